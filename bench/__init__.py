@@ -1,0 +1,1 @@
+"""Benchmarks. They measure and print; no test depends on a time."""

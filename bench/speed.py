@@ -1,0 +1,94 @@
+"""Time cos through its installed command, on generated corpora, with the peers beside it."""
+
+import argparse
+import json
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from bench.timing import Job, measure, once
+
+
+def generate(folder, size, seed, style="cos"):
+    options = ["--rules", str(size), "--seed", str(seed), "--format", style]
+    subprocess.run([sys.executable, "-m", "bench.corpus", folder, *options], check=True)
+    return folder
+
+
+def typical_root(folder):
+    """The top rule of the 41st file, and that file."""
+    (file,) = (folder / "rules").glob("*-40.rules.md")
+    domain, _, subject, *_ = file.name.split(".")
+    return f"{domain}-{subject}:overview", file
+
+
+def corpus_jobs(folder):
+    root, file = typical_root(folder)
+    anchor = ["cos", "anchor", root]
+
+    def touch():
+        file.write_text(file.read_text() + "\nOne more line.\n")
+
+    def forget():
+        shutil.rmtree(folder / ".cos", ignore_errors=True)
+
+    yield Job("anchor, cold", anchor, folder, before=forget, runs=3, expect="Size:")
+    yield Job("anchor, one file changed", anchor, folder, before=touch, expect="Size:")
+    yield Job("anchor, warm", anchor, folder, expect="Size:")
+    yield Job("check, cold", ["cos", "check"], folder, before=forget, runs=3, expect="0 errors")
+    yield Job("check, unchanged", ["cos", "check"], folder, expect="0 errors")
+    yield Job("list", ["cos", "list"], folder, runs=3, expect=root)
+    yield Job("show", ["cos", "show", root], folder, runs=3, expect=root)
+
+
+def peer_jobs(folder, size, seed, peers):
+    root, file = typical_root(folder)
+    bound = generate(folder.with_name(f"mdbind-{size}"), size, seed, "mdbind")
+    mdb = peers / "venv/bin/mdb"
+    validate = [mdb, "validate", "--root", "rules"]
+    yield Job("peer: mdbind validate, uncached", validate, bound, runs=1)
+    cache = "from mdbind.index import index_repository as i; i('rules', persist_cache=True)"
+    once(Job("cache", [peers / "venv/bin/python", "-c", cache], bound))
+    section = f"rules/{file.name}#{root.replace(':', '.')}"
+    compose = [mdb, "compose", section, "--root", "rules", "--deduplicate"]
+    yield Job("peer: mdbind closure, cached", compose, bound, runs=5, expect="Always")
+    yield Job("peer: mdbind validate, cached", validate, bound, runs=5)
+
+
+def framing(folder):
+    """Bytes printed beyond the rules' texts, and beyond texts and headings, as shares of those."""
+    root, _ = typical_root(folder)
+    printed = len(once(Job("text", ["cos", "anchor", root, "--dry-run"], folder))[2].encode())
+    found = json.loads(once(Job("json", ["cos", "anchor", root, "--dry-run", "--json"], folder))[2])
+    lines = {file: (folder / file).read_text().split("\n") for file in {rule["file"] for rule in found["rules"]}}
+    written = found["bytes"] + sum(len(lines[rule["file"]][rule["line"] - 1]) + 1 for rule in found["rules"])
+    return f"{printed / found['bytes'] - 1:.1%} / {printed / written - 1:.1%}"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sizes", type=int, nargs="+", default=[2000, 20000])
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--peers", type=Path, help="a folder with venv/ (mdbind) and node_modules/ (qmd, lat.md)")
+    parser.add_argument("--only", default="", help="a regex for the names of the jobs to time")
+    args = parser.parse_args()
+    table = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        for size in args.sizes:
+            folder = generate(Path(scratch, f"cos-{size}").resolve(), size, args.seed)
+            suites = [corpus_jobs(folder)]
+            if args.peers:
+                suites.append(peer_jobs(folder, size, args.seed, args.peers.resolve()))
+            for job in (job for suite in suites for job in suite if re.search(args.only, job.name)):
+                table.setdefault(job.name, []).append(measure(job))
+            table.setdefault("framing, over texts / over texts and headings", []).append(framing(folder))
+    print(f"| Job | {' | '.join(f'{size:,} rules' for size in args.sizes)} |\n|---|{'---|' * len(args.sizes)}")
+    for name, cells in table.items():
+        print(f"| {name} | {' | '.join(cells)} |")
+
+
+if __name__ == "__main__":
+    main()

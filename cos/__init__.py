@@ -1,0 +1,1 @@
+"""Give a coding agent the rules its task needs, and prove that they arrived."""

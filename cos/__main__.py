@@ -1,0 +1,65 @@
+"""The entry point. What agents wait for runs directly; the rest goes to typer."""
+
+from __future__ import annotations
+
+import gc
+import os
+import sys
+
+DIRECT = ("anchor", "check")
+
+
+def main() -> None:
+    gc.disable()  # A direct command ends before a collection could pay for itself.
+    words = [word if word.isascii() else os.fsencode(word).decode(errors="replace") for word in sys.argv[1:]]
+    try:
+        status = _run(words)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        status = 0
+    except KeyboardInterrupt:
+        status = 130
+    except Exception as error:
+        status = _explain(error)
+    # Everything is flushed or committed, and tearing the interpreter down takes a tenth of a hook's time.
+    os._exit(status)
+
+
+def _run(words: list[str]) -> int:
+    sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    while words[:1] == ["-C"] and len(words) > 1:
+        os.chdir(words[1])
+        words = words[2:]
+    if words[:1] == ["hook"] and "--help" not in words:
+        from cos.hook import run
+
+        return run(words[1:])
+    if words and words[0] in DIRECT:
+        from cos.commands import direct
+
+        command = getattr(__import__(f"cos.commands.{words[0]}", fromlist=["_"]), words[0])
+        if call := direct.read(command, words[1:]):
+            return int(command(*call[0], **call[1]))
+    gc.enable()
+    from cos.cli.app import run as run_typer
+
+    return run_typer(words)
+
+
+def _explain(error: Exception) -> int:
+    from cos.model import CosError
+
+    if isinstance(error, OSError):
+        error = CosError(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    if not isinstance(error, CosError):
+        raise error
+    try:
+        sys.stdout.flush()
+    except OSError:
+        pass
+    print(f"cos: {error}", file=sys.stderr, flush=True)
+    return error.status
+
+
+if __name__ == "__main__":
+    main()

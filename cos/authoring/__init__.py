@@ -1,0 +1,1 @@
+"""Bringing rules in and keeping them sound."""

@@ -1,0 +1,1 @@
+"""Turning plain guides and other tools' rule files into anchored rules."""

@@ -1,0 +1,128 @@
+"""Adopting a batch of sources: decide every file first, then write."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from cos.authoring.adopt import convert, manifest
+from cos.authoring.adopt.anchors import Anchors, slug, unique
+from cos.authoring.adopt.manifest import Adopted, Written, digest
+from cos.authoring.adopt.merge import merge
+from cos.authoring.adopt.source import Skipped, Source
+from cos.authoring.editing import rule_folder
+from cos.corpus import header, names
+from cos.corpus.outline import outline
+from cos.files import MAX_BYTES, read_text, write_text
+from cos.model import size_of, some
+from cos.store.index import Index
+from cos.terminal import progress
+
+
+@dataclass(frozen=True)
+class Outcome:
+    source: Source
+    file: str
+    change: Literal["new", "updated", "unchanged"]
+    text: str
+    sections: list[Written]
+
+
+@dataclass
+class Adoption:
+    index: Index
+    outcomes: list[Outcome] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+
+    def plan(self, found: Iterable[Source | Skipped]) -> None:
+        self._before = manifest.load(self.index)
+        self._adopted = dict(self._before)
+        self._files = {path.lower() for path in self.index.column("SELECT path FROM files")}
+        self._files |= {one.file.lower() for one in self._adopted.values()}
+        self._existing = set(self.index.column("SELECT id FROM rules"))
+        self._taken = self._existing | {s.id for one in self._adopted.values() for s in one.sections}
+        self._namespaces = {rule_id.partition(":")[0] for rule_id in self._taken}
+        sources: dict[str, Source] = {}
+        for one in found:
+            if isinstance(one, Skipped):
+                self.skipped.append(one)
+            elif not one.text[header.find(one.text).end :].strip():
+                self.skipped.append(Skipped(one.name, "it holds no text"))
+            elif sources.setdefault(one.origin, one).name != one.name:
+                self.skipped.append(Skipped(one.name, f"it is the same file as {sources[one.origin].name}"))
+        anchored = [source.text for source in sources.values() if re.search(r"\[#\S+:", source.text)]
+        self._defined = self._existing | {section.anchor for text in anchored for section in outline(text).sections}
+        for source in progress(list(sources.values()), "Adopting", least=50):
+            self._adopt(source)
+
+    def write(self) -> None:
+        """In an order that a second run can finish, wherever the first was killed."""
+        self._write("updated")
+        if self._adopted != self._before:
+            manifest.save(self.index, self._adopted)
+        self._write("new")
+
+    def _write(self, change: str) -> None:
+        for outcome in self.outcomes:
+            if outcome.change == change:
+                write_text(self.index.project.inside(outcome.file), outcome.text)
+
+    def _adopt(self, source: Source) -> None:
+        former = self._adopted.get(source.origin) or self._moved(source) or self._fresh(source)
+        file = self._whereabouts(former)
+        path = self.index.project.inside(file)
+        front = convert.front_matter(source)
+        parts = convert.pieces(source, Anchors(former.namespace, self._taken), former.sections, self._defined)
+        change: Literal["new", "updated", "unchanged"] = "new"
+        text, sections = convert.joined(front, parts), [piece.written() for piece in parts]
+        if os.path.exists(path):
+            current = read_text(path, file)
+            if (sections, digest(front)) == (former.sections, former.header):
+                text = current
+            else:
+                merged = merge(current, former, front, parts)
+                text, sections = merged.text, merged.sections
+            change = "unchanged" if text == current else "updated"
+        if size_of(text) > MAX_BYTES:
+            self.skipped.append(Skipped(source.name, "with anchors it is over the limit of 5 MB; split it"))
+            return
+        if disputed := [written.id for written in sections if written.disputed]:
+            why = f"{some(disputed)} changed both there and in {file}, which was kept; merge by hand and adopt again"
+            self.skipped.append(Skipped(source.name, why))
+        source_hash = former.source_hash if disputed else digest(source.text)
+        self._adopted[source.origin] = Adopted(file, former.namespace, source_hash, digest(front), sections)
+        self.outcomes.append(Outcome(source, file, change, text, sections))
+
+    def _moved(self, source: Source) -> Adopted | None:
+        """The record of the same text under a name that is gone, or in another copy of an outside folder."""
+        source_hash = digest(source.text)
+        for origin, one in self._before.items():
+            if one.source_hash != source_hash or origin not in self._adopted:
+                continue
+            elsewhere = origin.startswith("..") and origin.endswith(f"/{source.name}")
+            if elsewhere or not os.path.exists(self.index.project.path(origin)):
+                return self._adopted.pop(origin)
+        return None
+
+    def _fresh(self, source: Source) -> Adopted:
+        folder, stem = os.path.split(source.stem)
+        stem = stem.lstrip(".")
+        if names.axes(stem).file_class != "rules" and not re.search(r"\[#\S+:", source.text):
+            stem += ".rules"  # A guide about projections is no projection.
+        base = os.path.normpath(os.path.join(rule_folder(self.index), folder, stem))
+        base = unique([base], {path[:-3] for path in self._files})
+        own = slug(re.sub(r"\.(rules|instructions)$", "", stem), "rules")
+        namespace = unique([own, slug(f"{folder} {own}", own)], self._namespaces)
+        self._files.add(f"{base}.md".lower())
+        self._namespaces.add(namespace)
+        return Adopted(f"{base}.md", namespace, "", "", [])
+
+    def _whereabouts(self, former: Adopted) -> str:
+        """A person may have renamed the rule file."""
+        if not os.path.exists(self.index.project.path(former.file)):
+            for rule in self.index.rules([written.id for written in former.sections]):
+                return rule.file
+        return former.file

@@ -1,0 +1,31 @@
+"""One writer of rule files at a time."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from filelock import FileLock, Timeout
+
+from cos.model import CosError
+from cos.project import Project
+from cos.store.index import Index
+
+
+@contextmanager
+def editing(project: Project) -> Iterator[Index]:
+    """Hold the project's lock, with an index that is fresh as of that moment."""
+    project.prepare(project.cache)
+    try:
+        with FileLock(os.path.join(project.cache, "edit.lock"), timeout=120):
+            yield Index(project)
+    except Timeout:
+        raise CosError("another cos command is still rewriting the rules", "let it finish") from None
+
+
+def rule_folder(index: Index) -> str:
+    """Where new rule files go."""
+    if not index.settings.rules:
+        raise CosError("cos.toml names no rule folder", 'set rules = ["rules"]')
+    return index.settings.rules[0]

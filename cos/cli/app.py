@@ -1,0 +1,76 @@
+"""The typer application: every command, grouped by job."""
+
+import inspect
+import os
+from collections.abc import Callable
+from functools import wraps
+from importlib.metadata import version
+from typing import Annotated, Any
+
+import typer
+
+from cos.cli import authoring, corpus, insight, setup
+from cos.commands import anchor, check, options
+
+GROUPS: dict[str, list[Callable[..., int | None]]] = {
+    "Set up": [setup.init, authoring.adopt],
+    "Load rules": [anchor.anchor],
+    "Look at the rules": [corpus.list_, corpus.show],
+    "Keep the rules sound": [check.check],
+    "See what happened": [insight.report],
+    "Called by hosts": [setup.hook],
+}
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"cos {version('cos-anchor')}")
+        raise typer.Exit
+
+
+def _main(
+    folder: Annotated[str, typer.Option("-C", metavar="DIR", help="Run as if started in DIR.")] = ".",
+    _: Annotated[bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")] = False,
+) -> None:
+    """Give a coding agent the rules its task needs, and prove that they arrived.
+
+    Start with `cos adopt`, then `cos install claude-code` (or `codex`, or `pi`).
+    """
+    os.chdir(folder)
+
+
+def _registrable(command: Callable[..., int | None]) -> Callable[..., None]:
+    """The command with its annotations resolved, its result as the exit status, and examples kept as typed."""
+
+    @wraps(command)
+    def call(**arguments: Any) -> None:
+        raise typer.Exit(command(**arguments) or 0)
+
+    names = {**vars(options), "Option": typer.Option, "Argument": typer.Argument}
+    signature = inspect.signature(command, locals=names, eval_str=True)
+    call.__signature__ = signature  # type: ignore[attr-defined]
+    call.__annotations__ = {name: parameter.annotation for name, parameter in signature.parameters.items()}
+    del call.__wrapped__
+    return call
+
+
+def build() -> typer.Typer:
+    app = typer.Typer(
+        no_args_is_help=True,
+        rich_markup_mode="markdown",
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_main)
+    for group, commands in GROUPS.items():
+        for command in commands:
+            app.command(command.__name__.rstrip("_"), rich_help_panel=group)(_registrable(command))
+    return app
+
+
+def run(words: list[str]) -> int:
+    try:
+        build()(words, prog_name="cos")
+    except SystemExit as done:
+        return done.code if isinstance(done.code, int) else 1
+    return 0

@@ -1,0 +1,28 @@
+"""Options that several commands share. The direct commands name them only in annotations."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from cos import project
+from cos.model import CosError
+from cos.store.index import Index
+
+
+def _rule_ids(incomplete: str) -> list[str]:
+    try:
+        sql = "SELECT DISTINCT id FROM rules WHERE instr(id, ?) = 1 ORDER BY id LIMIT 500"
+        return Index(project.find()).column(sql, incomplete.lower())
+    except CosError:
+        return []
+
+
+_ROOT = "A rule's id, `namespace:*`, or a rule file's name."
+
+AsJson = Annotated[bool, Option("--json", help="Print one JSON value.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Show the result, but write and record nothing.")]
+Paths = Annotated[list[str] | None, Option("--path", metavar="PATH", help="A file that the work will touch.")]
+Session = Annotated[str, Option("--session", metavar="ID", help="The session; by default the host's.")]
+Unattended = Annotated[bool, Option("--unattended", help="Withhold `[try]` and `[useful]` rules.")]
+RuleId = Annotated[str, Argument(metavar="ID", help="A rule's id.", autocompletion=_rule_ids)]
+Roots = Annotated[list[str] | None, Argument(metavar="[ROOT]...", help=_ROOT, autocompletion=_rule_ids)]

@@ -1,0 +1,94 @@
+"""cos.toml, the project's and the user's, checked and flattened into Settings."""
+
+from __future__ import annotations
+
+import os
+import re
+import tomllib
+from difflib import get_close_matches
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+
+from cos.files import read_text
+from cos.model import CosError, Settings, tuples
+from cos.project import CONFIG, Project, user_config
+
+Lower = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+Strings = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+
+
+class _Table(BaseModel):
+    """Every key is optional here: the defaults are in Settings."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class _Gate(_Table):
+    mode: Annotated[Literal["enforce", "advise"], Lower] | None = None
+    approval: bool | None = None
+
+
+class _File(_Table):
+    rules: Strings | None = None
+    gate: _Gate | None = None
+
+
+def load(project: Project) -> Settings:
+    """The project's settings over the user's. The user's `rules` name the personal corpus."""
+    values = _read(user_config(), user_config())
+    base = os.path.dirname(user_config())
+    personal = [os.path.realpath(os.path.join(base, os.path.expanduser(f))) for f in values.pop("rules", [])]
+    own = _read(project.inside(CONFIG), CONFIG)
+    if "rules" in own:
+        own["rules"] = [_folder(project, folder) for folder in own["rules"]]
+    return Settings(**tuples({**values, **own, "personal": personal}))
+
+
+def _folder(project: Project, folder: str) -> str:
+    folder = folder.replace("\\", "/")
+    name = None if folder.startswith("~") else project.relative(project.path(folder))
+    if name is None:
+        line = _line_of(read_text(project.path(CONFIG)), ["rules"])
+        raise CosError(
+            f"{CONFIG}:{line}: the rule folder {folder} is outside the project, so cos does not read it",
+            f"move it in, or name it as a personal corpus in {user_config()}",
+        )
+    return name
+
+
+def _read(path: str, name: str) -> dict[str, Any]:
+    if not os.path.lexists(path):
+        return {}
+    text = read_text(path, name)
+    try:
+        checked = _File.model_validate(tomllib.loads(text))
+    except tomllib.TOMLDecodeError as error:
+        line = re.search(r"line (\d+)", str(error))
+        place = line[1] if line else text.rstrip().count("\n") + 1
+        raise CosError(f"{name}:{place}: not valid TOML: {error}", "mend that line") from None
+    except ValidationError as error:
+        raise _explained(name, text, error) from None
+    flat = {}
+    for key, value in checked.model_dump(exclude_none=True).items():
+        flat.update({f"{key}_{k}": v for k, v in value.items()} if isinstance(value, dict) else {key: value})
+    return flat
+
+
+def _explained(name: str, text: str, error: ValidationError) -> CosError:
+    fault = error.errors()[0]
+    keys = [key for key in fault["loc"] if isinstance(key, str)]
+    place, key = f"{name}:{_line_of(text, keys)}", ".".join(keys)
+    if fault["type"] != "extra_forbidden":
+        return CosError(f"{place}: {key}: {fault['msg'].removeprefix('Value error, ')}", "mend that value")
+    known = [setting.replace("_", ".", 1) for setting in Settings.names if setting != "personal"]
+    near = get_close_matches(key.lower(), known, 1, 0.4)
+    return CosError(f"{place}: cos has no setting {key}", f"did you mean {near[0]}?" if near else "remove it")
+
+
+def _line_of(text: str, keys: list[str]) -> int:
+    at = 0
+    for key in keys:
+        found = re.compile(rf"(?m)^[^#\n]*?\b{re.escape(key)}\b").search(text, at)
+        at = found.end() if found else at
+    return text.count("\n", 0, at) + 1

@@ -1,0 +1,88 @@
+"""Globs as people write them, compiled to regexes that the index can select by literal prefix and suffix."""
+
+from __future__ import annotations
+
+import re
+
+from cos.record import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+_MAGIC = re.compile(r"[*?\[\]\\]")
+MAX_ALTERNATIVES = 1000
+
+
+class Glob(Record):
+    """One brace-free alternative of a pattern."""
+
+    pattern: str
+    folder: str  # Every match starts with this; it is empty or ends in a slash.
+    suffix: str
+    regex: str
+
+    def matches(self, path: str) -> bool:
+        return path.startswith(self.folder) and path.endswith(self.suffix) and bool(re.match(self.regex, path))
+
+
+def split(text: str) -> list[str]:
+    """A comma list. Braces hold commas of their own."""
+    items, depth = [""], 0
+    for char in text:
+        depth += (char == "{") - (char == "}" and depth > 0)
+        if char == "," and not depth:
+            items.append("")
+        else:
+            items[-1] += char
+    return [bare for item in items if (bare := item.strip().strip("\"'`"))]
+
+
+def literal(path: str) -> str:
+    """The glob that matches just this path."""
+    return re.sub(r"[*?\[\]{},!\\]", r"\\\g<0>", path).replace(r"\,", "?")
+
+
+def alternatives(pattern: str) -> list[str]:
+    """Brace-free globs from the project root. Raises ValueError for one that cannot work."""
+    import bracex
+
+    if pattern.count("{") != pattern.count("}") and "\\" not in pattern:
+        raise ValueError("its braces do not pair up")
+    try:
+        expanded = bracex.expand(pattern, keep_escapes=True, limit=MAX_ALTERNATIVES)
+    except bracex.ExpansionLimitException:
+        raise ValueError(f"its braces give over {MAX_ALTERNATIVES} alternatives") from None
+    found = []
+    for one in expanded:
+        one = re.sub(r"\\(?=\w)|(?<=\w)\\(?=\*\*)", "/", one)  # As typed on Windows.
+        one = re.sub(r"^(\.?/)+", "", one) if "/" in one else f"**/{one}"
+        if ".." in one.split("/"):
+            raise ValueError("it leads outside the project")
+        if one.endswith("/") or not one:
+            found.append(one + "**")
+        elif _MAGIC.search(one.rpartition("/")[2]):
+            found.append(one)
+        else:
+            found += [one, one + "/**"]  # A plain name may be a folder.
+    return found
+
+
+def compile_all(patterns: Iterable[str]) -> list[Glob]:
+    """A pattern that starts with `!` takes its matches out of the others."""
+    patterns = list(patterns)
+    excluded = [one for pattern in patterns if pattern.startswith("!") for one in alternatives(pattern[1:])]
+    unless = "".join(f"(?!{_regex(one)})" for one in excluded)
+    compiled = []
+    for pattern in patterns:
+        for one in () if pattern.startswith("!") else alternatives(pattern):
+            pieces = _MAGIC.split(one)
+            folder = pieces[0][: pieces[0].rfind("/") + 1]
+            compiled.append(Glob(pattern, folder, pieces[-1].rpartition("/")[2], unless + _regex(one)))
+    return compiled
+
+
+def _regex(glob: str) -> str:
+    from wcmatch import glob as wc
+
+    return wc.translate(glob, flags=wc.GLOBSTAR | wc.DOTGLOB | wc.FORCEUNIX)[0][0]

@@ -1,0 +1,125 @@
+"""The Markdown that cos adds to CommonMark: anchors and tags in square brackets."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from typing import Any, Literal
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock, reference
+from markdown_it.rules_inline import StateInline, link
+from markdown_it.token import Token
+
+from cos.model import normal_id
+from cos.record import Record
+
+EVIDENCE = ("tested", "try")
+FORCE = ("required", "useful")
+TAGS = (*EVIDENCE, *FORCE)
+
+_BRACKETS = re.compile(r"\[([^\[\]\n`]{1,400})\]")
+_PART = r"[^\W_](?:[\w.-]*[^\W_])?"
+_ID = re.compile(f"{_PART}:{_PART}")
+
+
+class Mark(Record):
+    """A pair of brackets that is neither code, comment, link nor escaped."""
+
+    kind: Literal["anchor", "malformed", "tag", "words"]
+    value: str
+    start: int
+    end: int
+
+
+def is_id(text: str) -> bool:
+    if not text.isascii():  # Many scripts write vowels as combining marks, which `\w` leaves out.
+        text = "".join("a" if unicodedata.category(char).startswith("M") else char for char in text)
+    return _ID.fullmatch(text) is not None
+
+
+def _mark(found: re.Match[str]) -> Mark:
+    inner = found[1]
+    if inner.startswith("#") and is_id(inner[1:]):
+        return Mark("anchor", normal_id(inner[1:]), *found.span())
+    if inner.lstrip().startswith("#"):
+        return Mark("malformed", inner, *found.span())
+    if inner.strip().lower() in TAGS:
+        return Mark("tag", inner.strip().lower(), *found.span())
+    return Mark("words", inner, *found.span())
+
+
+def _mark_rule(state: StateInline, silent: bool) -> bool:
+    # Silent calls look for the end of a link's text, and brackets in there belong to the link.
+    found = None if silent or state.linkLevel else _BRACKETS.match(state.src, state.pos, state.posMax)
+    if found is None:
+        return False
+    mark = _mark(found)
+    if mark.kind == "words" or state.src[mark.end : mark.end + 1] in ("(", "["):
+        is_link = link(state, True)
+        state.pos = mark.start
+        if is_link:
+            return False
+    state.push("mark", "", 0).meta = {"mark": mark}
+    state.pos = mark.end
+    return True
+
+
+def _reference_rule(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """`[#id]: words` is a dependency and `[try]: words` a claim; neither defines a link."""
+    found = _BRACKETS.match(state.src, state.bMarks[start] + state.tShift[start])
+    if found is None or _mark(found).kind in ("anchor", "tag"):
+        return False
+    return reference(state, start, end, silent)
+
+
+def _markdown() -> MarkdownIt:
+    markdown = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table").disable(["emphasis", "entity"])
+    markdown.block.ruler.at("reference", _reference_rule)
+    markdown.inline.ruler.before("link", "mark", _mark_rule)
+    return markdown
+
+
+_MARKDOWN = _markdown()
+
+
+class Document:
+    """Blocks are parsed at once; the inside of a block only on request, which most never need."""
+
+    def __init__(self, text: str) -> None:
+        self.lines = text.split("\n")
+        self._env: dict[str, Any] = {}
+        self.tokens: list[Token] = []
+        _MARKDOWN.block.parse(text, _MARKDOWN, self._env, self.tokens)
+
+    def inline(self, content: str) -> list[Token]:
+        return _MARKDOWN.inline.parse(content, _MARKDOWN, self._env, [])
+
+    def marks(self, content: str) -> list[Mark]:
+        if "[" not in content:
+            return []
+        return [token.meta["mark"] for token in self.inline(content) if token.type == "mark"]
+
+    def place(self, token: Token, mark: Mark) -> tuple[int, int]:
+        """The line and column of a mark in a block, both from 0."""
+        content = token.content
+        line = span(token)[0] + content.count("\n", 0, mark.start)
+        written = content[mark.start : mark.end]
+        column = -1
+        for _ in range(content.count(written, content.rfind("\n", 0, mark.start) + 1, mark.end)):
+            column = self.lines[line].find(written, column + 1)
+        return line, max(column, 0)
+
+
+def span(token: Token) -> tuple[int, int]:
+    """A block's first line and the line after its last, from 0."""
+    assert token.map is not None
+    return token.map[0], token.map[1]
+
+
+def title_of(content: str, marks: list[Mark]) -> str:
+    """A heading without its anchor and tags."""
+    for mark in reversed(marks):
+        if mark.kind in ("anchor", "tag"):
+            content = content[: mark.start] + " " + content[mark.end :]
+    return " ".join(content.split())

@@ -1,0 +1,60 @@
+"""A Markdown file as a sequence of headed sections."""
+
+from __future__ import annotations
+
+from markdown_it.token import Token
+
+from cos.corpus import header
+from cos.corpus.grammar import Document, Mark, span, title_of
+from cos.record import Record
+
+
+class Section(Record):
+    """A heading and the lines up to the next one. Level 0 is what comes before the first."""
+
+    level: int
+    start: int
+    body: int  # The line after the heading.
+    end: int
+    heading: Token | None
+    marks: list[Mark]
+    tokens: list[Token]  # Of the body.
+
+    @property
+    def title(self) -> str:
+        return title_of(self.heading.content, self.marks) if self.heading else ""
+
+    @property
+    def anchor(self) -> str:
+        return next((mark.value for mark in self.marks if mark.kind == "anchor"), "")
+
+
+class Outline(Record):
+    block: header.Block
+    document: Document  # Its front matter is blanked out, so that line numbers are the file's.
+    sections: list[Section]
+
+
+def outline(text: str) -> Outline:
+    block = header.find(text)
+    document = Document("\n" * text.count("\n", 0, block.end) + text[block.end :])
+    tokens = document.tokens
+    opens = [at for at, token in enumerate(tokens) if token.type == "heading_open" and token.level == 0]
+    ends = [*(span(tokens[at])[0] for at in opens), len(document.lines)]
+    stops = [*opens, len(tokens)]
+    sections = [Section(0, 0, 0, ends[0], None, [], tokens[: stops[0]])]
+    for at, stop, end in zip(opens, stops[1:], ends[1:], strict=True):
+        heading, (start, body) = tokens[at + 1], span(tokens[at])
+        marks = document.marks(heading.content)
+        sections.append(Section(int(tokens[at].tag[1]), start, body, end, heading, marks, tokens[at + 3 : stop]))
+    return Outline(block, document, sections)
+
+
+def trimmed(lines: list[str]) -> str:
+    """Lines as text, without the blank ones around them."""
+    start, end = 0, len(lines)
+    while start < end and not lines[start].strip():
+        start += 1
+    while start < end and not lines[end - 1].strip():
+        end -= 1
+    return "\n".join(lines[start:end])

@@ -1,0 +1,297 @@
+"""One rule file's text to its rules, references and problems."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from hashlib import blake2b
+from typing import TYPE_CHECKING
+
+from markdown_it.token import Token
+
+from cos.corpus import fields, globs, header, names
+from cos.corpus.grammar import EVIDENCE, FORCE, TAGS, Mark, is_id, span
+from cos.corpus.outline import Section, outline, trimmed
+from cos.model import Problem, Rule, size_of, withheld_when_unattended
+from cos.record import Record
+
+if TYPE_CHECKING:
+    from cos.model import Severity
+
+_ANCHOR_FORM = "write [#namespace:slug], with letters or digits and only - _ . between them"
+_VERBATIM_HTML = re.compile(r"\s*<(pre|script|style|textarea)\b", re.I)
+
+
+class Reference(Record):
+    """One `[#id]` in a rule's text."""
+
+    source: str
+    target: str
+    line: int
+    column: int
+
+
+class Compiled(Record):
+    rules: list[Rule]
+    firm: list[Rule]  # What unattended runs get in place of the rules that hold withheld claims.
+    always: list[str]
+    references: list[Reference]
+    globs: list[tuple[str, int, globs.Glob]]  # Rule, line, glob.
+    commands: list[tuple[str, str]]  # Rule, first words.
+    problems: list[Problem]
+    description: str
+
+
+class _Draft:
+    """A rule while its file is being read."""
+
+    def __init__(self, section: Section, parent: _Draft | None, trail: tuple[str, ...]) -> None:
+        self.id, self.section, self.parent, self.trail = section.anchor, section, parent, trail
+        self.tags: tuple[str, ...] = ()
+        self.lines: list[int] = []
+        self.children: list[str] = []
+        self.references: list[Reference] = []
+        self.withheld: list[range] = []
+        self.inherited: tuple[str, ...] = (*parent.inherited, *parent.conditions) if parent else ()
+        self.conditions: list[str] = []
+        self.replaced_by = ""
+
+
+def parse(file: str, text: str, read_header: Callable[[str], header.Header] = header.read) -> Compiled:
+    """`text` has plain line ends and no BOM."""
+    return _Parser(file, text, read_header).run()
+
+
+def prose(tokens: list[Token]) -> Iterator[tuple[int, Token]]:
+    """The blocks in which brackets can count, each with its position."""
+    for at, token in enumerate(tokens):
+        if token.type == "inline" or (token.type == "html_block" and not _VERBATIM_HTML.match(token.content)):
+            content = token.content
+            if "[" in content and not (content.lstrip().startswith("<!--") and "-->" not in content):
+                yield at, token
+
+
+def meant_as_anchor(mark: Mark) -> bool:
+    """In running text `[#12]` is an issue number, but `[#net: retry]` is a slip."""
+    closed_up = re.sub(r"\s*([#:])\s*", r"\1", mark.value.strip())
+    return mark.kind == "malformed" and ":" in closed_up and " " not in closed_up
+
+
+class _Parser:
+    def __init__(self, file: str, text: str, read_header: Callable[[str], header.Header]) -> None:
+        self.file, self.file_class = file, names.axes(file).file_class
+        self.outline = outline(text)
+        self.document = self.outline.document
+        block = self.outline.block
+        self.header = read_header(block.body) if block.body else header.Header()
+        self.out = Compiled([], [], [], [], [], [], [], self.header.description)
+        for line, is_error, message in self.header.faults:
+            severity: Severity = "error" if is_error else "warning"
+            self.problem("bad-front-matter", severity, block.line + line - 1, message, "mend that line")
+        if header.unclosed(text):
+            self.problem("bad-front-matter", "error", 0, "the front matter never ends", "close it with ---")
+
+    def problem(
+        self,
+        code: str,
+        severity: Severity,
+        line: int,
+        message: str,
+        remedy: str,
+        column: int = 0,
+        rule: str = "",
+    ) -> None:
+        self.out.problems.append(Problem(code, severity, self.file, line + 1, message, remedy, column + 1, rule))
+
+    def run(self) -> Compiled:
+        drafts: list[_Draft] = []
+        around: list[tuple[Section, _Draft | None]] = []  # Open headings, each with the rule that owns it.
+        for section in self.outline.sections:
+            while around and not 0 < around[-1][0].level < section.level:
+                around.pop()
+            owner = around[-1][1] if around else None
+            self.check_heading(section)
+            if section.anchor:
+                owner = self.open_rule(section, owner, tuple(outer.title for outer, _ in around))
+                drafts.append(owner)
+            around.append((section, owner))
+            if owner is None:
+                self.check_orphan(section)
+            else:
+                owner.lines += range(section.body if section.anchor else section.start, section.end)
+                self.read_body(section, owner)
+        self.check_ending()
+        for draft in drafts:
+            self.finish(draft)
+        return self.out
+
+    def check_heading(self, section: Section) -> None:
+        anchors = [mark for mark in section.marks if mark.kind == "anchor"]
+        for mark in section.marks:
+            assert section.heading
+            if mark.kind == "malformed":
+                message, remedy = f"[{mark.value}] is not an anchor", _ANCHOR_FORM
+            elif mark.kind == "words" and is_id(mark.value) and not anchors:
+                message, remedy = f"[{mark.value}] lacks its #", f"write [#{mark.value}]"
+            elif mark.kind == "anchor" and mark is not anchors[0]:
+                message, remedy = "a heading takes one anchor", f"move [#{mark.value}] into the rule's text"
+            else:
+                continue
+            line, column = self.document.place(section.heading, mark)
+            self.problem("malformed-anchor", "error", line, message, remedy, column, section.anchor)
+        if section.heading and not section.marks and re.search(r"(?<![\\`])\[#[^\]`]*$", section.heading.content):
+            self.problem("malformed-anchor", "error", section.start, "the anchor has no closing ]", _ANCHOR_FORM)
+
+    def open_rule(self, section: Section, parent: _Draft | None, trail: tuple[str, ...]) -> _Draft:
+        assert section.heading
+        draft = _Draft(section, parent, trail)
+        draft.tags = self.tags(section.heading, section.marks, parent.tags if parent else (), draft.id)
+        if parent:
+            parent.children.append(draft.id)
+        else:
+            self.govern(draft.id, self.outline.block.line - 1, self.header.paths)
+            if self.header.always:
+                self.out.always.append(draft.id)
+        self.read_fields(draft, fields.read(self.document.lines, section.body, section.end))
+        return draft
+
+    def tags(self, token: Token, marks: list[Mark], inherited: tuple[str, ...], rule: str) -> tuple[str, ...]:
+        """Evidence and force, each from the marks or else inherited."""
+        for mark in marks:
+            if mark.kind == "words" and (meant := _tags_meant(mark.value)):
+                line, column = self.document.place(token, mark)
+                message = f"[{mark.value}] is not a tag"
+                self.problem("mistyped-tag", "warning", line, message, f"write {meant}", column, rule)
+        own = [mark.value for mark in marks if mark.kind == "tag"]
+        in_force: list[str] = []
+        for axis in (EVIDENCE, FORCE):
+            given = [tag for tag in axis if tag in own]
+            if len(given) > 1:
+                message = f"[{given[0]}] and [{given[1]}] exclude each other"
+                self.problem("conflicting-tags", "error", span(token)[0], message, "keep one", rule=rule)
+            in_force += given[-1:] or [tag for tag in axis if tag in inherited]
+        return tuple(in_force)
+
+    def govern(self, rule: str, line: int, patterns: tuple[str, ...] | list[str]) -> None:
+        usable = []
+        for pattern in patterns:
+            try:
+                globs.alternatives(pattern.removeprefix("!"))
+                usable.append(pattern)
+            except ValueError as error:
+                self.problem("bad-glob", "error", line, f"`{pattern}`: {error}", "mend the glob", rule=rule)
+        self.out.globs.extend((rule, line + 1, glob) for glob in globs.compile_all(usable))
+
+    def read_fields(self, draft: _Draft, found: list[fields.Field]) -> None:
+        for field in found:
+            if field.name == "paths":
+                self.govern(draft.id, field.line, field.items)
+            elif field.name == "commands":
+                self.out.commands.extend((draft.id, " ".join(item.split())) for item in field.items)
+            elif field.name == "replaced by":
+                marks = self.document.marks(field.value)
+                draft.replaced_by = next((mark.value for mark in marks if mark.kind == "anchor"), "")
+                if not draft.replaced_by:
+                    message = "`Replaced by:` names no anchor"
+                    self.problem("malformed-anchor", "error", field.line, message, _ANCHOR_FORM, rule=draft.id)
+            else:
+                draft.conditions.append(f"{draft.id} {field.name.capitalize()}: {field.value}")
+
+    def read_body(self, section: Section, draft: _Draft) -> None:
+        tokens = section.tokens
+        for at, token in prose(tokens):
+            opens_item = at > 1 and tokens[at - 2].type == "list_item_open" and token.content.startswith("[")
+            if not (opens_item or "#" in token.content):
+                continue
+            marks = self.document.marks(token.content)
+            if opens_item:
+                self.read_claim(draft, tokens[at - 2], token, marks)
+            for mark in marks:
+                if mark.kind == "anchor" or meant_as_anchor(mark):
+                    self.read_reference(draft, token, mark, tokens[at - 1].type == "heading_open")
+
+    def read_claim(self, draft: _Draft, item: Token, token: Token, marks: list[Mark]) -> None:
+        leading, end = [], 0
+        for mark in marks:
+            if token.content[end : mark.start].strip():
+                break
+            leading.append(mark)
+            end = mark.end
+        tags = self.tags(token, leading, draft.tags, draft.id)
+        if any(mark.kind == "tag" for mark in leading) and withheld_when_unattended(tags):
+            draft.withheld.append(range(*span(item)))
+
+    def read_reference(self, draft: _Draft, token: Token, mark: Mark, in_heading: bool) -> None:
+        line, column = self.document.place(token, mark)
+        severity: Severity = "error"
+        if mark.kind == "malformed":
+            message, remedy = f"[{mark.value}] is not an anchor", _ANCHOR_FORM
+        elif in_heading:
+            severity, message, remedy = "warning", "a heading in a list or quote is no rule", "move it out"
+        elif re.match(r"#{2,6}[^#\s]", self.document.lines[line]):
+            message, remedy = "this line is no heading, so it starts no rule", "put a space after the #s"
+        else:
+            draft.references.append(Reference(draft.id, mark.value, line + 1, column + 1))
+            return
+        self.problem("malformed-anchor", severity, line, message, remedy, column, draft.id)
+
+    def check_orphan(self, section: Section) -> None:
+        for token in section.tokens:
+            if token.map and re.sub(r"(?s)<!--.*?-->", "", token.content).strip():
+                remedy = "put it under a heading with an anchor, or no agent will get it"
+                self.problem("orphan-text", "warning", token.map[0], "this text belongs to no rule", remedy)
+                return
+
+    def check_ending(self) -> None:
+        """A fence or comment that is never closed swallows every rule after it."""
+        last = self.document.tokens[-1] if self.document.tokens else None
+        if last is None or not re.search(r"(?m)^#+ .*\[#", last.content):
+            return
+        start, end = span(last)
+        open_fence = last.type == "fence" and len(last.content.splitlines()) >= end - start - 1
+        if open_fence or (last.type == "html_block" and last.content.count("<!--") > last.content.count("-->")):
+            self.problem("unclosed-block", "error", start, "this block never ends and hides rules", "close it")
+
+    def finish(self, draft: _Draft) -> None:
+        self.out.references.extend(draft.references)
+        self.out.rules.append(self.rule(draft, []))
+        if draft.withheld and not withheld_when_unattended(draft.tags):
+            self.out.firm.append(self.rule(draft, draft.withheld))
+
+    def rule(self, draft: _Draft, without: list[range]) -> Rule:
+        gone = {line for claim in without for line in claim}
+        text = trimmed([self.document.lines[line] for line in draft.lines if line not in gone])
+        targets = (reference.target for reference in draft.references if reference.line - 1 not in gone)
+        title = draft.section.title
+        return Rule(
+            id=draft.id,
+            title=title,
+            file=self.file,
+            line=draft.section.start + 1,
+            text=text,
+            hash=content_hash(title, *draft.tags, *draft.inherited, text),
+            size=size_of(text),
+            tags=draft.tags,
+            parent=draft.parent.id if draft.parent else "",
+            children=tuple(draft.children),
+            requires=tuple(dict.fromkeys(targets)),
+            trail=draft.trail,
+            conditions=draft.inherited,
+            file_class=self.file_class,
+            replaced_by=draft.replaced_by,
+            claims_withheld=len(without),
+        )
+
+
+def content_hash(*parts: str) -> str:
+    return blake2b("\0".join(parts).encode(), digest_size=8).hexdigest()
+
+
+def _tags_meant(words: str) -> str:
+    """The tags that `[tsted]` or `[tested, required]` was meant to be, if any."""
+    if not 2 < len(words) < 24:
+        return ""
+    from difflib import get_close_matches
+
+    near = [get_close_matches(word, TAGS, 1, 0.75) for word in re.split(r"[\s,/|]+", words.strip().lower())]
+    return " ".join(f"[{match[0]}]" for match in near) if all(near) else ""

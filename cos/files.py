@@ -1,0 +1,103 @@
+"""Reading and rewriting the files that people own."""
+
+from __future__ import annotations
+
+import os
+import stat
+
+from cos.model import CosError
+
+MAX_BYTES = 5 * 1024 * 1024
+BOM = "\ufeff"
+
+
+class Unreadable(CosError):
+    def __init__(self, name: str, cause: str, remedy: str, line: int = 1) -> None:
+        super().__init__(f"{name}:{line}: {cause}", remedy)
+        self.cause, self.line = cause, line
+
+
+def read_raw(path: str, name: str = "", limit: int | None = MAX_BYTES) -> str:
+    """A UTF-8 file as it is, BOM and line ends included. Messages call it `name`."""
+    name = name or path
+    try:
+        status = os.stat(path)
+        if not stat.S_ISREG(status.st_mode):
+            raise Unreadable(name, "this is not a regular file", "name a text file")
+        if limit and status.st_size > limit:
+            raise Unreadable(name, "the file is over the limit of 5 MB", "split it into smaller files")
+        with open(path, "rb") as file:
+            data = file.read()
+        text = data.decode()
+    except OSError as error:
+        raise Unreadable(name, f"cannot read the file: {error.strerror}", "check the path") from None
+    except UnicodeDecodeError as error:
+        cause = f"the file is not UTF-8 (byte 0x{data[error.start]:02x})"
+        raise Unreadable(name, cause, "save it as UTF-8", data.count(b"\n", 0, error.start) + 1) from None
+    if "\0" in text:
+        raise Unreadable(name, "the file is not UTF-8 text (it holds NUL bytes)", "save it as UTF-8")
+    return text
+
+
+def plain(raw: str) -> str:
+    return raw.removeprefix(BOM).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(path: str, name: str = "", limit: int | None = MAX_BYTES) -> str:
+    """A UTF-8 file with no BOM and with `\\n` for every line end."""
+    return plain(read_raw(path, name, limit))
+
+
+def write_raw(path: str, text: str) -> None:
+    """Replace a file in one step. A link stays a link, and the mode is kept."""
+    path = os.path.realpath(path)
+    folder, name = os.path.split(path)
+    os.makedirs(folder, exist_ok=True)
+    temporary = os.path.join(folder, f".{name[:100]}.{os.urandom(4).hex()}.tmp")
+    try:
+        with open(temporary, "x", encoding="utf-8", newline="") as file:
+            if os.path.exists(path):
+                os.chmod(temporary, stat.S_IMODE(os.stat(path).st_mode))
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(temporary, path)
+    finally:
+        if os.path.exists(temporary):
+            os.unlink(temporary)
+
+
+def write_text(path: str, text: str) -> None:
+    """Write plain text over a file, keeping its BOM and the line end of each line that stays."""
+    raw = read_raw(path, limit=None) if os.path.exists(path) else ""
+    if raw and plain(raw) == text:
+        return
+    if "\r" in raw:
+        text = _with_line_ends(text, raw.removeprefix(BOM))
+    write_raw(path, BOM + text if raw.startswith(BOM) else text)
+
+
+def _with_line_ends(text: str, old: str) -> str:
+    import re
+    from collections import Counter, defaultdict, deque
+
+    found = re.findall(r"([^\r\n]*)(\r\n|\r|\n)", old)
+    usual = Counter(end for _, end in found).most_common(1)[0][0]
+    ends: dict[str, deque[str]] = defaultdict(deque)
+    for line, end in found:
+        ends[line].append(end)
+    *lines, last = text.split("\n")
+    return "".join(line + (ends[line].popleft() if ends[line] else usual) for line in lines) + last
+
+
+def stamp(path: str) -> int:
+    """A number that changes whenever the file does; 0 if there is none."""
+    try:
+        return stamp_of(os.stat(path))
+    except OSError:
+        return 0
+
+
+def stamp_of(status: os.stat_result) -> int:
+    # The change time moves even when a tool restores the size and the modification time.
+    return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino))

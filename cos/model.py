@@ -1,0 +1,144 @@
+"""The values that every layer shares."""
+
+from __future__ import annotations
+
+from cos.record import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any, Literal
+
+    Json = dict[str, Any]
+    Severity = Literal["error", "warning"]
+    ViaKind = Literal["root", "always", "path", "child", "requires"]
+
+BYTES_PER_TOKEN = 4
+
+
+class CosError(Exception):
+    """An expected failure: the fact, and the next step."""
+
+    status = 1
+
+    def __init__(self, message: str, remedy: str = "") -> None:
+        super().__init__(f"{message}\n  help: {remedy}" if remedy else message)
+        self.message, self.remedy = message, remedy
+
+
+class UsageError(CosError):
+    status = 2
+
+
+class Problem(Record):
+    """A fault in something that a person wrote."""
+
+    code: str
+    severity: Severity
+    file: str
+    line: int
+    message: str
+    remedy: str
+    column: int = 1
+    rule: str = ""
+
+    def __str__(self) -> str:
+        label = self.code if self.severity == "error" else f"warning: {self.code}"
+        return f"{self.file}:{self.line}:{self.column}: {label}: {self.message}\n  help: {self.remedy}"
+
+
+class Rule(Record):
+    """An anchored section."""
+
+    id: str
+    title: str
+    file: str
+    line: int
+    text: str
+    hash: str
+    size: int
+    tags: tuple[str, ...]  # In force: its own, or inherited.
+    parent: str
+    children: tuple[str, ...]
+    requires: tuple[str, ...]
+    trail: tuple[str, ...]  # The titles of the headings around it, outermost first.
+    conditions: tuple[str, ...]  # Its ancestors' When: and Otherwise: lines, each led by that ancestor's id.
+    file_class: str
+    replaced_by: str
+    claims_withheld: int  # Above 0 only in the variant for unattended runs.
+
+
+class Via(Record):
+    """Why a rule is in a closure."""
+
+    kind: ViaKind
+    source: str = ""
+
+
+class Closure(Record):
+    roots: tuple[str, ...]
+    rules: tuple[Rule, ...]
+    via: dict[str, Via]
+    withheld: tuple[str, ...]
+    problems: tuple[Problem, ...]
+
+    @property
+    def size(self) -> int:
+        return sum(rule.size for rule in self.rules)
+
+
+class Task(Record):
+    """What an agent declares in preflight; its closure follows from this."""
+
+    intent: str = ""
+    target: str = ""
+    roots: tuple[str, ...] = ()
+    paths: tuple[str, ...] = ()
+    commands: tuple[str, ...] = ()
+    unattended: bool = False
+
+
+class Settings(Record):
+    """cos.toml, checked and flattened, with its defaults."""
+
+    rules: tuple[str, ...] = ("rules",)
+    personal: tuple[str, ...] = ()
+    gate_mode: Literal["enforce", "advise"] = "enforce"
+    gate_approval: bool = True
+
+
+def withheld_when_unattended(tags: Iterable[str]) -> bool:
+    return any(tag in ("try", "useful") for tag in tags)
+
+
+def normal_id(text: str) -> str:
+    """Ids match whatever their letter case, and however a keyboard composed their accents."""
+    if text.isascii():
+        return text.lower()
+    import unicodedata
+
+    return unicodedata.normalize("NFC", text.lower())
+
+
+def size_of(text: str) -> int:
+    return len(text.encode(errors="replace"))
+
+
+def tokens(size: int) -> int:
+    """An estimate: budgets are kept in bytes."""
+    return -(-size // BYTES_PER_TOKEN)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def some(names: Iterable[str], most: int = 5) -> str:
+    """The first few names, and how many more there are."""
+    names = list(names)
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def tuples(fields: Json) -> Json:
+    """JSON has only lists; records hold tuples."""
+    return {name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()}

@@ -1,0 +1,1 @@
+"""From roots to closure to pages, and the gate that waits for them."""

@@ -1,0 +1,55 @@
+"""`cos init`: a config and a starter corpus, where there is none."""
+
+from __future__ import annotations
+
+import os
+
+from cos.authoring.editing import rule_folder
+from cos.files import write_raw
+from cos.project import CONFIG, Project
+from cos.store.index import Index
+
+_CONFIG = """\
+rules = ["rules"]   # folders inside the project, searched recursively for *.md
+
+[gate]
+mode = "enforce"    # "advise" prints the gate and records, but never denies
+approval = true     # an interactive session waits for your reply to its target
+"""
+
+_STARTER = {
+    "project.rules.md": """\
+---
+always: true
+description: What holds for every task
+---
+# Working here [#project:basics] [tested] [required]
+
+Change only what the target needs. When a check fails, say so; never hide the failure.
+""",
+    "testing.rules.md": """\
+---
+description: Writing tests and fixing bugs
+---
+# Tests [#testing:basics] [required]
+
+A test checks behaviour that a user could notice, and fails when that behaviour breaks.
+
+- [try] Name a test after the behaviour, as a sentence.
+
+## Fixing a bug [#testing:bug-fix] [tested]
+
+First write a test that fails because of the bug. It follows [#testing:basics].
+""",
+}
+
+
+def initialise(project: Project) -> list[str]:
+    """Returns the files written. Nothing that exists is touched."""
+    files = {} if os.path.lexists(project.path(CONFIG)) else {CONFIG: _CONFIG}
+    index = Index(project)
+    if not index.rows("SELECT 1 FROM files WHERE path NOT LIKE '../%'"):
+        files |= {os.path.join(rule_folder(index), name): text for name, text in _STARTER.items()}
+    for name, text in files.items():
+        write_raw(project.inside(name), text)
+    return list(files)

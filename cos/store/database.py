@@ -1,0 +1,45 @@
+"""What the index and the ledger share: SQLite with a patient, bounded wait for its locks."""
+
+from __future__ import annotations
+
+import sqlite3
+import time
+
+from cos.files import stamp
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+_POLL = 0.05  # SQLite's own back-off grows, which starves whoever has waited longest.
+_LONGEST = 45.0
+
+
+def connect(path: str, mode: str) -> sqlite3.Connection:
+    quoted = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
+    return sqlite3.connect(f"file:{quoted}?mode={mode}", timeout=_POLL, isolation_level=None, uri=True)
+
+
+def code(error: sqlite3.Error) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+def is_damage(error: sqlite3.Error) -> bool:
+    return code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def patiently(db: sqlite3.Connection, path: str, patience: float, sql: str, values: Sequence[Any] = ()) -> list[Any]:
+    """Wait as long as others are getting their turn, and `patience` seconds once nothing moves."""
+    started = moved = time.monotonic()
+    seen = None
+    while True:
+        try:
+            return db.execute(sql, values).fetchall()
+        except sqlite3.OperationalError as error:
+            now, current = time.monotonic(), stamp(path)
+            if seen is not None and current != seen:
+                moved = now
+            seen = current
+            if code(error) != sqlite3.SQLITE_BUSY or now - moved > patience or now - started > _LONGEST:
+                raise

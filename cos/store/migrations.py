@@ -1,0 +1,45 @@
+"""The ledger's schema. Append only: a migration that has been released never changes."""
+
+from __future__ import annotations
+
+import sqlite3
+from contextlib import closing
+
+from sqlite_utils import Database, Migrations
+
+migrations = Migrations("cos")
+
+
+def migrate(path: str, patience: float) -> None:
+    """The caller holds the file lock: sqlite-utils does not expect a rival."""
+    with closing(sqlite3.connect(path, timeout=patience)) as connection:
+        migrations.apply(Database(connection, execute_plugins=False))
+
+
+def _apply(db: Database, version: int, script: str) -> None:
+    # The version is set in the migration's own transaction, for hooks to read without sqlite-utils.
+    for statement in [*script.split(";"), f"PRAGMA user_version = {version}"]:
+        db.execute(statement)
+
+
+@migrations()
+def m001_loads(db: Database) -> None:
+    _apply(
+        db,
+        1,
+        """
+        CREATE TABLE loads (
+            id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, at REAL NOT NULL,
+            consumer TEXT NOT NULL, session TEXT NOT NULL, agent TEXT NOT NULL, kind TEXT NOT NULL,
+            intent TEXT NOT NULL, target TEXT NOT NULL, mode TEXT NOT NULL, roots TEXT NOT NULL,
+            routed INTEGER NOT NULL, proof TEXT NOT NULL, bytes INTEGER NOT NULL
+        );
+        CREATE INDEX loads_session ON loads (session);
+        CREATE TABLE load_rules (
+            load INTEGER NOT NULL REFERENCES loads, position INTEGER NOT NULL, rule TEXT NOT NULL,
+            hash TEXT NOT NULL, via TEXT NOT NULL, source TEXT NOT NULL, bytes INTEGER NOT NULL,
+            PRIMARY KEY (load, position)
+        ) WITHOUT ROWID;
+        CREATE TABLE texts (hash TEXT PRIMARY KEY, text TEXT NOT NULL)
+        """,
+    )

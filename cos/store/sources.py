@@ -1,0 +1,86 @@
+"""Finding the rule files, and noticing that they changed."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from cos.files import stamp_of
+from cos.model import Problem, Settings
+from cos.project import Project, within
+
+UNSETTLED = 1  # A stamp that never counts as equal.
+
+
+class Sources:
+    """One walk over the rule folders. Names are relative to the project root."""
+
+    def __init__(self, project: Project, settings: Settings) -> None:
+        self.files: dict[str, int] = {}
+        self.folders: dict[str, int] = {}
+        self.problems: list[Problem] = []
+        self._now = time.time_ns()
+        self._walked: set[str] = set()
+        self._links: list[tuple[str, str, str]] = []
+        for folder in settings.rules:
+            self.folders[folder] = 0
+            if os.path.lexists(project.path(folder)):
+                self._links.append((project.path(folder), folder, project.root))
+        for folder in settings.personal:
+            self._links.append((folder, os.path.relpath(folder, project.root), folder))
+        # Links come last, so that a file with two names is known by its own.
+        for path, name, bound in self._links:
+            self._follow(path, name, bound)
+
+    def _follow(self, path: str, name: str, bound: str) -> None:
+        real = os.path.realpath(path)
+        if not within(real, bound):
+            self._fault("outside-project", name, "this link leads outside the project, so cos does not read it")
+        elif os.path.isdir(real):
+            self._walk(real, name, bound)
+        elif not os.path.exists(real):
+            self._fault("unreadable-file", name, "this link or folder leads nowhere")
+        elif real not in self._walked and not (os.path.dirname(real) in self._walked and _is_markdown(real)):
+            self._walked.add(real)
+            self.files[name] = self._stamp(os.stat(real))
+
+    def _walk(self, folder: str, name: str, bound: str) -> None:
+        if folder in self._walked:
+            return
+        self._walked.add(folder)
+        prefix = "" if name == "." else name + "/"
+        try:
+            self.folders[name] = self._stamp(os.stat(folder))
+            entries = list(os.scandir(folder))
+        except OSError as error:
+            self._fault("unreadable-file", name, f"cannot read the folder: {error.strerror}")
+            return
+        for entry in entries:
+            leaf = entry.name
+            if leaf[0] == ".":
+                continue
+            if not leaf.isprintable():
+                self._fault("unreadable-file", prefix + ascii(leaf), "the name is not printable UTF-8")
+            elif entry.is_symlink():
+                if _is_markdown(leaf) or os.path.isdir(entry.path):
+                    self._links.append((entry.path, prefix + leaf, bound))
+            elif entry.is_dir():
+                self._walk(entry.path, prefix + leaf, bound)
+            elif _is_markdown(leaf):
+                try:
+                    self.files[prefix + leaf] = self._stamp(entry.stat())
+                except FileNotFoundError:
+                    pass  # Deleted since the listing, as when a branch is being switched.
+
+    def _stamp(self, status: os.stat_result) -> int:
+        """A file changed within the clock's last tick could change again with the same stamp."""
+        changed = status.st_ctime_ns
+        tick = 12_000_000 if changed % 1_000_000_000 else 2_000_000_000
+        return UNSETTLED if 0 <= self._now - changed < tick else stamp_of(status)
+
+    def _fault(self, code: str, name: str, message: str) -> None:
+        self.problems.append(Problem(code, "error", name, 1, message, "put the rules themselves there, or remove it"))
+
+
+def _is_markdown(name: str) -> bool:
+    return name[-3:].lower() == ".md"

@@ -1,0 +1,55 @@
+"""Printing: data on standard output, messages and progress on standard error."""
+
+from __future__ import annotations
+
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+    from typing import TypeVar
+
+    Item = TypeVar("Item")
+
+LONG_WORK = 300  # Items. Less is done before a progress bar could be loaded.
+# Text from files and agents must not steer the terminal.
+CONTROLS = dict.fromkeys([*range(32), *range(127, 160)], " ")
+
+
+def say(message: object) -> None:
+    print(message, file=sys.stderr)
+
+
+def print_json(value: object) -> None:
+    import json
+
+    print(json.dumps(value, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None))
+
+
+def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """A fitted table on a terminal; in a pipe, one whole row per line with tabs between cells."""
+    rows = list(rows)
+    cells = [[str(cell).translate(CONTROLS) for cell in row] for row in rows]
+    if not sys.stdout.isatty():
+        print("\n".join([*([f"# {title}"] if title else []), *map("\t".join, [columns, *cells])]))
+        return
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(title=Text(title, "bold") if title else None, title_justify="left", box=None, pad_edge=False)
+    for at, name in enumerate(columns):
+        numeric = bool(rows) and isinstance(rows[0][at], int)
+        table.add_column(name, justify="right" if numeric else "left", header_style="cyan", overflow="fold")
+    for row in cells:
+        table.add_row(*map(Text, row))
+    Console().print(table, "")
+
+
+def progress(items: Sequence[Item], label: str, least: int = LONG_WORK) -> Iterable[Item]:
+    if len(items) < least or not sys.stderr.isatty():
+        return items
+    from rich.console import Console
+    from rich.progress import track
+
+    return track(items, label, console=Console(stderr=True), transient=True)

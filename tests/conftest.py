@@ -1,0 +1,56 @@
+import os
+import shutil
+import tarfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tests.support import Scratch
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=80, database=None)
+settings.load_profile("seeded")
+
+
+def need(present, what):
+    """Skip a test whose tool is missing, except where CI has installed them all."""
+    if not present:
+        (pytest.fail if os.environ.get("COS_TEST_ALL") else pytest.skip)(f"{what} is not installed")
+
+
+def need_program(name):
+    need(shutil.which(name), name)
+
+
+@pytest.fixture(autouse=True)
+def no_host_around(monkeypatch, tmp_path):
+    """Tests that call cos in process must not see this machine's user config or an agent's session."""
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    for name in [name for name in os.environ if name.startswith(("CLAUDE", "CODEX", "PI_")) or name == "COS_MODE"]:
+        monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Scratch(tmp_path.resolve() / "app")
+
+
+@pytest.fixture
+def repo(project):
+    project.git("init", "-q", "-b", "main")
+    return project
+
+
+@pytest.fixture
+def unpack(tmp_path):
+    """Unpack a third-party corpus. None is part of this project, so these tests skip without them."""
+
+    def unpack(name, into):
+        archive = Path(os.environ.get("COS_TEST_DATA", "missing"), f"{name}.tar.gz")
+        if not archive.exists():
+            pytest.skip("COS_TEST_DATA names no folder of third-party corpora")
+        with tarfile.open(archive) as tar:
+            tar.extractall(into, filter="data")
+        return into
+
+    return unpack

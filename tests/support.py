@@ -1,0 +1,148 @@
+"""A scratch project with a home of its own, driven through the installed `cos`."""
+
+import base64
+import json
+import os
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+from cos import project as projects
+from cos.store.index import Index
+
+BIN = Path(sys.executable).parent
+COS = str(BIN / "cos")
+REPOSITORY = Path(__file__).parent.parent
+
+NET = """\
+---
+description: Network calls
+---
+# Network calls [#net:calls]
+
+Every call has a timeout.
+
+## Retry with backoff [#net:retry] [tested] [required]
+Paths: `src/jobs/**`, `*.{proto,graphql}`
+When: the call is idempotent.
+Otherwise: [#net:fail-fast]
+
+Retry three times at most, and log each try as [#log:structured] says.
+For background, see [timeouts](#net:timeouts).
+
+- [try] Add jitter, as [#net:jitter] says.
+
+### Give up visibly [#net:give-up]
+
+Raise the last error.
+
+## Fail fast [#net:fail-fast]
+
+Report the first failure.
+
+## Timeouts [#net:timeouts] [useful]
+
+Ten seconds.
+
+## Jitter [#net:jitter]
+
+Up to half of the wait.
+"""
+LOG = """\
+# Structured logs [#log:structured]
+
+Log key and value pairs.
+
+# Commits [#git:commit]
+Commands: `git commit`
+
+Write the subject in the imperative.
+"""
+
+
+class Scratch:
+    def __init__(self, root, home=None):
+        self.root, self.home = root, home or root.parent / "home"
+        self.root.mkdir(parents=True, exist_ok=True)
+        self.home.mkdir(exist_ok=True)
+        self.env = {"HOME": str(self.home), "PATH": f"{BIN}{os.pathsep}{os.defpath}", "LANG": "C.UTF-8"}
+        for role in ("AUTHOR", "COMMITTER"):
+            self.env |= {f"GIT_{role}_NAME": "test", f"GIT_{role}_EMAIL": "test@example.com"}
+
+    def __truediv__(self, name):
+        return self.root / name
+
+    def write(self, files):
+        for name, content in files.items():
+            path = self.root / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if isinstance(content, dict) and "symlink" in content:
+                path.symlink_to(content["symlink"])
+            elif isinstance(content, dict):
+                path.write_bytes(base64.b64decode(content["base64"]))
+            else:
+                path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return self
+
+    def with_rules(self):
+        return self.write({"rules/net.rules.md": NET, "rules/log.rules.md": LOG})
+
+    def read(self, name):
+        return (self.root / name).read_text()
+
+    def edit(self, name, old, new):
+        assert old in self.read(name)
+        self.write({name: self.read(name).replace(old, new)})
+
+    def tree(self):
+        """Every file's bytes, without git's and cos's own."""
+        paths = (path for path in self.root.rglob("*") if path.is_file() and not {".git", ".cos"} & set(path.parts))
+        return {str(path.relative_to(self.root)): path.read_bytes() for path in paths}
+
+    def run(self, command, env=None, cwd=".", stdin="", **options):
+        return subprocess.run(
+            command, cwd=self.root / cwd, env=self.env | (env or {}), input=stdin, text=True,
+            capture_output=True, timeout=120, **options,
+        )  # fmt: skip
+
+    def cos(self, *words, status=0, **options):
+        done = self.run([COS, *map(str, words)], **options)
+        assert "Traceback" not in done.stderr, done.stderr
+        assert status is None or done.returncode == status, done.stdout[-2000:] + done.stderr
+        return done
+
+    def json(self, *words, **options):
+        return json.loads(self.cos(*words, "--json", **options).stdout)
+
+    def ids(self, *words, **options):
+        return [rule["id"] for rule in self.json("anchor", "--dry-run", *words, **options)["rules"]]
+
+    def codes(self):
+        return [problem["code"] for problem in self.json("check", status=None)["problems"]]
+
+    def git(self, *words):
+        return self.run(["git", *words], check=True).stdout
+
+    def commit(self):
+        self.git("add", "-A")
+        self.git("commit", "-qm", "Work", "--allow-empty")
+        return self
+
+    def index(self):
+        return Index(projects.find(str(self.root)))
+
+    @property
+    def ledger(self):
+        return Path(projects.find(str(self.root)).ledger)
+
+    def sql(self, statement, *values):
+        with closing(sqlite3.connect(self.ledger)) as db, db:
+            return db.execute(statement, values).fetchall()
+
+
+def read_only(project):
+    """A prefix under which a command cannot write in the project. Modes do not bind root, so root drops them."""
+    subprocess.run(["chmod", "-R", "a-w", project.root], check=True)
+    return ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []

@@ -1,0 +1,110 @@
+import pytest
+
+from cos.corpus import header
+
+GUIDE = """\
+---
+id: 7
+always: sometimes
+---
+Before any heading.
+
+# Style guide #
+
+Commands: run them all. See [naming](#naming) and [#other:thing], fixed in [#12].
+
+Naming
+------
+Spell words out.
+
+```sh
+# not a heading
+```
+
+## Examples
+One.
+## Testing [#42]
+### Examples
+Two.
+"""
+
+
+def assert_nothing_lost(project, sources):
+    """Every line is in a rule's text or is a heading; a backslash may stand before a bracket."""
+    rules = project.index().select()
+    kept = {line.replace("\\[", "[") for rule in rules for line in rule.text.split("\n")}
+    titles = " ".join(rule.title.replace("\\[", "[") for rule in rules)
+    for source in sources:
+        text = source.read_text("utf-8-sig")
+        for line in text[header.find(text).end :].split("\n"):
+            line = line.replace("\\[", "[")
+            assert line in kept or " ".join(line.strip("#=- ").split()) in titles, (source, line)
+
+
+def test_every_heading_gets_a_readable_anchor_and_no_text_is_lost(project):
+    project.write({"docs/style.md": GUIDE, "docs/deep/drift.context.md": "No heading here.\n", "docs/empty.md": "\n"})
+    before = project.tree()
+    assert project.json("adopt", "docs", "--dry-run")["rules"] and project.tree() == before
+    done = project.json("adopt", "docs")
+    assert [(rule["id"], rule["source"], rule["heading"]) for rule in done["rules"]] == [
+        ("style:intro", "style.md", None),
+        ("style:style-guide", "style.md", "Style guide"),
+        ("style:naming", "style.md", "Naming"),
+        ("style:examples", "style.md", "Examples"),
+        ("style:testing-42", "style.md", "Testing [#42]"),
+        ("style:testing-42.examples", "style.md", "Examples"),
+        ("drift-context:intro", "deep/drift.context.md", None),
+    ]
+    assert [skipped["source"] for skipped in done["skipped"]] == ["empty.md"]
+    assert project.codes() == []
+    assert all(not rule["requires"] and rule["class"] == "rules" for rule in project.json("list"))
+    assert project.index().commanding("run them all.") == []
+    assert_nothing_lost(project, (project / "docs").rglob("*.md"))
+    after = project.tree()
+    assert before.items() <= after.items()
+    assert project.json("adopt", "docs") == done and project.tree() == after
+
+
+def test_two_folders_with_equal_names_do_not_overwrite_each_other(project):
+    project.write(
+        {"a/guide.md": "# Guide\nOne.\n", "b/guide.md": "# Guide\nTwo.\n", "rules/guide.md": "# Mine [#guide:guide]\n"}
+    )
+    project.cos("adopt", "a")
+    project.cos("adopt", "b/guide.md")
+    assert sorted(rule.text for rule in project.index().select()) == ["", "One.", "Two."]
+    assert project.codes() == []
+
+
+def test_a_changed_source_keeps_its_anchors_and_a_persons_edits(project):
+    project.write({"g.md": "# G\ntop\n## One\nfirst\n## Two\nsecond\n## Three\nthird\n## Four\nfourth\n"})
+    project.cos("adopt", "g.md")
+    project.edit("rules/g.md", "[#g:two]\nsecond", "[#g:two] [required]\nsecond, edited\n\n## Mine [#g:mine]\nmine")
+    project.write({"g.md": "# G\ntop\n## New\nnew\n## Uno\nfirst\n## Two\nsecond\n## Three\nthird, changed\n"})
+    assert project.json("adopt", "g.md")["skipped"] == []
+    rules = {rule.id: rule for rule in project.index().select()}
+    assert rules["g:one"].title == "Uno" and rules["g:three"].text == "third, changed"
+    assert (rules["g:two"].text, rules["g:two"].tags, rules["g:mine"].text) == ("second, edited", ("required",), "mine")
+    assert rules["g:four"].replaced_by and rules["g:new"].parent == "g:g"
+
+
+def test_a_change_on_both_sides_is_reported_until_a_person_merges_it(project):
+    project.write({"g.md": "# G\nfirst\n"}).cos("adopt", "g.md")
+    project.edit("rules/g.md", "first", "mine")
+    project.edit("g.md", "first", "theirs")
+    for _ in range(2):
+        assert "g:g changed both" in project.json("adopt", "g.md")["skipped"][0]["why"]
+    project.edit("rules/g.md", "mine", "mine and theirs")
+    assert project.json("adopt", "g.md")["skipped"] == []
+    assert "mine and theirs" in project.read("rules/g.md")
+
+
+@pytest.mark.shared
+@pytest.mark.parametrize("name", ["aip", "copilot", "gostyle", "owasp"])
+def test_real_guides_adopt_whole_and_sound(project, unpack, name):
+    guides = unpack(f"guides/{name}", project.home / name)
+    assert project.json("adopt", guides)["skipped"] == []
+    assert_nothing_lost(project, guides.glob("*.md"))
+    assert len(project.json("check")["problems"]) < len(project.json("list")) / 25
+    before = project.tree()
+    project.cos("adopt", guides)
+    assert project.tree() == before

@@ -1,0 +1,108 @@
+import os
+
+import pytest
+
+from tests.support import COS, read_only
+
+
+def listed(project):
+    return {rule["id"]: rule["file"] for rule in project.json("list")}
+
+
+def test_the_index_follows_added_changed_renamed_and_deleted_files(project):
+    project.write({"rules/a.md": "# A [#a:one]\n"})
+    assert listed(project) == {"a:one": "rules/a.md"}
+    before = os.stat(project / "rules/a.md")
+    project.write({"rules/a.md": "# A [#a:two]\n", "rules/deep/b.MD": "# B [#b:b]\n"})
+    os.utime(project / "rules/a.md", ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert listed(project) == {"a:two": "rules/a.md", "b:b": "rules/deep/b.MD"}
+    (project / "rules/a.md").rename(project / "rules/c.md")
+    (project / "rules/deep/b.MD").unlink()
+    assert listed(project) == {"a:two": "rules/c.md"}
+
+
+def test_only_the_changed_file_is_compiled_again(project):
+    project.with_rules().cos("list")
+    numbers = "SELECT number FROM rules WHERE file = 'rules/net.rules.md'"
+    before = project.index().column(numbers)
+    project.edit("rules/log.rules.md", "pairs", "tuples")
+    assert "tuples" in project.cos("anchor", "log:structured").stdout
+    assert project.index().column(numbers) == before
+
+
+@pytest.mark.parametrize("damage", [lambda data: b"junk" * 999, lambda data: data[:5000], lambda data: b"",
+                                    lambda data: data[:12288] + b"\xff" * (len(data) - 12288)])  # fmt: skip
+def test_a_damaged_index_is_rebuilt_unasked(project, damage):
+    before = project.with_rules().ids("net:calls")
+    (path,) = (project / ".cos").glob("index*.db")
+    path.write_bytes(damage(path.read_bytes()))
+    assert project.ids("net:calls") == before
+
+
+@pytest.mark.parametrize("indexed", [False, True])
+def test_anchor_works_in_a_project_that_it_cannot_write_to(project, indexed):
+    project.with_rules()
+    if indexed:
+        project.cos("anchor", "net:calls")
+    project.edit("rules/log.rules.md", "pairs", "tuples")
+    done = project.run([*read_only(project), COS, "anchor", "log:structured"])
+    assert (done.returncode, "tuples" in done.stdout, "nothing was recorded" in done.stderr) == (0, True, True)
+
+
+def test_nothing_in_a_repository_makes_cos_read_outside_it(project):
+    (project.home / "secret.md").write_text("# Secret [#x:secret]\n")
+    links = {
+        "rules/a.md": "../../home/secret.md",
+        "rules/sub": "../../home",
+        "rules/loop": ".",
+        "rules/self.md": "self.md",
+    }
+    project.with_rules().write({name: {"symlink": target} for name, target in links.items()})
+    assert "x:secret" not in listed(project)
+    assert project.codes().count("outside-project") == 2
+    project.write({"cos.toml": '\nrules = ["../home"]'})
+    assert "cos.toml:2: the rule folder ../home is outside" in project.cos("list", status=1).stderr
+
+
+def test_the_user_can_name_a_personal_corpus(project):
+    project.with_rules().write(
+        {"../home/mine/a.md": "# Mine [#me:a]\n", "../home/.config/cos/cos.toml": 'rules = ["~/mine"]'}
+    )
+    assert project.ids("me:a", "log:structured") == ["me:a", "log:structured"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [(b"# A\ncaf\xe9", "a.md:2:1: unreadable-file: the file is not UTF-8"), ("# A".encode("utf-16"), "not UTF-8"),
+     (b"x" * 6_000_000, "limit of 5 MB")],
+    ids=["latin-1", "utf-16", "huge"],
+)  # fmt: skip
+def test_an_unreadable_file_is_named_with_its_cause(project, content, cause):
+    assert cause in project.write({"rules/a.md": content}).cos("check", status=1).stdout
+
+
+def test_a_corpus_past_the_limit_is_refused(project):
+    project.write({f"rules/{n}.md": "".join(f"# R [#f{n}:r{m}]\n" for m in range(50_001)) for n in range(4)})
+    assert "limit of 200,000 rules" in project.cos("list", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [("[gate]\nmode = 'deny'", "cos.toml:2: gate.mode"), ("[gate]\n\naproval = true", "did you mean gate.approval"),
+     ("\nrules = [", "cos.toml:2: not valid TOML")],
+)  # fmt: skip
+def test_a_broken_config_names_line_and_remedy(project, config, message):
+    assert message in project.write({"cos.toml": config}).cos("list", status=1).stderr
+
+
+def test_the_root_is_the_nearest_config_else_the_git_top(repo):
+    repo.with_rules().write({"src/a.py": "", "sub/cos.toml": "\ufeffrules = 'r'\r\n", "sub/r/a.md": "# A [#a:a]\n"})
+    assert repo.ids("--path", "jobs/x.py", "--path", "../x.proto", cwd="src")[0] == "net:retry"
+    assert [rule["id"] for rule in repo.json("-C", "sub/r", "list")] == ["a:a"]
+    assert ".cos" not in repo.git("status", "--porcelain", "-uall")
+
+
+def test_a_worktree_inside_a_checkout_takes_only_its_own_rules(repo):
+    repo.with_rules().commit().git("worktree", "add", "-q", ".claude/worktrees/w")
+    repo.write({"cos.toml": "", "rules/outer.md": "# Outer [#outer:a]\n"})
+    assert "outer:a" not in {rule["id"] for rule in repo.json("list", cwd=".claude/worktrees/w")}
