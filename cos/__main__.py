@@ -28,6 +28,7 @@ def main() -> None:
 def _run(words: list[str]) -> int:
     sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     while words[:1] == ["-C"] and len(words) > 1:
+        os.environ.setdefault("COS_STARTED_IN", os.getcwd())  # The commands that cos prints must work from there.
         os.chdir(words[1])
         words = words[2:]
     if words[:1] == ["hook"] and "--help" not in words:

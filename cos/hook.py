@@ -1,24 +1,58 @@
-"""`cos hook HOST`."""
+"""`cos hook HOST`: the one crash boundary. Whatever goes wrong, the work goes on and both sides are told."""
 
 from __future__ import annotations
 
 import json
 import sys
 
-from cos import project
-from cos.model import size_of
-from cos.preflight import briefing
-from cos.store.index import Index
+from cos import hosts
+from cos.events import Event, Reply
 
 
 def run(words: list[str]) -> int:
+    """Always 0: a host reads exit status 2 as a denial, and passes over 1 in silence."""
+    host, name, event = hosts.named(hosts.NAMES[0]), "", None
     try:
-        payload = json.load(sys.stdin)
-        index = Index(project.find(payload["cwd"]))
-        if payload["hook_event_name"] == "SessionStart" and index.has_rules():
-            gate = briefing.gate_text(payload["session_id"], "cos", False)
-            text = f"{gate}\n{briefing.corpus_map(index, 'cos', 9_900 - size_of(gate))}"
-            print(json.dumps({"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": text}}))
+        payload = json.loads(sys.stdin.buffer.read())
+        name = payload["hook_event_name"]
+        if len(words) != 1 or words[0] not in hosts.NAMES:
+            raise ValueError(f"`cos hook` takes one of {', '.join(hosts.NAMES)}")
+        host = hosts.named(words[0])
+        event = host.read(payload)
+        if event is None:
+            return 0
+        from cos.session.dispatch import handle
+
+        reply = handle(host, event)
     except Exception as error:
-        print(json.dumps({"systemMessage": f"cos: the gate is off: {error}"}))
+        reply = _gate_off(error, name, event)
+    if answer := host.answer(name, event, reply):
+        print(answer)
     return 0
+
+
+def _gate_off(error: Exception, name: str, event: Event | None) -> Reply:
+    from cos.model import CosError
+
+    if isinstance(error, CosError | OSError):
+        why = str(error)
+    elif event is None:
+        why = f"the hook's input makes no sense ({type(error).__name__}: {error})"
+    else:
+        why = f"cos failed ({type(error).__name__}: {error}); `cos doctor` has the details"
+        _log_crash(event)
+    text = f"cos: the gate is off: {why}"[:3000]
+    heard = event.heard if event else name in ("SessionStart", "UserPromptSubmit", "PreToolUse")
+    return Reply(context=text if heard else "", notice=text)
+
+
+def _log_crash(event: Event) -> None:
+    import traceback
+
+    from cos import project
+
+    try:
+        with open(project.find(event.cwd).crash_log, "w") as file:
+            traceback.print_exc(file=file)
+    except (OSError, ValueError, TypeError):
+        pass

@@ -98,6 +98,79 @@ class Task(Record):
     unattended: bool = False
 
 
+class Order(Record):
+    """One call of `cos anchor`, with its roots and paths resolved."""
+
+    task: Task
+    add: bool = False
+    routed: bool = False
+
+
+class Chunk(Record):
+    """The unit of proof: a rule or a note, or one part of it, as a span of its page."""
+
+    name: str  # A rule's id, or a note's name.
+    hash: str  # Empty for a note.
+    start: int
+    end: int
+
+
+class Page(Record):
+    text: str
+    chunks: tuple[Chunk, ...]
+
+
+class Delivery(Record):
+    """The pages of one load. Their commands name `pin`, so each always prints the same."""
+
+    pin: str  # The load's key; after a dot, how often its pages were cut anew.
+    size: int
+    pages: tuple[Page, ...]
+    notes: tuple[tuple[str, str], ...] = ()
+
+
+class Pending(Record):
+    """How far a delivery has come."""
+
+    pin: str
+    missing: tuple[int, ...]  # Page numbers.
+    pushed: tuple[int, ...] = ()
+    offset: int = 0  # The transcript's size before the first push.
+    proven: bool = True
+
+
+class Raised(Record):
+    """No task is declared. The `always` rules may be on their way."""
+
+    pending: Pending | None = None
+
+
+class Loading(Record):
+    task: Task
+    pending: Pending
+    approved: bool
+
+
+class Waiting(Record):
+    """The rules have arrived, and the user has not replied to the target."""
+
+    task: Task
+
+
+class Open(Record):
+    task: Task
+
+
+class Overflow(Record):
+    """Each restore sets off the next compaction: the closure does not fit the window."""
+
+    task: Task
+    approved: bool
+
+
+Gate = Raised | Loading | Waiting | Open | Overflow
+
+
 class Settings(Record):
     """cos.toml, checked and flattened, with its defaults."""
 
@@ -105,6 +178,7 @@ class Settings(Record):
     personal: tuple[str, ...] = ()
     gate_mode: Literal["enforce", "advise"] = "enforce"
     gate_approval: bool = True
+    context_window: int = 200_000  # Tokens, where the host does not say.
 
 
 def withheld_when_unattended(tags: Iterable[str]) -> bool:

@@ -32,6 +32,10 @@ class Project(Record):
     def ledger(self) -> str:
         return os.path.join(self.state, "ledger.db")
 
+    @property
+    def crash_log(self) -> str:
+        return os.path.join(self.state, "crash.log")
+
     def relative(self, path: str) -> str | None:
         """An absolute path as the project names it, or None if it lies outside."""
         real = os.path.realpath(path)

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import sys
+import time
+
+from cos.model import count
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,3 +56,11 @@ def progress(items: Sequence[Item], label: str, least: int = LONG_WORK) -> Itera
     from rich.progress import track
 
     return track(items, label, console=Console(stderr=True), transient=True)
+
+
+def ago(at: float) -> str:
+    seconds = max(0, int(time.time() - at))
+    for unit, length in (("day", 86_400), ("hour", 3_600), ("minute", 60)):
+        if seconds >= length:
+            return f"{count(seconds // length, unit)} ago"
+    return "just now"

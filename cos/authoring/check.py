@@ -38,6 +38,10 @@ def dangling_references(index: Index) -> Iterator[Problem]:
 ERRORS = (file_faults, duplicate_anchors, dangling_references)
 
 
+def has_errors(index: Index) -> bool:
+    return any(problem.severity == "error" for check in ERRORS for problem in check(index))
+
+
 def problems(index: Index) -> list[Problem]:
     found = [problem for check in ERRORS for problem in check(index)]
     return sorted(found, key=lambda problem: (problem.file, problem.line, problem.column))

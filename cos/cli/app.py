@@ -13,11 +13,11 @@ from cos.cli import authoring, corpus, insight, setup
 from cos.commands import anchor, check, options
 
 GROUPS: dict[str, list[Callable[..., int | None]]] = {
-    "Set up": [setup.init, authoring.adopt],
+    "Set up": [setup.init, authoring.adopt, setup.install, setup.uninstall, setup.doctor],
     "Load rules": [anchor.anchor],
     "Look at the rules": [corpus.list_, corpus.show],
     "Keep the rules sound": [check.check],
-    "See what happened": [insight.report],
+    "See what happened": [insight.status, insight.report],
     "Called by hosts": [setup.hook],
 }
 

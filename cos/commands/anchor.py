@@ -1,11 +1,12 @@
-"""`cos anchor`."""
+"""`cos anchor`. It works without writing: the hook, which runs outside any sandbox, moves the gate."""
 
 from __future__ import annotations
 
 import os
 
-from cos import project
-from cos.model import Task, UsageError
+from cos import hosts, project
+from cos.commands import caller
+from cos.model import Order, Task, UsageError, some
 from cos.preflight import render
 from cos.preflight import roots as typed
 from cos.preflight.closure import closure
@@ -16,11 +17,12 @@ from cos.terminal import print_json, say
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Annotated
+    from typing import Annotated, Any
 
     from typer import Option
 
     from cos.commands.options import AsJson, DryRun, Paths, Roots, Session, Unattended
+    from cos.model import Delivery
 
 
 def anchor(
@@ -29,34 +31,76 @@ def anchor(
     intent: Annotated[str, Option(metavar="TEXT", help="What the user wants.")] = "",
     target: Annotated[str, Option(metavar="TEXT", help="What will be true when the work is done.")] = "",
     path: Paths = None,
+    add: Annotated[bool, Option("--add", help="Add to the present task; its target and approval stay.")] = False,
     none: Annotated[bool, Option("--none", help="No root applies; `always` and path rules still load.")] = False,
     unattended: Unattended = False,
+    page: Annotated[int, Option(metavar="N", help="Print this page of the delivery.", show_default=False)] = 0,
     consumer: Annotated[str, Option(metavar="NAME", help="Who reads the rules; by default the host.")] = "",
     session: Session = "",
+    agent: Annotated[str, Option(hidden=True)] = "",
+    pin: Annotated[str, Option(hidden=True)] = "",
     dry_run: DryRun = False,
     json_: AsJson = False,
 ) -> int:
-    """Deliver the closure of some roots, and record it."""
-    if not (roots or path or none):
-        raise UsageError("nothing to anchor on", "give a root, --path or --none")
+    """Deliver the closure of some roots, and record it.
+
+    Example: `cos anchor net:retry --intent "Retry mail" --target "Mail is retried" --path src/mail.py`
+    """
+    from cos.commands import paging
+
     index = Index(project.find())
-    unattended = unattended or os.environ.get("COS_MODE") == "unattended"
-    paths = typed.project_paths(index, path or (), os.getcwd())
-    task = Task(intent, target, tuple(typed.resolve(index, roots or ())), tuple(paths), (), unattended)
-    found = closure(index, task)
+    who, state = caller.identify(index.project, consumer, session, agent)
+    if (page or pin) and not (json_ or dry_run) and paging.print_stored(index, state, pin, page or 1, roots or []):
+        return 0
+    order = order_from(
+        index, os.getcwd(), roots, intent=intent, target=target, path=path, add=add, none=none, unattended=unattended
+    )
+    _warn_of_unread_files(index)
+    if (who.consumer in hosts.NAMES or page) and not (json_ or dry_run):
+        load, delivery = paging.print_new(index, who, state, order, pin, page or 1)
+        if page < 2 and not pin:
+            _record(index, load, delivery)
+        return 0
+    found = closure(index, order.task)
     if not dry_run:
-        who = loads.Who(consumer or "manual", session or "manual", session or "manual")
-        try:
-            with Ledger(index.project) as ledger:
-                loads.record(
-                    ledger,
-                    loads.Load(os.urandom(6).hex(), who, "anchor", task, found, found.rules, found.roots),
-                    "none",
-                )
-        except LedgerError as error:
-            say(f"cos: nothing was recorded: {error}")
+        _record(
+            index, loads.Load(loads.new_key(), who, "anchor", order.task, found, found.rules, found.roots, order.routed)
+        )
     if json_:
-        print_json(render.closure_json(task, found))
+        print_json(render.closure_json(order.task, found))
     else:
-        print(render.whole(task, found))
+        print(render.whole(order.task, found))
     return int(bool(found.problems))
+
+
+def order_from(index: Index, cwd: str, roots: list[str] | None = None, **options: Any) -> Order:
+    """The command's arguments, resolved. The hook calls this too, for a command whose output it did not see."""
+    intent, target = (" ".join(options.get(name, "").split()) for name in ("intent", "target"))
+    paths = typed.project_paths(index, options.get("path") or (), cwd)
+    if roots and options.get("none"):
+        raise UsageError("--none says that no root applies, but roots are given", "leave out one or the other")
+    if not (roots or options.get("path") or options.get("none") or options.get("add")):
+        raise UsageError("nothing to anchor on", "give a root (`cos list` shows them), --path or --none")
+    unattended = bool(options.get("unattended")) or caller.is_unattended()
+    task = Task(intent, target, tuple(typed.resolve(index, roots or ())), tuple(paths), (), unattended)
+    return Order(task, bool(options.get("add")))
+
+
+def _record(index: Index, load: loads.Load, delivery: Delivery | None = None) -> None:
+    from cos.store import agents
+
+    try:
+        with Ledger(index.project) as ledger:
+            loads.record(ledger, load, "none")
+            if delivery:
+                agents.save_delivery(ledger, load.who, delivery)
+    except LedgerError as error:
+        if delivery is None:  # Otherwise the hook records it.
+            say(f"cos: nothing was recorded: {error}")
+
+
+def _warn_of_unread_files(index: Index) -> None:
+    """They stop no closure, but may hold rules that it should have had."""
+    unread = [problem.file for problem in index.problems("code = 'unreadable-file'")]
+    if unread := unread + [fields["file"] for fields in index.note("walk") or ()]:
+        say(f"cos: not read: {some(unread)}; `cos check` says why")

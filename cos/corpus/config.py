@@ -8,7 +8,7 @@ import tomllib
 from difflib import get_close_matches
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, PositiveInt, ValidationError
 
 from cos.files import read_text
 from cos.model import CosError, Settings, tuples
@@ -29,9 +29,14 @@ class _Gate(_Table):
     approval: bool | None = None
 
 
+class _Context(_Table):
+    window: PositiveInt | None = None
+
+
 class _File(_Table):
     rules: Strings | None = None
     gate: _Gate | None = None
+    context: _Context | None = None
 
 
 def load(project: Project) -> Settings:

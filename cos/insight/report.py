@@ -29,7 +29,8 @@ def build(index: Index) -> dict[str, Any]:
         one["intent"] = intent or one["intent"]
         one["roots"] = list(dict.fromkeys([*one["roots"], *json.loads(roots)]))
         one["rules"] = list(dict.fromkeys([*one["rules"], *(rules or "").split()]))
-        one["verified"] = proof == "verified" and kind != "start"
+        if kind != "start" and proof != "superseded":
+            one["verified"] = proof == "verified"
         loads.update((rules or "").split())
     return {
         "sessions": list(sessions.values()),

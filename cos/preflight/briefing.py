@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cos.corpus import names
-from cos.model import count, size_of
+from cos.model import Task, count, size_of, some
 from cos.store.index import Index
 
 TYPE_CHECKING = False
@@ -11,12 +11,22 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
 
-def how_to_anchor(cos: str) -> str:
+def how_to_anchor(cos: str, paths: str = " --path FILE") -> str:
     return (
-        f'  {cos} anchor ROOT... --intent "..." --target "..." --path FILE\n'
+        f'  {cos} anchor ROOT... --intent "..." --target "..."{paths}\n'
         "A root is a rule file's name, a rule's id or `namespace:*`; all that it leads to comes with it. "
         "Give --path for each file that you expect to edit, and --none if no root applies. "
         "Run it on its own, without a pipe, and read all that it returns."
+    )
+
+
+def unanchored(cos: str, paths: list[str]) -> str:
+    from shlex import quote
+
+    named = "".join(f" --path {quote(path)}" for path in paths[:5] if path.isprintable())
+    return (
+        f"CONTEXT_GATE required: no rules are loaded. Choose roots (`{cos} list --files` shows them) and run:\n"
+        + how_to_anchor(cos, named)
     )
 
 
@@ -35,6 +45,19 @@ def gate_text(session: str, cos: str, asks: bool) -> str:
 def corpus_map(index: Index, cos: str, room: int) -> str:
     """The most telling map that fits in `room` bytes."""
     return next(text for text in _maps(index, cos) if size_of(text) <= room or "\n" not in text)
+
+
+def names_size(index: Index, cos: str, room: int) -> int:
+    """The size of the shortest map that names every file, or 0 if even that does not fit."""
+    sizes = [size_of(text) for text in _maps(index, cos) if text.startswith("Rule files")]
+    return min(sizes) if min(sizes) <= room else 0
+
+
+def overflow(task: Task) -> str:
+    return (
+        f"The rules under {some(task.roots)} do not fit your context: each restore set off the next compaction. "
+        "Stop and tell the user. Edits wait until you run `cos anchor` with fewer or narrower roots."
+    )
 
 
 def _maps(index: Index, cos: str) -> Iterator[str]:

@@ -26,9 +26,7 @@ def closure(index: Index, task: Task) -> Closure:
 
 
 def governing(index: Index, paths: Iterable[str], commands: Iterable[str] = ()) -> list[str]:
-    # A folder is governed by what would govern a new file in it.
-    probes = [path.removeprefix("./") + "\x01" if path.endswith("/") else path for path in paths]
-    found = {rule for path in probes for rule in index.governing(path)}
+    found = {rule for path in paths for rule in index.governing(path)}
     return sorted(found.union(rule for command in commands for rule, _ in index.commanding(command)))
 
 

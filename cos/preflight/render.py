@@ -55,6 +55,9 @@ def closing(closure: Closure) -> list[str]:
         lines.append(f"Withheld while unattended ([try] or [useful]): {', '.join(closure.withheld)}")
     if cut := [f"{rule.claims_withheld} in {rule.id}" for rule in closure.rules if rule.claims_withheld]:
         lines.append(f"Claims withheld while unattended: {some(cut, 50)}")
+    present = {*closure.withheld, *(rule.id for rule in closure.rules)}
+    if gone := [root for root in closure.roots if root not in present]:
+        lines.append(f"No longer in the corpus: {some(gone, 50)}")
     lines += [f"Problem: {problem}" for problem in closure.problems]
     size = closure.size
     return [

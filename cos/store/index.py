@@ -76,7 +76,9 @@ class Index:
         return self.column("SELECT rule FROM always ORDER BY rule")
 
     def governing(self, path: str) -> list[str]:
-        """The rules whose globs match a path."""
+        """The rules whose globs match a path. A folder ends in a slash, and stands for a new file in it."""
+        if path.endswith("/"):
+            path = path.removeprefix("./") + "\x01"
         folders = ["", *(path[: at + 1] for at, char in enumerate(path) if char == "/")]
         sql = f"""SELECT rule, regex FROM globs
             WHERE folder IN {EACH} AND substr(?, -length(suffix), length(suffix)) = suffix"""
@@ -140,13 +142,14 @@ class Index:
     def _mending(self, work: Callable[[], Any]) -> Any:
         try:
             return work()
-        except (sqlite3.DatabaseError, json.JSONDecodeError, UnicodeDecodeError):
+        except (sqlite3.DatabaseError, json.JSONDecodeError, UnicodeDecodeError) as error:
             if self.db.in_transaction:
                 raise  # Whoever began it starts again.
             self.db.close()
             self.db = sqlite3.connect(":memory:", isolation_level=None)
             try:
-                if not os.path.islink(self.project.cache):
+                busy = isinstance(error, sqlite3.Error) and database.code(error) == sqlite3.SQLITE_BUSY
+                if not (busy or os.path.islink(self.project.cache)):
                     os.unlink(self.path)
             except OSError:
                 pass

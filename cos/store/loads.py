@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import json
+import os
 import time
 
 from cos.model import Closure, Rule, Task
 from cos.record import Record
+from cos.store.agents import Who
 from cos.store.ledger import Ledger
 
 TYPE_CHECKING = False
@@ -14,13 +16,7 @@ if TYPE_CHECKING:
     from typing import Literal
 
     LoadKind = Literal["anchor", "add", "late", "restore", "inherit", "start"]
-    Proof = Literal["none", "pending", "unverified", "verified"]
-
-
-class Who(Record):
-    consumer: str
-    session: str
-    agent: str  # The session's id, unless it is a subagent.
+    Proof = Literal["none", "pending", "unverified", "verified", "superseded"]
 
 
 class Load(Record):
@@ -55,4 +51,51 @@ def record(ledger: Ledger, load: Load, proof: Proof) -> None:
             for position, rule in enumerate(load.rules)
         ],
     )
-    ledger.many("INSERT OR IGNORE INTO texts VALUES (?, ?)", [(rule.hash, rule.text) for rule in load.rules])
+    _keep_texts(ledger, load.rules)
+
+
+def _keep_texts(ledger: Ledger, rules: tuple[Rule, ...]) -> None:
+    ledger.many("INSERT OR IGNORE INTO texts VALUES (?, ?)", [(rule.hash, rule.text) for rule in rules])
+
+
+def amend(ledger: Ledger, load: Load) -> None:
+    """The rest of a load goes out in new pages, and its rules may have changed meanwhile."""
+    for number in ledger.column("SELECT id FROM loads WHERE key = ?", load.key):
+        ledger.many(
+            """INSERT OR REPLACE INTO load_rules VALUES (?1, coalesce(
+                (SELECT position FROM load_rules WHERE load = ?1 AND rule = ?2),
+                (SELECT max(position) + 1 FROM load_rules WHERE load = ?1), 0), ?2, ?3, ?4, ?5, ?6)""",
+            [
+                (number, rule.id, rule.hash, *load.closure.via[rule.id].fields().values(), rule.size)
+                for rule in load.rules
+            ],
+        )
+    _keep_texts(ledger, load.rules)
+
+
+def prove(ledger: Ledger, key: str, proof: Proof) -> None:
+    ledger.rows("UPDATE loads SET proof = ? WHERE key = ?", proof, key)
+
+
+def supersede(ledger: Ledger, key: str, arrived: list[str]) -> None:
+    """Another load takes over. What never arrived is that one's to count."""
+    for number in ledger.column("SELECT id FROM loads WHERE key = ?", key):
+        unsent = "DELETE FROM load_rules WHERE load = ? AND rule NOT IN (SELECT value FROM json_each(?))"
+        ledger.rows(unsent, number, json.dumps(arrived))
+        size = "(SELECT total(bytes) FROM load_rules WHERE load = id)"
+        ledger.rows(f"UPDATE loads SET proof = 'superseded', bytes = {size} WHERE id = ?", number)
+
+
+def is_taken(ledger: Ledger, key: str) -> bool:
+    """Whether a hook has already acted on this load."""
+    return bool(ledger.rows("SELECT 1 FROM loads WHERE key = ? AND proof != 'none'", key))
+
+
+def unclaimed(ledger: Ledger, session: str, roots: tuple[str, ...]) -> str:
+    """The key under which the command recorded a load whose output the hook never saw."""
+    sql = "SELECT key FROM loads WHERE session = ? AND proof = 'none' AND roots = ? ORDER BY id DESC LIMIT 1"
+    return "".join(ledger.column(sql, session, json.dumps(roots)))
+
+
+def new_key() -> str:
+    return os.urandom(6).hex()

@@ -1,0 +1,102 @@
+"""What a host must tell cos, and the hook protocol that Claude Code and Codex share."""
+
+from __future__ import annotations
+
+import json
+from abc import ABC, abstractmethod
+
+from cos.events import Event, Reply, Shell
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection
+
+    from cos.events import Edit, End, Prompt, Results, Start, Stop
+    from cos.model import Json
+
+UNLIMITED = 1 << 40
+CONTEXT = 9_900  # Bytes of hook context that every host passes on whole under its default settings.
+
+
+class Host(ABC):
+    name: str
+    pushes: bool  # The hook itself delivers pages. Otherwise the agent's commands print them.
+    batches: bool  # One Results event follows all the tool calls of a message.
+    rewinds: bool = False  # The user can go back to an earlier prompt within one session.
+    session_variable: str  # In the agent's shell.
+    agent_variable: str = ""
+
+    @abstractmethod
+    def read(self, payload: Json) -> Event | None:
+        """None for an event that needs no state."""
+
+    def page_size(self) -> int:
+        """Bytes of shell output that reach the model whole."""
+        return 28_000
+
+    def home(self) -> str:
+        """The folder in which the session started. Hooks run there, wherever the agent has gone."""
+        return "."
+
+    def attended(self, event: Event) -> bool:
+        """Whether a person can answer."""
+        return False
+
+    def joined_turn(self, event: Event, turn: str) -> bool:
+        """Whether this prompt was typed while the agent's turn `turn` was still running."""
+        return False
+
+    def witnessed(self, event: Event, offset: int) -> list[str]:
+        """The pushed texts, from `offset` on, that the model has seen."""
+        return []
+
+    def proves(self, event: Event) -> bool:
+        """Whether it will ever be known that a pushed text arrived."""
+        return True
+
+    def inherited(self, event: Event) -> str:
+        """The hook context that a new subagent took over from its parent."""
+        return ""
+
+    def surviving(self, event: Event, turns: Collection[str], landmark: str) -> tuple[set[str], str]:
+        """Those of `turns` that no rewind has dropped, and a landmark at which the next search can stop."""
+        return set(turns), landmark
+
+    def answer(self, name: str, event: Event | None, reply: Reply) -> str:
+        # Codex ignores the whole answer over one key that it does not know.
+        specific: Json = {}
+        if reply.context:
+            specific["additionalContext"] = reply.context
+        if reply.denial:
+            specific |= {"permissionDecision": "deny", "permissionDecisionReason": reply.denial}
+        elif reply.command and event and isinstance(event.what, Shell):
+            specific["updatedInput"] = event.what.arguments | {"command": reply.command}
+        whole: Json = {"systemMessage": reply.notice} if reply.notice else {}
+        if specific:
+            whole["hookSpecificOutput"] = {"hookEventName": name, **specific}
+        return json.dumps(whole) if whole else ""
+
+
+def event_of(payload: Json, what: Start | Prompt | Edit | Shell | Results | Stop | End, turn: str) -> Event:
+    name, session = payload["hook_event_name"], payload["session_id"]
+    if not (isinstance(session, str) and session):
+        raise ValueError("the event names no session")
+    return Event(
+        name=name,
+        session=session,
+        agent=payload.get("agent_id") or session,
+        cwd=payload.get("cwd") or ".",
+        transcript=payload.get("transcript_path") or "",
+        turn=payload.get(turn) or "",
+        call=payload.get("tool_use_id") or "",
+        window=(payload.get("context_window") or {}).get("context_window_size") or 0,
+        what=what,
+        heard=name not in ("PostCompact", "Stop", "SubagentStop", "SessionEnd"),
+    )
+
+
+def text_of(content: object) -> str:
+    """The text in a string or in a list of content blocks."""
+    if isinstance(content, list):
+        return "\n".join(text for block in content if isinstance(block, dict) and (text := block.get("text")))
+    return content if isinstance(content, str) else ""

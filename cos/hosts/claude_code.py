@@ -1,0 +1,119 @@
+"""Claude Code. The agent's commands print pages, and PostToolBatch shows what the model really got."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from cos.events import Edit, End, Event, Prompt, Result, Results, Shell, Start, Stop
+from cos.hosts import log
+from cos.hosts.base import Host, event_of, text_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection
+
+    from cos.model import Json
+
+EDIT_TOOLS = {"Write": "file_path", "Edit": "file_path", "MultiEdit": "file_path", "NotebookEdit": "notebook_path"}
+_LAG = 0.4  # Seconds to wait for the transcript, whose rows appear 50 to 80 ms late.
+
+
+class ClaudeCode(Host):
+    name = "claude-code"
+    pushes = False
+    batches = True
+    rewinds = True
+    session_variable = "CLAUDE_CODE_SESSION_ID"
+
+    def read(self, payload: Json) -> Event | None:
+        what = _what(payload)
+        if what is None:
+            return None
+        event = event_of(payload, what, "prompt_id")
+        if event.agent != event.session and event.transcript:
+            own = os.path.join(event.transcript.removesuffix(".jsonl"), "subagents", f"agent-{event.agent}.jsonl")
+            return event.but(transcript=own)
+        return event
+
+    def page_size(self) -> int:
+        limit = os.environ.get("BASH_MAX_OUTPUT_LENGTH", "")
+        return min(28_000, int(limit) * 14 // 15) if limit.isdecimal() and int(limit) else 28_000
+
+    def home(self) -> str:
+        return os.environ.get("CLAUDE_PROJECT_DIR") or "."
+
+    def attended(self, event: Event) -> bool:
+        return os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "1"
+
+    def joined_turn(self, event: Event, turn: str) -> bool:
+        if event.turn != turn:
+            return False
+        rows = (log.row_of(line) for _, line in log.backward(event.transcript, most=1 << 22) if b'"promptId"' in line)
+        return next(rows, {}).get("promptId") == turn
+
+    def surviving(self, event: Event, turns: Collection[str], landmark: str) -> tuple[set[str], str]:
+        deadline = time.monotonic() + _LAG
+        while event.agent == event.session and log.size(event.transcript):
+            if found := _ancestors(event, set(turns), landmark):
+                return found
+            if time.monotonic() > deadline:
+                break
+            time.sleep(0.03)
+        return set(turns), landmark
+
+
+def _what(payload: Json) -> Start | Prompt | Edit | Shell | Results | Stop | End | None:
+    match payload["hook_event_name"]:
+        case "PreToolUse":
+            tool, arguments = payload["tool_name"], payload["tool_input"]
+            if tool == "Bash":
+                return Shell(arguments["command"], arguments)
+            return Edit((arguments[EDIT_TOOLS[tool]],)) if tool in EDIT_TOOLS else None
+        case "PostToolBatch":
+            return Results(tuple(map(_result, payload["tool_calls"])))
+        case "SessionStart":
+            return Start(payload.get("source", "startup"))
+        case "SubagentStart":
+            return Start("subagent")
+        case "UserPromptSubmit":
+            return Prompt(payload["prompt"], not payload["prompt"].lstrip().startswith("<task-notification>"))
+        case "Stop":
+            return Stop(payload.get("last_assistant_message") or "")
+        case "SubagentStop" if payload.get("agent_type") != "":  # The one without a type wrote a summary.
+            return Stop(payload.get("last_assistant_message") or "")
+        case "SessionEnd":
+            return End()
+    return None
+
+
+def _result(call: Json) -> Result:
+    command = call["tool_input"].get("command", "") if call["tool_name"] == "Bash" else ""
+    return Result(call.get("tool_use_id", ""), command, text_of(call.get("tool_response")))
+
+
+def _ancestors(event: Event, turns: set[str], landmark: str) -> tuple[set[str], str] | None:
+    """Walk up from the current prompt. None if its row is not written yet.
+
+    Reaching the landmark vouches for every turn from there back: they were on its chain when it was set.
+    """
+    found, parent, newest = {event.turn}, None, ""
+    for _, line in log.backward(event.transcript):
+        if (parent or event.turn).encode() not in line:
+            continue
+        row = log.row_of(line)
+        if "uuid" not in row or (row["uuid"] != parent if newest else row.get("promptId") != event.turn):
+            continue
+        newest = newest or row["uuid"]
+        vouched, _, older = landmark.partition(" ")
+        if row["uuid"] == vouched:
+            found.update(older.split())
+            break
+        found.add(row.get("promptId", ""))
+        parent = row.get("parentUuid") or row.get("logicalParentUuid")
+        if not parent or turns <= found:
+            break
+    return (turns & found, " ".join([newest, *turns & found])) if newest else None
+
+
+HOST = ClaudeCode()

@@ -1,0 +1,128 @@
+"""Codex. The hook delivers, and the rollout's sequence numbers prove it: in code mode a tool result proves nothing."""
+
+from __future__ import annotations
+
+from cos.events import Edit, End, Event, Prompt, Result, Results, Shell, Start, Stop
+from cos.hosts import log, patch
+from cos.hosts.base import Host, event_of, text_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cos.model import Json
+
+_RUNNING = "Script running with cell ID "
+_HEAD = 160  # A row names its types within its first bytes.
+
+
+class Codex(Host):
+    name = "codex"
+    pushes = True
+    batches = False
+    session_variable = "CODEX_SESSION_ID"
+    agent_variable = "CODEX_THREAD_ID"
+
+    def read(self, payload: Json) -> Event | None:
+        what = _what(payload)
+        if what is None:
+            return None
+        event = event_of(payload, what, "turn_id")
+        return event.but(transcript=payload.get("agent_transcript_path") or event.transcript)
+
+    def page_size(self) -> int:
+        return 9_000  # A model that Codex does not know gets 10,000 bytes of a command's output.
+
+    def attended(self, event: Event) -> bool:
+        return log.dig(_turn_start(event.transcript)[1], "payload", "turn_attribution", "turn_trigger") == "user"
+
+    def joined_turn(self, event: Event, turn: str) -> bool:
+        return event.turn == turn
+
+    def proves(self, event: Event) -> bool:
+        return log.size(event.transcript) > 0  # With --ephemeral there is no rollout.
+
+    def witnessed(self, event: Event, offset: int) -> list[str]:
+        history = _History()
+        for _, line in log.forward(event.transcript, _turn_start(event.transcript, offset)[0]):
+            if b'"response_item"' in line[:_HEAD]:
+                history.add(log.row_of(line))
+        horizon = history.horizon(event.call)
+        return [text for sequence, text in history.contexts if sequence <= horizon]
+
+    def inherited(self, event: Event) -> str:
+        history = _History()
+        for _, line in log.forward(event.transcript):
+            if b'"compacted"' in line[:_HEAD]:
+                history = _History()
+            elif b'"response_item"' in line[:_HEAD]:
+                history.add(log.row_of(line))
+        return "\n".join(text for _, text in history.contexts)
+
+
+def _what(payload: Json) -> Start | Prompt | Edit | Shell | Results | Stop | End | None:
+    match payload["hook_event_name"]:
+        case "PreToolUse" if payload["tool_name"] == "apply_patch":
+            return Edit(patch.paths(payload["tool_input"]["command"]))
+        case "PreToolUse" if payload["tool_name"] == "Bash":
+            return Shell(payload["tool_input"]["command"], payload["tool_input"])
+        case "PostToolUse":
+            command = payload["tool_input"]["command"] if payload["tool_name"] == "Bash" else ""
+            return Results((Result(payload.get("tool_use_id", ""), command, text_of(payload.get("tool_response"))),))
+        case "SessionStart":
+            return Start(payload.get("source", "startup"))
+        case "SubagentStart":
+            return Start("subagent")
+        case "PostCompact" if payload.get("agent_id"):  # A child gets no SessionStart after it has compacted.
+            return Start("compact")
+        case "UserPromptSubmit":
+            return Prompt(payload["prompt"], not payload.get("agent_id"))
+        case "Stop" | "SubagentStop":
+            return Stop(payload.get("last_assistant_message") or "")
+        case "SessionEnd":
+            return End()
+    return None
+
+
+def _turn_start(transcript: str, before: int | None = None) -> tuple[int, Json]:
+    lines = log.backward(transcript, before)
+    return next(((at, log.row_of(line)) for at, line in lines if b'"task_started"' in line[:_HEAD]), (0, {}))
+
+
+class _History:
+    """Hook context by its place in the history, and how far the model had read when it made each call."""
+
+    def __init__(self) -> None:
+        self.contexts: list[tuple[int, str]] = []
+        self._calls: dict[str, int] = {}
+        self._running: dict[str, int] = {}  # Cells, by their call until they yield and then by their id.
+        self._waits: dict[str, str] = {}
+        self._latest = -1
+
+    def add(self, row: Json) -> None:
+        item, metadata = row.get("payload"), row.get("metadata")
+        if not (isinstance(item, dict) and isinstance(metadata, dict)):
+            return
+        kind, call = item.get("type", ""), item.get("call_id", "")
+        sampled = metadata.get("sampled_through_sequence", -1)
+        if item.get("role") == "developer" and "history_sequence" in metadata:
+            self.contexts.append((metadata["history_sequence"], text_of(item.get("content"))))
+        elif item.get("role") == "assistant":
+            self._latest = sampled
+        elif kind.endswith("_call"):
+            self._calls[call] = self._latest = sampled
+            if item.get("name") == "exec":
+                self._running[call] = sampled
+            elif item.get("name") == "wait":
+                self._waits[call] = str(log.row_of(item.get("arguments", "").encode()).get("cell_id"))
+        elif kind.endswith("_call_output") and (cell := self._waits.get(call, call)) in self._running:
+            output, started = text_of(item.get("output")), self._running.pop(cell)
+            if output.startswith(_RUNNING):
+                self._running[output[len(_RUNNING) :].partition("\n")[0].strip()] = started
+            elif call in self._waits and not output.startswith("Script "):
+                self._running[cell] = started  # The wait failed, and says nothing of the cell.
+
+    def horizon(self, call: str) -> int:
+        """A call from inside a script names no row, so the oldest cell that still runs stands for it."""
+        return min([*self._running.values(), self._calls.get(call, self._latest)])
+
+
+HOST = Codex()

@@ -1,0 +1,204 @@
+"""What a shell command visibly does: the commands in it, and the paths that they write."""
+
+from __future__ import annotations
+
+import os
+import re
+from itertools import islice, pairwise
+
+import tree_sitter_bash
+from tree_sitter import Language, Node, Parser
+
+from cos.hosts import patch, programs
+from cos.hosts.programs import SOMEWHERE
+from cos.record import Record
+
+UNKNOWN = "\x01"  # Stands for what an expansion will give.
+_MOST_MATCHES = 200
+_OWN_SHELL = ("subshell", "command_substitution", "process_substitution", "pipeline")
+_REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
+_WRITING = (">", ">>", ">|", "&>", "&>>", ">&")
+_PARSER = Parser(Language(tree_sitter_bash.language()))
+
+
+class Command(Record):
+    words: list[str]  # Without wrappers such as `sudo`; the program is its bare name.
+    cwd: str
+    alone: bool  # Its output goes to the model unfiltered.
+    ends: list[int]  # Where each word ends in the script's bytes; empty inside `bash -c`.
+
+
+class Script:
+    def __init__(self, text: str, cwd: str) -> None:
+        self.commands: list[Command] = []
+        self.writes: list[str] = []  # Absolute.
+        self.opaque = False  # It could also write what it does not show.
+        self._cwd = cwd
+        self._variables = {name: os.environ[name] for name in ("HOME", "TMPDIR") if name in os.environ}
+        self._depth = 0
+        try:
+            self._read(text)
+        except RecursionError:
+            self.opaque = True
+
+    def _read(self, text: str) -> None:
+        self._depth += 1
+        self._visit(_PARSER.parse(text.encode(errors="replace")).root_node)
+        self._depth -= 1
+
+    def _visit(self, node: Node) -> None:
+        cwd = self._cwd
+        if node.type == "redirected_statement":
+            # The grammar hangs the redirect of `cd a && b > c` on the whole list, so the list comes first.
+            body = node.child_by_field_name("body")
+            for child in sorted(node.named_children, key=lambda child: child != body):
+                self._visit(child)
+            return
+        for child in node.named_children if node.type != "for_statement" else self._loop(node):
+            self._visit(child)
+        if node.type == "command":
+            self._command(node)
+        elif node.type == "file_redirect":
+            self._redirect(node)
+        elif node.type == "variable_assignment" and len(node.named_children) == 2:
+            self._variables[_text(node.named_children[0])] = self._word(node.named_children[1])
+        elif node.type in _OWN_SHELL:
+            self._cwd = cwd
+
+    def _loop(self, node: Node) -> list[Node]:
+        """A loop's body runs once for each of its first values."""
+        name, body = node.child_by_field_name("variable"), node.child_by_field_name("body")
+        given = node.children_by_field_name("value")
+        if name and body:
+            for value in given[: 8 if self._depth < 3 else 1]:
+                self._variables[_text(name)] = self._word(value)
+                self._depth += 1
+                self._visit(body)
+                self._depth -= 1
+        return given or node.named_children
+
+    def _redirect(self, node: Node) -> None:
+        operator = next((child.type for child in node.children if not child.is_named), "")
+        target = next(map(self._word, node.children_by_field_name("destination")), "")
+        if operator in _WRITING and target and not (operator == ">&" and (target.isdigit() or target == "-")):
+            self._write(target)
+
+    def _command(self, node: Node) -> None:
+        parts = [*node.children_by_field_name("name"), *node.children_by_field_name("argument")]
+        holder = node
+        while holder.parent and holder.parent.type in ("list", "pipeline") and not holder.next_named_sibling:
+            holder = holder.parent
+        outer = holder.parent if holder.parent and holder.parent.type == "redirected_statement" else node
+        redirects = [child for child in outer.named_children if child.type in _REDIRECTS]
+        # Words after a redirect's target are the command's own arguments.
+        parts += [word for redirect in redirects for word in redirect.children_by_field_name("destination")[1:]]
+        words = [self._word(part) for part in parts]
+        ends = [part.end_byte for part in parts] if self._depth == 1 else []
+        alone = all(_text(redirect).startswith("2>") for redirect in redirects) and not _filtered(node)
+        self._run(words, ends, alone, _text(outer))
+
+    def _run(self, words: list[str], ends: list[int], alone: bool, source: str) -> None:
+        total, fed = len(words), False
+        while words and (wrapper := os.path.basename(words[0])) in programs.WRAPPERS and words[1:2] != ["-v"]:
+            fed, words = fed or wrapper == "xargs", _unwrapped(wrapper, words[1:])
+        if not words:
+            return
+        program, arguments = os.path.basename(words[0]), words[1:]
+        self.commands.append(Command([program, *arguments], self._cwd, alone, ends[total - len(words) :]))
+        if program in ("cd", "pushd"):
+            self._cwd = self._path((programs.operands(arguments) or [self._variables.get("HOME", UNKNOWN)])[0])
+        elif program in ("apply_patch", "applypatch"):
+            for path in patch.paths(source):
+                self._write(path)
+        elif (script := _inner_script(program, arguments, source)) is not None and self._depth < 6:
+            cwd = self._cwd
+            self._read(script)
+            self._cwd = cwd
+        else:
+            self._program(program, [*arguments, SOMEWHERE] if fed else arguments)
+
+    def _program(self, program: str, arguments: list[str]) -> None:
+        written = programs.writes(program, arguments, self._cwd)
+        self.opaque |= written is None
+        for path in written or ():
+            self._write(path.replace("{}", SOMEWHERE))
+        for at, word in enumerate(arguments if program == "find" else ()):
+            if word in ("-exec", "-execdir"):
+                found = os.path.join((programs.operands(arguments[:1]) or ["."])[0], SOMEWHERE)
+                inner = [one.replace("{}", found) for one in arguments[at + 1 :] if one not in (";", "+")]
+                self._run(inner, [], False, "")
+
+    def _write(self, target: str) -> None:
+        path = self._path(target)
+        self.opaque |= UNKNOWN in path or SOMEWHERE in path
+        if path.startswith(UNKNOWN):
+            return
+        matches = []
+        if re.search(r"[*?]|\{.*,", path) and not os.path.lexists(path):
+            from wcmatch import glob
+
+            matches = list(islice(glob.iglob(path, flags=glob.BRACE), _MOST_MATCHES))
+        self.writes += matches or [path]
+
+    def _path(self, word: str) -> str:
+        return word if word.startswith(UNKNOWN) else os.path.normpath(os.path.join(self._cwd, word))
+
+    def _word(self, node: Node) -> str:
+        text = _text(node)
+        match node.type:
+            case "word" | "number":
+                return os.path.expanduser(re.sub(r"\\(.)", r"\1", text) if "\\" in text else text)
+            case "raw_string":
+                return text[1:-1]
+            case "string":
+                return self._quoted(node)
+            case "concatenation" | "command_name":
+                return "".join(map(self._word, node.children))
+            case "simple_expansion" | "expansion":
+                name = text.strip("${}")
+                return self._cwd if name == "PWD" else self._variables.get(name, UNKNOWN)
+            case "command_substitution" if text == "$(pwd)":
+                return self._cwd
+        return UNKNOWN if node.is_named else text
+
+    def _quoted(self, node: Node) -> str:
+        data, at, pieces = node.text or b"", 1, []
+        for child in [*(child for child in node.named_children if child.type != "string_content"), None]:
+            end = child.start_byte - node.start_byte if child else len(data) - 1
+            plain = data[at:end].decode(errors="replace")
+            pieces.append(re.sub(r'\\([\\"$`])', r"\1", plain) if "\\" in plain else plain)
+            if child:
+                pieces.append(self._word(child))
+                at = child.end_byte - node.start_byte
+        return "".join(pieces)
+
+
+def _text(node: Node) -> str:
+    return (node.text or b"").decode(errors="replace")
+
+
+def _filtered(node: Node) -> bool:
+    while node.parent:
+        node = node.parent
+        if node.type in _OWN_SHELL[1:]:
+            return True
+    return False
+
+
+def _unwrapped(wrapper: str, words: list[str]) -> list[str]:
+    at = 0
+    while at < len(words) and (words[at].startswith("-") or "=" in words[at] or words[at][:1].isdigit()):
+        at += 2 if words[at] in programs.WRAPPERS[wrapper].split() else 1
+    return words[at:]
+
+
+def _inner_script(program: str, arguments: list[str], source: str) -> str | None:
+    if program == "eval":
+        return " ".join(arguments)
+    if program in ("sh", "bash", "zsh", "dash"):
+        for option, value in pairwise(arguments):
+            if option.startswith("-") and not option.startswith("--") and option.endswith("c"):
+                return value
+        if "<<" in source.partition("\n")[0] and not programs.operands(arguments):
+            return source.partition("\n")[2].rpartition("\n")[0]
+    return None

@@ -1,0 +1,127 @@
+"""Finding an event's project, and handing the event to its handler."""
+
+from __future__ import annotations
+
+import os
+
+from cos import project
+from cos.events import Edit, End, Event, Prompt, Reply, Results, Shell, Start, Stop
+from cos.hosts.base import Host
+from cos.model import some
+from cos.preflight import gate
+from cos.project import CONFIG, Project
+from cos.session.visit import Visit
+from cos.store import agents
+from cos.store.index import Index
+from cos.store.ledger import HOOK_PATIENCE, Ledger
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from cos.hosts.shell import Script
+
+
+def handle(host: Host, event: Event) -> Reply:
+    script = None
+    if isinstance(event.what, Shell):
+        from cos.hosts.shell import Script
+
+        script = Script(event.what.command, os.path.abspath(event.cwd))
+    index = _index(host, event, script)
+    if index is None:
+        return _no_rules(event)
+    ledger = Ledger(index.project, HOOK_PATIENCE)
+    while True:
+        visit = Visit(host, event, index, ledger)
+        _decide(visit, script)
+        if visit.commit():
+            return visit.reply()
+
+
+def _decide(visit: Visit, script: Script | None) -> None:
+    pending = gate.pending_of(visit.gate)
+    if pending and pending.pushed and not isinstance(visit.event.what, Start):
+        from cos.session import proof, sending
+
+        if cut := proof.witness(visit):
+            sending.shrink(visit, cut)
+    match what := visit.event.what:
+        case Edit() | Shell():
+            from cos.session import guard
+
+            guard.before_tool(visit, _written(visit.event, script), script)
+        case Results():
+            from cos.session import results
+
+            results.after_tools(visit, what)
+        case Start():
+            from cos.session import start
+
+            start.on_start(visit, what)
+        case Prompt():
+            from cos.session import prompt
+
+            prompt.on_prompt(visit, what)
+        case Stop() | End():
+            from cos.session import stop
+
+            stop.on_stop(visit, what)
+
+
+def _written(event: Event, script: Script | None) -> list[str]:
+    if isinstance(event.what, Edit):
+        return [os.path.abspath(os.path.join(event.cwd, os.path.expanduser(path))) for path in event.what.paths]
+    return script.writes if script else []
+
+
+def _index(host: Host, event: Event, script: Script | None) -> Index | None:
+    """The edited file's project if it has rules; else the one that knows this session; else where the agent is."""
+    thorough = isinstance(event.what, Start | Prompt)
+    folders = dict.fromkeys(os.path.dirname(path) for path in _written(event, script)[:20])
+    for found in _projects(*folders, *_signalled(event)):
+        if (index := _with_rules(found, thorough)) is not None:
+            return index
+    here, *others = _projects(event.cwd, host.home())
+    if others and not _knows(here, event) and _knows(others[0], event):
+        here = others[0]
+    return _with_rules(here, thorough)
+
+
+def _signalled(event: Event) -> list[str]:
+    """The folder in which `cos anchor` ran."""
+    if not isinstance(event.what, Results):
+        return []
+    asked = [result for result in event.what.results if "anchor" in result.command]
+    if not asked:
+        return []
+    from cos.session.orders import calls
+
+    return [call.cwd for result in asked for call in calls(result.command, event.cwd)][:1]
+
+
+def _projects(*folders: str) -> Iterator[Project]:
+    yield from {(found := project.find(folder)).root: found for folder in folders}.values()
+
+
+def _knows(here: Project, event: Event) -> bool:
+    ledger = Ledger.existing(here, HOOK_PATIENCE)
+    return bool(ledger and agents.select(ledger, "session = ? AND root = ?", event.session, here.root))
+
+
+def _with_rules(here: Project, thorough: bool) -> Index | None:
+    # A personal corpus holds in every repository, but does not make a project of every folder.
+    signs = (here.path(CONFIG), here.path("rules"), project.user_config() if here.git_top else "")
+    if not any(map(os.path.lexists, signs)):
+        return None
+    index = Index(here, thorough=thorough)
+    return index if index.has_rules() else None
+
+
+def _no_rules(event: Event) -> Reply:
+    """No rules, no gate. But say so where they exist and cannot be read."""
+    if not isinstance(event.what, Start):
+        return Reply()
+    broken = Index(project.find(event.cwd), keep=False).problems("code = 'unreadable-file'")
+    text = f"cos: the gate is off: cannot read {some(problem.file for problem in broken)}; `cos check` says why"
+    return Reply(context=text if event.heard else "", notice=text) if broken else Reply()
