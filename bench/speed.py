@@ -9,6 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from bench.hooks import hook_jobs
 from bench.timing import Job, measure, once
 
 
@@ -79,7 +80,7 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         for size in args.sizes:
             folder = generate(Path(scratch, f"cos-{size}").resolve(), size, args.seed)
-            suites = [corpus_jobs(folder)]
+            suites = [corpus_jobs(folder), hook_jobs(folder, typical_root(folder)[0])]
             if args.peers:
                 suites.append(peer_jobs(folder, size, args.seed, args.peers.resolve()))
             for job in (job for suite in suites for job in suite if re.search(args.only, job.name)):

@@ -6,9 +6,9 @@ from cos.commands import paging
 from cos.events import Start
 from cos.model import Overflow, Task, size_of
 from cos.preflight import briefing, gate, render
+from cos.preflight.closure import closure
 from cos.session import proof, sending
 from cos.session.visit import Visit
-from cos.store import agents
 
 _FIRST = "Some rules hold for every task. Read them first, even if you will change nothing."
 _LEAST_MAP = 1_500  # Bytes that the map keeps when `always` rules come with the gate text.
@@ -39,8 +39,7 @@ def inherit(visit: Visit) -> bool:
     if parent is None or task is None:
         return False
     if copied := visit.host.inherited(visit.event):
-        held = agents.holdings(visit.ledger, parent.who)
-        rules = visit.index.rules(held, task.unattended)
+        rules = closure(visit.index, task).rules
         here = {rule.id: [rule.hash, ""] for rule in rules if f"[#{rule.id}]" in copied and rule.text in copied}
         visit.hold(visit.held | here)
     sending.send(visit, "inherit", task)

@@ -117,7 +117,7 @@ def test_a_subagent_gets_its_own_delivery_also_after_its_compaction(rig):
     rig.install().play(parent, child)
     rig.run()
     assert written(rig) == ["child-after", "child-before"]
-    assert rig.seen("subagent")[3].count("END-OF-7.") == 1
+    assert max(text.count("END-OF-7.") for text in rig.seen("subagent")) == 1
 
 
 def test_resume_keeps_the_state(rig):
@@ -230,10 +230,10 @@ def test_the_plugin_works_and_install_allows_anchor_without_a_prompt(rig):
 @only(Claude, Codex)
 def test_pages_shrink_when_the_user_has_lowered_the_limit(rig):
     def model(_):
-        text, _ = yield from rig.anchor("big:r1 big:r2 big:r3 big:r4")
+        yield from rig.anchor("big:r1 big:r2 big:r3 big:r4")
         while not written(rig):
             assert len(rig.seen()) < 15
-            text, _ = yield from rig.fetch((yield rig.write("late.out")))
+            yield from rig.fetch((yield rig.write("late.out")))
         before = rig.seen()[-2]
         assert all(f"END-OF-{n}." in before for n in range(1, 5))
 
