@@ -67,14 +67,15 @@ def write_raw(path: str, text: str) -> None:
             os.unlink(temporary)
 
 
-def write_text(path: str, text: str) -> None:
-    """Write plain text over a file, keeping its BOM and the line end of each line that stays."""
+def write_text(path: str, text: str) -> bool:
+    """Write plain text over a file, keeping its BOM and its line ends. Returns whether it changed."""
     raw = read_raw(path, limit=None) if os.path.exists(path) else ""
     if raw and plain(raw) == text:
-        return
+        return False
     if "\r" in raw:
         text = _with_line_ends(text, raw.removeprefix(BOM))
     write_raw(path, BOM + text if raw.startswith(BOM) else text)
+    return True
 
 
 def _with_line_ends(text: str, old: str) -> str:
@@ -87,6 +88,8 @@ def _with_line_ends(text: str, old: str) -> str:
     for line, end in found:
         ends[line].append(end)
     *lines, last = text.split("\n")
+    if len(lines) == len(found):
+        return "".join(line + end for line, (_, end) in zip(lines, found, strict=True)) + last
     return "".join(line + (ends[line].popleft() if ends[line] else usual) for line in lines) + last
 
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     ViaKind = Literal["root", "always", "path", "child", "requires"]
 
 BYTES_PER_TOKEN = 4
+FIRM = ("tested", "required")
 
 
 class CosError(Exception):
@@ -66,6 +67,10 @@ class Rule(Record):
     file_class: str
     replaced_by: str
     claims_withheld: int  # Above 0 only in the variant for unattended runs.
+
+    @property
+    def leads_to(self) -> tuple[str, ...]:
+        return (self.replaced_by,) if self.replaced_by else self.children + self.requires
 
 
 class Via(Record):
@@ -178,7 +183,17 @@ class Settings(Record):
     personal: tuple[str, ...] = ()
     gate_mode: Literal["enforce", "advise"] = "enforce"
     gate_approval: bool = True
+    check_ignore: tuple[str, ...] = ()
+    check_closure_share: float = 0.3
+    check_axis_names: bool = False
     context_window: int = 200_000  # Tokens, where the host does not say.
+
+
+WARNINGS = (
+    *("axis-name", "bad-front-matter", "duplicate-authority", "malformed-anchor", "missing-file", "mistyped-tag"),
+    *("orphan-text", "otherwise-without-when", "oversized-closure", "projection-dependency", "source-changed"),
+    *("unmatched-glob", "withheld-claim", "withheld-dependency"),
+)
 
 
 def withheld_when_unattended(tags: Iterable[str]) -> bool:

@@ -23,6 +23,10 @@ def say(message: object) -> None:
     print(message, file=sys.stderr)
 
 
+def can_ask() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
 def print_json(value: object) -> None:
     import json
 

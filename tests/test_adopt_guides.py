@@ -62,7 +62,7 @@ def test_every_heading_gets_a_readable_anchor_and_no_text_is_lost(project):
     assert_nothing_lost(project, (project / "docs").rglob("*.md"))
     after = project.tree()
     assert before.items() <= after.items()
-    assert project.json("adopt", "docs") == done and project.tree() == after
+    assert project.json("adopt", "docs")["rules"] == done["rules"] and project.tree() == after
 
 
 def test_two_folders_with_equal_names_do_not_overwrite_each_other(project):

@@ -29,3 +29,9 @@ def rule_folder(index: Index) -> str:
     if not index.settings.rules:
         raise CosError("cos.toml names no rule folder", 'set rules = ["rules"]')
     return index.settings.rules[0]
+
+
+def appended(text: str, section: str) -> str:
+    """A section after all that a file holds, which stays as it is."""
+    gap = "" if not text.strip() or text.endswith("\n\n") else "\n" if text.endswith("\n") else "\n\n"
+    return f"{text}{gap}{section}\n"

@@ -9,14 +9,14 @@ from typing import Annotated, Any
 
 import typer
 
-from cos.cli import authoring, corpus, insight, setup
+from cos.cli import adopt, authoring, corpus, insight, setup
 from cos.commands import anchor, check, options
 
 GROUPS: dict[str, list[Callable[..., int | None]]] = {
-    "Set up": [setup.init, authoring.adopt, setup.install, setup.uninstall, setup.doctor],
+    "Set up": [setup.init, adopt.adopt, setup.install, setup.uninstall, setup.doctor],
     "Load rules": [anchor.anchor],
-    "Look at the rules": [corpus.list_, corpus.show],
-    "Keep the rules sound": [check.check],
+    "Look at the rules": [corpus.list_, corpus.show, corpus.why, corpus.impact, corpus.graph],
+    "Keep the rules sound": [check.check, authoring.freeze, authoring.rename, authoring.propose, authoring.review],
     "See what happened": [insight.status, insight.report],
     "Called by hosts": [setup.hook],
 }

@@ -1,16 +1,19 @@
 """Commands that look at the corpus. They record nothing."""
 
+import os
 from collections import Counter
+from enum import StrEnum
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from cos import project
 from cos.authoring import listing
-from cos.commands.options import AsJson, Paths, Roots, RuleId
+from cos.commands.options import AsJson, Paths, Roots, RuleId, rule_ids
+from cos.model import Task, UsageError, some
 from cos.preflight import render, roots
 from cos.store.index import Index
-from cos.terminal import print_json, print_table
+from cos.terminal import print_json, print_table, say
 
 
 def list_(
@@ -74,3 +77,93 @@ def show(rule_id: RuleId, json_: AsJson = False) -> None:
     ):
         if ids:
             print(f"{label}: {', '.join(ids)}")
+
+
+def why(
+    rule_id: RuleId,
+    more: Roots = None,
+    from_: Annotated[list[str] | None, Option("--from", metavar="ROOT", help="The roots to start from.")] = None,
+    path: Paths = None,
+    json_: AsJson = False,
+) -> int:
+    """Show the shortest chain from some roots to a rule. Exits 1 if there is none.
+
+    Example: `cos why log:structured --from net:calls`
+    """
+    from cos.authoring import lineage
+
+    index = Index(project.find())
+    rule = listing.current(index, roots.one_rule(index, rule_id))
+    starts = roots.resolve(index, [*(from_ or ()), *(more or ())])
+    chain = lineage.why(
+        index, rule, Task(roots=tuple(starts), paths=tuple(roots.project_paths(index, path or (), os.getcwd())))
+    )
+    if json_:
+        print_json({"id": rule.id, "chain": chain})
+    elif chain:
+        print("\n".join(f"{step['kind']:>8}  {step['id']}" for step in chain))
+    else:
+        say(f"{rule.id} is not in that closure. `cos impact {rule.id}` shows what loads it.")
+    return int(not chain)
+
+
+def impact(
+    rule_id: Annotated[str, Argument(metavar="[ID]", help="A rule's id.", autocompletion=rule_ids)] = "",
+    since: Annotated[str, Option(metavar="REF", help="Instead, show the closures that this branch changes.")] = "",
+    json_: AsJson = False,
+) -> None:
+    """Show what loads a rule, and what would drop out of those closures without it.
+
+    Examples: `cos impact log:structured`, `cos impact --since main`
+    """
+    from cos.authoring import lineage
+
+    if not (rule_id or since):
+        raise UsageError("give a rule's id, or --since REF")
+    index = Index(project.find())
+    rule = listing.current(index, roots.one_rule(index, rule_id)) if rule_id and not since else None
+    found = lineage.impact(index, rule) if rule else lineage.since(index, since)
+    kinds = ("added", "removed", "changed")
+    if since and rule_id:
+        wanted = roots.bare(rule_id)
+        found["closures"] = [one for one in found["closures"] if any(wanted in one[kind] for kind in kinds)]
+    if json_:
+        print_json(found)
+    elif since:
+        rows = [(one["root"], *(some(one[kind]) for kind in kinds)) for one in found["closures"]]
+        print_table(f"Closures changed since {since}", ("closure of", *kinds), rows)
+    else:
+        print(f"Loaded directly by: {some(found['direct'], 20) or 'no rule'}")
+        print(f"Loaded with no root by: {some(found['scopes'], 20) or 'nothing'}")
+        losses = [(some(one["roots"], 8), some(one["dropped"], 8), one["bytes"]) for one in found["closures"]]
+        print_table("Without it", ("the closures of", "would lose", "bytes"), losses)
+
+
+class GraphFormat(StrEnum):
+    tree = "tree"
+    mermaid = "mermaid"
+    dot = "dot"
+    json = "json"
+
+
+def graph(
+    under: Roots = None,
+    format_: Annotated[
+        GraphFormat, Option("--format", case_sensitive=False, help="How to draw it.")
+    ] = GraphFormat.tree,
+    json_: AsJson = False,
+) -> None:
+    """Print the graph, or what some roots reach. Arrows and dashes are dependencies.
+
+    Example: `cos graph net:calls --format mermaid`
+    """
+    from cos.authoring import drawing, lineage
+
+    index = Index(project.find())
+    starts, whole = roots.resolve(index, under or ()), lineage.graph_of(index)
+    shown = drawing.reached(whole, starts) if starts else whole
+    if json_ or format_ is GraphFormat.json:
+        print_json(drawing.as_json(shown))
+    else:
+        drawings = {"tree": drawing.tree(shown, starts), "mermaid": drawing.mermaid(shown), "dot": drawing.dot(shown)}
+        print("\n".join(drawings[format_]))

@@ -1,7 +1,6 @@
 """Commands that set up a project and its hosts."""
 
 import shutil
-import sys
 from typing import Annotated
 
 from typer import Argument, Option, confirm
@@ -10,7 +9,7 @@ from cos import project
 from cos.commands.options import AsJson
 from cos.setup import install as installer
 from cos.setup.places import PROGRAMS, HostName, Scope
-from cos.terminal import print_json, print_table, say
+from cos.terminal import can_ask, print_json, print_table, say
 
 Host = Annotated[HostName, Argument(metavar="HOST", case_sensitive=False, help=", ".join(HostName))]
 Where = Annotated[Scope, Option(case_sensitive=False, help="project: you, here. team: committed. user: everywhere.")]
@@ -25,7 +24,7 @@ def init(json_: AsJson = False) -> None:
         print_json({"written": written})
     say("\n".join(f"Wrote {name}" for name in written) or "This project has its cos.toml and its rules already.")
     for host in HostName:
-        interactive = sys.stdin.isatty() and sys.stdout.isatty() and not json_
+        interactive = can_ask() and not json_
         if interactive and shutil.which(PROGRAMS[host]) and confirm(f"Install the hooks for {host}?", default=True):
             install(host)
     say(f"`cos install HOST` raises the gate in {', '.join(HostName)}.")

@@ -9,7 +9,7 @@ from cos.model import CosError
 from cos.store.index import Index
 
 
-def _rule_ids(incomplete: str) -> list[str]:
+def rule_ids(incomplete: str) -> list[str]:
     try:
         sql = "SELECT DISTINCT id FROM rules WHERE instr(id, ?) = 1 ORDER BY id LIMIT 500"
         return Index(project.find()).column(sql, incomplete.lower())
@@ -24,5 +24,5 @@ DryRun = Annotated[bool, Option("--dry-run", help="Show the result, but write an
 Paths = Annotated[list[str] | None, Option("--path", metavar="PATH", help="A file that the work will touch.")]
 Session = Annotated[str, Option("--session", metavar="ID", help="The session; by default the host's.")]
 Unattended = Annotated[bool, Option("--unattended", help="Withhold `[try]` and `[useful]` rules.")]
-RuleId = Annotated[str, Argument(metavar="ID", help="A rule's id.", autocompletion=_rule_ids)]
-Roots = Annotated[list[str] | None, Argument(metavar="[ROOT]...", help=_ROOT, autocompletion=_rule_ids)]
+RuleId = Annotated[str, Argument(metavar="ID", help="A rule's id.", autocompletion=rule_ids)]
+Roots = Annotated[list[str] | None, Argument(metavar="[ROOT]...", help=_ROOT, autocompletion=rule_ids)]

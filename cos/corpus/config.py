@@ -8,14 +8,19 @@ import tomllib
 from difflib import get_close_matches
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, PositiveInt, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt, ValidationError
 
 from cos.files import read_text
-from cos.model import CosError, Settings, tuples
+from cos.model import WARNINGS, CosError, Settings, tuples
 from cos.project import CONFIG, Project, user_config
 
 Lower = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
-Strings = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+Listed = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+Strings = Annotated[list[str], Listed]
+
+
+def _share(value: object) -> object:
+    return float(value.strip().removesuffix("%")) / 100 if isinstance(value, str) and "%" in value else value
 
 
 class _Table(BaseModel):
@@ -29,6 +34,18 @@ class _Gate(_Table):
     approval: bool | None = None
 
 
+def _warning(code: str) -> str:
+    if code not in WARNINGS:
+        raise ValueError(f"{code} is not a warning that can be silenced; those are {', '.join(WARNINGS)}")
+    return code
+
+
+class _Check(_Table):
+    ignore: Annotated[list[Annotated[str, Lower, AfterValidator(_warning)]], Listed] | None = None
+    closure_share: Annotated[float, BeforeValidator(_share), Field(gt=0, le=1)] | None = None
+    axis_names: bool | None = None
+
+
 class _Context(_Table):
     window: PositiveInt | None = None
 
@@ -36,6 +53,7 @@ class _Context(_Table):
 class _File(_Table):
     rules: Strings | None = None
     gate: _Gate | None = None
+    check: _Check | None = None
     context: _Context | None = None
 
 

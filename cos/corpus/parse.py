@@ -12,7 +12,7 @@ from markdown_it.token import Token
 from cos.corpus import fields, globs, header, names
 from cos.corpus.grammar import EVIDENCE, FORCE, TAGS, Mark, is_id, span
 from cos.corpus.outline import Section, outline, trimmed
-from cos.model import Problem, Rule, size_of, withheld_when_unattended
+from cos.model import FIRM, Problem, Rule, size_of, withheld_when_unattended
 from cos.record import Record
 
 if TYPE_CHECKING:
@@ -183,6 +183,10 @@ class _Parser:
         self.out.globs.extend((rule, line + 1, glob) for glob in globs.compile_all(usable))
 
     def read_fields(self, draft: _Draft, found: list[fields.Field]) -> None:
+        lines = {field.name: field.line for field in found}
+        if "otherwise" in lines and "when" not in lines:
+            message, remedy = "`Otherwise:` has no `When:`", "say on which ground the rule holds"
+            self.problem("otherwise-without-when", "warning", lines["otherwise"], message, remedy, rule=draft.id)
         for field in found:
             if field.name == "paths":
                 self.govern(draft.id, field.line, field.items)
@@ -218,8 +222,14 @@ class _Parser:
             leading.append(mark)
             end = mark.end
         tags = self.tags(token, leading, draft.tags, draft.id)
-        if any(mark.kind == "tag" for mark in leading) and withheld_when_unattended(tags):
+        if not any(mark.kind == "tag" for mark in leading):
+            return
+        line = span(item)[0]
+        if withheld_when_unattended(tags):
             draft.withheld.append(range(*span(item)))
+        elif tags == FIRM and (withheld_when_unattended(draft.tags) or any(line in outer for outer in draft.withheld)):
+            message = "unattended runs lose this tested and required claim with the text around it"
+            self.problem("withheld-claim", "warning", line, message, "make it a rule of its own", rule=draft.id)
 
     def read_reference(self, draft: _Draft, token: Token, mark: Mark, in_heading: bool) -> None:
         line, column = self.document.place(token, mark)

@@ -61,7 +61,9 @@ def overflow(task: Task) -> str:
 
 
 def _maps(index: Index, cos: str) -> Iterator[str]:
-    files = index.rows("SELECT path, title, description FROM files WHERE path IN (SELECT file FROM rules)")
+    files = index.rows(
+        "SELECT path, title, description FROM files WHERE path IN (SELECT file FROM rules WHERE replaced_by = '')"
+    )
     stems = [names.stem(path) for path, _, _ in files]
     if len(set(stems)) < len(stems):
         stems = [path[:-3] if stems.count(stem) > 1 else stem for stem, (path, _, _) in zip(stems, files, strict=True)]

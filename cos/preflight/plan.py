@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from cos.store.loads import LoadKind
 
 Notes = tuple[tuple[str, str], ...]
+_AT_THE_END = "When the task closes, offer any rule that you found missing: `cos propose --help`."
 
 
 def load(index: Index, key: str, who: Who, kind: LoadKind, task: Task, held: Holdings) -> Load:
@@ -61,6 +62,7 @@ def _closing(planned: Load, approved: bool) -> list[str]:
     lines = render.closing(planned.closure)
     if kept := len(planned.closure.rules) - len(planned.rules):
         lines.append(f"Not sent again: {count(kept, 'rule')} that you already hold. They still apply.")
+    lines.append(_AT_THE_END)
     if not approved:
         lines.append("When you have every page, show the user the target, once, and stop. Edits wait for their reply.")
     return lines

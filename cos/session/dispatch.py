@@ -32,11 +32,23 @@ def handle(host: Host, event: Event) -> Reply:
     if index is None:
         return _no_rules(event)
     ledger = Ledger(index.project, HOOK_PATIENCE)
+    outcomes = _errands(host, event, index, ledger)
     while True:
         visit = Visit(host, event, index, ledger)
+        visit.tell("\n".join(outcomes)[:3000])
         _decide(visit, script)
         if visit.commit():
             return visit.reply()
+
+
+def _errands(host: Host, event: Event, index: Index, ledger: Ledger) -> list[str]:
+    results = event.what.results if isinstance(event.what, Results) else ()
+    asked = [result.output for result in results if result.command and "COS_ERRAND" in result.output]
+    if not asked:
+        return []
+    from cos.commands.errands import take_up
+
+    return take_up(index, ledger, agents.Who(host.name, event.session, event.agent), "\n".join(asked))
 
 
 def _decide(visit: Visit, script: Script | None) -> None:

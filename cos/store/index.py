@@ -52,6 +52,16 @@ class Index:
         found = self.column("SELECT value FROM notes WHERE key = ?", key)
         return json.loads(found[0]) if found else None
 
+    def derived(self, key: str, compute: Callable[[], Any]) -> Any:
+        """A JSON value that follows from the corpus and the config alone, kept until either changes."""
+
+        def keep() -> None:
+            self._run("INSERT OR REPLACE INTO notes VALUES (?, ?)", (key, json.dumps(compute())))
+
+        if self.note(key) is None:
+            self._mending(lambda: self.write(keep))
+        return self.note(key)
+
     def rules(self, ids: Iterable[str], unattended: bool = False) -> list[Rule]:
         """Every definition of these ids, in file order."""
         wanted = json.dumps(list(ids))

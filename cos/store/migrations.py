@@ -72,3 +72,8 @@ def m002_gate(db: Database) -> None:
         )
         """,
     )
+
+
+@migrations()
+def m003_errands(db: Database) -> None:
+    _apply(db, 3, "CREATE TABLE errands (key TEXT PRIMARY KEY, at REAL NOT NULL)")

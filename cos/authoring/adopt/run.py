@@ -5,17 +5,18 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from cos.authoring.adopt import convert, manifest
 from cos.authoring.adopt.anchors import Anchors, slug, unique
 from cos.authoring.adopt.manifest import Adopted, Written, digest
 from cos.authoring.adopt.merge import merge
-from cos.authoring.adopt.source import Skipped, Source
+from cos.authoring.adopt.source import Copy, Scope, Skipped, Source
 from cos.authoring.editing import rule_folder
 from cos.corpus import header, names
 from cos.corpus.outline import outline
+from cos.corpus.parse import parse
 from cos.files import MAX_BYTES, read_text, write_text
 from cos.model import size_of, some
 from cos.store.index import Index
@@ -37,7 +38,7 @@ class Adoption:
     outcomes: list[Outcome] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
 
-    def plan(self, found: Iterable[Source | Skipped]) -> None:
+    def plan(self, found: Iterable[Source | Copy | Skipped]) -> None:
         self._before = manifest.load(self.index)
         self._adopted = dict(self._before)
         self._files = {path.lower() for path in self.index.column("SELECT path FROM files")}
@@ -46,9 +47,13 @@ class Adoption:
         self._taken = self._existing | {s.id for one in self._adopted.values() for s in one.sections}
         self._namespaces = {rule_id.partition(":")[0] for rule_id in self._taken}
         sources: dict[str, Source] = {}
+        copies: list[Source] = []
         for one in found:
             if isinstance(one, Skipped):
                 self.skipped.append(one)
+            elif isinstance(one, Copy):
+                self.skipped.append(Skipped(one.source.name, one.why))
+                copies.append(one.source)
             elif not one.text[header.find(one.text).end :].strip():
                 self.skipped.append(Skipped(one.name, "it holds no text"))
             elif sources.setdefault(one.origin, one).name != one.name:
@@ -57,6 +62,15 @@ class Adoption:
         self._defined = self._existing | {section.anchor for text in anchored for section in outline(text).sections}
         for source in progress(list(sources.values()), "Adopting", least=50):
             self._adopt(source)
+        for copy in copies:
+            if copy.origin not in sources:  # It has no rule file, but a change to it must be noticed.
+                former = self._adopted.get(copy.origin, Adopted("", "", "", "", []))
+                self._adopted[copy.origin] = former.but(source_hash=copy.hash)
+
+    def covers(self, origin: str) -> bool:
+        """Whether all that this source says now is in the rules."""
+        one = self._adopted.get(origin)
+        return one is not None and one.source_hash == digest(read_text(self.index.project.path(origin)))
 
     def write(self) -> None:
         """In an order that a second run can finish, wherever the first was killed."""
@@ -71,11 +85,13 @@ class Adoption:
                 write_text(self.index.project.inside(outcome.file), outcome.text)
 
     def _adopt(self, source: Source) -> None:
-        former = self._adopted.get(source.origin) or self._moved(source) or self._fresh(source)
+        former = self._adopted.get(source.origin)
+        former = former if former and former.file else self._moved(source) or self._fresh(source)
         file = self._whereabouts(former)
         path = self.index.project.inside(file)
         front = convert.front_matter(source)
         parts = convert.pieces(source, Anchors(former.namespace, self._taken), former.sections, self._defined)
+        parts = [self._with_imports(source, piece) for piece in parts] if source.scope == Scope() else parts
         change: Literal["new", "updated", "unchanged"] = "new"
         text, sections = convert.joined(front, parts), [piece.written() for piece in parts]
         if os.path.exists(path):
@@ -92,15 +108,21 @@ class Adoption:
         if disputed := [written.id for written in sections if written.disputed]:
             why = f"{some(disputed)} changed both there and in {file}, which was kept; merge by hand and adopt again"
             self.skipped.append(Skipped(source.name, why))
-        source_hash = former.source_hash if disputed else digest(source.text)
+        source_hash = former.source_hash if disputed else source.hash
         self._adopted[source.origin] = Adopted(file, former.namespace, source_hash, digest(front), sections)
         self.outcomes.append(Outcome(source, file, change, text, sections))
 
+    def _with_imports(self, source: Source, piece: convert.Piece) -> convert.Piece:
+        """What a file imports shares its scope. On request, only a dependency can say that."""
+        origins = {origin for written, origin in source.imports if written in piece.body}
+        texts = [(one.file, one.text) for one in self.outcomes if one.source.origin in origins]
+        tops = [f"[#{rule.id}]" for file, text in texts for rule in parse(file, text).rules if not rule.parent]
+        return replace(piece, body=f"{piece.body.rstrip()}\n\nImports: {' '.join(tops)}\n") if tops else piece
+
     def _moved(self, source: Source) -> Adopted | None:
         """The record of the same text under a name that is gone, or in another copy of an outside folder."""
-        source_hash = digest(source.text)
         for origin, one in self._before.items():
-            if one.source_hash != source_hash or origin not in self._adopted:
+            if one.source_hash != source.hash or not one.file or origin not in self._adopted:
                 continue
             elsewhere = origin.startswith("..") and origin.endswith(f"/{source.name}")
             if elsewhere or not os.path.exists(self.index.project.path(origin)):
@@ -112,13 +134,16 @@ class Adoption:
         stem = stem.lstrip(".")
         if names.axes(stem).file_class != "rules" and not re.search(r"\[#\S+:", source.text):
             stem += ".rules"  # A guide about projections is no projection.
-        base = os.path.normpath(os.path.join(rule_folder(self.index), folder, stem))
-        base = unique([base], {path[:-3] for path in self._files})
+        if stem.lower() in ("claude", "agents"):
+            stem += ".rules"  # Or a host would load it by its name.
+        ending = ".rules.md" if stem.endswith(".rules") else ".md"
+        base = os.path.normpath(os.path.join(rule_folder(self.index), folder, stem.removesuffix(".rules")))
+        file = unique([base], {path.removesuffix(ending) for path in self._files}) + ending
         own = slug(re.sub(r"\.(rules|instructions)$", "", stem), "rules")
         namespace = unique([own, slug(f"{folder} {own}", own)], self._namespaces)
-        self._files.add(f"{base}.md".lower())
+        self._files.add(file.lower())
         self._namespaces.add(namespace)
-        return Adopted(f"{base}.md", namespace, "", "", [])
+        return Adopted(file, namespace, "", "", [])
 
     def _whereabouts(self, former: Adopted) -> str:
         """A person may have renamed the rule file."""

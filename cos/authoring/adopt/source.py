@@ -6,11 +6,13 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from cos.authoring.adopt.manifest import digest
 from cos.files import Unreadable, read_text
 from cos.model import CosError
 from cos.project import Project, within
 
 SUFFIXES = (".md", ".markdown", ".mdx", ".mdc")
+MAP_START, MAP_END = "<!-- cos map -->", "<!-- end of cos map -->"
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,13 @@ class Scope:
 
     always: bool = False
     paths: tuple[str, ...] = ()
+
+    def union(self, other: Scope | None) -> Scope:
+        if other is None:
+            return self
+        return (
+            Scope(True) if self.always or other.always else Scope(paths=tuple(dict.fromkeys(other.paths + self.paths)))
+        )
 
     def __str__(self) -> str:
         return "always" if self.always else ", ".join(self.paths) or "on request"
@@ -30,7 +39,17 @@ class Source:
     origin: str  # Relative to the project root; it identifies the source from run to run.
     text: str
     stem: str  # Of the rule file that it becomes.
+    hash: str  # Of the file as it is.
     scope: Scope | None = None  # None: a plain guide, whose front matter says what it says.
+    imports: tuple[tuple[str, str], ...] = ()  # Each as written, with its origin.
+
+
+@dataclass(frozen=True)
+class Copy:
+    """A source whose text is adopted under other names."""
+
+    source: Source
+    why: str
 
 
 @dataclass(frozen=True)
@@ -40,7 +59,12 @@ class Skipped:
 
 
 def is_personal(path: str) -> bool:
-    return os.path.basename(os.path.realpath(path)).lower().endswith(".local.md")
+    return any(name.lower().endswith(".local.md") for name in (path, os.path.realpath(path)))
+
+
+def without_map(text: str) -> str:
+    before, start, rest = text.partition(MAP_START)
+    return before + rest.partition(MAP_END)[2] if start and MAP_END in rest else text
 
 
 def guides(project: Project, given: str, rule_folders: list[str]) -> Iterator[Source | Skipped]:
@@ -67,7 +91,8 @@ def guides(project: Project, given: str, rule_folders: list[str]) -> Iterator[So
         else:
             stem = os.path.splitext(name if is_folder else os.path.basename(file))[0]
             try:
-                yield Source(name, origin, read_text(file, name), stem)
+                text = read_text(file, name)
+                yield Source(name, origin, text, stem, digest(text))
             except Unreadable as error:
                 yield Skipped(name, f"line {error.line}: {error.cause}; {error.remedy}")
 

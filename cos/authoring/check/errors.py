@@ -1,7 +1,9 @@
-"""`cos check`: every fault in the corpus, each check a small function in one table."""
+"""The faults that make a closure wrong."""
 
 from __future__ import annotations
 
+from cos.authoring import freeze
+from cos.files import Unreadable
 from cos.model import Problem, Rule
 from cos.preflight.closure import circular, dangling, duplicate
 from cos.store.index import Index
@@ -35,13 +37,16 @@ def dangling_references(index: Index) -> Iterator[Problem]:
             yield circular(rule)
 
 
-ERRORS = (file_faults, duplicate_anchors, dangling_references)
+def removed_anchors(index: Index) -> Iterator[Problem]:
+    try:
+        frozen = freeze.frozen(index)
+    except Unreadable as error:
+        yield Problem("unreadable-file", "error", freeze.name(index), error.line, error.cause, error.remedy)
+        return
+    for rule in sorted(frozen.keys() - index.column("SELECT id FROM rules") if frozen else ()):
+        message = f"the frozen anchor [#{rule}] is gone"
+        remedy = f"bring it back, retire it with `Replaced by:`, or run `cos freeze --forget {rule}`"
+        yield Problem("frozen-anchor-removed", "error", freeze.name(index), frozen[rule], message, remedy, rule=rule)
 
 
-def has_errors(index: Index) -> bool:
-    return any(problem.severity == "error" for check in ERRORS for problem in check(index))
-
-
-def problems(index: Index) -> list[Problem]:
-    found = [problem for check in ERRORS for problem in check(index)]
-    return sorted(found, key=lambda problem: (problem.file, problem.line, problem.column))
+OF_THE_CORPUS = (file_faults, duplicate_anchors, dangling_references)

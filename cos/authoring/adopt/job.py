@@ -1,0 +1,84 @@
+"""One run of `cos adopt`, and its report."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import asdict
+from typing import Any
+
+from cos.authoring.adopt import formats, manifest, replace, source
+from cos.authoring.adopt.discover import Discovery
+from cos.authoring.adopt.run import Adoption
+from cos.authoring.adopt.source import Copy, Skipped, Source
+from cos.corpus.parse import parse
+from cos.model import size_of
+from cos.store.index import Index
+
+
+def adopt(index: Index, paths: list[str], write: bool, agreed: Callable[[dict[str, Any]], bool]) -> dict[str, Any]:
+    """`agreed` sees the report, and says whether to replace the sources."""
+    folders = [os.path.realpath(index.project.path(folder)) for folder in index.settings.rules]
+    adoption, replacement = Adoption(index), replace.Replacement([], [], [], [])
+    if paths:
+        found = [one for path in paths for one in _named(index, path, folders)]
+    else:
+        discovery = Discovery(index.project, folders)
+        found = discovery.find()
+    adoption.plan(found)
+    if write:
+        adoption.write()
+    if not paths:
+        replacement = replace.plan(discovery, adoption)
+    report = _report(adoption, found) | {"replacement": asdict(replacement)}
+    if replaced := agreed(report):
+        replace.apply(replacement, adoption)
+    return report | {"replaced": replaced}
+
+
+def _named(index: Index, path: str, folders: list[str]) -> Iterator[Source | Copy | Skipped]:
+    """An agent rule file keeps its scope, also when it is named."""
+    guides = list(source.guides(index.project, path, folders))
+    origins = {one.origin for one in guides if isinstance(one, Source) and not one.origin.startswith("..")}
+    scoped: list[Source | Copy | Skipped] = []
+    if any(formats.recognise(origin) for origin in origins) or origins & manifest.load(index).keys():
+        everything = Discovery(index.project, folders).find()
+        scoped = [one for one in everything if _origin(one) in origins]
+    yield from scoped
+    known = set(map(_origin, scoped))
+    yield from (one for one in guides if _origin(one) not in known)
+
+
+def _origin(found: Source | Copy | Skipped) -> str:
+    match found:
+        case Source():
+            return found.origin
+        case Copy():
+            return found.source.origin
+        case Skipped():
+            return found.source
+
+
+def _report(adoption: Adoption, found: list[Source | Copy | Skipped]) -> dict[str, Any]:
+    outcomes = adoption.outcomes
+    sources = {
+        one.origin: one for one in (f.source if isinstance(f, Copy) else f for f in found) if isinstance(one, Source)
+    }
+    always = [one for one in outcomes if one.source.scope and one.source.scope.always]
+    return {
+        "rules": [
+            {"id": written.id, "source": one.source.name, "heading": written.heading, "file": one.file}
+            for one in outcomes
+            for written in one.sections
+        ],
+        "skipped": [asdict(skipped) for skipped in adoption.skipped],
+        "files": [
+            {"source": one.source.name, "file": one.file, "rules": len(one.sections), "change": one.change}
+            | {"scope": str(one.source.scope or "as its header says")}
+            for one in outcomes
+        ],
+        "always_bytes": {
+            "before": sum(size_of(one.text) for one in sources.values() if one.scope and one.scope.always),
+            "after": sum(rule.size for one in always for rule in parse(one.file, one.text).rules),
+        },
+    }

@@ -1,0 +1,81 @@
+"""Rules that agents offer. They are TOML files outside the corpus, so they never load."""
+
+from __future__ import annotations
+
+import os
+import re
+import tomllib
+from pathlib import Path
+
+import tomlkit
+from pydantic import BaseModel, ValidationError
+
+from cos.authoring.adopt.anchors import slug
+from cos.authoring.adopt.manifest import digest
+from cos.files import read_text, write_raw
+from cos.model import CosError, UsageError, some
+from cos.project import Project
+
+FOLDER = "context/candidates"
+
+
+class Candidate(BaseModel):
+    title: str
+    text: str
+    evidence: str
+    needed: str  # Would the system definitely be built wrongly without it?
+    unenforced: str  # Does nothing mechanical enforce it already?
+    conflicts: str = ""
+    session: str = ""
+
+
+def propose(project: Project, candidate: Candidate) -> str:
+    """Returns its name. The same text proposed twice is one candidate."""
+    if not all(value.strip() for value in (candidate.text, candidate.evidence, candidate.needed, candidate.unenforced)):
+        raise UsageError("a proposal needs its text, its evidence and both answers", "see `cos propose --help`")
+    for answer, why in (
+        (candidate.needed, "the work goes right without it"),
+        (candidate.unenforced, "a check enforces it"),
+    ):
+        if re.fullmatch(r"(?is)\s*(no|false)\s*([.,:;].*)?", answer):
+            raise CosError(f"this is no rule: by your own answer {why}", "propose only where both answers are yes")
+    name = f"{slug(candidate.title, 'rule')}-{digest(candidate.text)[:4]}"
+    document = tomlkit.document()
+    for key, value in candidate.model_dump().items():
+        document[key] = tomlkit.string(value, multiline="\n" in value)
+    write_raw(path_of(project, name), tomlkit.dumps(document))
+    return name
+
+
+def path_of(project: Project, name: str) -> str:
+    return project.inside(f"{FOLDER}/{name}.toml")
+
+
+def names(project: Project) -> list[str]:
+    return sorted(path.stem for path in Path(project.inside(FOLDER)).glob("*.toml"))
+
+
+def resolve(project: Project, typed: str) -> str:
+    known = names(project)
+    found = [name for name in known if name == typed] or [name for name in known if name.startswith(typed)]
+    if len(found) != 1:
+        raise CosError(f"no single candidate is called {typed}", f"there are: {some(found or known) or 'none'}")
+    return found[0]
+
+
+def load(project: Project, name: str) -> Candidate:
+    file = f"{FOLDER}/{name}.toml"
+    try:
+        return Candidate.model_validate(tomllib.loads(read_text(path_of(project, name), file)))
+    except tomllib.TOMLDecodeError as error:
+        raise CosError(f"{file}: not valid TOML: {error}", "mend that line") from None
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise CosError(f"{file}:1: {fault['loc'][0]}: {fault['msg']}", "mend that key") from None
+
+
+def shelve(project: Project, name: str, verdict: str) -> None:
+    """The evidence is kept, whatever the verdict."""
+    shelf = path_of(project, f"{verdict}/{name}")
+    os.makedirs(os.path.dirname(shelf), exist_ok=True)
+    os.replace(path_of(project, name), shelf)

@@ -1,0 +1,39 @@
+"""`cos check`: every fault in the corpus, each check a small function in one of two tables."""
+
+from __future__ import annotations
+
+from cos.authoring.check import errors, surroundings
+from cos.model import Problem
+from cos.store.index import Index
+
+# These look at more than the rule files, so their results are never kept.
+_EACH_TIME = (
+    errors.removed_anchors,
+    surroundings.changed_sources,
+    surroundings.unmatched_globs,
+    surroundings.missing_files,
+)
+
+
+def _of_the_corpus(index: Index) -> list[Problem]:
+    from cos.authoring.check import duplicates, structure
+
+    checks = (
+        *errors.OF_THE_CORPUS,
+        duplicates.duplicate_authorities,
+        structure.weak_dependencies,
+        structure.oversized_closures,
+        structure.axis_names,
+    )
+    return [problem for check in checks for problem in check(index)]
+
+
+def problems(index: Index) -> list[Problem]:
+    kept = index.derived("problems", lambda: [problem.fields() for problem in _of_the_corpus(index)])
+    found = [Problem(**fields) for fields in kept] + [problem for check in _EACH_TIME for problem in check(index)]
+    found = [one for one in found if one.severity == "error" or one.code not in index.settings.check_ignore]
+    return sorted(found, key=lambda problem: (problem.file, problem.line, problem.column))
+
+
+def has_errors(index: Index) -> bool:
+    return any(problem.severity == "error" for check in errors.OF_THE_CORPUS for problem in check(index))

@@ -1,0 +1,103 @@
+"""Warnings about rules that the project around them has left behind. Each gives one per rule file."""
+
+from __future__ import annotations
+
+import os
+
+from cos.authoring.adopt import manifest
+from cos.files import Unreadable, read_text
+from cos.model import Problem, some
+from cos.store.index import Index
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+_NAMED_FILE = r"`(?:\./)?((?:[\w.@-]+/)+[\w.@-]*\w\.[A-Za-z]\w{0,7})(?::\d+)?`"
+
+
+def changed_sources(index: Index) -> Iterator[Problem]:
+    for origin, adopted in manifest.load(index).items():
+        path = index.project.path(origin)
+        if not os.path.isfile(path) or index.project.relative(path) is None:
+            continue
+        try:
+            if manifest.digest(read_text(path)) == adopted.source_hash:
+                continue
+        except Unreadable:
+            pass
+        message = f"{origin} has changed since it was adopted"
+        yield Problem("source-changed", "warning", origin, 1, message, f"run `cos adopt {origin}`")
+
+
+def _project_files(index: Index) -> list[str]:
+    from cos.authoring.inventory import project_files
+
+    return project_files(index.project)
+
+
+def unmatched_globs(index: Index) -> Iterator[Problem]:
+    rows = index.rows(
+        "SELECT DISTINCT file, line, pattern, folder, suffix, regex FROM globs WHERE file NOT LIKE '../%'"
+    )
+    if not rows:
+        return
+    from bisect import bisect_left
+    from functools import cache
+
+    from cos.corpus.globs import Glob
+
+    files = _project_files(index)
+
+    @cache
+    def matches(glob: Glob) -> bool:
+        below = files[bisect_left(files, glob.folder) : bisect_left(files, glob.folder + "\U0010ffff")]
+        return any(glob.matches(name) for name in below if name.endswith(glob.suffix))
+
+    matched = {row[2] for row in rows if matches(Glob(*row[2:]))}
+    by_file: dict[str, dict[str, int]] = {}
+    for file, line, pattern, *_ in rows:
+        if pattern not in matched:
+            by_file.setdefault(file, {}).setdefault(pattern, line)
+    for file, lines in by_file.items():
+        message = f"no file matches {some(f'`{pattern}`' for pattern in lines)}"
+        yield Problem("unmatched-glob", "warning", file, min(lines.values()), message, "mend or remove the glob")
+
+
+def missing_files(index: Index) -> Iterator[Problem]:
+    named = index.derived("named files", lambda: _named_files(index))
+    absent = [(file, name) for file, name in named if not os.path.lexists(index.project.path(name))]
+    if not absent:
+        return
+    # A guide names files as examples; there a name counts only where its folder is this project's.
+    adopted = {one.file for one in manifest.load(index).values()}
+    absent = [
+        (f, name) for f, name in absent if f not in adopted or os.path.isdir(index.project.path(os.path.dirname(name)))
+    ]
+    by_name: dict[str, list[str]] = {}
+    for path in _project_files(index) if absent else ():
+        by_name.setdefault(os.path.basename(path), []).append(path)
+    by_file: dict[str, list[str]] = {}
+    for file, name in absent:
+        if not any(path.endswith(f"/{name}") for path in by_name.get(os.path.basename(name), ())):
+            by_file.setdefault(file, []).append(name)
+    for file, names in by_file.items():
+        before = read_text(index.project.path(file)).partition(names[0])[0]
+        line, column = before.count("\n") + 1, len(before.rpartition("\n")[2]) + 1
+        yield Problem(
+            "missing-file", "warning", file, line, f"no such file: {some(names)}", "name the file as it is now", column
+        )
+
+
+def _named_files(index: Index) -> list[tuple[str, str]]:
+    import re
+
+    rows = index.rows(
+        "SELECT file, text FROM rules WHERE text LIKE '%`%/%`%' AND file NOT LIKE '../%' ORDER BY file, line"
+    )
+    found = (
+        (file, name) for file, text in rows for name in re.findall(_NAMED_FILE, re.sub(r"(?s)```.*?```", "", text))
+    )
+    return list(
+        dict.fromkeys((f, name) for f, name in found if ".." not in name and not name.startswith(("@", "path/")))
+    )

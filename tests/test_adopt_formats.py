@@ -1,0 +1,133 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.test_adopt_guides import assert_nothing_lost
+
+CASES = json.loads((Path(__file__).parent / "cases/adopt.json").read_text())
+
+
+def delivered(project, *words):
+    return "\n".join(rule["text"] for rule in project.json("anchor", "--dry-run", *words)["rules"])
+
+
+def as_windows_saves(files):
+    saved = {name: "\ufeff" + text.replace("\n", "\r\n") for name, text in files.items() if isinstance(text, str)}
+    return files | saved
+
+
+@pytest.mark.parametrize("windows", [False, True])
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
+def test_cases(project, case, windows):
+    project.write(as_windows_saves(case["files"]) if windows else case["files"])
+    if windows:
+        project.git("init", "-q")
+    before = project.tree()
+    project.cos("adopt")
+    everything = "\n".join(rule.text for rule in project.index().select())
+    assert [everything.count(sentence) for sentence in case["keep"]] == [1] * len(case["keep"])
+    for expected in case["applies"]:
+        text = delivered(project, "--path", expected["path"])
+        assert all(sentence in text for sentence in expected["has"])
+        assert not any(sentence in text for sentence in expected["lacks"])
+    project.cos("check")
+    after = project.tree()
+    project.cos("adopt")
+    assert before.items() <= after.items() and project.tree() == after
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "yes", "no"),
+    [
+        (
+            ".cursor/rules/a.mdc",
+            "<!-- generated -->\n---\nglobs: [*.ts, '*.tsx']\nalwaysApply: \"false\"\n---",
+            "a/b.tsx",
+            "a.py",
+        ),
+        (".cursor/rules/a/RULE.md", '---  \nGlobs: "*.ts", "*.js"\n---', "b.js", "a.py"),
+        ("web/.cursor/rules/a.mdc", "---\nglobs: *.ts\n---", "web/x/a.ts", "a.ts"),
+        ("web/.cursor/rules/a.mdc", "---\nalwaysApply: True\n---", "web/a.py", "a.py"),
+        ("app/[id] (x),{y}/AGENTS.md", "", "app/[id] (x),{y}/a.py", "app/i (x),y/a.py"),
+        (".claude/rules/a.md", "---\napplyTo: src/**\npriority: 2\n---", "src/a", "a"),
+        (".claude/rules/a.md", "---\n{}\n---", "a", None),
+        (".claude/rules/a.md", "---\npaths: []\n---", "a", None),
+        (".claude/CLAUDE.md", "---\npaths: src/**\n---", "a", None),
+        (".devin/rules/a.md", "---\ntrigger: model_decision\nglobs: *.py\n---", None, "a.py"),
+        (".kiro/steering/a.md", '---\ninclusion: fileMatch\nfileMatchPattern: ["a/**", "b/**"]\n---', "b/c", "c"),
+        (".cline/rules/a.txt", "", "a", None),
+        (".clinerules", "", "a", None),
+        (".github/instructions/a.instructions.md", "", None, "a"),
+    ],
+)
+def test_other_spellings(project, name, header, yes, no):
+    project.write({name: f"{header}\nThe sentence.\n"}).cos("adopt")
+    assert yes is None or "The sentence." in delivered(project, "--path", yes)
+    assert no is None or "The sentence." not in delivered(project, "--path", no)
+    project.cos("check")
+
+
+def test_an_import_takes_its_importers_scope(project):
+    project.write({
+        ".claude/rules/api.md": "---\npaths: api/**\n---\nSee @../../docs/a.md, too.\n",
+        "docs/a.md": "Alpha. @b.md\n", "docs/b.md": "Beta. @a.md @../package.json\n", "package.json": '{"a": "[#x:y]"}',
+        ".kiro/steering/audit.md": "---\ninclusion: manual\n---\n#[[file:docs/c.md]]\n", "docs/c.md": "Gamma.\n",
+    }).cos("adopt")  # fmt: skip
+    assert all(word in delivered(project, "--path", "api/x") for word in ("Alpha", "Beta", "[#x:y]"))
+    assert delivered(project, "--path", "web/x") == "" and "Gamma" in delivered(project, "audit")
+    project.edit("docs/a.md", "Alpha", "Aleph")
+    project.cos("adopt", "docs/a.md")
+    assert "Aleph" in delivered(project, "--path", "api/x")
+
+
+def test_what_is_personal_ignored_outside_or_unreadable_is_skipped_with_its_reason(repo):
+    repo.write({
+        "CLAUDE.md": "Shared. @CLAUDE.local.md @.env @../home/x.md @~/x.md\n", "CLAUDE.local.md": "SECRET", ".env": "SECRET",
+        ".gitignore": ".env\n", "../home/x.md": "SECRET", "a/AGENTS.md": {"symlink": "../../home/x.md"},
+        "b/AGENTS.md": b"caf\xe9", "c/AGENTS.md": {"symlink": "gone"}, ".cursor/rules/x.mdc": "---\nglobs: [a\n---\nX\n",
+    })  # fmt: skip
+    why = {one["source"]: one["why"] for one in repo.json("adopt")["skipped"]}
+    expected = {"CLAUDE.local.md": "personal", ".env": "ignores", "../home/x.md": "outside", "~/x.md": "outside"}
+    expected |= {
+        "a/AGENTS.md": "outside",
+        "b/AGENTS.md": "not UTF-8",
+        "c/AGENTS.md": "no file",
+        ".cursor/rules/x.mdc": "]",
+    }
+    assert why.keys() == expected.keys() and all(expected[name] in why[name] for name in why)
+    assert not any(b"SECRET" in data for name, data in repo.tree().items() if name.startswith("rules/"))
+
+
+def test_sources_are_replaced_only_where_git_can_undo_it(repo):
+    repo.write({"AGENTS.md": "One.\n", "CLAUDE.md": {"symlink": "AGENTS.md"}, ".cursor/rules/a.mdc": "Two.\n"})
+    repo.write({"api/AGENTS.md": "Three.\n"}).commit().write({"api/AGENTS.md": "Three, edited.\n"})
+    offer = repo.json("adopt")
+    assert offer["always_bytes"] == {"before": 5, "after": 4} and not offer["replaced"]
+    assert "Cursor" in offer["replacement"]["losers"] and offer["replacement"]["kept"] == ["api/AGENTS.md"]
+    repo.cos("adopt", "--replace")
+    assert "cos anchor" in repo.read("CLAUDE.md") and not (repo / ".cursor/rules/a.mdc").exists()
+    assert repo.read("api/AGENTS.md") == "Three, edited.\n" and repo.codes() == []
+    rules = repo.json("list")
+    repo.cos("adopt")
+    repo.git("checkout", "AGENTS.md")
+    repo.cos("adopt")
+    assert repo.json("list") == rules
+
+
+def test_check_notices_a_changed_source_or_copy(project):
+    project.write({"AGENTS.md": "One.\n", "CLAUDE.md": "One.\n"}).cos("adopt")
+    project.write({"CLAUDE.md": "Two.\n"})
+    assert project.codes() == ["source-changed"]
+    project.cos("adopt")
+    assert project.codes() == [] and delivered(project, "--none").split() in (["One.", "Two."], ["Two.", "One."])
+
+
+@pytest.mark.shared
+@pytest.mark.parametrize("name", ["prefect", "kiwidesk", "airweave"])
+def test_real_projects_adopt_whole_and_sound(repo, unpack, name):
+    unpack(f"projects/{name}", repo.root)
+    sources = [repo / one["source"] for one in repo.json("adopt")["files"]]
+    assert len(sources) >= 19
+    assert_nothing_lost(repo, sources)
+    assert len(repo.json("check")["problems"]) < 2 * len(sources)
