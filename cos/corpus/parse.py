@@ -238,8 +238,8 @@ class _Parser:
             message, remedy = f"[{mark.value}] is not an anchor", _ANCHOR_FORM
         elif in_heading:
             severity, message, remedy = "warning", "a heading in a list or quote is no rule", "move it out"
-        elif re.match(r"#{2,6}[^#\s]", self.document.lines[line]):
-            message, remedy = "this line is no heading, so it starts no rule", "put a space after the #s"
+        elif re.match(r"#{2,6}[^#\s]|#{1,6}\xa0", self.document.lines[line]):
+            message, remedy = "this line is no heading, so it starts no rule", "put a plain space after the #s"
         else:
             draft.references.append(Reference(draft.id, mark.value, line + 1, column + 1))
             return

@@ -138,7 +138,8 @@ class Discovery:
         folders = (os.path.dirname(source.origin), os.path.dirname(source.name))
         bases = folders if source.name.endswith(("CLAUDE.md", "AGENTS.md")) else (*folders, "")
         if bare.startswith(("~", "/")) and self.project.relative(os.path.expanduser(bare)) is None:
-            self._skip(bare, f"{source.name} imports it, but it is outside the project, so cos does not read it")
+            if "." in bare:  # Else it is a bundler's alias, such as @/components.
+                self._skip(bare, f"{source.name} imports it, but it is outside the project, so cos does not read it")
             return ""
         names = [os.path.normpath(os.path.join(base, path)) for base in bases for path in (written, bare)]
         found = next((name for name in names if os.path.isfile(self.project.path(name))), "")

@@ -61,9 +61,8 @@ def _origin(found: Source | Copy | Skipped) -> str:
 
 def _report(adoption: Adoption, found: list[Source | Copy | Skipped]) -> dict[str, Any]:
     outcomes = adoption.outcomes
-    sources = {
-        one.origin: one for one in (f.source if isinstance(f, Copy) else f for f in found) if isinstance(one, Source)
-    }
+    sources = [one.source if isinstance(one, Copy) else one for one in found if not isinstance(one, Skipped)]
+    loaded = {one.origin: size_of(one.text) for one in sources if one.scope and one.scope.always}
     always = [one for one in outcomes if one.source.scope and one.source.scope.always]
     return {
         "rules": [
@@ -78,7 +77,7 @@ def _report(adoption: Adoption, found: list[Source | Copy | Skipped]) -> dict[st
             for one in outcomes
         ],
         "always_bytes": {
-            "before": sum(size_of(one.text) for one in sources.values() if one.scope and one.scope.always),
+            "before": sum(loaded.values()),
             "after": sum(rule.size for one in always for rule in parse(one.file, one.text).rules),
         },
     }

@@ -19,7 +19,7 @@ from cos.terminal import progress
 
 _SIMILAR = 0.65  # Shared runs over all runs.
 _LEAST_RUNS = 8
-_SKETCH, _KEYED, _BUCKET = 24, 5, 3
+_SKETCH, _KEYED, _BUCKET = 24, 6, 3
 _CODE = re.compile(r"(?ms)^ *(```+|~~~+).*?^ *\1|^\[[^\]\n]+\]: .*?$")
 _WORD = re.compile(r"[\u3040-\u9fff\u0e00-\u0e7f]|[^\W_\u3040-\u9fff\u0e00-\u0e7f]+")
 _ASCII_PUNCTUATION = bytes(byte if chr(byte).isalnum() else 32 for byte in range(256))
@@ -67,7 +67,7 @@ def _pairs(rules: list[Rule]) -> Iterator[tuple[Rule, Rule]]:
                 buckets[key] = (*bucket, at)
         own = set(sketch)
         for other in sorted(candidates):
-            if 5 * len(own.intersection(sketches[other])) >= 3 * len(own) and rules[other].id != rule.id:
+            if 2 * len(own.intersection(sketches[other])) >= len(own) and rules[other].id != rule.id:
                 ours, theirs = runs(rule.text), runs(rules[other].text)
                 if len(ours & theirs) >= _SIMILAR * len(ours | theirs):
                     yield rule, rules[other]
