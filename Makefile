@@ -1,22 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
-EXTRAS ?= dev
 
 .PHONY: demo test lint docs bench
 
 demo: .venv/.with-run  ## Show a real closure from this project's own rules
 	$(BIN)/cos anchor store:migrations --intent "Add a column to the ledger" --target "Old ledgers still open"
 
-test: .venv/.with-$(EXTRAS)
+test: .venv/.with-dev
 	$(BIN)/pytest -q -n auto $(TESTS)
 
-lint: .venv/.with-$(EXTRAS)
+lint: .venv/.with-all
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.with-$(EXTRAS)
+bench: .venv/.with-all
 	$(BIN)/python -m bench.speed $(ARGS)
 
 .venv/.with-%: pyproject.toml

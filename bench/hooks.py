@@ -47,6 +47,7 @@ def hook_jobs(folder, root):
     start = hook(folder, "session start", "SessionStart", "CONTEXT_GATE", 5, source="startup")
     once(start)
     yield start
+    yield hook(folder, "prompt, with a shortlist", "UserPromptSubmit", "may fit", prompt="Rotate the webhook secret.")
     yield hook(folder, "no state needed", "PreToolUse", **read)
     yield hook(folder, "edit denied", "PreToolUse", "deny", **write)
     for line in bash(folder, f"cos anchor {root} --target Bench").splitlines():

@@ -11,6 +11,9 @@ from pathlib import Path
 
 from bench.hooks import hook_jobs
 from bench.timing import Job, measure, once
+from cos.store import vectors
+
+INTENT = "rotate the webhook secret"
 
 
 def generate(folder, size, seed, style="cos"):
@@ -41,6 +44,7 @@ def corpus_jobs(folder):
     yield Job("anchor, warm", anchor, folder, expect="Size:")
     yield Job("check, cold", ["cos", "check"], folder, before=forget, runs=3, expect="0 errors")
     yield Job("check, unchanged", ["cos", "check"], folder, expect="0 errors")
+    yield Job("route", ["cos", "route", INTENT], folder, expect="of 28,000")
     yield Job("list", ["cos", "list"], folder, runs=3, expect=root)
     yield Job("show", ["cos", "show", root], folder, runs=3, expect=root)
 
@@ -59,6 +63,22 @@ def peer_jobs(folder, size, seed, peers):
     yield Job("peer: mdbind validate, cached", validate, bound, runs=5)
 
 
+def search_jobs(folder, peers):
+    if peers:
+        qmd = peers / "node_modules/.bin/qmd"
+        once(Job("qmd", [qmd, "collection", "add", "rules", "--name", folder.name], folder))
+        yield Job(
+            "peer: qmd search",
+            [qmd, "search", "rotate webhook secret", "-n", "5", "-c", folder.name],
+            folder,
+            runs=5,
+            expect="webhook",
+        )
+    if vectors.is_available():
+        yield Job("index, embedding every rule", ["cos", "index"], folder, runs=1, expect="embedded")
+        yield Job("route, semantic", ["cos", "route", INTENT], folder, runs=5, expect="close in meaning")
+
+
 def framing(folder):
     """Bytes printed beyond the rules' texts, and beyond texts and headings, as shares of those."""
     root, _ = typical_root(folder)
@@ -73,7 +93,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs="+", default=[2000, 20000])
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--peers", type=Path, help="a folder with venv/ (mdbind) and node_modules/ (qmd, lat.md)")
+    parser.add_argument(
+        "--peers",
+        type=lambda path: Path(path).resolve(),
+        help="a folder with venv/ (mdbind) and node_modules/ (qmd, lat.md)",
+    )
     parser.add_argument("--only", default="", help="a regex for the names of the jobs to time")
     args = parser.parse_args()
     table = {}
@@ -81,8 +105,9 @@ def main():
         for size in args.sizes:
             folder = generate(Path(scratch, f"cos-{size}").resolve(), size, args.seed)
             suites = [corpus_jobs(folder), hook_jobs(folder, typical_root(folder)[0])]
+            suites.append(search_jobs(folder, args.peers))
             if args.peers:
-                suites.append(peer_jobs(folder, size, args.seed, args.peers.resolve()))
+                suites.append(peer_jobs(folder, size, args.seed, args.peers))
             for job in (job for suite in suites for job in suite if re.search(args.only, job.name)):
                 table.setdefault(job.name, []).append(measure(job))
             table.setdefault("framing, over texts / over texts and headings", []).append(framing(folder))

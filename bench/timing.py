@@ -26,7 +26,7 @@ class Job:
 
 def environment(folder: Path) -> dict:
     """A scratch HOME beside the project, and nothing of an agent's session."""
-    passed = {name: value for name, value in os.environ.items() if name.startswith("HF_")}
+    passed = {name: value for name, value in os.environ.items() if name.startswith(("HF_", "SSL_"))}
     home = {"HOME": str(folder.parent), "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
     return passed | home | {"LANG": "C.UTF-8", "DO_NOT_TRACK": "1"}
 

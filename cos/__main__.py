@@ -6,7 +6,7 @@ import gc
 import os
 import sys
 
-DIRECT = ("anchor", "check")
+DIRECT = ("anchor", "check", "route")
 
 
 def main() -> None:

@@ -186,6 +186,9 @@ class Settings(Record):
     check_ignore: tuple[str, ...] = ()
     check_closure_share: float = 0.3
     check_axis_names: bool = False
+    route_budget: int = 28_000
+    route_model: str = "Xenova/all-MiniLM-L6-v2"  # A name on the Hugging Face hub, or an absolute folder.
+    route_aliases: dict[str, list[str]] = {}  # noqa: RUF012
     context_window: int = 200_000  # Tokens, where the host does not say.
 
 

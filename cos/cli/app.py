@@ -10,11 +10,11 @@ from typing import Annotated, Any
 import typer
 
 from cos.cli import adopt, authoring, corpus, insight, setup
-from cos.commands import anchor, check, options
+from cos.commands import anchor, check, options, route
 
 GROUPS: dict[str, list[Callable[..., int | None]]] = {
     "Set up": [setup.init, adopt.adopt, setup.install, setup.uninstall, setup.doctor],
-    "Load rules": [anchor.anchor],
+    "Load rules": [anchor.anchor, route.route, corpus.index],
     "Look at the rules": [corpus.list_, corpus.show, corpus.why, corpus.impact, corpus.graph],
     "Keep the rules sound": [check.check, authoring.freeze, authoring.rename, authoring.propose, authoring.review],
     "See what happened": [insight.status, insight.report],

@@ -10,7 +10,7 @@ from typer import Argument, Option
 from cos import project
 from cos.authoring import listing
 from cos.commands.options import AsJson, Paths, Roots, RuleId, rule_ids
-from cos.model import Task, UsageError, some
+from cos.model import Task, UsageError, count, some
 from cos.preflight import render, roots
 from cos.store.index import Index
 from cos.terminal import print_json, print_table, say
@@ -54,6 +54,22 @@ def list_(
             for rule in rules
         ]
         print_table("", ("id", "title", "tags", "bytes"), table)
+
+
+def index(json_: AsJson = False) -> None:
+    """Bring the index up to date ahead of time. With the extra `semantic`, also fetch the model and embed."""
+    from cos.store import search, vectors
+
+    compiled = Index(project.find())
+    search.prepare(compiled)
+    rules, model = compiled.column("SELECT count(*) FROM rules")[0], compiled.settings.route_model
+    embedded = vectors.build(compiled) if model and rules and vectors.is_available() else None
+    if json_:
+        print_json({"rules": rules, "embedded": embedded})
+    elif embedded is None:
+        say(f"Indexed {count(rules, 'rule')}. Routing uses keywords; the extra `semantic` adds meaning.")
+    else:
+        say(f"Indexed {count(rules, 'rule')}, and embedded {embedded:,} with {model}.")
 
 
 def show(rule_id: RuleId, json_: AsJson = False) -> None:

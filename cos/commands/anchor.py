@@ -79,11 +79,18 @@ def order_from(index: Index, cwd: str, roots: list[str] | None = None, **options
     paths = typed.project_paths(index, options.get("path") or (), cwd)
     if roots and options.get("none"):
         raise UsageError("--none says that no root applies, but roots are given", "leave out one or the other")
-    if not (roots or options.get("path") or options.get("none") or options.get("add")):
-        raise UsageError("nothing to anchor on", "give a root (`cos list` shows them), --path or --none")
+    if not (roots or intent or options.get("path") or options.get("none") or options.get("add")):
+        raise UsageError("nothing to anchor on", "give a root (`cos list` shows them), --intent, --path or --none")
     unattended = bool(options.get("unattended")) or caller.is_unattended()
     task = Task(intent, target, tuple(typed.resolve(index, roots or ())), tuple(paths), (), unattended)
-    return Order(task, bool(options.get("add")))
+    if roots or not intent or options.get("none"):
+        return Order(task, bool(options.get("add")))
+    from cos.commands.route import suggest
+
+    routed = tuple(root.id for root in suggest(index, task, index.settings.route_budget))
+    if not routed:
+        say("cos: no root fits this intent, so only `always` and path rules load")
+    return Order(task.but(roots=routed), bool(options.get("add")), routed=True)
 
 
 def _record(index: Index, load: loads.Load, delivery: Delivery | None = None) -> None:

@@ -46,6 +46,12 @@ class _Check(_Table):
     axis_names: bool | None = None
 
 
+class _Route(_Table):
+    budget: PositiveInt | None = None
+    model: str | None = None
+    aliases: dict[str, Strings] | None = None
+
+
 class _Context(_Table):
     window: PositiveInt | None = None
 
@@ -54,6 +60,7 @@ class _File(_Table):
     rules: Strings | None = None
     gate: _Gate | None = None
     check: _Check | None = None
+    route: _Route | None = None
     context: _Context | None = None
 
 
@@ -65,6 +72,10 @@ def load(project: Project) -> Settings:
     own = _read(project.inside(CONFIG), CONFIG)
     if "rules" in own:
         own["rules"] = [_folder(project, folder) for folder in own["rules"]]
+    for settings, folder in ((values, base), (own, project.root)):
+        model = os.path.expanduser(settings.get("route_model", ""))
+        if model.startswith((".", "/")) or (model and os.path.isdir(os.path.join(folder, model))):
+            settings["route_model"] = project.inside(model) if settings is own else os.path.join(folder, model)
     return Settings(**tuples({**values, **own, "personal": personal}))
 
 

@@ -9,7 +9,7 @@ from cos.store.index import EACH, Index
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Callable, Collection, Iterable
 
 
 def closure(index: Index, task: Task) -> Closure:
@@ -28,6 +28,21 @@ def closure(index: Index, task: Task) -> Closure:
 def governing(index: Index, paths: Iterable[str], commands: Iterable[str] = ()) -> list[str]:
     found = {rule for path in paths for rule in index.governing(path)}
     return sorted(found.union(rule for command in commands for rule, _ in index.commanding(command)))
+
+
+def reach(
+    find: Callable[[str], Rule | None], roots: Iterable[str], paid: Collection[str] = (), room: float = float("inf")
+) -> set[str]:
+    """The ids that the roots add to those in `paid`; empty as soon as that takes more than `room` bytes."""
+    reached, stack = set(), list(roots)
+    while stack:
+        rule_id = stack.pop()
+        if rule_id not in reached and rule_id not in paid and (rule := find(rule_id)):
+            reached.add(rule_id)
+            stack += rule.leads_to
+            if (room := room - rule.size) < 0:
+                return set()
+    return reached
 
 
 class Walk:

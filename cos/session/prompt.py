@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from cos.events import Prompt
+from cos.model import Task
 from cos.preflight import gate
 from cos.session.visit import Visit
 
@@ -15,6 +16,7 @@ def on_prompt(visit: Visit, prompt: Prompt) -> None:
     visit.mark(rounds=0)
     task = visit.task
     if task is None:
+        _shortlist(visit, prompt.text)
         return
     target = task.target[:500] or "none was stated"
     if gate.is_approved(visit.gate):
@@ -26,3 +28,17 @@ def on_prompt(visit: Visit, prompt: Prompt) -> None:
             f"cos: this reply approves your target ({target}). If it objects or asks for something else, "
             f"change nothing: run `{visit.cos} anchor` again with the new target."
         )
+
+
+def _shortlist(visit: Visit, message: str) -> None:
+    """By keywords alone: a hook never waits for a model."""
+    from cos.preflight import routing
+
+    task = Task(message, unattended=visit.is_alone)
+    roots = routing.route(visit.index, task, visit.settings.route_budget, visit.ledger, effort=routing.QUICK)
+    titles = {
+        rule.id: " > ".join((*rule.trail[:1], rule.title))[:120] for rule in visit.index.rules(r.id for r in roots)
+    }
+    if roots:
+        lines = [f"- {root.id} ({titles[root.id]}; {root.bytes:,} bytes)" for root in roots[:8]]
+        visit.tell("\n".join(["cos: roots that may fit this message. You decide which to anchor on.", *lines]))

@@ -9,6 +9,7 @@ from cos.preflight import briefing, gate, render
 from cos.preflight.closure import closure
 from cos.session import proof, sending
 from cos.session.visit import Visit
+from cos.store import search
 
 _FIRST = "Some rules hold for every task. Read them first, even if you will change nothing."
 _LEAST_MAP = 1_500  # Bytes that the map keeps when `always` rules come with the gate text.
@@ -48,6 +49,7 @@ def inherit(visit: Visit) -> bool:
 
 def _raise(visit: Visit) -> None:
     visit.tell(briefing.gate_text(visit.who.session, visit.cos, paging.asks(visit.index, visit.agent)))
+    search.prepare(visit.index)  # Now, so that the first prompt need not wait for it.
     sending.send(visit, "start", None)
     delivery = proof.pending_delivery(visit)
     size = sum(size_of(page.text) for page in delivery.pages) if delivery else 0

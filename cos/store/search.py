@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import json
 import re
 
 from cos.corpus import names
-from cos.store.index import Index
+from cos.store.index import EACH, Index
 from cos.terminal import progress
 
 TYPE_CHECKING = False
@@ -35,10 +36,6 @@ def prepare(index: Index) -> None:
     index.derived("search", lambda: _follow(index))
 
 
-def is_prepared(index: Index) -> bool:
-    return bool(index.rows("SELECT 1 FROM sqlite_master WHERE name = 'search'"))
-
-
 def _follow(index: Index) -> bool:
     """A rule's number is never used again, so numbers alone tell what is new and what has gone."""
     index.rows(_SCHEMA)
@@ -62,12 +59,24 @@ def _query(terms: Iterable[str]) -> str:
     return " OR ".join('"{}"'.format(term.replace('"', '""')) for term in terms)
 
 
-def frequency(index: Index, term: str) -> int:
-    return int(index.column("SELECT count(*) FROM search WHERE search MATCH ?", _query([term]))[0])
+def frequency(index: Index, term: str, most: int) -> int:
+    """How many rules hold a term, counted no further than `most`."""
+    sql = "SELECT count(*) FROM (SELECT 1 FROM search WHERE search MATCH ? LIMIT ?)"
+    return int(index.column(sql, _query([term]), most)[0])
+
+
+def matching(index: Index, terms: list[str], ids: list[str]) -> dict[str, list[str]]:
+    """For each of these rules, the terms that it holds."""
+    found: dict[str, list[str]] = {}
+    sql = f"SELECT id FROM rules CROSS JOIN search ON search.rowid = number WHERE id IN {EACH} AND search MATCH ?"
+    for term in terms:
+        for rule in index.column(sql, json.dumps(ids), _query([term])):
+            found.setdefault(rule, []).append(term)
+    return found
 
 
 def scores(index: Index, terms: list[str], most: int, titles_only: bool = False) -> dict[int, float]:
     """BM25 by rule number, for the best rules."""
     query = f"titles: ({_query(terms)})" if titles_only else _query(terms)
-    sql = "SELECT rowid, -bm25(search) AS score FROM search WHERE search MATCH ? ORDER BY score DESC LIMIT ?"
+    sql = "SELECT rowid, -bm25(search, 1.5) AS score FROM search WHERE search MATCH ? ORDER BY score DESC LIMIT ?"
     return dict(index.rows(sql, query, most)) if terms else {}

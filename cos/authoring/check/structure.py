@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterator
 
 from cos.corpus import names
-from cos.model import BYTES_PER_TOKEN, FIRM, Problem, Rule, withheld_when_unattended
+from cos.model import BYTES_PER_TOKEN, FIRM, Problem, withheld_when_unattended
+from cos.preflight.closure import reach
 from cos.store.index import Index
 
 _MOST_OVERSIZED = 20
@@ -37,10 +38,10 @@ def oversized_closures(index: Index) -> Iterator[Problem]:
     if index.column("SELECT total(size) FROM rules")[0] <= limit:
         return
     rules = {rule.id: rule for rule in reversed(index.select(text=False))}
-    always = _reach(rules, index.always(), set(), limit)
+    always = reach(rules.get, index.always(), room=limit)
     message = f"the closure of {{}} is over {limit:,} bytes, {share:.0%} of the context window"
     remedy = "turn some dependencies into see-also links, or split the file"
-    if always is None:
+    if index.always() and not always:
         first = rules[index.always()[0]]
         yield Problem(
             "oversized-closure", "warning", first.file, first.line, message.format("the `always` rules"), remedy
@@ -52,7 +53,7 @@ def oversized_closures(index: Index) -> Iterator[Problem]:
     for rule in sorted((r for r in rules.values() if not r.parent), key=lambda r: (r.id in required, r.file, r.line)):
         if rule.id in fitting or found == _MOST_OVERSIZED:
             continue
-        if (reached := _reach(rules, [rule.id], always, room)) is None:
+        if not (reached := reach(rules.get, [rule.id], always, room)):
             found += 1
             yield Problem(
                 "oversized-closure",
@@ -63,20 +64,7 @@ def oversized_closures(index: Index) -> Iterator[Problem]:
                 remedy,
                 rule=rule.id,
             )
-        fitting.update(reached or ())
-
-
-def _reach(rules: dict[str, Rule], roots: list[str], paid: set[str], room: int) -> set[str] | None:
-    """What the roots add to `paid`, or None as soon as that is more than `room` bytes."""
-    reached, stack = set(), list(roots)
-    while stack:
-        rule = rules.get(stack.pop())
-        if rule and rule.id not in reached and rule.id not in paid:
-            reached.add(rule.id)
-            stack += rule.leads_to
-            if (room := room - rule.size) < 0:
-                return None
-    return reached
+        fitting.update(reached)
 
 
 def axis_names(index: Index) -> Iterator[Problem]:

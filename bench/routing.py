@@ -1,0 +1,67 @@
+"""Recall of `cos route` on labelled intents, through `cos adopt`. The corpora are not part of this project.
+
+    python -m bench.routing GUIDES CASES.jsonl... [--semantic] [--replay]
+
+GUIDES holds NAME.tar.gz for each corpus. A case is {"corpus", "intent", "gold": [{"file", "heading"}]}.
+With --replay the cases run in order, and each is anchored on its right roots after it has been scored.
+"""
+
+import argparse
+import json
+import subprocess
+import tarfile
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+
+from bench.timing import environment
+
+BUDGETS = (28_000, 8_000)
+
+
+def cos(folder, *words):
+    done = subprocess.run(
+        ["cos", *words, "--json"], cwd=folder, env=environment(folder), capture_output=True, check=True
+    )
+    return json.loads(done.stdout)
+
+
+def adopted(guides, name, scratch, semantic):
+    """A project with one corpus, and its ids by source file and heading."""
+    folder = scratch / name
+    folder.mkdir()
+    with tarfile.open(guides / f"{name}.tar.gz") as tar:
+        tar.extractall(scratch / f"{name}-source", filter="data")
+    rules = cos(folder, "adopt", scratch / f"{name}-source")["rules"]
+    if semantic:
+        assert cos(folder, "index")["embedded"], "the extra `semantic` is not installed"
+    return folder, {(rule["source"], rule["heading"]): rule["id"] for rule in rules}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("guides", type=Path)
+    parser.add_argument("cases", type=Path, nargs="+")
+    parser.add_argument("--semantic", action="store_true")
+    parser.add_argument("--replay", action="store_true")
+    args = parser.parse_args()
+    projects, hits = {}, defaultdict(list)
+    with tempfile.TemporaryDirectory() as scratch:
+        for path in args.cases:
+            for case in map(json.loads, path.read_text("utf-8").splitlines()):
+                if (name := case["corpus"]) not in projects:
+                    projects[name] = adopted(args.guides, name, Path(scratch), args.semantic)
+                folder, ids = projects[name]
+                gold = [ids[one["file"], one["heading"]] for one in case["gold"]]
+                for budget in BUDGETS:
+                    routed = cos(folder, "route", case["intent"], "--budget", str(budget))
+                    assert routed["bytes"] <= budget
+                    hits[path.name, budget] += [rule in routed["rules"] for rule in gold]
+                if args.replay:
+                    cos(folder, "anchor", *gold, "--intent", case["intent"])
+    for (name, budget), found in hits.items():
+        print(f"{name}  {budget:>6,} bytes  recall {sum(found) / len(found):.3f} of {len(found)}")
+
+
+if __name__ == "__main__":
+    main()
