@@ -25,7 +25,7 @@ def fill(folder, deliveries, seed=1):
             task = load.task.but(intent=words, target=f"{words} works")
             loads.record(ledger, load.but(key=session, who=who, task=task, named=task.roots), "verified")
             for rule in rng.sample(load.rules, 4):
-                facts.add(ledger, who, "cited", rule.id)
+                facts.add_use(ledger, who, "cited", [rule.id], task.target)
                 facts.add(ledger, who, "edit", f"src/{rng.randrange(2000)}.py")
             deliveries -= len(load.rules)
 

@@ -59,3 +59,7 @@ def hook_jobs(folder, root):
     yield hook(folder, "tool results", "PostToolBatch", tool_calls=[read | {"tool_response": "x\n" * 5000}])
     yield hook(folder, "prompt, gate open", "UserPromptSubmit", "Bench", prompt="Go on.")
     yield hook(folder, "end of turn", "Stop")
+    yield Job("report, a million deliveries", ["cos", "report"], folder, runs=3, expect="Consumers")
+    yield Job("report --json", ["cos", "report", "--json"], folder, runs=1, expect="loads")
+    yield Job("report --html", ["cos", "report", "--html", "r.html"], folder, runs=1, expect="Wrote")
+    yield Job("status", ["cos", "status"], folder, runs=3, expect="open")

@@ -109,6 +109,7 @@ class Order(Record):
     task: Task
     add: bool = False
     routed: bool = False
+    asked: tuple[str, ...] = ()  # The roots that were given by their ids.
 
 
 class Chunk(Record):

@@ -17,7 +17,7 @@ GROUPS: dict[str, list[Callable[..., int | None]]] = {
     "Load rules": [anchor.anchor, route.route, corpus.index],
     "Look at the rules": [corpus.list_, corpus.show, corpus.why, corpus.impact, corpus.graph],
     "Keep the rules sound": [check.check, authoring.freeze, authoring.rename, authoring.propose, authoring.review],
-    "See what happened": [insight.status, insight.report],
+    "See what happened": [insight.status, insight.report, insight.export, insight.import_, insight.prune],
     "Called by hosts": [setup.hook],
 }
 

@@ -1,10 +1,27 @@
 """Commands that read the ledger."""
 
+import gc
+import json
+import sys
+from typing import Annotated
+
+from typer import Argument, Option
+
 from cos import project
-from cos.commands.options import AsJson
-from cos.model import some
+from cos.commands.options import AsJson, DryRun, rule_ids
+from cos.files import write_raw
+from cos.insight import tables
+from cos.insight.history import Selection, moment
+from cos.model import CosError, UsageError, some
+from cos.preflight import roots
 from cos.store.index import Index
+from cos.store.ledger import Ledger
 from cos.terminal import ago, print_json, print_table, say
+
+Since = Annotated[str, Option(metavar="TIME", help="From this age (12h, 7d) or date on.")]
+Until = Annotated[str, Option(metavar="TIME", help="Up to this age or date.")]
+Consumer = Annotated[str, Option(metavar="NAME", help="Only this consumer.")]
+OneSession = Annotated[str, Option(metavar="ID", help="Only this session; the start of its id is enough.")]
 
 
 def status(json_: AsJson = False) -> None:
@@ -36,14 +53,105 @@ def status(json_: AsJson = False) -> None:
             print(f"{one['agent']} holds rules that have changed since: {some(one['changed'])}")
 
 
-def report(json_: AsJson = False) -> None:
-    """Show which consumer and session loaded which rules."""
+def report(
+    since: Since = "",
+    until: Until = "",
+    consumer: Consumer = "",
+    session: OneSession = "",
+    rule: Annotated[str, Option(metavar="ID", help="Only what concerns this rule.", autocompletion=rule_ids)] = "",
+    view: Annotated[tables.View | None, Option(case_sensitive=False, help="Only this table, in full.")] = None,
+    csv: Annotated[bool, Option("--csv", help="Print one table as CSV; by default the rules.")] = False,
+    html: Annotated[str, Option(metavar="FILE", help="Write one offline page with the lineage graph.")] = "",
+    share: Annotated[bool, Option("--share", help="With --html: only names, shape and counts.")] = False,
+    json_: AsJson = False,
+) -> None:
+    """Show who loaded and used which rules, and what to change.
+
+    Examples: `cos report --since 7d`, `cos report --session 4f2a`, `cos report --html rules.html`
+    """
     from cos.insight.report import build
 
-    data = build(Index(project.find()))
+    if (share and not html) or (csv and json_):
+        raise UsageError("--share goes with --html" if share else "give --csv or --json, not both")
+    index = Index(project.find())
+    gc.disable()  # A million rows make the collector look at them again and again.
+    data = build(index, Selection(since, until, consumer, session), roots.bare(rule))
+    if html:
+        from cos.insight.html import page
+
+        write_raw(html, page(index, data, share))
+        say(f"Wrote {html}." + " It holds the rules' texts and the intents; --share leaves them out." * (not share))
     if json_:
         print_json(data)
-        return
-    rows = [(s["consumer"], s["session"], s["intent"], some(s["roots"]), len(s["rules"])) for s in data["sessions"]]
-    print_table("Sessions", ("consumer", "session", "intent", "roots", "rules"), rows)
-    print_table("Rules", ("id", "loads"), [(rule["id"], rule["loads"]) for rule in data["rules"]])
+    elif csv:
+        tables.print_csv(data, view or tables.View.rules)
+    elif session and len(data["sessions"]) == 1 and not (view or html):
+        tables.print_session(data["sessions"][0])
+    elif not html:
+        tables.print_report(data, view)
+
+
+def export(
+    output: Annotated[str, Option("--output", "-o", metavar="FILE", help="Write here, not to standard output.")] = "",
+    otlp: Annotated[str, Option(metavar="URL", help="Send to this OTLP/HTTP collector instead.")] = "",
+    intents: Annotated[bool, Option("--intents", help="Include the intents.")] = False,
+    targets: Annotated[bool, Option("--targets", help="Include the targets.")] = False,
+    texts: Annotated[bool, Option("--texts", help="Include the rules' texts.")] = False,
+    since: Since = "",
+    until: Until = "",
+    consumer: Consumer = "",
+    session: OneSession = "",
+    json_: AsJson = False,
+) -> None:
+    """Write the history as JSON Lines, or send it to a collector. Texts stay here unless you name them.
+
+    Examples: `cos export -o history.jsonl`, `cos export --since 1d --otlp http://localhost:4318`
+    """
+    from cos.insight import exchange
+
+    include = [one for one, asked in zip(exchange.Private, (intents, targets, texts), strict=True) if asked]
+    records = exchange.records(project.find(), Selection(since, until, consumer, session), include)
+    if otlp:
+        try:
+            from cos.insight.otlp import send
+        except ImportError:
+            raise CosError("--otlp needs the extra `otlp`", 'in a clone of cos: pip install ".[otlp]"') from None
+        _summarise({"sent": send(records, otlp)}, json_)
+    elif output:
+        with open(output, "w", encoding="utf-8") as file:
+            _summarise({"records": sum(bool(file.write(json.dumps(record) + "\n")) for record in records)}, json_)
+    elif json_:
+        print_json(list(records))
+    else:
+        sys.stdout.writelines(json.dumps(record) + "\n" for record in records)
+
+
+def import_(
+    files: Annotated[list[str], Argument(metavar="FILE...", help="From `cos export`.")], json_: AsJson = False
+) -> None:
+    """Add other machines' history to the ledger. Importing twice changes nothing."""
+    from cos.insight.exchange import import_files
+
+    _summarise(import_files(project.find(), files), json_)
+
+
+def prune(
+    before: Annotated[str, Option(metavar="TIME", help="An age such as 90d, or a date.")],
+    dry_run: DryRun = False,
+    json_: AsJson = False,
+) -> None:
+    """Delete the history from before some time.
+
+    Example: `cos prune --before 1y`
+    """
+    from cos.store import pruning
+
+    cutoff, ledger = moment(before), Ledger.existing(project.find())
+    _summarise(pruning.prune(ledger, cutoff, not dry_run) if ledger else {"loads": 0}, json_)
+
+
+def _summarise(counts: dict[str, int], as_json: bool) -> None:
+    if as_json:
+        print_json(counts)
+    else:
+        say(", ".join(f"{name}: {number:,}" for name, number in counts.items()))

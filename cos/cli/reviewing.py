@@ -10,6 +10,7 @@ from typer import confirm, prompt
 from cos.authoring import candidates, review
 from cos.authoring.editing import editing
 from cos.authoring.similar import similar
+from cos.insight import history, report
 from cos.model import CosError
 from cos.project import Project
 from cos.store.index import Index
@@ -36,7 +37,8 @@ def promote(here: Project, rule_id: str) -> str:
 
 def waiting(here: Project) -> dict[str, Any]:
     return {
-        "candidates": [{"name": name, **candidates.load(here, name).model_dump()} for name in candidates.names(here)]
+        "candidates": [{"name": name, **candidates.load(here, name).model_dump()} for name in candidates.names(here)],
+        "promotions": report.promotions(Index(here), history.sessions(here, history.Selection())),
     }
 
 
@@ -44,6 +46,10 @@ def show(here: Project) -> None:
     found = waiting(here)
     rows = [(one["name"], one["text"], one["evidence"]) for one in found["candidates"]]
     print_table("Candidates", ("name", "text", "evidence"), rows)
+    if found["promotions"]:
+        print_table(
+            "Ready for --promote", ("id", "targets"), [(one["id"], one["targets"]) for one in found["promotions"]]
+        )
 
 
 def converse(here: Project) -> None:
@@ -51,6 +57,9 @@ def converse(here: Project) -> None:
     for candidate in found["candidates"]:
         while not _settled(here, candidate["name"]):
             pass
+    for one in found["promotions"]:
+        if confirm(f"[#{one['id']}] was used for {one['targets']} targets. Mark it [tested]?", default=False):
+            say(promote(here, one["id"]))
     say("Nothing more to review.")
 
 

@@ -7,9 +7,8 @@ import os
 from cos import hosts, project
 from cos.commands import caller
 from cos.model import Order, Task, UsageError, some
-from cos.preflight import render
+from cos.preflight import plan, render
 from cos.preflight import roots as typed
-from cos.preflight.closure import closure
 from cos.store import loads
 from cos.store.index import Index
 from cos.store.ledger import Ledger, LedgerError
@@ -61,11 +60,10 @@ def anchor(
         if page < 2 and not pin:
             _record(index, load, delivery)
         return 0
-    found = closure(index, order.task)
+    load = plan.ordered(index, loads.new_key(), who, order, order.task, {})
+    found = load.closure
     if not dry_run:
-        _record(
-            index, loads.Load(loads.new_key(), who, "anchor", order.task, found, found.rules, found.roots, order.routed)
-        )
+        _record(index, load)
     if json_:
         print_json(render.closure_json(order.task, found))
     else:
@@ -75,7 +73,7 @@ def anchor(
 
 def order_from(index: Index, cwd: str, roots: list[str] | None = None, **options: Any) -> Order:
     """The command's arguments, resolved. The hook calls this too, for a command whose output it did not see."""
-    intent, target = (" ".join(options.get(name, "").split()) for name in ("intent", "target"))
+    intent, target = (_stated(options.get(name, "")) for name in ("intent", "target"))
     paths = typed.project_paths(index, options.get("path") or (), cwd)
     if roots and options.get("none"):
         raise UsageError("--none says that no root applies, but roots are given", "leave out one or the other")
@@ -84,13 +82,23 @@ def order_from(index: Index, cwd: str, roots: list[str] | None = None, **options
     unattended = bool(options.get("unattended")) or caller.is_unattended()
     task = Task(intent, target, tuple(typed.resolve(index, roots or ())), tuple(paths), (), unattended)
     if roots or not intent or options.get("none"):
-        return Order(task, bool(options.get("add")))
+        asked = tuple(root for root in map(typed.bare, roots or ()) if root in task.roots)
+        return Order(task, bool(options.get("add")), asked=asked)
     from cos.commands.route import suggest
 
     routed = tuple(root.id for root in suggest(index, task, index.settings.route_budget))
     if not routed:
         say("cos: no root fits this intent, so only `always` and path rules load")
     return Order(task.but(roots=routed), bool(options.get("add")), routed=True)
+
+
+def _stated(text: str) -> str:
+    """Credentials are masked here, so that they reach neither the ledger nor any output."""
+    if not text:
+        return ""
+    from cos.masking import masked
+
+    return " ".join(masked(text).split())
 
 
 def _record(index: Index, load: loads.Load, delivery: Delivery | None = None) -> None:

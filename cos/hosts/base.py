@@ -62,6 +62,10 @@ class Host(ABC):
         """Those of `turns` that no rewind has dropped, and a landmark at which the next search can stop."""
         return set(turns), landmark
 
+    @abstractmethod
+    def said(self, line: bytes) -> str:
+        """The agent's own words in one line of the transcript."""
+
     def answer(self, name: str, event: Event | None, reply: Reply) -> str:
         # Codex ignores the whole answer over one key that it does not know.
         specific: Json = {}

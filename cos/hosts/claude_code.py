@@ -46,6 +46,10 @@ class ClaudeCode(Host):
     def attended(self, event: Event) -> bool:
         return os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "1"
 
+    def said(self, line: bytes) -> str:
+        row = log.row_of(line) if b'"assistant"' in line and b'"text"' in line else {}
+        return text_of(log.dig(row, "message", "content")) if row.get("type") == "assistant" else ""
+
     def joined_turn(self, event: Event, turn: str) -> bool:
         if event.turn != turn:
             return False

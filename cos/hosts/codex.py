@@ -34,6 +34,10 @@ class Codex(Host):
     def attended(self, event: Event) -> bool:
         return log.dig(_turn_start(event.transcript)[1], "payload", "turn_attribution", "turn_trigger") == "user"
 
+    def said(self, line: bytes) -> str:
+        item = log.dig(log.row_of(line), "payload", "item") if b'"AgentMessage"' in line else None
+        return text_of(log.dig(item, "content")) if log.dig(item, "type") == "AgentMessage" else ""
+
     def joined_turn(self, event: Event, turn: str) -> bool:
         return event.turn == turn
 

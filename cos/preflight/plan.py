@@ -21,7 +21,10 @@ if TYPE_CHECKING:
     from cos.store.loads import LoadKind
 
 Notes = tuple[tuple[str, str], ...]
-_AT_THE_END = "When the task closes, offer any rule that you found missing: `cos propose --help`."
+_AT_THE_END = (
+    "When you act on a rule, cite its id in your message. "
+    "When the task closes, offer any rule that you found missing: `cos propose --help`."
+)
 
 
 def load(index: Index, key: str, who: Who, kind: LoadKind, task: Task, held: Holdings) -> Load:
@@ -33,7 +36,7 @@ def load(index: Index, key: str, who: Who, kind: LoadKind, task: Task, held: Hol
 def ordered(index: Index, key: str, who: Who, order: Order, task: Task, held: Holdings) -> Load:
     planned = load(index, key, who, "add" if order.add and task != order.task else "anchor", task, held)
     named = planned.closure.roots if task.roots == order.task.roots else order.task.roots
-    return planned.but(named=named, routed=order.routed)
+    return planned.but(named=named, routed=order.routed, asked=order.asked)
 
 
 def delivery(
@@ -74,7 +77,7 @@ def page_command(cos: str, pin: str) -> str:
 
 def signal(order: Order, session: str) -> str:
     """What the hook must know of a command that may have been unable to write anything."""
-    fields = {**order.task.fields(), "add": order.add, "routed": order.routed, "session": session}
+    fields = {**order.task.fields(), **order.fields(), "task": None, "session": session}
     return json.dumps({name: value for name, value in fields.items() if value}, ensure_ascii=False)
 
 
@@ -92,7 +95,7 @@ def signals(output: str) -> list[tuple[str, Json]]:
 
 def order_of(fields: Json) -> Order:
     task = Task(**tuples({name: fields[name] for name in Task.names if name in fields}))
-    return Order(task, fields.get("add", False), fields.get("routed", False))
+    return Order(task, fields.get("add", False), fields.get("routed", False), tuple(fields.get("asked", ())))
 
 
 def is_outdated(index: Index, hashes: dict[str, str]) -> bool:

@@ -64,8 +64,8 @@ def in_company(catalogue: Catalogue, own: Scores, files: int) -> list[tuple[floa
         subtree[rule.id] = rule.size + sum(subtree.get(child, 0) for child in rule.children)
     ranked = []
     for rule in rules:
-        if rule.file_class in ("rules", "context") and not rule.replaced_by and subtree[rule.id]:
-            score = own.get(rule.id, 0) + FILE * best[rule.file] + FAMILY * family[rule.parent or rule.id]
+        if rule.id in own and subtree[rule.id]:  # Company lifts a rule, but never stands in for a match.
+            score = own[rule.id] + FILE * best[rule.file] + FAMILY * family[rule.parent or rule.id]
             penalty = (max(subtree[rule.id], FREE_BYTES) / FREE_BYTES) ** SIZE_PENALTY
             ranked.append((score / (1 + FILE + FAMILY) / penalty, rule))
     return sorted(ranked, key=lambda pair: -pair[0])

@@ -55,7 +55,9 @@ def route(
     ranked = ranking.in_company(catalogue, _sum(own, past, LEARNED), effort.files)
     floor = _FLOOR * ranked[0][0] if ranked else 0
     reasons = _named(index, intent, task.paths)
-    wanted = [(1.0, rule) for rule in reasons] + [(min(score, 1), rule.id) for score, rule in ranked if score >= floor]
+    wanted = [(1.0, rule) for rule in reasons] + [
+        (min(score, 0.999), rule.id) for score, rule in ranked if score >= floor
+    ]
     roots = _fitting(catalogue, task, wanted[: effort.tries + len(reasons)], budget)
     matched = search.matching(index, known[:12], [root.id for root in roots]) if effort is THOROUGH else {}
 
@@ -63,7 +65,7 @@ def route(
         signs = ["chosen for a similar intent"] * (rule in past)
         signs += [f"matches {some(matched[rule], 4)}"] if rule in matched else []
         signs += ["close in meaning"] * ((meaning or {}).get(rule, 0) > 0.5)
-        return reasons.get(rule) or "; ".join(signs) or "beside rules that match"
+        return reasons.get(rule) or "; ".join(signs) or "related to the intent"
 
     return [root.but(why=why(root.id)) for root in roots]
 
@@ -114,6 +116,8 @@ def _fitting(catalogue: Catalogue, task: Task, wanted: list[tuple[float, str]], 
         added = reach(find, [rule_id], paid, room)
         if (added or rule_id in paid) and not (task.unattended and withheld_when_unattended(rule.tags)):
             whole = reach(find, [rule_id])
+            if any(chosen.get(root) == 1 for root in whole):
+                continue  # What was named stays a root.
             inside = [chosen.pop(root) for root in list(chosen) if root in whole]
             chosen[rule_id] = max([score, *inside])
             paid, covered, room = paid | added, covered | whole, room - size(added)

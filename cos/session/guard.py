@@ -83,6 +83,7 @@ def _judge(visit: Visit, paths: list[str], commands: dict[str, str], anchors: bo
         visit.note("early-edit" if reason else "edit", path, reason)
     if not reason:
         visit.mark(rounds=0)
+        visit.used("governed", [rule for rule in (*_governors(visit, paths), *commands) if rule in visit.held])
     if rule_files:
         visit.tell_user(f"an agent (session {visit.who.session}) is changing {some(rule_files)}")
 

@@ -19,6 +19,11 @@ def after_tools(visit: Visit, results: Results) -> None:
     loading = [r for r in results.results if r.command and ("anchor" in r.command or "COS_DELIVERY" in r.output)]
     if len(loading) < len(results.results) and isinstance(visit.gate, Open | Waiting):
         visit.mark(rounds=0)
+    for result in results.results:
+        if "cos" in result.command and " show " in result.command:
+            from cos.session.evidence import collect_lookups
+
+            collect_lookups(visit, result.command)
     if loading or gate.pending_of(visit.gate):
         _deliver(visit, results, loading)
 

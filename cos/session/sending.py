@@ -6,7 +6,7 @@ from cos.commands import paging
 from cos.hosts import log
 from cos.model import Delivery, Loading, Order, Pending, Raised, Task, size_of
 from cos.preflight import gate, pages, plan
-from cos.session import proof
+from cos.session import evidence, proof
 from cos.session.visit import Visit
 from cos.store import agents, loads
 
@@ -27,6 +27,7 @@ def obey(visit: Visit, key: str, order: Order) -> None:
     after = gate.anchored(visit.gate, order, Pending(key, ()), paging.asks(visit.index, visit.agent))
     if gate.after_order(visit.gate, order)[1]:
         visit.mark(anchored_in=visit.event.turn)
+        evidence.collect_citations(visit, "")  # What was said so far belongs to the former target.
     visit.change(gate=after)
     visit.mark(rounds=0)
     load = plan.ordered(visit.index, key, visit.who, order, after.task, visit.held)

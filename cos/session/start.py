@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from cos.commands import paging
 from cos.events import Start
+from cos.hosts import log
 from cos.model import Overflow, Task, size_of
 from cos.preflight import briefing, gate, render
 from cos.preflight.closure import closure
@@ -20,6 +21,8 @@ def on_start(visit: Visit, start: Start) -> None:
     if start.source in ("startup", "clear", "fork") and known:
         visit.agent = visit.newcomer().but(unattended=visit.agent.unattended)
         visit.hold({})
+    if start.source != "compact" and (start.source != "resume" or not known):
+        visit.mark(read_to=log.size(visit.event.transcript))  # What a fork inherited was said by another.
     visit.change(attended=visit.host.attended(visit.event))
     if start.source == "compact":
         _restore(visit)

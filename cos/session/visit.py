@@ -94,6 +94,10 @@ class Visit:
     def note(self, kind: facts.Kind, subject: str = "", detail: str = "", at: float = 0) -> None:
         self.later(facts.add, self.who, kind, subject, detail, at)
 
+    def used(self, kind: facts.Use, rules: list[str]) -> None:
+        if rules:
+            self.later(facts.add_use, self.who, kind, rules, self.task.target if self.task else "")
+
     def tell(self, text: str) -> None:
         if text and self.event.heard:
             self._contexts.append(text)

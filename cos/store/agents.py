@@ -40,6 +40,7 @@ class Marks(Record):
     rounds: int = 0  # Compactions since the agent last worked.
     checked: str = ""  # The turn that was last checked for a rewind.
     landmark: str = ""
+    read_to: int = 0  # The transcript has been searched for citations up to here.
     running: tuple[str, ...] = ()  # Shell calls that could write unseen and have not ended.
     audit_from: float = 0  # The start of the first such call since the last audit.
 

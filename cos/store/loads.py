@@ -8,6 +8,7 @@ import time
 
 from cos.model import Closure, Rule, Task
 from cos.record import Record
+from cos.store import facts
 from cos.store.agents import Who
 from cos.store.ledger import Ledger
 
@@ -30,6 +31,7 @@ class Load(Record):
     rules: tuple[Rule, ...]
     named: tuple[str, ...] = ()  # The roots that this load brought to the task.
     routed: bool = False
+    asked: tuple[str, ...] = ()
 
 
 def record(ledger: Ledger, load: Load, proof: Proof) -> None:
@@ -52,6 +54,7 @@ def record(ledger: Ledger, load: Load, proof: Proof) -> None:
         ],
     )
     _keep_texts(ledger, load.rules)
+    facts.add_use(ledger, who, "asked", load.asked, task.target)
 
 
 def _keep_texts(ledger: Ledger, rules: tuple[Rule, ...]) -> None:
