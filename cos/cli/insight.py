@@ -75,7 +75,8 @@ def report(
         raise UsageError("--share goes with --html" if share else "give --csv or --json, not both")
     index = Index(project.find())
     gc.disable()  # A million rows make the collector look at them again and again.
-    data = build(index, Selection(since, until, consumer, session), roots.bare(rule))
+    latest = 0 if view or csv or html or json_ else tables.SHOWN
+    data = build(index, Selection(since, until, consumer, session), roots.bare(rule), latest)
     if html:
         from cos.insight.html import page
 

@@ -6,7 +6,8 @@ import json
 import re
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -104,6 +105,14 @@ class Session:
 
     def has(self, rule: str) -> bool:
         return rule in self.used or any(load.entry(rule) for load in self.loads)
+
+
+def tally(loads: Iterable[Load]) -> Counter[Entry]:
+    """How often each rule came in each way."""
+    lines: Counter[str] = Counter()
+    for load in loads:
+        lines.update(load.lines.splitlines())
+    return Counter({Entry(*line.split(" ")): number for line, number in lines.items()})
 
 
 def snapshot(project: Project) -> sqlite3.Connection | None:

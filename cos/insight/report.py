@@ -22,16 +22,20 @@ _EDITS = ("edit", "early-edit", "slipped", "denial")
 Row = dict[str, Any]
 
 
-def build(index: Index, selection: Selection, rule: str = "") -> Row:
-    """With `rule`, only what concerns that rule; it is still judged against all the others."""
+def build(index: Index, selection: Selection, rule: str = "", latest: int = 0) -> Row:
+    """With `rule`, only what concerns that rule; it is still judged against all the others.
+
+    With `latest`, only that many sessions are spelled out.
+    """
     everything = history.sessions(index.project, selection)
     sessions = [one for one in everything if one.has(rule)] if rule else everything
-    rules, catalogue = _rules(sessions), Catalogue(index)
+    entries = history.tally(load for one in everything for load in one.loads)
+    rules, catalogue = _rules(everything, entries), Catalogue(index)
     enough = len(everything) >= suggestions.LEAST_SESSIONS
     live = index.column("SELECT DISTINCT id FROM rules WHERE replaced_by = '' ORDER BY id")
     tables = {
         "rules": list(rules.values()),
-        "passengers": suggestions.passengers(catalogue, everything) if enough else [],
+        "passengers": suggestions.passengers(catalogue, everything, entries) if enough else [],
         "missing_edges": suggestions.missing_edges(catalogue, everything) if enough else [],
         "promotions": promotions(index, everything),
     }
@@ -43,7 +47,9 @@ def build(index: Index, selection: Selection, rule: str = "") -> Row:
     if not enough:
         notes.append(f"Too little data to suggest edges: {len(everything)} of {suggestions.LEAST_SESSIONS} sessions.")
     return tables | {
-        "sessions": [_session(one, index.settings.context_window, bool(selection.session)) for one in sessions],
+        "sessions": [
+            _session(one, index.settings.context_window, bool(selection.session)) for one in sessions[-latest:]
+        ],
         "unused": [one for one in live if not rules.get(one, {}).get("loads") and rule in ("", one)],
         "consumers": _consumers(sessions),
         "enough_data": enough,
@@ -59,20 +65,16 @@ def when(at: float) -> str:
     return datetime.fromtimestamp(at, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
-def _rules(sessions: list[Session]) -> dict[str, Row]:
-    lines: Counter[str] = Counter()
+def _rules(sessions: list[Session], entries: Counter[Entry]) -> dict[str, Row]:
     columns = ("loads", "as_root", "pulled_in", "uses", *USES, "tokens")
     counts: dict[str, dict[str, int]] = defaultdict(lambda: dict.fromkeys(columns, 0))
     for session in sessions:
-        for load in session.loads:
-            lines.update(load.lines.splitlines())
         evidence = [fact for fact in session.facts if fact.kind in USES]
         for fact in evidence:
             counts[fact.subject][fact.kind] += 1
         for rule, _ in {(fact.subject, fact.detail) for fact in evidence}:
             counts[rule]["uses"] += 1
-    for line, number in lines.items():
-        entry = Entry(*line.split(" "))
+    for entry, number in entries.items():
         row = counts[entry.rule]
         row["loads"] += number
         row["as_root" if entry.via == "root" else "pulled_in"] += number

@@ -8,7 +8,7 @@ from itertools import combinations
 from math import exp, lgamma, log
 from typing import Any
 
-from cos.insight.history import DECLARED, Entry, Session
+from cos.insight.history import DECLARED, Entry, Session, tally
 from cos.model import Rule, tokens
 from cos.preflight.closure import reach
 from cos.preflight.ranking import Catalogue
@@ -29,24 +29,24 @@ def _at_most(hits: int, trials: int, chance: float) -> float:
     return sum(exp(way + k * log(chance) + (trials - k) * log(1 - chance)) for k, way in enumerate(ways))
 
 
-def passengers(rules: Catalogue, sessions: list[Session]) -> list[dict[str, Any]]:
+def passengers(rules: Catalogue, sessions: list[Session], entries: Counter[Entry]) -> list[dict[str, Any]]:
     """Dependencies whose target is used far less than other dependencies are.
 
     Only sessions that left some trace of use count: in the others, silence says nothing.
     """
     telling = [one for one in sessions if any(fact.kind in ("cited", "governed") for fact in one.facts)]
     required = set(rules.index.column("SELECT id FROM rules WHERE instr(tags, 'required')"))
-    lines: Counter[str] = Counter()
     uses: Counter[tuple[str, str]] = Counter()
     for session in telling:
         for load in (load for load in session.loads if load.kind in DECLARED):
-            lines.update(load.lines.splitlines())
             uses.update(
                 (entry.source, rule) for rule in session.used if (entry := load.entry(rule)) and entry.via == "requires"
             )
     rides: Counter[tuple[str, str]] = Counter()
-    for line, number in lines.items():
-        if (entry := Entry(*line.split(" "))).via == "requires":
+    counted = set(map(id, telling))
+    silent = (load for one in sessions for load in one.loads if id(one) not in counted or load.kind not in DECLARED)
+    for entry, number in (entries - tally(silent)).items():
+        if entry.via == "requires":
             rides[entry.source, entry.rule] += number
     for edge in [edge for edge in rides if edge[1] in required]:
         del rides[edge], uses[edge]  # Their silence is normal, and must not lower the bar for the others.

@@ -10,7 +10,7 @@ from typing import Any
 from cos.model import count, some
 from cos.terminal import CONTROLS, print_table
 
-_SHOWN = 15
+SHOWN = 15
 
 
 class View(StrEnum):
@@ -51,8 +51,9 @@ def print_report(report: dict[str, Any], only: View | None) -> None:
     for view in [only] if only else View:
         (title, columns), rows = _TABLES[view], _rows(report, view)
         if rows or only:
-            cells = [[_cell(name, row[name]) for name in columns.split()] for row in rows[: None if only else _SHOWN]]
-            more = f" ({len(cells)} of {len(rows):,}; --view {view} shows all)" * (len(cells) < len(rows))
+            cells = [[_cell(name, row[name]) for name in columns.split()] for row in rows[: None if only else SHOWN]]
+            total = sum(row["sessions"] for row in report["consumers"]) if view is View.sessions else len(rows)
+            more = f" ({len(cells)} of {total:,}; --view {view} shows all)" * (len(cells) < total)
             print_table(title + more, [name.replace("_", " ") for name in columns.split()], cells)
     print("\n".join(report["notes"]))
 

@@ -17,20 +17,21 @@ function paint() {
     ["node.open", { "background-color": colour("box"), "border-width": 1, "border-color": colour("line"), "font-weight": 600,
                     "text-valign": "top", "text-margin-y": 24, "z-index": 0 }],
     ["node.inner", { "background-color": colour("inner"), "z-index": 1 }],
-    ["node.closed", { "text-wrap": "wrap", "line-height": 1.35, "background-fill": "linear-gradient",
+    ["node.closed", { "text-wrap": "wrap", "text-max-width": 400, "line-height": 1.35, "background-fill": "linear-gradient",
                       "background-gradient-direction": "to-right", "background-gradient-stop-positions": "data(stops)",
                       "background-gradient-stop-colors": ["used", "used", "loaded", "loaded", "never", "never"].map(colour) }],
     ...["used", "loaded", "never"].map((state) => [`node.${state}`, { "background-color": colour(state) }]),
     ["node.required", { "border-width": 1.5, "border-color": colour("ink") }],
     ["node.try, node.useful", { "border-width": 1.5, "border-style": "dashed", "border-color": colour("quiet") }],
     ["node.chosen", { "outline-width": 3, "outline-color": colour("accent"), "outline-offset": 1 }],
-    ["edge", stroke("edge", { width: "data(weight)", opacity: 0.45, "curve-style": "unbundled-bezier", "control-point-distances": "data(bend)",
+    ["edge", stroke("edge", { width: "data(weight)", opacity: 0.6, "curve-style": "unbundled-bezier", "control-point-distances": "data(bend)",
                               "target-arrow-shape": "triangle", "arrow-scale": 0.9, "z-index-compare": "manual", "z-index": 3, events: "no" })],
-    ["edge.lit", stroke("accent", { opacity: 0.9, "z-index": 6 })],
+    ["edge.lit", stroke("accent", { opacity: 0.85, "z-index": 4 })],
     ["edge.passengers", stroke("cut", { width: 2.5, opacity: 1, "z-index": 7 })],
     ["edge.missing_edges", stroke("add", { width: 2.5, opacity: 1, "line-style": "dashed", "z-index": 7 })],
-    ["node.dim", { opacity: 0.35 }],
-    ["edge.dim", { opacity: 0.1 }],
+    ["node.dim", { "background-opacity": 0.4, "text-opacity": 0.55, "border-opacity": 0.3 }],
+    ["edge.dim", { opacity: 0.07 }],
+    ["edge.beside", { "source-endpoint": "50% 0%", "target-endpoint": "50% 0%", "edge-distances": "endpoints" }],
   ].map(([selector, style]) => ({ selector, style })));
 }
 
@@ -72,7 +73,7 @@ function nodes(part, left, top, found) {
   if (part.parts && !part.open) {
     const share = (...states) => (100 * part.rules.filter((rule) => states.includes(rule.state)).length) / part.rules.length;
     const [used, loaded] = [share("used"), share("used", "loaded")];
-    const name = part.label.length > 22 ? `${part.label.slice(0, 21)}…` : part.label;
+    const name = part.label.length > 20 ? `${part.label.slice(0, 19)}…` : part.label;
     fields.label = `${name}\n${inside ? `${inside} of ` : ""}${count(part.rules.length, "rule")}`;
     fields.stops = [0, used, used, loaded, loaded, 100].map((stop) => `${stop.toFixed(1)}%`).join(" ");
   }
@@ -101,11 +102,14 @@ function edges() {
   for (const one of suggestions) if (one.target) add(one.source, one.target, one.kind);
   for (const rule of rules) for (const needed of rule.requires) add(rule, needed, "requires");
   const rank = (edge) => (edge.kind !== "requires") * 1e9 + edge.lit * 1e6 + edge.number;
-  return [...found.values()].sort((one, other) => rank(other) - rank(one)).slice(0, MOST_EDGES).map((edge) => ({
-    data: { source: edge.from.key, target: edge.to.key, weight: Math.min(1 + Math.log10(edge.number), 3),
-            bend: edge.from.owner === edge.to.owner && edge.from.id ? 260 : edge.kind === "requires" ? 40 : -60 },
-    classes: [edge.kind, lit ? (edge.lit ? "lit" : "dim") : "plain"],
-  }));
+  return [...found.values()].sort((one, other) => rank(other) - rank(one)).slice(0, MOST_EDGES).map((edge) => {
+    const beside = edge.from.id && edge.from.owner === edge.to.owner; // Two rules of one file: an arc along their side.
+    const bend = beside ? (edge.from.y < edge.to.y ? -1 : 1) * (30 + Math.abs(edge.from.y - edge.to.y) / 6) : edge.kind === "requires" ? 40 : -60;
+    return {
+      data: { source: edge.from.key, target: edge.to.key, weight: Math.min(1.2 + Math.log10(edge.number), 3), bend },
+      classes: [edge.kind, lit ? (edge.lit ? "lit" : "dim") : "plain", beside ? "beside" : "across"],
+    };
+  });
 }
 
 function draw(focus = []) {
@@ -114,7 +118,7 @@ function draw(focus = []) {
     cy.elements().remove();
     cy.add([...nodes(top_, 0, 0, []), ...edges()]);
   });
-  cy.fit(cy.nodes(), 24);
+  cy.fit(cy.elements(), 24);
   const wanted = cy.collection(focus.map((part) => cy.getElementById(part.key)[0]).filter(Boolean));
   if (wanted.length && cy.zoom() < 0.7) {
     cy.fit(wanted, 40);

@@ -28,10 +28,10 @@ for (const rule of rules) {
   for (let around = rule.owner; around; around = around.owner) around.rules.push(rule);
 }
 
-// A domain of one file is that file.
+// A domain of one file is that file. Where its name is a number or a long phrase, its title reads better.
 for (const domain of domains.values()) {
   const [only, more] = domain.parts;
-  top_.parts.push(more ? domain : Object.assign(only, { owner: top_, label: only.parts[0].label }));
+  top_.parts.push(more ? domain : Object.assign(only, { owner: top_, label: /^\d/.test(only.stem) || only.stem.length > 20 && !only.stem.includes(".") ? only.parts[0].label : only.stem }));
 }
 
 const byId = new Map(rules.map((rule) => [rule.id, rule]));
