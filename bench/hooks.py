@@ -1,6 +1,7 @@
 """Jobs for each hook event, in a project whose ledger holds a million deliveries of rules."""
 
 import json
+import subprocess
 import sys
 
 from bench.timing import Job, once
@@ -41,6 +42,9 @@ def hook_jobs(folder, root):
             env={"PYTHONPATH": sys.path[0]},
         )
     )
+    log = folder.parent / "transcript.jsonl"
+    subprocess.run([sys.executable, "-m", "bench.transcript", log, "200"], check=True)
+    once(Job("state", ["cos", "state", "--goal", "Be quick"], folder))
     write = {"tool_name": "Write", "tool_input": {"file_path": str(folder / "src/a.py"), "content": "x\n" * 500}}
     shell = {"tool_name": "Bash", "tool_input": {"command": "cd src && pytest -q 2>&1 | tee out.log; git status"}}
     read = {"tool_name": "Read", "tool_input": {"file_path": "a.py"}}
@@ -62,4 +66,5 @@ def hook_jobs(folder, root):
     yield Job("report, a million deliveries", ["cos", "report"], folder, runs=3, expect="Consumers")
     yield Job("report --json", ["cos", "report", "--json"], folder, runs=1, expect="loads")
     yield Job("report --html", ["cos", "report", "--html", "r.html"], folder, runs=1, expect="Wrote")
+    yield Job("transcript, 200 MB", ["cos", "transcript", log], folder, runs=1, expect="[agent]")
     yield Job("status", ["cos", "status"], folder, runs=3, expect="open")

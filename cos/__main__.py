@@ -6,7 +6,7 @@ import gc
 import os
 import sys
 
-DIRECT = ("anchor", "check", "route")
+DIRECT = ("anchor", "check", "route", "statusline")
 
 
 def main() -> None:

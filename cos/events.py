@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
     from cos.model import Json
 
-    Source = Literal["startup", "resume", "clear", "fork", "compact", "subagent"]
+    Source = Literal["startup", "resume", "clear", "fork", "compact", "rewind", "subagent"]
 
 
 class Start(Record):
@@ -35,6 +35,10 @@ class Shell(Record):
     arguments: Json
 
 
+class OtherTool(Record):
+    """A tool that changes no file is about to run."""
+
+
 class Result(Record):
     call: str
     command: str  # Empty unless the tool is the shell.
@@ -47,12 +51,35 @@ class Results(Record):
     results: tuple[Result, ...]
 
 
+class Request(Record):
+    """What cos has said that stands in the request about to be sent."""
+
+    texts: tuple[str, ...]
+
+
+class Inquiry(Record):
+    """The user asks where the session stands, or for a compaction."""
+
+    compact: bool
+
+
 class Stop(Record):
     message: str
 
 
 class End(Record):
     pass
+
+
+What = Start | Prompt | Edit | Shell | OtherTool | Results | Request | Inquiry | Stop | End
+
+
+class Usage(Record):
+    """The context's size in tokens. 0 means not known."""
+
+    tokens: int = 0
+    cached: int = 0
+    window: int = 0
 
 
 class Event(Record):
@@ -64,8 +91,10 @@ class Event(Record):
     turn: str
     call: str
     window: int  # In tokens; 0 if the host does not say.
-    what: Start | Prompt | Edit | Shell | Results | Stop | End
+    what: What
     heard: bool  # Whether the answer to this event can reach the model.
+    usage: Usage = Usage()  # Only Pi sends these two along; ask the host for them.
+    attended: bool = False
 
 
 class Reply(Record):
@@ -75,3 +104,4 @@ class Reply(Record):
     denial: str = ""
     notice: str = ""  # For the user.
     command: str = ""  # Runs in place of the shell command that was asked for.
+    status: str = ""  # A line that stays on the screen.

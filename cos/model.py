@@ -134,6 +134,11 @@ class Delivery(Record):
     pages: tuple[Page, ...]
     notes: tuple[tuple[str, str], ...] = ()
 
+    def owed_notes(self, missing: Iterable[int]) -> tuple[tuple[str, str], ...]:
+        """Those on pages that have not arrived. The next delivery takes them over."""
+        owed = {chunk.name for number in missing for chunk in self.pages[number - 1].chunks}
+        return tuple(note for note in self.notes if note[0] in owed)
+
 
 class Pending(Record):
     """How far a delivery has come."""
@@ -191,12 +196,22 @@ class Settings(Record):
     route_model: str = "Xenova/all-MiniLM-L6-v2"  # A name on the Hugging Face hub, or an absolute folder.
     route_aliases: dict[str, list[str]] = {}  # noqa: RUF012
     context_window: int = 200_000  # Tokens, where the host does not say.
+    context_history: int = 40_000  # Tokens of conversation that return after a compaction.
+    context_notice: str = "60%"
+    context_warning: str = "75%"
+    context_force: str = "85%"
+    context_notice_prompt: str = ""
+    context_warning_prompt: str = ""
+    context_force_prompt: str = ""
+    context_compaction_prompt: str = (
+        "In your note say what is done, what is next, and what you learned that no file records."
+    )
 
 
 WARNINGS = (
     *("axis-name", "bad-front-matter", "duplicate-authority", "malformed-anchor", "missing-file", "mistyped-tag"),
     *("orphan-text", "otherwise-without-when", "oversized-closure", "projection-dependency", "source-changed"),
-    *("unmatched-glob", "withheld-claim", "withheld-dependency"),
+    *("dead-path", "overgrown-state", "unmatched-glob", "withheld-claim", "withheld-dependency"),
 )
 
 

@@ -9,8 +9,8 @@ from typing import Annotated, Any
 
 import typer
 
-from cos.cli import adopt, authoring, corpus, insight, setup
-from cos.commands import anchor, check, options, route
+from cos.cli import adopt, authoring, continuity, corpus, insight, setup
+from cos.commands import anchor, check, options, route, statusline
 
 GROUPS: dict[str, list[Callable[..., int | None]]] = {
     "Set up": [setup.init, adopt.adopt, setup.install, setup.uninstall, setup.doctor],
@@ -18,7 +18,8 @@ GROUPS: dict[str, list[Callable[..., int | None]]] = {
     "Look at the rules": [corpus.list_, corpus.show, corpus.why, corpus.impact, corpus.graph],
     "Keep the rules sound": [check.check, authoring.freeze, authoring.rename, authoring.propose, authoring.review],
     "See what happened": [insight.status, insight.report, insight.export, insight.import_, insight.prune],
-    "Called by hosts": [setup.hook],
+    "Long work": [continuity.state, continuity.transcript],
+    "Called by hosts": [setup.hook, statusline.statusline],
 }
 
 

@@ -81,7 +81,7 @@ def propose(
     fields = {"text": text, "evidence": evidence, "needed": needed, "unenforced": unenforced}
     fields["title"] = title or " ".join(re.split(r"[.:;]\s|\n", text.strip())[0].split()[:8]).rstrip(".")
     fields["conflicts"] = conflicts and roots.one_rule(index, conflicts).id
-    errands.run("propose", index, caller.identify(index.project, session=session), json_, {"similar": alike}, **fields)
+    errands.run("propose", index, caller.identify(index.project, session=session), json_, fields, similar=alike)
     for rule in () if json_ else alike:
         print(f"Similar: [#{rule['id']}] {rule['title']} ({rule['file']})")
 

@@ -14,6 +14,7 @@ from cos.terminal import print_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
     from cos.model import Json
@@ -29,7 +30,9 @@ def _propose(index: Index, who: Who, **fields: str) -> Json:
 
 
 def _perform(name: str, index: Index, who: Who, arguments: Json) -> Json:
-    errands = {"propose": _propose}
+    from cos.commands import state
+
+    errands: dict[str, Callable[..., Json]] = {"propose": _propose, "state": state.perform}
     return errands[name](index, who, **arguments)
 
 
@@ -38,8 +41,8 @@ def run(
     index: Index,
     caller: tuple[Who, Agent | None],
     as_json: bool,
-    extra: Json | None = None,
-    **arguments: Any,
+    arguments: Json,
+    **extra: Any,
 ) -> None:
     """Do an errand now, or leave it to the hook, and print the outcome."""
     who, state = caller
@@ -52,7 +55,7 @@ def run(
         message = "This shell cannot write here. The cos hook will do it, and tell you the outcome with this result."
         outcome = {"message": message, "signal": SIGNAL + json.dumps(signal)}
     if as_json:
-        print_json(outcome | (extra or {}))
+        print_json(outcome | extra)
     else:
         print("\n".join(filter(None, (outcome.get("signal"), outcome["message"]))))
 

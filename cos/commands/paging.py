@@ -51,11 +51,13 @@ def print_new(
     host, key = hosts.named(who.consumer), loads.new_key()
     order = order.but(task=order.task.but(unattended=order.task.unattended or state.is_alone))
     after = gate.anchored(state.gate, order, Pending(key, ()), asks(index, state))
-    held = agents.holdings(Ledger(index.project), who)
+    ledger, pending = Ledger(index.project), gate.pending_of(state.gate)
+    held, former = agents.holdings(ledger, who), agents.delivery(ledger, pending.pin) if pending else None
+    notes = former.owed_notes(pending.missing) if former and pending else ()
     load = plan.ordered(index, key, who, order, after.task, held)
     signal = plan.signal(order, who.session)
     size = page_size(state)
-    delivery = plan.delivery(load, held, key, size, plan.page_command(cos, key), after.approved, signal)
+    delivery = plan.delivery(load, held, key, size, plan.page_command(cos, key), after.approved, signal, notes)
     print(f"{pages.HEADER} {key} {signal}\n{_FOLLOWS}" if host.pushes else _numbered(delivery, number).text)
     return load, delivery
 

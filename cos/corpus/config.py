@@ -8,7 +8,16 @@ import tomllib
 from difflib import get_close_matches
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    ValidationError,
+)
 
 from cos.files import read_text
 from cos.model import WARNINGS, CosError, Settings, tuples
@@ -52,8 +61,25 @@ class _Route(_Table):
     aliases: dict[str, Strings] | None = None
 
 
+def _threshold(value: object) -> str:
+    if not re.fullmatch(r"(?i)\s*(?=.*[1-9])(\d{1,9}(\.\d+)?\s*[%km]|\d{3,12})\s*", str(value)):
+        raise ValueError('write a share of the window or a number of tokens, such as "70%", "225k" or "1m"')
+    return str(value)
+
+
+Threshold = Annotated[str, BeforeValidator(_threshold)]
+
+
 class _Context(_Table):
     window: PositiveInt | None = None
+    history: NonNegativeInt | None = None
+    notice: Threshold | None = None
+    warning: Threshold | None = None
+    force: Threshold | None = None
+    notice_prompt: str | None = None
+    warning_prompt: str | None = None
+    force_prompt: str | None = None
+    compaction_prompt: str | None = None
 
 
 class _File(_Table):

@@ -8,7 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cos.hosts.base import Host
 
-NAMES = ("claude-code", "codex")
+NAMES = ("claude-code", "codex", "pi")
 
 
 def named(name: str) -> Host:

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import json
+import os
 from abc import ABC, abstractmethod
 
-from cos.events import Event, Reply, Shell
+from cos.events import Event, Reply, Shell, Usage
+from cos.hosts.log import dig
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection
 
-    from cos.events import Edit, End, Prompt, Results, Start, Stop
+    from cos.events import What
     from cos.model import Json
 
 UNLIMITED = 1 << 40
@@ -25,6 +27,16 @@ class Host(ABC):
     rewinds: bool = False  # The user can go back to an earlier prompt within one session.
     session_variable: str  # In the agent's shell.
     agent_variable: str = ""
+    self_compacts: bool = False
+    folder: tuple[str, str]  # The variable that names the user's folder, and where it is otherwise.
+    transcripts: str  # A glob below that folder, with {} for the start of a session's id.
+
+    def user_folder(self) -> str:
+        return os.environ.get(self.folder[0]) or os.path.expanduser(self.folder[1])
+
+    @abstractmethod
+    def usage(self, event: Event, offset: int) -> Usage:
+        """The latest figures, if the transcript has any from `offset` on."""
 
     @abstractmethod
     def read(self, payload: Json) -> Event | None:
@@ -81,7 +93,7 @@ class Host(ABC):
         return json.dumps(whole) if whole else ""
 
 
-def event_of(payload: Json, what: Start | Prompt | Edit | Shell | Results | Stop | End, turn: str) -> Event:
+def event_of(payload: Json, what: What, turn: str) -> Event:
     name, session = payload["hook_event_name"], payload["session_id"]
     if not (isinstance(session, str) and session):
         raise ValueError("the event names no session")
@@ -95,12 +107,12 @@ def event_of(payload: Json, what: Start | Prompt | Edit | Shell | Results | Stop
         call=payload.get("tool_use_id") or "",
         window=(payload.get("context_window") or {}).get("context_window_size") or 0,
         what=what,
-        heard=name not in ("PostCompact", "Stop", "SubagentStop", "SessionEnd"),
+        heard=name not in ("PostCompact", "Request", "Stop", "SubagentStop", "SessionEnd"),
     )
 
 
 def text_of(content: object) -> str:
     """The text in a string or in a list of content blocks."""
     if isinstance(content, list):
-        return "\n".join(text for block in content if isinstance(block, dict) and (text := block.get("text")))
+        return "\n".join(text for block in content if isinstance(text := dig(block, "text"), str) and text)
     return content if isinstance(content, str) else ""

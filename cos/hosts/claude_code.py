@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from cos.events import Edit, End, Event, Prompt, Result, Results, Shell, Start, Stop
+from cos.events import Edit, End, Event, Prompt, Result, Results, Shell, Start, Stop, Usage
 from cos.hosts import log
 from cos.hosts.base import Host, event_of, text_of
 
@@ -13,6 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection
 
+    from cos.events import What
     from cos.model import Json
 
 EDIT_TOOLS = {"Write": "file_path", "Edit": "file_path", "MultiEdit": "file_path", "NotebookEdit": "notebook_path"}
@@ -25,6 +26,8 @@ class ClaudeCode(Host):
     batches = True
     rewinds = True
     session_variable = "CLAUDE_CODE_SESSION_ID"
+    folder = ("CLAUDE_CONFIG_DIR", "~/.claude")
+    transcripts = "projects/*/{}*.jsonl"
 
     def read(self, payload: Json) -> Event | None:
         what = _what(payload)
@@ -46,6 +49,15 @@ class ClaudeCode(Host):
     def attended(self, event: Event) -> bool:
         return os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "1"
 
+    def usage(self, event: Event, offset: int) -> Usage:
+        for at, line in log.backward(event.transcript, most=log.TAIL):
+            row = log.row_of(line) if b'"usage"' in line or b'"compact_boundary"' in line else {}
+            if at < offset or row.get("subtype") == "compact_boundary":
+                break
+            if row.get("type") == "assistant" and (usage := usage_of(log.dig(row, "message", "usage"))).tokens:
+                return usage
+        return Usage()
+
     def said(self, line: bytes) -> str:
         row = log.row_of(line) if b'"assistant"' in line and b'"text"' in line else {}
         return text_of(log.dig(row, "message", "content")) if row.get("type") == "assistant" else ""
@@ -53,7 +65,7 @@ class ClaudeCode(Host):
     def joined_turn(self, event: Event, turn: str) -> bool:
         if event.turn != turn:
             return False
-        rows = (log.row_of(line) for _, line in log.backward(event.transcript, most=1 << 22) if b'"promptId"' in line)
+        rows = (log.row_of(line) for _, line in log.backward(event.transcript, most=log.TAIL) if b'"promptId"' in line)
         return next(rows, {}).get("promptId") == turn
 
     def surviving(self, event: Event, turns: Collection[str], landmark: str) -> tuple[set[str], str]:
@@ -67,7 +79,13 @@ class ClaudeCode(Host):
         return set(turns), landmark
 
 
-def _what(payload: Json) -> Start | Prompt | Edit | Shell | Results | Stop | End | None:
+def usage_of(figures: object) -> Usage:
+    names = ("cache_read_input_tokens", "cache_creation_input_tokens", "input_tokens", "output_tokens")
+    numbers = [log.number(figures, name) for name in names]
+    return Usage(sum(numbers), numbers[0])
+
+
+def _what(payload: Json) -> What | None:
     match payload["hook_event_name"]:
         case "PreToolUse":
             tool, arguments = payload["tool_name"], payload["tool_input"]

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from cos.events import Edit, End, Event, Prompt, Result, Results, Shell, Start, Stop
+from cos.events import Edit, End, Event, Prompt, Result, Results, Shell, Start, Stop, Usage
 from cos.hosts import log, patch
 from cos.hosts.base import Host, event_of, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from cos.events import What
     from cos.model import Json
 
 _RUNNING = "Script running with cell ID "
@@ -20,6 +21,8 @@ class Codex(Host):
     batches = False
     session_variable = "CODEX_SESSION_ID"
     agent_variable = "CODEX_THREAD_ID"
+    folder = ("CODEX_HOME", "~/.codex")
+    transcripts = "sessions/*/*/*/rollout-????-??-??T??-??-??-{}*.jsonl"
 
     def read(self, payload: Json) -> Event | None:
         what = _what(payload)
@@ -33,6 +36,16 @@ class Codex(Host):
 
     def attended(self, event: Event) -> bool:
         return log.dig(_turn_start(event.transcript)[1], "payload", "turn_attribution", "turn_trigger") == "user"
+
+    def usage(self, event: Event, offset: int) -> Usage:
+        for at, line in log.backward(event.transcript, most=log.TAIL):
+            if at < offset:
+                break
+            if b'"token_count"' in line[:_HEAD] and (info := log.dig(log.row_of(line), "payload", "info")):
+                last = log.dig(info, "last_token_usage")
+                window = log.number(info, "model_context_window")
+                return Usage(log.number(last, "total_tokens"), log.number(last, "cached_input_tokens"), window)
+        return Usage()
 
     def said(self, line: bytes) -> str:
         item = log.dig(log.row_of(line), "payload", "item") if b'"AgentMessage"' in line else None
@@ -62,7 +75,7 @@ class Codex(Host):
         return "\n".join(text for _, text in history.contexts)
 
 
-def _what(payload: Json) -> Start | Prompt | Edit | Shell | Results | Stop | End | None:
+def _what(payload: Json) -> What | None:
     match payload["hook_event_name"]:
         case "PreToolUse" if payload["tool_name"] == "apply_patch":
             return Edit(patch.paths(payload["tool_input"]["command"]))

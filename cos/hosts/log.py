@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from cos.model import Json
 
 _BLOCK = 1 << 16
+TAIL = 1 << 21  # How far back a hook looks for something recent.
 
 
 def size(path: str) -> int:
@@ -57,6 +58,11 @@ def backward(path: str, end: int | None = None, most: int | None = None) -> Iter
                 yield at + 1, line
         if not floor:
             yield 0, rest
+
+
+def number(row: object, key: str) -> int:
+    value = dig(row, key)
+    return value if isinstance(value, int) else 0
 
 
 def dig(value: object, *keys: str) -> object:

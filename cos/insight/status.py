@@ -43,7 +43,7 @@ def _session(ledger: Ledger, index: Index, agent: Agent) -> dict[str, Any]:
     spent = tokens(int(ledger.column(sql, json.dumps([hashed for hashed, _ in held.values()]))[0]))
     return agent.who.fields() | {
         "state": agent.state,
-        "mode": "unattended" if agent.is_alone or (task and task.unattended) else "attended",
+        "mode": "unattended" if agent.works_alone else "attended",
         "intent": task.intent if task else "",
         "target": task.target if task else "",
         "roots": task.roots if task else (),

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 
 from cos import project
-from cos.events import Edit, End, Event, Prompt, Reply, Results, Shell, Start, Stop
+from cos.continuity.state import CURRENT
+from cos.events import Edit, End, Event, Inquiry, OtherTool, Prompt, Reply, Results, Shell, Start, Stop
 from cos.hosts.base import Host
-from cos.model import some
 from cos.preflight import gate
 from cos.project import CONFIG, Project
 from cos.session.visit import Visit
@@ -30,7 +30,7 @@ def handle(host: Host, event: Event) -> Reply:
         script = Script(event.what.command, os.path.abspath(event.cwd))
     index = _index(host, event, script)
     if index is None:
-        return _no_rules(event)
+        return Reply()
     ledger = Ledger(index.project, HOOK_PATIENCE)
     outcomes = _errands(host, event, index, ledger)
     while True:
@@ -59,7 +59,7 @@ def _decide(visit: Visit, script: Script | None) -> None:
         if cut := proof.witness(visit):
             sending.shrink(visit, cut)
     match what := visit.event.what:
-        case Edit() | Shell():
+        case Edit() | Shell() | OtherTool():
             from cos.session import guard
 
             guard.before_tool(visit, _written(visit.event, script), script)
@@ -79,6 +79,14 @@ def _decide(visit: Visit, script: Script | None) -> None:
             from cos.session import stop
 
             stop.on_stop(visit, what)
+        case Inquiry():
+            from cos.session import course
+
+            course.on_inquiry(visit, what)
+    if visit.host.self_compacts:
+        from cos.session import course
+
+        visit.status = course.status_line(visit)
 
 
 def _written(event: Event, script: Script | None) -> list[str]:
@@ -88,16 +96,16 @@ def _written(event: Event, script: Script | None) -> list[str]:
 
 
 def _index(host: Host, event: Event, script: Script | None) -> Index | None:
-    """The edited file's project if it has rules; else the one that knows this session; else where the agent is."""
+    """The edited file's project if it uses cos; else the one that knows this session; else where the agent is."""
     thorough = isinstance(event.what, Start | Prompt)
     folders = dict.fromkeys(os.path.dirname(path) for path in _written(event, script)[:20])
     for found in _projects(*folders, *_signalled(event)):
-        if (index := _with_rules(found, thorough)) is not None:
+        if (index := _in_use(found, thorough)) is not None:
             return index
     here, *others = _projects(event.cwd, host.home())
     if others and not _knows(here, event) and _knows(others[0], event):
         here = others[0]
-    return _with_rules(here, thorough)
+    return _in_use(here, thorough)
 
 
 def _signalled(event: Event) -> list[str]:
@@ -121,19 +129,12 @@ def _knows(here: Project, event: Event) -> bool:
     return bool(ledger and agents.select(ledger, "session = ? AND root = ?", event.session, here.root))
 
 
-def _with_rules(here: Project, thorough: bool) -> Index | None:
+def _in_use(here: Project, thorough: bool) -> Index | None:
+    """None for a folder that has neither rules nor state: there cos says nothing and writes nothing."""
+    has_state = os.path.exists(here.ledger) or os.path.exists(here.path(CURRENT))
     # A personal corpus holds in every repository, but does not make a project of every folder.
     signs = (here.path(CONFIG), here.path("rules"), project.user_config() if here.git_top else "")
-    if not any(map(os.path.lexists, signs)):
+    if not (has_state or any(map(os.path.lexists, signs))):
         return None
     index = Index(here, thorough=thorough)
-    return index if index.has_rules() else None
-
-
-def _no_rules(event: Event) -> Reply:
-    """No rules, no gate. But say so where they exist and cannot be read."""
-    if not isinstance(event.what, Start):
-        return Reply()
-    broken = Index(project.find(event.cwd), keep=False).problems("code = 'unreadable-file'")
-    text = f"cos: the gate is off: cannot read {some(problem.file for problem in broken)}; `cos check` says why"
-    return Reply(context=text if event.heard else "", notice=text) if broken else Reply()
+    return index if has_state or index.has_rules() or index.problems("code = 'unreadable-file'") else None

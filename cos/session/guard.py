@@ -22,6 +22,12 @@ _SAME_STEP = (
 
 
 def before_tool(visit: Visit, written: list[str], script: Script | None) -> None:
+    if visit.host.self_compacts:
+        from cos.session.course import must_compact
+
+        if denial := must_compact(visit):
+            visit.denial = denial
+            return
     paths = list(dict.fromkeys(name for path in written if (name := _name(visit, path)) is not None))
     commands = _governed_commands(visit, script) if script else {}
     anchors = _note_anchors(visit, script) if script else False
@@ -103,6 +109,8 @@ def _corpus_is_broken(visit: Visit) -> bool:
 
 def _obstacle(visit: Visit, paths: list[str], commands: dict[str, str], anchors: bool) -> tuple[str, str]:
     """Why the call must wait, as a word for the ledger and as text for the model. Empty if it need not."""
+    if not visit.gated:
+        return "", ""
     if anchors or visit.agent.marks.announced:
         return "same-step", _SAME_STEP
     _catch_up(visit)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from cos.events import Prompt
 from cos.model import Task
 from cos.preflight import gate
+from cos.session import course
 from cos.session.visit import Visit
 
 
@@ -14,9 +15,11 @@ def on_prompt(visit: Visit, prompt: Prompt) -> None:
         return
     visit.change(attended=visit.host.attended(visit.event))
     visit.mark(rounds=0)
+    course.tell_state_changes(visit)
     task = visit.task
     if task is None:
-        _shortlist(visit, prompt.text)
+        if visit.gated:
+            _shortlist(visit, prompt.text)
         return
     target = task.target[:500] or "none was stated"
     if gate.is_approved(visit.gate):

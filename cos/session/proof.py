@@ -20,12 +20,8 @@ def pending_delivery(visit: Visit) -> Delivery | None:
 
 
 def owed_notes(visit: Visit) -> tuple[tuple[str, str], ...]:
-    """The notes of the pending delivery that have not arrived."""
     pending, delivery = gate.pending_of(visit.gate), pending_delivery(visit)
-    if not (pending and delivery):
-        return ()
-    owed = {chunk.name for number in pending.missing for chunk in delivery.pages[number - 1].chunks}
-    return tuple(note for note in delivery.notes if note[0] in owed)
+    return delivery.owed_notes(pending.missing) if pending and delivery else ()
 
 
 def settle(visit: Visit, seen: list[str]) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from cos.events import Result, Results
 from cos.model import Open, Waiting
 from cos.preflight import gate
-from cos.session import audit
+from cos.session import audit, course
 from cos.session.visit import Visit
 
 TYPE_CHECKING = False
@@ -24,6 +24,10 @@ def after_tools(visit: Visit, results: Results) -> None:
             from cos.session.evidence import collect_lookups
 
             collect_lookups(visit, result.command)
+    course.tell_state_changes(
+        visit, visit.told + "".join(result.output for result in results.results if result.command)
+    )
+    course.watch_context(visit)
     if loading or gate.pending_of(visit.gate):
         _deliver(visit, results, loading)
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 from cos.commands import paging
 from cos.events import Start
 from cos.hosts import log
-from cos.model import Overflow, Task, size_of
-from cos.preflight import briefing, gate, render
+from cos.model import Overflow, Task, Waiting, size_of, some
+from cos.preflight import briefing, gate, plan, render
 from cos.preflight.closure import closure
-from cos.session import proof, sending
+from cos.session import course, proof, sending
 from cos.session.visit import Visit
 from cos.store import search
 
-_FIRST = "Some rules hold for every task. Read them first, even if you will change nothing."
+_FIRST = "There are rules or state that hold for every task. Read them first, even if you will change nothing."
 _LEAST_MAP = 1_500  # Bytes that the map keeps when `always` rules come with the gate text.
 
 
@@ -21,19 +21,26 @@ def on_start(visit: Visit, start: Start) -> None:
     if start.source in ("startup", "clear", "fork") and known:
         visit.agent = visit.newcomer().but(unattended=visit.agent.unattended)
         visit.hold({})
-    if start.source != "compact" and (start.source != "resume" or not known):
+    if start.source in ("startup", "clear", "fork", "subagent") or not known:
         visit.mark(read_to=log.size(visit.event.transcript))  # What a fork inherited was said by another.
     visit.change(attended=visit.host.attended(visit.event))
-    if start.source == "compact":
-        _restore(visit)
+    if start.source in ("compact", "rewind"):
+        _restore(visit, start.source == "compact")
     elif visit.task:
-        visit.tell(f"cos (session {visit.who.session}): your task goes on. {' '.join(render.opening(visit.task))}")
+        visit.tell(
+            f"cos (session {visit.who.session}): your task goes on. {' '.join(render.opening(visit.task))[:3000]}"
+        )
+        course.tell_state_changes(visit)
         sending.offer(visit, "Some of its rules have not reached you.")
     elif inherit(visit):
         visit.tell(f"CONTEXT_GATE required (session {visit.who.session}): you inherit your parent's roots.")
         sending.offer(visit, "Their rules must reach you before you change a file.")
     else:
-        _raise(visit)
+        _raise(visit, course.state_notes(visit))
+    if unread := [problem.file for problem in visit.index.problems("code = 'unreadable-file'")]:
+        fault = f"{'' if visit.gated else 'the gate is off: '}cannot read {some(unread)}; `cos check` says why"
+        visit.tell_user(fault)
+        visit.tell(f"cos: {fault}" * (not visit.gated))
 
 
 def inherit(visit: Visit) -> bool:
@@ -46,14 +53,19 @@ def inherit(visit: Visit) -> bool:
         rules = closure(visit.index, task).rules
         here = {rule.id: [rule.hash, ""] for rule in rules if f"[#{rule.id}]" in copied and rule.text in copied}
         visit.hold(visit.held | here)
-    sending.send(visit, "inherit", task)
+    visit.change(gate=Waiting(task))  # So that the task's own state is found.
+    sending.send(visit, "inherit", task, course.state_notes(visit))
     return True
 
 
-def _raise(visit: Visit) -> None:
+def _raise(visit: Visit, notes: plan.Notes) -> None:
+    if not visit.gated:
+        sending.send(visit, "start", None, notes)
+        sending.offer(visit, "cos has the current state for you.")
+        return
     visit.tell(briefing.gate_text(visit.who.session, visit.cos, paging.asks(visit.index, visit.agent)))
     search.prepare(visit.index)  # Now, so that the first prompt need not wait for it.
-    sending.send(visit, "start", None)
+    sending.send(visit, "start", None, notes)
     delivery = proof.pending_delivery(visit)
     size = sum(size_of(page.text) for page in delivery.pages) if delivery else 0
     # The map names every file if it can. It gives up its titles, but not its names, to make room for rules.
@@ -63,23 +75,29 @@ def _raise(visit: Visit) -> None:
     sending.offer(visit, _FIRST)
 
 
-def _restore(visit: Visit) -> None:
-    visit.note("compaction")
-    visit.mark(rounds=visit.agent.marks.rounds + 1, landmark="")
-    task = visit.task
+def _restore(visit: Visit, compacted: bool) -> None:
+    """After a compaction, or a move to another branch of the conversation, nothing counts as held."""
+    marks, task = visit.agent.marks, visit.task
+    if compacted:
+        visit.note("compaction")
+        visit.mark(rounds=marks.rounds + 1, cycles=marks.cycles + 1)
+    visit.mark(landmark="", level=0, cycle_from=log.size(visit.event.transcript), announced=False)
     visit.hold({})
-    if task is None:
-        _raise(visit)
-    elif visit.agent.marks.rounds > gate.MOST_ROUNDS or isinstance(visit.gate, Overflow):
+    if task and (visit.agent.marks.rounds > gate.MOST_ROUNDS or isinstance(visit.gate, Overflow)):
         visit.change(gate=gate.overflowed(visit.gate))
         visit.tell(briefing.overflow(task))
         visit.tell_user("the task's rules do not fit the context window; ask for fewer roots, or a larger window")
+        return
+    history = course.history_notes(visit, closure(visit.index, task or Task()).size) if compacted else ()
+    notes = (*history, *course.state_notes(visit))
+    if task is None:
+        _raise(visit, notes)
     else:
         visit.tell(_after_compaction(visit, task))
-        sending.send(visit, "restore", task)
-        sending.offer(visit, "Your rules must reach you again before you change a file.")
+        sending.send(visit, "restore", task, notes)
+        sending.offer(visit, "Your rules and what was said must reach you again before you change a file.")
 
 
 def _after_compaction(visit: Visit, task: Task) -> str:
     target = f"\nTarget: {task.target[:2000]}" if task.target else ""
-    return f"cos (session {visit.who.session}): the context was compacted, and your task goes on.{target}"
+    return f"cos (session {visit.who.session}): your context has changed, and your task goes on.{target}"

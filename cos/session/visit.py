@@ -40,7 +40,8 @@ class Visit:
             transcript=event.transcript or self.agent.transcript,
         )
         self.delivery: Delivery | None = None  # The pending one, once it has been planned or read.
-        self.denial = self.command = ""
+        self.denial = self.command = self.status = ""
+        self.gated = index.has_rules()
         self._contexts: list[str] = []
         self._notices: list[str] = []
         self._held: Holdings | None = None
@@ -65,7 +66,7 @@ class Visit:
 
     @property
     def is_alone(self) -> bool:
-        return self.agent.is_alone or bool(self.task and self.task.unattended)
+        return self.agent.works_alone
 
     @property
     def cos(self) -> str:
@@ -103,6 +104,10 @@ class Visit:
             self._contexts.append(text)
 
     @property
+    def told(self) -> str:
+        return "\n\n".join(self._contexts)
+
+    @property
     def room(self) -> int:
         """Bytes of context that can still be added to the reply."""
         return CONTEXT - sum(size_of(text) + 2 for text in self._contexts)
@@ -125,4 +130,4 @@ class Visit:
         return True
 
     def reply(self) -> Reply:
-        return Reply("\n\n".join(self._contexts), self.denial, "\n".join(self._notices), self.command)
+        return Reply(self.told, self.denial, "\n".join(self._notices), self.command, self.status)

@@ -10,12 +10,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from cos import hosts
 from cos.authoring.check import has_errors
 from cos.files import read_text
 from cos.hosts.log import dig, row_of
 from cos.model import CosError, count, some
 from cos.project import Project, within
-from cos.setup import places
+from cos.setup import pi_extension, places
 from cos.setup.codex_trust import listed_hooks
 from cos.setup.places import HostName, Scope
 from cos.setup.settings_file import SettingsFile, is_ours
@@ -79,6 +80,8 @@ def _project(project: Project) -> Iterator[Finding]:
 
 def _configured(project: Project, host: HostName) -> Finding:
     paths = {places.settings_path(project, host, scope): scope for scope in reversed(Scope)}
+    if host is HostName.pi:
+        return _extension(paths)
     files = [SettingsFile(path) for path in paths]
     ours = [file for file in files if any(file.our_handlers())]
     if not ours:
@@ -105,12 +108,37 @@ def _configured(project: Project, host: HostName) -> Finding:
     return Finding(host, "configured", "yes", some(file.path for file in ours))
 
 
+def _extension(paths: dict[str, Scope]) -> Finding:
+    installed = {path: program for path in paths if (program := pi_extension.program(path))}
+    for path, program in installed.items():
+        if not shutil.which(program) or read_text(path) != pi_extension.source(program):
+            detail = f"{path} is from another cos"
+            return Finding(HostName.pi, "configured", "no", detail, f"cos install pi --scope {paths[path]}")
+    if not installed:
+        return Finding(HostName.pi, "configured", "unused", "no cos extension", "cos install pi")
+    return Finding(HostName.pi, "configured", "yes", some(installed))
+
+
+def _pi_trust(project: Project) -> Finding:
+    folder = hosts.named(HostName.pi).user_folder()
+    saved, settings = (_json(os.path.join(folder, name)) for name in ("trust.json", "settings.json"))
+    nearest = max((path for path in saved if within(project.root, path)), key=len, default="")
+    for_user = os.path.exists(places.settings_path(project, HostName.pi, Scope.user))
+    if for_user or saved.get(nearest, settings.get("defaultProjectTrust") == "always") is True:
+        return Finding(HostName.pi, "trusted", "yes", "installed for the user" if for_user else nearest or "by default")
+    return Finding(HostName.pi, "trusted", "no", "Pi skips this folder's extensions", "start `pi` here and run /trust")
+
+
+def _json(path: str) -> dict[str, object]:
+    return row_of(read_text(path, limit=None).encode()) if os.path.exists(path) else {}
+
+
 def _trusted(project: Project, host: HostName) -> Finding:
     program = shutil.which(places.PROGRAMS[host])
     if program is None:
         return Finding(host, "trusted", "unknown", f"`{places.PROGRAMS[host]}` is not on PATH")
-    if host is HostName.claude_code:
-        return _claude_trust(project)
+    if host is not HostName.codex:
+        return _pi_trust(project) if host is HostName.pi else _claude_trust(project)
     hooks = [hook for hook in listed_hooks(program, project.root)["hooks"] if is_ours(hook)]
     if not hooks:
         fix = "start `codex` here and trust the folder; and check that features.hooks is not false"
@@ -123,7 +151,7 @@ def _trusted(project: Project, host: HostName) -> Finding:
 
 def _claude_trust(project: Project) -> Finding:
     path = os.path.join(os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~"), ".claude.json")
-    known = dig(row_of(read_text(path, limit=None).encode()), "projects") if os.path.exists(path) else None
+    known = _json(path).get("projects")
     for folder, entry in known.items() if isinstance(known, dict) else ():
         if dig(entry, "hasTrustDialogAccepted") and any(within(root, folder) for root in places.checkouts(project)):
             return Finding(HostName.claude_code, "trusted", "yes", folder)

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from cos.files import read_text, write_text
 from cos.model import CosError
 from cos.project import Project, git, within
-from cos.setup import places
+from cos.setup import pi_extension, places
 from cos.setup.places import HostName, Scope
 from cos.setup.settings_file import SettingsFile
 
@@ -32,6 +32,12 @@ def executable() -> str:
 
 def install(project: Project, host: HostName, scope: Scope) -> Outcome:
     path = _checked(project, host, scope)
+    if host is HostName.pi:
+        is_shared = scope is Scope.team or _is_tracked(project, path)
+        changed = [path] * pi_extension.install(path, "cos" if is_shared else executable())
+        if scope is not Scope.user:
+            _set_private(project, path, not is_shared)
+        return Outcome(changed, _advice(host, scope, is_shared))
     settings, outcome = SettingsFile(path), Outcome()
     others = [SettingsFile(places.settings_path(project, host, other)) for other in _beside(host, scope)]
     # A file that git tracks holds no path of this machine. Claude Code runs equal commands only once.
@@ -41,6 +47,10 @@ def install(project: Project, host: HostName, scope: Scope) -> Outcome:
         file.set_hooks(_hooks(host, cos))
         if host is HostName.claude_code:
             file.set_permissions(["cos"] if is_shared or shutil.which("cos") else ["cos", cos])
+            # A person has one status line, so cos takes it only where there is none, and never for the team.
+            users = SettingsFile(places.settings_path(project, host, Scope.user))
+            if scope is not Scope.team and not any(one.has_foreign_status_line for one in (file, users, *others)):
+                file.data["statusLine"] = {"type": "command", "command": f"{cos} statusline"}
         outcome.changed += [file.path] * file.save()
     if scope is not Scope.user:
         _set_private(project, path, not (scope is Scope.team or _is_tracked(project, path)))
@@ -51,13 +61,12 @@ def install(project: Project, host: HostName, scope: Scope) -> Outcome:
 
 
 def uninstall(project: Project, host: HostName, scope: Scope) -> Outcome:
-    settings = SettingsFile(_checked(project, host, scope))
-    if any(settings.our_handlers()):
-        settings.set_hooks({})
-        settings.set_permissions([])
-    outcome = Outcome([settings.path] * settings.save())
-    if outcome.changed and scope is not Scope.user and not os.path.exists(settings.path):
-        _set_private(project, settings.path, False)
+    path = _checked(project, host, scope)
+    outcome = Outcome(
+        [path] * (pi_extension.uninstall(path) if host is HostName.pi else SettingsFile(path).remove_ours())
+    )
+    if outcome.changed and scope is not Scope.user and not os.path.exists(path):
+        _set_private(project, path, False)
     for other in Scope:
         path = places.settings_path(project, host, other)
         if os.path.isfile(path) and f"cos hook {host}" in read_text(path).replace("cos' ", "cos "):
@@ -97,7 +106,7 @@ def _set_private(project: Project, path: str, private: bool) -> None:
         return
     exclude = os.path.join(project.git_common, "info", "exclude")
     below = os.path.relpath(project.root, project.git_top)
-    entry = "/" + os.path.normpath(os.path.join(below, *path.split(os.sep)[-2:]))
+    entry = "/" + os.path.normpath(os.path.join(below, path[path.rindex("/.") + 1 :]))
     lines = read_text(exclude).splitlines() if os.path.exists(exclude) else []
     if (entry in lines) != private:
         kept = [line for line in lines if line != entry] + [entry] * private
@@ -112,6 +121,9 @@ def _advice(host: HostName, scope: Scope, is_shared: bool) -> list[str]:
         advice.append(f"The hooks call `cos` by name: put {os.path.dirname(executable())} on your PATH.")
     if host is HostName.claude_code and scope is Scope.team:
         advice.append("Started in a subfolder, Claude Code skips it; `cos install claude-code` covers that too.")
+    if host is HostName.pi and scope is not Scope.user:
+        advice.append("Start `pi` here once and trust the folder: until then `pi -p` skips the extension in silence.")
+        advice.append("Pi reads it only in this very folder; `--scope user` covers subfolders and worktrees.")
     if host is HostName.codex:
         advice.append(
             "Start `codex` here once and trust the folder and the hooks: until then it skips them in silence."

@@ -6,12 +6,14 @@ import os
 from enum import StrEnum
 from pathlib import Path
 
+from cos import hosts
 from cos.project import Project, git
 
 
 class HostName(StrEnum):
     claude_code = "claude-code"
     codex = "codex"
+    pi = "pi"
 
 
 class Scope(StrEnum):
@@ -20,8 +22,8 @@ class Scope(StrEnum):
     user = "user"
 
 
-PROGRAMS = {HostName.claude_code: "claude", HostName.codex: "codex"}
-_MANIFESTS = {HostName.claude_code: "hooks/hooks.json", HostName.codex: "codex/hooks.json"}
+PROGRAMS = {HostName.claude_code: "claude", HostName.codex: "codex", HostName.pi: "pi"}
+_MANIFESTS = {HostName.claude_code: "hooks/hooks.json", HostName.codex: "codex/hooks.json", HostName.pi: "pi/cos.ts"}
 
 
 def manifest(host: HostName) -> str:
@@ -29,14 +31,6 @@ def manifest(host: HostName) -> str:
     package = Path(__file__).parent.parent
     folder = package / "hooks" if (package / "hooks").is_dir() else package.parent / "hooks"
     return (folder / _MANIFESTS[host]).read_text("utf-8")
-
-
-def user_folder(host: HostName) -> str:
-    variable, usual = {
-        HostName.claude_code: ("CLAUDE_CONFIG_DIR", "~/.claude"),
-        HostName.codex: ("CODEX_HOME", "~/.codex"),
-    }[host]
-    return os.environ.get(variable) or os.path.expanduser(usual)
 
 
 def checkouts(project: Project) -> list[str]:
@@ -52,7 +46,10 @@ def checkouts(project: Project) -> list[str]:
 
 def settings_path(project: Project, host: HostName, scope: Scope) -> str:
     if scope is Scope.user:
-        return os.path.join(user_folder(host), "hooks.json" if host is HostName.codex else "settings.json")
+        name = {HostName.claude_code: "settings.json", HostName.codex: "hooks.json", HostName.pi: "extensions/cos.ts"}
+        return os.path.join(hosts.named(host).user_folder(), name[host])
+    if host is HostName.pi:
+        return project.path(".pi", "extensions", "cos.ts")
     # In a linked worktree both hosts read the main checkout's private hooks.
     root = project.root if scope is Scope.team else checkouts(project)[0]
     if host is HostName.codex:

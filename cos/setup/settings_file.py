@@ -9,13 +9,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from cos.files import read_text, write_text
+from cos.hosts.log import dig
 from cos.model import CosError
 
 Json = dict[str, Any]
-_OUR_HOOK = re.compile(
-    r"""\s*(?:'[^']*/cos'|"[^"]*/cos"|(?:\S*/)?cos) hook [\w-]+(?: \|\| (?:true|echo '[^']*'))?\s*"""
-)
-_OUR_PERMISSION = re.compile(r"Bash\((?:'.*/cos'|(?:\S*/)?cos) (\w+):\*\)")
+_COS = r"""(?:'[^']*/cos'|"[^"]*/cos"|(?:\S*/)?cos)"""
+_OUR_HOOK = re.compile(rf"\s*{_COS} hook [\w-]+(?: \|\| (?:true|echo '[^']*'))?\s*")
+_OUR_PERMISSION = re.compile(rf"Bash\({_COS} (\w+):\*\)")
 READ_ONLY = ("anchor", "route", "list", "show", "why", "impact", "graph", "check", "status", "site")
 
 
@@ -80,6 +80,19 @@ class SettingsFile:
             del self.data["permissions"]["allow"]
             if not self.data["permissions"]:
                 del self.data["permissions"]
+
+    @property
+    def has_foreign_status_line(self) -> bool:
+        command = str(dig(self.data, "statusLine", "command"))
+        return "statusLine" in self.data and not re.fullmatch(rf"{_COS} statusline", command)
+
+    def remove_ours(self) -> bool:
+        if any(self.our_handlers()):
+            self.set_hooks({})
+            self.set_permissions([])
+            if not self.has_foreign_status_line:
+                self.data.pop("statusLine", None)
+        return self.save()
 
     def save(self) -> bool:
         """Returns whether anything changed."""

@@ -40,6 +40,11 @@ class Marks(Record):
     rounds: int = 0  # Compactions since the agent last worked.
     checked: str = ""  # The turn that was last checked for a rewind.
     landmark: str = ""
+    cycles: int = 0  # Compactions in all.
+    cycle_from: int = 0  # The transcript's size at the last one.
+    level: int = 0  # The highest context threshold that has spoken in this cycle.
+    state_stamps: tuple[int, ...] = (0, 0)  # Of the shared state and the task's, as the agent last got them.
+    state_sums: tuple[int, ...] = (0, 0)
     read_to: int = 0  # The transcript has been searched for citations up to here.
     running: tuple[str, ...] = ()  # Shell calls that could write unseen and have not ended.
     audit_from: float = 0  # The start of the first such call since the last audit.
@@ -63,6 +68,11 @@ class Agent(Record):
     @property
     def is_alone(self) -> bool:
         return bool(self.unattended or self.away)
+
+    @property
+    def works_alone(self) -> bool:
+        """Unattended in any way, its own `--unattended` included."""
+        return self.is_alone or (not isinstance(self.gate, Raised) and self.gate.task.unattended)
 
     @property
     def state(self) -> str:

@@ -3,8 +3,9 @@ import pytest
 from tests.agent import big_corpus
 from tests.rigs.claude import Claude
 from tests.rigs.codex import CodeMode, Codex
+from tests.rigs.pi import Pi
 
-RIGS = [Claude, Codex, CodeMode]
+RIGS = [Claude, Codex, CodeMode, Pi]
 
 
 def pytest_collection_modifyitems(items):

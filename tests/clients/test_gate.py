@@ -87,8 +87,7 @@ def through_compaction(rig, name):
         yield from rig.fetch(text)
         yield from rig.anchor("big:all --target 'It is done'")
         yield rig.write(f"{name}-before.out")
-        text = yield rig.shell("true").at(rig.full)
-        assert rig.seen("summary")
+        text = yield from rig.compact()
         if not holds_big(rig, text):
             text = yield rig.write(f"{name}-forgetful.out")
             text, _ = yield from rig.fetch(text)
@@ -104,6 +103,7 @@ def test_the_rules_return_after_compaction(rig):
     assert written(rig) == ["main-after", "main-before"] and rig.session()["verified"]
 
 
+@only(Claude, Codex, CodeMode)
 def test_a_subagent_gets_its_own_delivery_also_after_its_compaction(rig):
     def parent(_):
         yield from rig.anchor("big:all --target 'It is done'")
@@ -135,7 +135,7 @@ def test_the_gate_holds_after_cd_out_of_the_project(rig):
         yield rig.write("tool.out")
 
     rig.install().play(model)
-    rig.run(arguments=["--add-dir", str(rig.project.root.parent)])
+    rig.run(arguments=["--add-dir", str(rig.project.root.parent)] * (rig.host != "pi"))
     assert written(rig) == []
 
 
@@ -145,6 +145,7 @@ def test_a_write_that_slips_by_is_recorded(rig):
     assert rig.project.sql("SELECT subject FROM facts WHERE kind = 'slipped'") == [("slip.out",)]
 
 
+@only(Claude, Codex, CodeMode)
 def test_a_closure_that_never_fits_stops_and_says_so(rig):
     def model(_):
         text, _ = yield from rig.anchor("big:all")

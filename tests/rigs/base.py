@@ -109,6 +109,13 @@ class Rig:
         text, trips = yield from self.fetch((yield self.shell(f"cos anchor {arguments}")))
         return text, trips + 1
 
+    def compact(self):
+        """Fill the context. Returns the first request after the compaction."""
+        summaries = len(self.seen("summary"))
+        text = yield self.shell("true").at(self.full)
+        assert len(self.seen("summary")) > summaries
+        return text
+
     def install(self, *options):
         self.project.cos("install", self.host, *options, env=self.env)
         return self

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cos.authoring.check import errors, surroundings
+from cos.authoring.check import context, errors, surroundings
 from cos.model import Problem
 from cos.store.index import Index
 
@@ -12,6 +12,7 @@ _EACH_TIME = (
     surroundings.changed_sources,
     surroundings.unmatched_globs,
     surroundings.missing_files,
+    context.context_files,
 )
 
 

@@ -1,0 +1,63 @@
+"""Warnings about the files in `context/`."""
+
+from __future__ import annotations
+
+import os
+
+from cos.continuity import state
+from cos.files import Unreadable, read_text
+from cos.model import Problem, size_of
+from cos.store.index import Index
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+_PATH = r"`([^`\s]+)`|\]\(<?([^)\s>]+)|^\s*[-*+|]\s*([\w.-]+/[\w./-]*)"
+
+
+def context_files(index: Index) -> Iterator[Problem]:
+    project, tasks = index.project, index.project.path(state.TASKS)
+    names = [
+        state.CURRENT,
+        state.MAP,
+        *(f"{state.TASKS}/{one}" for one in (os.listdir(tasks) if os.path.isdir(tasks) else ())),
+    ]
+    for name in (name for name in names if name.endswith(".md") and os.path.exists(project.path(name))):
+        try:
+            if project.relative(project.path(name)) is None:
+                raise Unreadable(name, "this link leads outside the project, so cos does not read it", "copy it in")
+            text = read_text(project.path(name), name)
+        except Unreadable as error:
+            yield Problem("unreadable-file", "error", name, error.line, error.cause, error.remedy)
+            continue
+        if name == state.MAP:
+            yield from _dead_paths(index, text)
+        elif size_of(text) > state.OVERGROWN:
+            message = f"the state has grown to {size_of(text):,} bytes; it should stay under {state.OVERGROWN:,}"
+            yield Problem("overgrown-state", "warning", name, 1, message, f"move what is past to {state.DECISIONS}")
+
+
+def _dead_paths(index: Index, text: str) -> Iterator[Problem]:
+    import glob
+    import re
+
+    for number, line in enumerate(
+        re.sub(r"(?s)<!--.*?-->", lambda found: "\n" * found[0].count("\n"), text).split("\n"), 1
+    ):
+        for found in re.finditer(_PATH, line):
+            path = re.sub(r"#.*|:\d+$", "", found[found.lastindex or 0])
+            if not re.search(r"/|\.[A-Za-z]\w{0,4}$", path) or re.search(r"[:()<{$]|^[/~]", path):
+                continue
+            tries = [index.project.path(base, path) for base in ("", "context")]
+            inside = [one for one in tries if index.project.relative(one) is not None]
+            if inside and not any(os.path.lexists(one) or next(glob.iglob(one, recursive=True), "") for one in inside):
+                yield Problem(
+                    "dead-path",
+                    "warning",
+                    state.MAP,
+                    number,
+                    f"{path} does not exist",
+                    "mend the map",
+                    found.start() + 1,
+                )

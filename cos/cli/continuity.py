@@ -1,0 +1,59 @@
+"""Commands for long work."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from cos import project
+from cos.commands import caller, errands
+from cos.commands.options import AsJson, Session
+from cos.store.index import Index
+from cos.terminal import print_json, say
+
+Text = Annotated[str | None, Option(metavar="TEXT", help="Overwrite this section.", show_default=False)]
+
+
+def transcript(
+    session: Annotated[str, Argument(metavar="SESSION-OR-FILE", help="The start of a session's id, or its log.")],
+    budget: Annotated[int | None, Option(min=0, metavar="TOKENS", help="0 keeps all.", show_default="40000")] = None,
+    json_: AsJson = False,
+) -> None:
+    """Print what the user and the agent said, word for word, and the files that changed.
+
+    Example: `cos transcript 4f2a`
+    """
+    from cos.continuity import transcript as reduce
+
+    here = project.find()
+    budget = Index(here, thorough=False, keep=False).settings.context_history if budget is None else budget
+    found = reduce.body(reduce.locate(here, session), here.root, budget)
+    if json_:
+        print_json(found)
+    else:
+        print(reduce.as_text(found), flush=True)
+        say(f"About {found['tokens']:,} tokens, from {found['source_tokens']:,}.")
+
+
+def state(
+    goal: Text = None,
+    next_: Annotated[str | None, Option("--next", metavar="TEXT", help="Overwrite this section.")] = None,
+    stop: Text = None,
+    approval: Text = None,
+    note: Annotated[str | None, Option(metavar="TEXT", help="A note that returns after compaction.")] = None,
+    decide: Annotated[str, Option(metavar="TEXT", help="Add a decision.")] = "",
+    replaces: Annotated[str, Option(metavar="WORDS", help="Words of the decision that it replaces.")] = "",
+    because: Annotated[str, Option(metavar="TEXT", help="Why that one no longer holds.")] = "",
+    question: Annotated[str, Option(metavar="TEXT", help="Add an open question.")] = "",
+    answered: Annotated[str, Option(metavar="WORDS", help="Remove the question that holds these words.")] = "",
+    session: Session = "",
+    json_: AsJson = False,
+) -> None:
+    """Create, show or update the current state. An agent's updates go to a file of its own task.
+
+    Example: `cos state --decide "Use SQLite" --replaces Postgres --because "no server to run"`
+    """
+    index = Index(project.find(), thorough=False)
+    given = {"goal": goal, "next": next_, "stop": stop, "approval": approval, "note": note}
+    values = {key: value for key, value in given.items() if value is not None}
+    lists = {"decide": decide, "replaces": replaces, "because": because, "question": question, "answered": answered}
+    errands.run("state", index, caller.identify(index.project, session=session), json_, {"values": values, **lists})

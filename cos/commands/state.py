@@ -1,0 +1,39 @@
+"""The work of `cos state`, which a hook may have to do in an agent's place."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+from cos.authoring.editing import editing
+from cos.commands import caller
+from cos.continuity import state, updating
+from cos.preflight import gate
+from cos.store import agents
+from cos.store.agents import Who
+from cos.store.index import Index
+from cos.store.ledger import Ledger
+
+
+def perform(index: Index, who: Who, **fields: Any) -> dict[str, Any]:
+    project, names, unattended = index.project, [state.CURRENT], caller.is_unattended()
+    if who.session != caller.MANUAL:
+        ledger = Ledger.existing(project)
+        known = agents.select(ledger, "session = ? AND agent = ?", who.session, who.agent) if ledger else []
+        task = gate.task_of(known[0].gate) if known else None
+        names.append(state.task_file(who.session, task.target if task else ""))
+        # A person who names a session is not bound by that session's mode.
+        unattended |= who.consumer != caller.MANUAL and any(agent.works_alone for agent in known)
+    is_new = len(names) == 1 and not os.path.lexists(project.path(state.CURRENT))
+    if is_new or any(fields.values()):
+        with editing(project):
+            if is_new:
+                updating.create(project)
+            updating.update(project, names[-1], updating.Change(**fields), unattended)
+    texts = {name: state.content(project, name) for name in names}
+    shown = "\n\n".join(f"{name}:\n{text}" if text else f"{name} says nothing yet." for name, text in texts.items())
+    hint = "\nEdit it, or use `cos state --goal TEXT`." * (is_new and not texts[state.CURRENT])
+    return {
+        "files": [{"file": name, **updating.sections(text)} for name, text in texts.items()],
+        "message": shown + hint,
+    }

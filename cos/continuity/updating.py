@@ -1,0 +1,122 @@
+"""Changing a state file. Whatever else a person has written in it stays."""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+from dataclasses import dataclass
+
+from cos.continuity import state
+from cos.corpus.outline import outline
+from cos.files import read_text, write_text
+from cos.model import CosError, UsageError
+from cos.project import Project
+
+# Each section's heading, the hint in a new file, and a word by which a reworded heading is still known.
+SECTIONS = {
+    "goal": ("Goal", "What is true when the work is done.", "goal"),
+    "decisions": ("Decisions in force", "One list item for each.", "decision"),
+    "questions": ("Open questions", "One list item for each.", "question"),
+    "next": ("Next step", "The very next thing to do.", "next"),
+    "stop": ("When to stop", "The condition on which an agent stops and reports.", "stop"),
+    "approval": ("Needs approval", "What only a person may allow.", "approv"),
+    "note": ("Note to self", "", "note to self"),
+}
+_PERSONS_OWN = ("goal", "stop", "approval")
+_MAP = (
+    "# Map\n\n<!-- Where things are: one line for each, with its path in backticks. `cos check` finds dead paths. -->\n"
+)
+
+
+@dataclass(frozen=True)
+class Change:
+    values: dict[str, str]  # Sections to overwrite.
+    decide: str = ""
+    replaces: str = ""
+    because: str = ""
+    question: str = ""
+    answered: str = ""
+
+
+def create(project: Project) -> None:
+    hints = "".join(f"\n## {title}\n<!-- {hint} -->\n" for title, hint, _ in SECTIONS.values() if hint)
+    for name, text in ((state.CURRENT, f"# Current state\n{hints}"), (state.MAP, _MAP)):
+        if not os.path.lexists(project.path(name)):
+            write_text(project.inside(name), text)
+
+
+def update(project: Project, name: str, change: Change, unattended: bool) -> None:
+    if unattended and (fixed := [key for key in _PERSONS_OWN if key in change.values]):
+        raise CosError(f"an unattended agent cannot change its --{fixed[0]}", "leave a --question for the person")
+    if change.replaces and not (change.decide and change.because):
+        raise UsageError("--replaces needs --decide and --because")
+    if name != state.CURRENT:
+        project.prepare(project.inside(state.TASKS))
+    text = _read(project, name, "# State of this task\n")
+    for key, value in change.values.items():
+        text = _with_body(text, key, _as_text(value).split("\n") if value.strip() else [])
+    if change.replaces:
+        text, old = _without_item(text, name, "decisions", change.replaces)
+        day, new, why = time.strftime("%Y-%m-%d"), _one_line(change.decide), _one_line(change.because)
+        history = _read(project, state.DECISIONS, "# Replaced decisions\n\n")
+        write_text(
+            project.inside(state.DECISIONS), f"{history}- {day}: {old}\n  Replaced by: {new}\n  Because: {why}\n"
+        )
+    if change.answered:
+        text, _ = _without_item(text, name, "questions", change.answered)
+    for key, item in (("decisions", change.decide), ("questions", change.question)):
+        if item:
+            text = _with_body(text, key, [*_body(text, key), f"- {_one_line(item)}"])
+    write_text(project.inside(name), text)
+
+
+def sections(text: str) -> dict[str, str]:
+    return {key: "\n".join(_body(text, key)) for key in SECTIONS}
+
+
+def _read(project: Project, name: str, new: str) -> str:
+    path = project.inside(name)
+    text = read_text(path, name) if os.path.exists(path) else new
+    return text if text.endswith("\n") else text + "\n"
+
+
+def _as_text(value: str) -> str:
+    """A value must not open a section, a fence or a comment of its own."""
+    return re.sub(r"(?m)^(\s*)(#|```|~~~|=+$|-+$)", r"\1\\\2", value.strip()).replace("<!--", "<\\!--")
+
+
+def _one_line(value: str) -> str:
+    return _as_text(" ".join(value.split()))
+
+
+def _span(text: str, key: str) -> tuple[int, int] | None:
+    found = outline(text).sections
+    title, _, word = SECTIONS[key]
+    exact = [one for one in found if one.title.lower().rstrip(":") == title.lower()]
+    for section in exact or [one for one in found if one.level > 1 and word in one.title.lower()]:
+        later = (one.start for one in found if one.start > section.start and one.level <= section.level)
+        return section.body, next(later, found[-1].end)
+    return None
+
+
+def _body(text: str, key: str) -> list[str]:
+    span = _span(text, key)
+    body = re.sub(r"(?s)<!--.*?-->", "", "\n".join(text.split("\n")[slice(*span)])).strip() if span else ""
+    return body.split("\n") if body else []
+
+
+def _with_body(text: str, key: str, body: list[str]) -> str:
+    span, lines = _span(text, key), text.split("\n")
+    if span is None:
+        return "\n".join([*lines, f"## {SECTIONS[key][0]}", *body, ""])
+    return "\n".join([*lines[: span[0]], *body, "", *lines[span[1] :]])
+
+
+def _without_item(text: str, name: str, key: str, words: str) -> tuple[str, str]:
+    items = re.split(r"\n(?=[-*+] |\d+[.)] )", "\n".join(_body(text, key)))
+    found = [item for item in items if _one_line(words).lower() in " ".join(item.lower().split())]
+    if len(found) != 1:
+        raise CosError(f"{len(found)} of the {key} in {name} hold the words: {words}", "quote words of just one")
+    rest = "\n".join(item for item in items if item is not found[0])
+    return _with_body(text, key, rest.split("\n") if rest else []), " ".join(found[0].lstrip("-*+ ").split())

@@ -1,0 +1,93 @@
+"""Pi. A thin extension forwards its events; the `context` event shows each request, which is the proof."""
+
+from __future__ import annotations
+
+import json
+
+from cos.events import (
+    Edit,
+    End,
+    Event,
+    Inquiry,
+    OtherTool,
+    Prompt,
+    Reply,
+    Request,
+    Result,
+    Results,
+    Shell,
+    Start,
+    Stop,
+    Usage,
+)
+from cos.hosts import log
+from cos.hosts.base import Host, event_of, text_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cos.events import What
+    from cos.model import Json
+
+
+class Pi(Host):
+    name = "pi"
+    pushes = batches = self_compacts = True
+    session_variable = "PI_SESSION_ID"
+    folder = ("PI_CODING_AGENT_DIR", "~/.pi/agent")
+    transcripts = "sessions/*/*_{}*.jsonl"
+
+    def read(self, payload: Json) -> Event | None:
+        what = _what(payload)
+        if what is None:
+            return None
+        usage = Usage(*(int(payload.get("usage", {}).get(name) or 0) for name in Usage.names))
+        event = event_of(payload, what, "run")
+        return event.but(window=usage.window, usage=usage, attended=payload.get("mode") in ("tui", "rpc"))
+
+    def attended(self, event: Event) -> bool:
+        return event.attended
+
+    def joined_turn(self, event: Event, turn: str) -> bool:
+        return event.turn == turn
+
+    def usage(self, event: Event, offset: int) -> Usage:
+        return event.usage
+
+    def witnessed(self, event: Event, offset: int) -> list[str]:
+        return list(event.what.texts) if isinstance(event.what, Request) else []
+
+    def said(self, line: bytes) -> str:
+        message = log.row_of(line).get("message") if b'"assistant"' in line else None
+        return text_of(log.dig(message, "content")) if log.dig(message, "role") == "assistant" else ""
+
+    def answer(self, name: str, event: Event | None, reply: Reply) -> str:
+        return json.dumps({key: value for key, value in reply.fields().items() if value})
+
+
+def _what(payload: Json) -> What | None:
+    match payload["hook_event_name"]:
+        case "PreToolUse":
+            tool, arguments = payload["tool_name"], payload["tool_input"]
+            if tool == "bash":
+                return Shell(arguments["command"], arguments)
+            if tool in ("edit", "write"):
+                return Edit((arguments["path"].removeprefix("@"),))
+            return None if tool == "self_compact" else OtherTool()
+        case "Results":
+            return Results(tuple(Result(one["id"], one["command"], one["output"]) for one in payload["results"]))
+        case "Request":
+            return Request(tuple(payload["texts"]))
+        case "SessionStart":
+            return Start(payload["source"])
+        case "UserPromptSubmit":
+            return Prompt(payload["prompt"], payload["source"] != "extension")
+        case "Inquiry":
+            return Inquiry(payload["compact"])
+        case "Stop":
+            return Stop("")
+        case "SessionEnd":
+            return End()
+    return None
+
+
+HOST = Pi()

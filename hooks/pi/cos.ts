@@ -1,0 +1,123 @@
+// cos for Pi, written by `cos install pi`. It forwards events to `cos hook pi`, which makes every decision.
+import { execFile } from "node:child_process";
+
+const COS = "cos";
+const LOADED = Symbol.for("cos.extension");
+
+const textOf = (content) =>
+  typeof content === "string" ? content : (content ?? []).map((part) => part.text ?? "").join("\n");
+const message = (content) => ({ customType: "cos", content, display: false });
+
+export default function (pi) {
+  if (globalThis[LOADED]) return; // Installed both for the user and for the project.
+  globalThis[LOADED] = true;
+  let owed = []; // Text for the model's next request.
+  let results = [];
+  let note; // Set by self_compact, until the turn ends.
+  let shown; // The deliveries in the last request.
+  let run = "";
+  let cached = 0;
+
+  async function hook(ctx, name, fields = {}) {
+    const usage = ctx.getContextUsage();
+    const payload = {
+      hook_event_name: name, session_id: ctx.sessionManager.getSessionId(), cwd: ctx.cwd, mode: ctx.mode, run,
+      transcript_path: ctx.sessionManager.getSessionFile(),
+      usage: { tokens: usage?.tokens, cached, window: usage?.contextWindow }, ...fields,
+    };
+    // A handler that throws would block the tool, so every failure becomes an answer.
+    const reply = await new Promise((resolve) => {
+      const child = execFile(COS, ["hook", "pi"], { cwd: ctx.cwd, maxBuffer: Infinity, timeout: 60_000 }, (error, printed) => {
+        try {
+          if (error) throw error;
+          resolve(JSON.parse(printed || "{}"));
+        } catch (failure) {
+          const text = `cos: the gate is off, because the cos command did not run (${failure.code ?? failure.name}).`;
+          resolve(name === "UserPromptSubmit" ? { notice: text, context: text } : {});
+        }
+      });
+      child.stdin.on("error", () => {}).end(JSON.stringify(payload));
+    });
+    if (reply.context && !owed.includes(reply.context)) owed.push(reply.context);
+    if (reply.notice) ctx.hasUI ? ctx.ui.notify(reply.notice, "info") : console.error(reply.notice);
+    if (reply.status) ctx.ui.setWidget("cos", [reply.status], { placement: "belowEditor" });
+    return reply;
+  }
+
+  const take = () => owed.splice(0).join("\n\n");
+  const restart = async (ctx, source) => {
+    [owed, cached] = [[], 0];
+    await hook(ctx, "SessionStart", { source, usage: { window: ctx.getContextUsage()?.contextWindow } });
+  };
+  const restore = async (ctx, source) => {
+    await restart(ctx, source);
+    if (owed.length) pi.sendMessage(message(take()), { deliverAs: "steer" });
+  };
+
+  pi.on("session_start", (event, ctx) => {
+    const begun = ctx.sessionManager.getBranch().some((entry) => entry.message?.role === "user");
+    return restart(ctx, event.reason === "fork" ? "fork" : begun ? "resume" : "startup");
+  });
+  pi.on("session_compact", (_event, ctx) => restore(ctx, "compact"));
+  pi.on("session_tree", (_event, ctx) => restore(ctx, "rewind"));
+  pi.on("session_shutdown", async (_event, ctx) => {
+    globalThis[LOADED] = false;
+    await hook(ctx, "SessionEnd");
+  });
+  pi.on("input", async (event, ctx) => {
+    if (!event.streamingBehavior) run = String(Date.now());
+    await hook(ctx, "UserPromptSubmit", { prompt: event.text, source: event.source });
+  });
+  pi.on("before_agent_start", () => (owed.length ? { message: message(take()) } : undefined));
+  pi.on("context", async ({ messages }, ctx) => {
+    const texts = messages.filter((one) => one.customType === "cos").map((one) => textOf(one.content));
+    const deliveries = texts.flatMap((text) => text.match(/^COS_DELIVERY .*/gm) ?? []).join();
+    if (deliveries !== shown) await hook(ctx, "Request", { texts });
+    shown = deliveries;
+  });
+  pi.on("tool_call", async (event, ctx) => {
+    const fields = { tool_name: event.toolName, tool_input: event.input, tool_use_id: event.toolCallId };
+    const { denial } = await hook(ctx, "PreToolUse", fields);
+    return denial ? { block: true, reason: denial } : undefined;
+  });
+  pi.on("tool_result", (event) => {
+    const command = event.toolName === "bash" ? event.input.command : "";
+    results.push({ id: event.toolCallId, command, output: command && textOf(event.content) });
+  });
+  pi.on("turn_end", async (event, ctx) => {
+    cached = event.message.usage?.cacheRead ?? 0;
+    if (!event.toolResults.length) return;
+    await hook(ctx, "Results", { results: results.splice(0).filter((one) => note === undefined || one.command) });
+    const entries = [...event.entries];
+    if (note !== undefined) {
+      entries.push({ type: "compaction", summary: note, firstKeptEntryId: null });
+      note = undefined;
+      await restart(ctx, "compact");
+    }
+    if (owed.length) entries.push({ type: "custom_message", ...message(take()) });
+    return entries.some((entry) => entry.type === "compaction") ? { entries, continue: true } : { entries };
+  });
+  pi.on("agent_end", async (_event, ctx) => void (await hook(ctx, "Stop")));
+
+  pi.registerTool({
+    name: "self_compact",
+    label: "Self-compact",
+    description: "Replace this conversation with a note to yourself, and go on working. Your rules, your target, the state and the user's messages return by themselves.",
+    parameters: { type: "object", properties: { note: { type: "string", description: "What is done, what is next, and what you learned." } }, required: ["note"] },
+    async execute(_id, input) {
+      note = input.note.trim() || "No note was left.";
+      return { content: [{ type: "text", text: "Compacting." }], details: {} };
+    },
+  });
+  pi.registerCommand("cos", {
+    description: "Show the gate, the target and the context thresholds",
+    handler: async (_words, ctx) => void (await hook(ctx, "Inquiry", { compact: false })),
+  });
+  pi.registerCommand("cos-compact", {
+    description: "Have the agent write a note to itself and compact now",
+    handler: async (_words, ctx) => {
+      await hook(ctx, "Inquiry", { compact: true });
+      pi.sendMessage(message(take() || "Call self_compact now."), { deliverAs: "steer", triggerTurn: true });
+    },
+  });
+}

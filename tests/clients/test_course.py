@@ -1,0 +1,152 @@
+import json
+
+from tests.clients.conftest import holds_big, only
+from tests.rigs.base import Rig
+from tests.rigs.claude import Claude
+from tests.rigs.codex import CodeMode, Codex
+from tests.rigs.pi import Pi, call
+
+
+def test_after_three_compactions_the_course_is_in_the_request(rig):
+    restored = []
+
+    def cycle(number):
+        yield rig.say(f"I decided on plan {number}.") + rig.shell("echo TOOL-$((6 * 7))")
+        yield rig.write(f"cycle-{number}.txt")
+        text, _ = yield from rig.fetch((yield from rig.compact()))
+        restored.append(text)
+
+    def first(_):
+        yield from rig.anchor("big:all --target 'The ledger balances'")
+        yield rig.shell("cos state --note 'Mind the rounding'")
+        yield from cycle(1)
+
+    def second(_):
+        yield from cycle(2)
+        yield from cycle(3)
+        yield rig.write("last.txt")
+
+    rig.install().play(first)
+    rig.run("First instruction: use cents.")
+    rig.play(second)
+    rig.resume("Latest instruction: add a test.")
+    text = restored[2]
+    history = text[text.rindex("What was said before") :]
+    assert all(
+        words in history
+        for words in ("First instruction: use cents.", "Latest instruction: add a test.", "plan 1", "plan 3")
+    )
+    assert (
+        "cycle-1.txt, cycle-2.txt, cycle-3.txt" in history
+        and "The ledger balances" in text
+        and "Mind the rounding" in text
+    )
+    assert holds_big(rig, text) and "TOOL-42" not in text and text.count("What was said before") == 1
+    assert (rig.project / "last.txt").exists() and rig.session()["compactions"] == 3 and rig.session()["verified"]
+    found = rig.project.json("transcript", rig.session()["session"][:13])
+    assert [entry["text"] for entry in found["entries"] if entry["kind"] == "user"] == [
+        "First instruction: use cents.",
+        "Latest instruction: add a test.",
+    ]
+    assert [entry["kind"] for entry in found["entries"]].count("compaction") == 3
+
+
+@only(Claude, Codex, CodeMode)
+def test_a_subagents_changes_count_but_not_its_words(rig):
+    def parent(_):
+        yield from rig.anchor("--none")
+        yield from rig.delegate()
+
+    def child(_):
+        yield rig.write("child.txt")
+        yield rig.say("Words of the child.")
+
+    rig.install().play(parent, child)
+    rig.run()
+    found = rig.project.json("transcript", rig.session()["session"])
+    assert found["changed"] == ["child.txt"] and "of the child" not in json.dumps(found)
+
+
+def test_state_and_thresholds_reach_the_model_once(rig):
+    def model(text):
+        assert "Ship the importer" in text
+        rig.project.edit("context/current.md", "importer", "exporter")
+        for _ in range(3):
+            text = yield rig.shell("sleep 0.3").at(120_000)
+        assert text.count("Ship the exporter") == 1 and text.count("Write it down.") == 1
+
+    rig.project.write({"cos.toml": '[context]\nnotice = "100k"\nnotice_prompt = "Write it down."'})
+    rig.project.cos("state", "--goal", "Ship the importer")
+    rig.install().play(model)
+    rig.run()
+    assert len(rig.seen()) == 4
+
+
+@only(Pi)
+def test_at_the_force_threshold_only_self_compact_runs(rig):
+    def model(_):
+        yield from rig.anchor("net:retry")
+        yield rig.shell("true").at(350_000)
+        text = yield call("read", path="rules/log.rules.md").at(350_000)
+        assert "No other tool runs" in text and "imperative" not in text
+        text = yield from rig.compact()
+        assert "three times" in text and "No other tool runs" not in text
+        yield rig.write("after.txt")
+
+    rig.install().play(model)
+    rig.run()
+    assert (rig.project / "after.txt").exists()
+
+
+@only(Pi)
+def test_pis_own_compaction_restores_the_rules_too(rig):
+    def model(_):
+        yield from rig.anchor("big:all")
+        yield rig.shell("seq 9000", "seq 9000", "seq 9000")
+        assert holds_big(rig, (yield from Rig.compact(rig)))
+        yield rig.write("after.txt")
+
+    rig.install().play(model)
+    rig.run()
+    assert (rig.project / "after.txt").exists()
+
+
+@only(Pi)
+def test_a_project_extension_needs_trust_and_doctor_says_so(rig):
+    rig.install("--scope", "project").run()
+    assert "CONTEXT_GATE" not in rig.seen()[-1] and "/trust" in rig.project.cos("doctor", env=rig.env, status=1).stdout
+    rig.project.write({"../home/.pi/agent/trust.json": json.dumps({str(rig.project.root): True})})
+    rig.install().run()
+    assert rig.seen()[-1].count("CONTEXT_GATE") == 1 and rig.project.cos("doctor", env=rig.env)
+    assert rig.project.json("uninstall", "pi")["changed"] and rig.project.git("status", "--porcelain") == ""
+
+
+@only(Pi)
+def test_pi_shows_the_bar_and_has_commands(rig):
+    def model(_):
+        text = yield rig.say("Hello there.").at(100_000)
+        assert "call self_compact now" in text
+        yield from rig.compact()
+
+    rig.install().play(model)
+    with rig.terminal() as terminal:
+        terminal.wait(rig.ready)
+        terminal.type("Hi")
+        terminal.wait("50k cached 50k uncached 300k free")
+        terminal.type("/cos ")
+        terminal.wait("notice 240,000")
+        terminal.type("/cos-compact ")
+        terminal.wait("cycle 2")
+
+
+@only(Claude)
+def test_the_status_line_shows_the_gate_and_the_bar(rig):
+    def model(_):
+        yield from rig.anchor("--none --target 'It is done'")
+        yield rig.say("Shall I?").at(250_000)
+
+    rig.install().play(model)
+    with rig.terminal() as terminal:
+        terminal.wait(rig.ready)
+        terminal.type("Hi")
+        terminal.wait("cos waiting [▒▒▒▒▒▒▒▒··")
