@@ -14,6 +14,10 @@ lint: .venv/.with-all
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/cog --check --diff --verbosity=1 -I . README.md docs/*.md
+
+docs: .venv/.with-dev  ## Run the examples in the manual again
+	$(BIN)/cog -r --verbosity=1 -I . README.md docs/*.md
 
 bench: .venv/.with-all
 	$(BIN)/python -m bench.speed $(ARGS)

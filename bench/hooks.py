@@ -1,4 +1,4 @@
-"""Jobs for each hook event, in a project whose ledger holds a million deliveries of rules."""
+"""Jobs for each hook event, in a project whose ledger holds a million deliveries and 101 claims."""
 
 import json
 import subprocess
@@ -45,6 +45,9 @@ def hook_jobs(folder, root):
     log = folder.parent / "transcript.jsonl"
     subprocess.run([sys.executable, "-m", "bench.transcript", log, "200"], check=True)
     once(Job("state", ["cos", "state", "--goal", "Be quick"], folder))
+    for number in range(100):
+        once(Job("claim", ["cos", "claim", f"lib/part{number}/**", "--session", f"other{number}"], folder))
+    once(Job("claim", ["cos", "claim", "src/**"], folder, env=SESSION))
     write = {"tool_name": "Write", "tool_input": {"file_path": str(folder / "src/a.py"), "content": "x\n" * 500}}
     shell = {"tool_name": "Bash", "tool_input": {"command": "cd src && pytest -q 2>&1 | tee out.log; git status"}}
     read = {"tool_name": "Read", "tool_input": {"file_path": "a.py"}}
@@ -66,5 +69,5 @@ def hook_jobs(folder, root):
     yield Job("report, a million deliveries", ["cos", "report"], folder, runs=3, expect="Consumers")
     yield Job("report --json", ["cos", "report", "--json"], folder, runs=1, expect="loads")
     yield Job("report --html", ["cos", "report", "--html", "r.html"], folder, runs=1, expect="Wrote")
-    yield Job("transcript, 200 MB", ["cos", "transcript", log], folder, runs=1, expect="[agent]")
+    yield Job("transcript, 200 MB", ["cos", "transcript", log], folder, runs=1, expect="[user]")
     yield Job("status", ["cos", "status"], folder, runs=3, expect="open")

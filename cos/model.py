@@ -192,6 +192,7 @@ class Settings(Record):
     check_ignore: tuple[str, ...] = ()
     check_closure_share: float = 0.3
     check_axis_names: bool = False
+    claims_minutes: float = 30
     route_budget: int = 28_000
     route_model: str = "Xenova/all-MiniLM-L6-v2"  # A name on the Hugging Face hub, or an absolute folder.
     route_aliases: dict[str, list[str]] = {}  # noqa: RUF012
@@ -235,6 +236,13 @@ def size_of(text: str) -> int:
 def tokens(size: int) -> int:
     """An estimate: budgets are kept in bytes."""
     return -(-size // BYTES_PER_TOKEN)
+
+
+def seconds(text: str) -> float | None:
+    """The length of `90s`, `20m`, `8h`, `7d`, `4w` or `1y`; None for anything else."""
+    units = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800, "y": 31_557_600}
+    number, unit = text.strip()[:-1].strip(), text.strip()[-1:].lower()
+    return float(number) * units[unit] if unit in units and number.replace(".", "", 1).isdecimal() else None
 
 
 def count(number: int, noun: str) -> str:

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from cos.cli import adopt, authoring, continuity, corpus, insight, setup
+from cos.cli import adopt, authoring, continuity, corpus, insight, loop, setup, sharing
 from cos.commands import anchor, check, options, route, statusline
 
 GROUPS: dict[str, list[Callable[..., int | None]]] = {
@@ -19,6 +19,8 @@ GROUPS: dict[str, list[Callable[..., int | None]]] = {
     "Keep the rules sound": [check.check, authoring.freeze, authoring.rename, authoring.propose, authoring.review],
     "See what happened": [insight.status, insight.report, insight.export, insight.import_, insight.prune],
     "Long work": [continuity.state, continuity.transcript],
+    "Many agents": [sharing.claim, sharing.release, sharing.slot, sharing.site],
+    "Unattended work": [sharing.away, sharing.back, loop.loop, loop.scaffold],
     "Called by hosts": [setup.hook, statusline.statusline],
 }
 

@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from cos import project
-from cos.commands.options import AsJson, DryRun, rule_ids
+from cos.commands.options import AsJson, DryRun, OneSession, rule_ids
 from cos.files import write_raw
 from cos.insight import tables
 from cos.insight.history import Selection, moment
@@ -21,7 +21,6 @@ from cos.terminal import ago, print_json, print_table, say
 Since = Annotated[str, Option(metavar="TIME", help="From this age (12h, 7d) or date on.")]
 Until = Annotated[str, Option(metavar="TIME", help="Up to this age or date.")]
 Consumer = Annotated[str, Option(metavar="NAME", help="Only this consumer.")]
-OneSession = Annotated[str, Option(metavar="ID", help="Only this session; the start of its id is enough.")]
 
 
 def status(json_: AsJson = False) -> None:

@@ -60,7 +60,8 @@ def anchor(
         if page < 2 and not pin:
             _record(index, load, delivery)
         return 0
-    load = plan.ordered(index, loads.new_key(), who, order, order.task, {})
+    task = order.task.but(unattended=order.task.unattended or bool(state and state.is_alone))
+    load = plan.ordered(index, loads.new_key(), who, order, task, {})
     found = load.closure
     if not dry_run:
         _record(index, load)

@@ -39,9 +39,14 @@ def is_unattended() -> bool:
     return os.environ.get("COS_MODE", "").strip().lower() == "unattended"
 
 
+def agent_marks() -> list[str]:
+    """Variables that only an agent's shell has."""
+    named = (name for host in map(hosts.named, hosts.NAMES) for name in (host.session_variable, host.agent_variable))
+    return ["CLAUDECODE", "PI_CODING_AGENT", "COS_ROUND", *filter(None, named)]
+
+
 def refuse_agents(command: str) -> None:
-    marks = ("CLAUDECODE", "PI_CODING_AGENT", "COS_TASK", *(hosts.named(name).session_variable for name in hosts.NAMES))
-    if any(os.environ.get(mark) for mark in marks):
+    if any(map(os.environ.get, agent_marks())):
         raise CosError(
             f"`cos {command}` is for a person, and this is an agent's session", "run it in your own terminal"
         )

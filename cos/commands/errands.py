@@ -30,9 +30,17 @@ def _propose(index: Index, who: Who, **fields: str) -> Json:
 
 
 def _perform(name: str, index: Index, who: Who, arguments: Json) -> Json:
+    from cos.claims import claiming, slots
     from cos.commands import state
 
-    errands: dict[str, Callable[..., Json]] = {"propose": _propose, "state": state.perform}
+    errands: dict[str, Callable[..., Json]] = {
+        "propose": _propose,
+        "state": state.perform,
+        "claim": claiming.claim,
+        "release": claiming.release,
+        "slot": slots.leave,
+        "slot --close": slots.close,
+    }
     return errands[name](index, who, **arguments)
 
 

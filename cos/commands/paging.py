@@ -49,12 +49,13 @@ def print_new(
     if state is None:
         return _without_hooks(index, who, order, cos, pin, number), None
     host, key = hosts.named(who.consumer), loads.new_key()
-    order = order.but(task=order.task.but(unattended=order.task.unattended or state.is_alone))
     after = gate.anchored(state.gate, order, Pending(key, ()), asks(index, state))
     ledger, pending = Ledger(index.project), gate.pending_of(state.gate)
     held, former = agents.holdings(ledger, who), agents.delivery(ledger, pending.pin) if pending else None
     notes = former.owed_notes(pending.missing) if former and pending else ()
-    load = plan.ordered(index, key, who, order, after.task, held)
+    load = plan.ordered(
+        index, key, who, order, after.task.but(unattended=after.task.unattended or state.is_alone), held
+    )
     signal = plan.signal(order, who.session)
     size = page_size(state)
     delivery = plan.delivery(load, held, key, size, plan.page_command(cos, key), after.approved, signal, notes)

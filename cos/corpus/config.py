@@ -55,6 +55,10 @@ class _Check(_Table):
     axis_names: bool | None = None
 
 
+class _Claims(_Table):
+    minutes: Annotated[float, Field(gt=0, le=100_000)] | None = None
+
+
 class _Route(_Table):
     budget: PositiveInt | None = None
     model: str | None = None
@@ -86,6 +90,7 @@ class _File(_Table):
     rules: Strings | None = None
     gate: _Gate | None = None
     check: _Check | None = None
+    claims: _Claims | None = None
     route: _Route | None = None
     context: _Context | None = None
 

@@ -31,6 +31,13 @@ class Host(ABC):
     folder: tuple[str, str]  # The variable that names the user's folder, and where it is otherwise.
     transcripts: str  # A glob below that folder, with {} for the start of a session's id.
 
+    project_folder: str
+    hook_settings: tuple[str, ...]  # What decides, in either folder, whether the hooks run.
+
+    def time_limit(self, shell: Shell) -> float:
+        """Seconds for which a command may run, where its call says so."""
+        return 0
+
     def user_folder(self) -> str:
         return os.environ.get(self.folder[0]) or os.path.expanduser(self.folder[1])
 
@@ -73,6 +80,10 @@ class Host(ABC):
     def surviving(self, event: Event, turns: Collection[str], landmark: str) -> tuple[set[str], str]:
         """Those of `turns` that no rewind has dropped, and a landmark at which the next search can stop."""
         return set(turns), landmark
+
+    @abstractmethod
+    def spent(self, transcript: str) -> int:
+        """The tokens of all requests and responses in a transcript."""
 
     @abstractmethod
     def said(self, line: bytes) -> str:

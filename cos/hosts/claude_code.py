@@ -27,6 +27,7 @@ class ClaudeCode(Host):
     rewinds = True
     session_variable = "CLAUDE_CODE_SESSION_ID"
     folder = ("CLAUDE_CONFIG_DIR", "~/.claude")
+    project_folder, hook_settings = ".claude", ("settings.json", "settings.local.json")
     transcripts = "projects/*/{}*.jsonl"
 
     def read(self, payload: Json) -> Event | None:
@@ -57,6 +58,14 @@ class ClaudeCode(Host):
             if row.get("type") == "assistant" and (usage := usage_of(log.dig(row, "message", "usage"))).tokens:
                 return usage
         return Usage()
+
+    def time_limit(self, shell: Shell) -> float:
+        return log.number(shell.arguments, "timeout") / 1000
+
+    def spent(self, transcript: str) -> int:
+        # One message is a row for each of its blocks, all with the same figures.
+        messages = (log.row_of(line).get("message") for _, line in log.forward(transcript) if b'"usage"' in line)
+        return sum({str(log.dig(one, "id")): usage_of(log.dig(one, "usage")).tokens for one in messages}.values())
 
     def said(self, line: bytes) -> str:
         row = log.row_of(line) if b'"assistant"' in line and b'"text"' in line else {}

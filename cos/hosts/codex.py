@@ -22,6 +22,7 @@ class Codex(Host):
     session_variable = "CODEX_SESSION_ID"
     agent_variable = "CODEX_THREAD_ID"
     folder = ("CODEX_HOME", "~/.codex")
+    project_folder, hook_settings = ".codex", ("hooks.json", "config.toml")
     transcripts = "sessions/*/*/*/rollout-????-??-??T??-??-??-{}*.jsonl"
 
     def read(self, payload: Json) -> Event | None:
@@ -46,6 +47,11 @@ class Codex(Host):
                 window = log.number(info, "model_context_window")
                 return Usage(log.number(last, "total_tokens"), log.number(last, "cached_input_tokens"), window)
         return Usage()
+
+    def spent(self, transcript: str) -> int:
+        rows = (log.row_of(line) for _, line in log.backward(transcript) if b'"token_count"' in line[:_HEAD])
+        totals = (log.number(log.dig(row, "payload", "info", "total_token_usage"), "total_tokens") for row in rows)
+        return next(filter(None, totals), 0)
 
     def said(self, line: bytes) -> str:
         item = log.dig(log.row_of(line), "payload", "item") if b'"AgentMessage"' in line else None

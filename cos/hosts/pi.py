@@ -34,6 +34,7 @@ class Pi(Host):
     pushes = batches = self_compacts = True
     session_variable = "PI_SESSION_ID"
     folder = ("PI_CODING_AGENT_DIR", "~/.pi/agent")
+    project_folder, hook_settings = ".pi", ("extensions", "settings.json", "trust.json")
     transcripts = "sessions/*/*_{}*.jsonl"
 
     def read(self, payload: Json) -> Event | None:
@@ -55,6 +56,13 @@ class Pi(Host):
 
     def witnessed(self, event: Event, offset: int) -> list[str]:
         return list(event.what.texts) if isinstance(event.what, Request) else []
+
+    def time_limit(self, shell: Shell) -> float:
+        return log.number(shell.arguments, "timeout")
+
+    def spent(self, transcript: str) -> int:
+        rows = (log.row_of(line) for _, line in log.forward(transcript) if b'"usage"' in line)
+        return sum(log.number(log.dig(row, "message", "usage"), "totalTokens") for row in rows)
 
     def said(self, line: bytes) -> str:
         message = log.row_of(line).get("message") if b'"assistant"' in line else None

@@ -22,6 +22,7 @@ _PARSER = Parser(Language(tree_sitter_bash.language()))
 
 
 class Command(Record):
+    program: str  # As written.
     words: list[str]  # Without wrappers such as `sudo`; the program is its bare name.
     cwd: str
     alone: bool  # Its output goes to the model unfiltered.
@@ -104,7 +105,7 @@ class Script:
         if not words:
             return
         program, arguments = os.path.basename(words[0]), words[1:]
-        self.commands.append(Command([program, *arguments], self._cwd, alone, ends[total - len(words) :]))
+        self.commands.append(Command(words[0], [program, *arguments], self._cwd, alone, ends[total - len(words) :]))
         if program in ("cd", "pushd"):
             self._cwd = self._path((programs.operands(arguments) or [self._variables.get("HOME", UNKNOWN)])[0])
         elif program in ("apply_patch", "applypatch"):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 import sqlite3
 import time
 from collections import Counter
@@ -13,19 +12,18 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from cos.model import UsageError
+from cos.model import UsageError, seconds
 from cos.project import Project
 from cos.store.facts import USES
 from cos.store.ledger import Ledger
 
-_UNITS = {"m": 60, "h": 3600, "d": 86_400, "w": 604_800, "y": 31_557_600}
 DECLARED = ("anchor", "add", "late")  # The other kinds of load repeat what one of these has declared.
 
 
 def moment(text: str) -> float:
     """`7d` for seven days ago, or an ISO date or time."""
-    if span := re.fullmatch(r"(\d+)\s*([mhdwy])", text.strip().lower()):
-        return time.time() - int(span[1]) * _UNITS[span[2]]
+    if (age := seconds(text)) is not None:
+        return time.time() - age
     try:
         return datetime.fromisoformat(text.strip()).timestamp()
     except ValueError:

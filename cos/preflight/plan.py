@@ -34,7 +34,14 @@ def load(index: Index, key: str, who: Who, kind: LoadKind, task: Task, held: Hol
 
 
 def ordered(index: Index, key: str, who: Who, order: Order, task: Task, held: Holdings) -> Load:
-    planned = load(index, key, who, "add" if order.add and task != order.task else "anchor", task, held)
+    planned = load(
+        index,
+        key,
+        who,
+        "add" if order.add and task.but(unattended=order.task.unattended) != order.task else "anchor",
+        task,
+        held,
+    )
     named = planned.closure.roots if task.roots == order.task.roots else order.task.roots
     return planned.but(named=named, routed=order.routed, asked=order.asked)
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 
+from cos.claims import leases
 from cos.events import Shell
 from cos.model import Open, some
 from cos.session.visit import Visit
@@ -64,7 +65,8 @@ def end_of_turn(visit: Visit) -> None:
         suspects = naming or (during if exists else [])
         if {call[0] for call in suspects} != {visit.who.key} or _is_announced(visit, path, at):
             continue
-        if suspects[-1][3] or any(rule not in visit.held for rule in _binding(visit, path)):
+        forbidden = leases.owner(visit.ledger, path, visit.who.session) or (visit.is_alone and visit.is_rule_file(path))
+        if suspects[-1][3] or forbidden or any(rule not in visit.held for rule in _binding(visit, path)):
             slipped.append(path)
         visit.note("slipped" if slipped[-1:] == [path] else "edit", path, "shell", at)
     if slipped:

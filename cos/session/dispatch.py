@@ -10,6 +10,7 @@ from cos.events import Edit, End, Event, Inquiry, OtherTool, Prompt, Reply, Resu
 from cos.hosts.base import Host
 from cos.preflight import gate
 from cos.project import CONFIG, Project
+from cos.session import sharing
 from cos.session.visit import Visit
 from cos.store import agents
 from cos.store.index import Index
@@ -58,6 +59,10 @@ def _decide(visit: Visit, script: Script | None) -> None:
 
         if cut := proof.witness(visit):
             sending.shrink(visit, cut)
+    if visit.agent.away != visit.agent.marks.away and visit.event.heard and not isinstance(visit.event.what, Start):
+        from cos.session import unattended
+
+        unattended.announce(visit)
     match what := visit.event.what:
         case Edit() | Shell() | OtherTool():
             from cos.session import guard
@@ -83,6 +88,7 @@ def _decide(visit: Visit, script: Script | None) -> None:
             from cos.session import course
 
             course.on_inquiry(visit, what)
+    sharing.keep_claims(visit)
     if visit.host.self_compacts:
         from cos.session import course
 

@@ -7,8 +7,7 @@ import os
 from cos.events import Shell
 from cos.model import Loading, Open, Overflow, Raised, Task, Via, Waiting, some
 from cos.preflight import gate
-from cos.project import CONFIG, within
-from cos.session import audit, proof
+from cos.session import audit, proof, sharing
 from cos.session.visit import Visit
 
 TYPE_CHECKING = False
@@ -29,6 +28,8 @@ def before_tool(visit: Visit, written: list[str], script: Script | None) -> None
             visit.denial = denial
             return
     paths = list(dict.fromkeys(name for path in written if (name := _name(visit, path)) is not None))
+    if _forbidden(visit, written, paths, script):
+        return
     commands = _governed_commands(visit, script) if script else {}
     anchors = _note_anchors(visit, script) if script else False
     if paths or commands:
@@ -37,6 +38,23 @@ def before_tool(visit: Visit, written: list[str], script: Script | None) -> None
         visit.mark(announced=True)
     if script and script.opaque and not visit.denial:
         audit.call_started(visit)
+
+
+def _forbidden(visit: Visit, written: list[str], paths: list[str], script: Script | None) -> bool:
+    """What no delivery of rules would make right."""
+    subject, reason, why = "", "unattended", ""
+    if visit.is_alone or script:
+        from cos.session.unattended import refusal
+
+        subject, why = refusal(visit, written, script)
+    if not why:
+        reason, (subject, why) = "claimed", sharing.trespass(visit, paths)
+    if why and visit.settings.gate_mode == "enforce":
+        visit.denial = f"cos: {why}"
+        visit.note("denial", subject, reason)
+    else:
+        visit.tell(why and f"cos: {why}")
+    return bool(visit.denial)
 
 
 def _name(visit: Visit, path: str) -> str | None:
@@ -73,7 +91,7 @@ def _note_anchors(visit: Visit, script: Script) -> bool:
 
 
 def _judge(visit: Visit, paths: list[str], commands: dict[str, str], anchors: bool) -> None:
-    rule_files = [path for path in paths if _is_rule_file(visit, path)]
+    rule_files = [path for path in paths if visit.is_rule_file(path)]
     if rule_files == paths and not commands and _corpus_is_broken(visit):
         visit.note("edit", paths[0], "repair")
         return
@@ -92,12 +110,6 @@ def _judge(visit: Visit, paths: list[str], commands: dict[str, str], anchors: bo
         visit.used("governed", [rule for rule in (*_governors(visit, paths), *commands) if rule in visit.held])
     if rule_files:
         visit.tell_user(f"an agent (session {visit.who.session}) is changing {some(rule_files)}")
-
-
-def _is_rule_file(visit: Visit, path: str) -> bool:
-    path = path.rstrip("/")
-    folders = visit.settings.rules
-    return path == CONFIG or any(within(path, f) or (f == "." and path.lower().endswith(".md")) for f in folders)
 
 
 def _corpus_is_broken(visit: Visit) -> bool:

@@ -21,7 +21,6 @@ def obey(visit: Visit, key: str, order: Order) -> None:
     """The agent has called `cos anchor`."""
     visit.index.refresh()
     visit.change(attended=visit.host.attended(visit.event))
-    order = order.but(task=order.task.but(unattended=order.task.unattended or visit.agent.is_alone))
     notes = proof.owed_notes(visit)
     _abandon(visit)
     after = gate.anchored(visit.gate, order, Pending(key, ()), paging.asks(visit.index, visit.agent))
@@ -30,7 +29,7 @@ def obey(visit: Visit, key: str, order: Order) -> None:
         evidence.collect_citations(visit, "")  # What was said so far belongs to the former target.
     visit.change(gate=after)
     visit.mark(rounds=0)
-    load = plan.ordered(visit.index, key, visit.who, order, after.task, visit.held)
+    load = plan.ordered(visit.index, key, visit.who, order, _withholding(visit, after.task), visit.held)
     visit.later(loads.record, load, "pending")
     _cut(visit, load, key, notes, plan.signal(order, visit.who.session))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 
 from cos.commands import caller
@@ -9,6 +10,7 @@ from cos.events import Event, Reply
 from cos.hosts.base import CONTEXT, Host
 from cos.model import Gate, Task, size_of
 from cos.preflight import gate
+from cos.project import CONFIG, within
 from cos.store import agents, facts
 from cos.store.agents import Agent, Who
 from cos.store.index import Index
@@ -51,6 +53,7 @@ class Visit:
         parent = self.parent()
         version = self.stored.version if self.stored else 0
         agent = Agent(self.who, self.project.root, self.event.transcript, self.now, self.now, version=version)
+        agent = agent.but(marks=agent.marks.but(round=os.environ.get("COS_ROUND", "")))
         return agent.but(away=parent.away, window=parent.window) if parent else agent
 
     def parent(self) -> Agent | None:
@@ -77,6 +80,11 @@ class Visit:
         if self._held is None:
             self._held = agents.holdings(self.ledger, self.who)
         return self._held
+
+    def is_rule_file(self, path: str) -> bool:
+        name = self.project.relative(os.path.join(self.project.root, path)) or ""
+        in_folder = (within(name, one) or (one == "." and name.lower().endswith(".md")) for one in self.settings.rules)
+        return bool(name) and (name == CONFIG or any(in_folder))
 
     def hold(self, held: Holdings) -> None:
         self._held = held

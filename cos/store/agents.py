@@ -40,6 +40,9 @@ class Marks(Record):
     rounds: int = 0  # Compactions since the agent last worked.
     checked: str = ""  # The turn that was last checked for a rewind.
     landmark: str = ""
+    away: bool = False  # As the agent was last told.
+    slots_told: int = 0
+    round: str = ""  # The round of `cos loop` that started this agent.
     cycles: int = 0  # Compactions in all.
     cycle_from: int = 0  # The transcript's size at the last one.
     level: int = 0  # The highest context threshold that has spoken in this cycle.
@@ -130,3 +133,13 @@ def save_delivery(ledger: Ledger, who: Who, new: Delivery) -> None:
 
 def drop_deliveries(ledger: Ledger, who: Who) -> None:
     ledger.rows("DELETE FROM deliveries WHERE agent = ?", who.key)
+
+
+def set_away(ledger: Ledger, away: bool, prefix: str) -> list[str]:
+    """Returns the sessions concerned. A subagent that has ended may be woken again, so it goes with its session."""
+    chosen = "session IN (SELECT session FROM agents WHERE NOT ended)" if away else "away"
+    sql = (
+        f"UPDATE agents SET away = ?, version = version + 1 WHERE instr(session, ?) = 1 AND {chosen} RETURNING session"
+    )
+    with ledger:
+        return sorted(set(ledger.column(sql, away, prefix)))

@@ -77,3 +77,23 @@ def m002_gate(db: Database) -> None:
 @migrations()
 def m003_errands(db: Database) -> None:
     _apply(db, 3, "CREATE TABLE errands (key TEXT PRIMARY KEY, at REAL NOT NULL)")
+
+
+@migrations()
+def m004_claims(db: Database) -> None:
+    _apply(
+        db,
+        4,
+        """
+        CREATE TABLE claims (
+            session TEXT NOT NULL, pattern TEXT NOT NULL, glob TEXT NOT NULL, folder TEXT NOT NULL,
+            suffix TEXT NOT NULL, regex TEXT NOT NULL, lease REAL NOT NULL, expires REAL NOT NULL,
+            named TEXT NOT NULL, PRIMARY KEY (session, pattern, glob)
+        );
+        CREATE TABLE slots (
+            id INTEGER PRIMARY KEY AUTOINCREMENT, at REAL NOT NULL, path TEXT NOT NULL, note TEXT NOT NULL,
+            author TEXT NOT NULL, told TEXT NOT NULL, closed REAL
+        );
+        CREATE INDEX slots_open ON slots (closed)
+        """,
+    )

@@ -41,4 +41,8 @@ def prune(ledger: Ledger, before: float, write: bool) -> dict[str, int]:
             with ledger:
                 for deletion in deletions:
                     ledger.rows(f"DELETE FROM {deletion}", json.dumps(keys[at : at + step]))
+    if write:
+        with ledger:
+            for deletion in ("slots WHERE closed < ?", "errands WHERE at < ?"):
+                ledger.rows(f"DELETE FROM {deletion}", before)
     return {"loads": len(loads), "facts": len(facts), "agents": len(agents), "texts": len(texts)}

@@ -1,0 +1,138 @@
+"""Commands for many agents in one repository."""
+
+import os
+import time
+from typing import Annotated
+
+from typer import Argument, Option
+
+from cos import project
+from cos.commands import caller, errands
+from cos.commands.options import AsJson, OneSession, Session, rule_ids
+from cos.model import CosError, UsageError, count, some
+from cos.preflight import roots
+from cos.store.index import Index
+from cos.store.ledger import Ledger
+from cos.terminal import CONTROLS, ago, print_json, print_table, say
+
+
+def _errand(name: str, session: str, as_json: bool, **arguments: object) -> None:
+    index = Index(project.find())
+    errands.run(name, index, caller.identify(index.project, session=session), as_json, arguments)
+
+
+def _in_project(path: str) -> str:
+    found = roots.project_paths(Index(project.find(), thorough=False), [path], os.getcwd())
+    if not found:
+        raise UsageError(f"{path} is outside the project")
+    return found[0]
+
+
+def claim(
+    what: Annotated[
+        list[str],
+        Argument(
+            metavar="GLOB-OR-ID...",
+            help="An id claims the paths that it and its children govern.",
+            autocompletion=rule_ids,
+        ),
+    ],
+    minutes: Annotated[float, Option(min=0, max=100_000, metavar="N", help="The lease.", show_default="30")] = 0,
+    session: Session = "",
+    json_: AsJson = False,
+) -> None:
+    """Become the one owner of some paths. Other agents' edits there are denied.
+
+    Example: `cos claim 'src/billing/**'`
+    """
+    _errand("claim", session, json_, typed=what, cwd=os.getcwd(), minutes=minutes)
+
+
+def release(
+    what: Annotated[list[str] | None, Argument(metavar="[GLOB-OR-ID]...", help="By default all.")] = None,
+    session: Session = "",
+    json_: AsJson = False,
+) -> None:
+    """Give up claims."""
+    _errand("release", session, json_, typed=what or [])
+
+
+def slot(
+    path: Annotated[str, Argument(metavar="[PATH]", help="A path that another agent owns, or will.")] = "",
+    note: Annotated[str, Argument(metavar="[NOTE]", help="What you need changed, and why.")] = "",
+    close: Annotated[int | None, Option(min=1, max=2**62, metavar="N", help="Close this slot instead.")] = None,
+    session: Session = "",
+    json_: AsJson = False,
+) -> None:
+    """Leave a note for the owner of a path, or close one.
+
+    Example: `cos slot src/billing/tax.py "I need a rate for Norway"`
+    """
+    if bool(path) == bool(close):
+        raise UsageError("give a path and a note, or --close N")
+    if close:
+        _errand("slot --close", session, json_, number=close)
+    else:
+        _errand("slot", session, json_, path=_in_project(path), note=note)
+
+
+def site(
+    path: Annotated[str, Argument(metavar="[PATH]", help="Also show who last changed it, under which rules.")] = "",
+    session: OneSession = "",
+    json_: AsJson = False,
+) -> None:
+    """Show the board: agents and their targets, claims, open slots, and who is blocked."""
+    from cos.insight.site import board
+
+    found = board(Index(project.find()), session, path and _in_project(path))
+    if json_:
+        print_json(found)
+        return
+    for one in found["claims"]:
+        one["lease"] = f"{max(0, one['expires'] - time.time()) / 60:.0f} min"
+    for name, columns in (
+        ("agents", "consumer agent state mode target"),
+        ("claims", "session pattern lease target"),
+        ("slots", "id path from to note"),
+        ("blocked", "session path by"),
+    ):
+        if found[name]:
+            print_table(
+                name.capitalize(), columns.split(), [[row[key] or "" for key in columns.split()] for row in found[name]]
+            )
+    if last := found["last_change"]:
+        print(
+            f"{last['path']} was last changed {ago(last['at'])} by {last['consumer']} session {last['session']} "
+            f"({last['kind']})."
+        )
+        print(f"Target: {last['target'].translate(CONTROLS) or 'none'}\nRules: {some(last['rules'], 40) or 'none'}")
+    elif path:
+        print(f"No session is known to have changed {path}.")
+    elif not any(found.values()):
+        say("Nobody is here.")
+
+
+def away(session: OneSession = "", json_: AsJson = False) -> None:
+    """Make the running sessions unattended until `cos back`."""
+    _set_away(True, session, json_)
+
+
+def back(session: OneSession = "", json_: AsJson = False) -> None:
+    """Return after `cos away`. For a person: it refuses an agent's session."""
+    caller.refuse_agents("back")
+    _set_away(False, session, json_)
+
+
+def _set_away(is_away: bool, session: str, as_json: bool) -> None:
+    from cos.store.agents import set_away
+
+    ledger = Ledger.existing(project.find())
+    sessions = set_away(ledger, is_away, session) if ledger else []
+    if session and not sessions:
+        raise CosError(
+            f"no {'running' if is_away else 'unattended'} session starts with {session}", "`cos status` lists them"
+        )
+    if as_json:
+        print_json({"sessions": sessions})
+    else:
+        say(f"{count(len(sessions), 'session')} now {'unattended' if is_away else 'attended again'}.")
