@@ -20,6 +20,7 @@ CONTROLS = dict.fromkeys([*range(32), *range(127, 160)], " ")
 
 
 def say(message: object) -> None:
+    sys.stdout.flush()  # Where both streams go to one place, they keep their order.
     print(message, file=sys.stderr)
 
 
