@@ -22,7 +22,7 @@ from cos.store.index import Index
 from cos.store.ledger import Ledger
 
 
-def simulate(folder, sessions=240):
+def simulate(folder, sessions=1500):
     """A few roots are popular, one of them keeps company with another, and one dependency goes unused."""
     rng, index = random.Random(4), Index(project.find(folder))
     rules = index.select("size > 0", text=False)
@@ -50,6 +50,7 @@ def main():
     parser.add_argument("--name", default="project")
     parser.add_argument("--scheme", default="light")
     parser.add_argument("--rule", help="select the first rule that this search finds")
+    parser.add_argument("--card", choices=("passengers", "missing_edges"), help="select such a suggestion")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         folder = Path(scratch, args.name)
@@ -66,6 +67,8 @@ def main():
         print(f"loaded, searched and showed a rule in {time.monotonic() - started:.2f} s")
         if not args.rule:
             page.click("#reset")
+        if args.card:
+            page.click(f".card.{args.card}")
         page.wait_for_timeout(300)
         page.screenshot(path=args.out)
 

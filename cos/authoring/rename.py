@@ -24,26 +24,26 @@ def rename(index: Index, old: str, new: str) -> list[str]:
     old, new = roots.bare(old), roots.bare(new)
     if not is_id(new) or new == old:
         raise UsageError(f"{new} is not a new id", "write namespace:slug")
+    roots.one_rule(index, old)
     olds, news = index.rules([old]), index.rules([new])
-    mentioned = index.column("SELECT DISTINCT file FROM mentions WHERE target = ?", old)
-    if not olds and not (news and (mentioned or old in freeze.frozen(index))):
-        raise CosError(f"no rule has the anchor [#{old}]", f"did you mean {', '.join(roots.nearest(index, old))}?")
-    if olds and news and olds[0].replaced_by != new:
+    live = [rule for rule in olds if rule.replaced_by != new]
+    if live and news:
         raise CosError(f"[#{new}] is taken, at {news[0].file}:{news[0].line}", "choose another id")
-    if len(olds) > 1 or (olds and olds[0].file.startswith("../")):
-        raise CosError(f"[#{old}] is in the personal corpus, or has two owners", "edit its heading by hand")
-    linking = index.column("SELECT DISTINCT file FROM rules WHERE instr(lower(text), ?)", f"#{old}")
-    moving = [olds[0].file] if olds and not news else []
+    if not olds or len(live) > 1 or (live and live[0].file.startswith("../")):
+        raise CosError(f"{old} is not the id of one rule of this project", "give the id, or edit its heading by hand")
+    naming = index.column("SELECT DISTINCT file FROM rules WHERE instr(lower(text), ?)", f"#{old}")
+    naming += index.column("SELECT DISTINCT file FROM mentions WHERE target = ?", old)
+    moving = [rule.file for rule in live]
     texts = {
         file: _rewritten(read_text(index.project.path(file), file), old, new, file in moving)
-        for file in dict.fromkeys([*moving, *mentioned, *linking])
+        for file in dict.fromkeys([*moving, *naming])
         if not file.startswith("../")
     }
-    if moving or not olds:
+    if live == olds:  # The old id is retired first, so that at no moment it stops resolving.
         retired = os.path.normpath(os.path.join(rule_folder(index), _RETIRED))
         path = index.project.inside(retired)
-        before = texts.get(retired) or (read_text(path, retired) if os.path.exists(path) else "")
-        texts[retired] = appended(before, f"# Renamed [#{old}]\nReplaced by: [#{new}]")
+        before = texts.pop(retired, "") or (read_text(path, retired) if os.path.exists(path) else "")
+        texts = {retired: appended(before, f"# Renamed [#{old}]\nReplaced by: [#{new}]"), **texts}
     changed = [file for file, text in texts.items() if write_text(index.project.path(file), text)]
     _update_locks(index, old, new)
     return changed

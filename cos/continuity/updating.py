@@ -41,7 +41,7 @@ class Change:
 
 def create(project: Project) -> None:
     hints = "".join(f"\n## {title}\n<!-- {hint} -->\n" for title, hint, _ in SECTIONS.values() if hint)
-    for name, text in ((state.CURRENT, f"# Current state\n{hints}"), (state.MAP, _MAP)):
+    for name, text in ((state.MAP, _MAP), (state.CURRENT, f"# Current state\n{hints}")):
         if not os.path.lexists(project.path(name)):
             write_text(project.inside(name), text)
 
