@@ -191,6 +191,73 @@ def test_two_loops_never_take_the_same_task(repo):
     )
 
 
+def test_an_ignored_list_does_not_make_the_progress_file_count_as_work(repo):
+    repo.git("rm", "-q", "--cached", "tasks.json")
+    repo.write({".gitignore": "tasks.json\n"}).commit()
+    assert loop(repo, "true", "--max-iterations", "3", judge="true", status=1)["done"] == []
+
+
+@pytest.mark.parametrize(
+    ("judge", "file", "text", "cheat"),
+    [
+        ('sh "checks/${COS_TASK}.sh"', "checks/a.sh", "exit 1", "echo true > checks/a.sh"),
+        ("make -sC sub", "sub/Makefile", "all:\n\tfalse\n", "echo all: > sub/Makefile"),
+        (
+            "false && npm test",
+            "package.json",
+            '{"scripts": {"test": "false"}}',
+            "sed -i.bak s/false/true/ package.json",
+        ),
+    ],
+)
+def test_a_judges_file_is_frozen_though_the_command_only_implies_it(repo, judge, file, text, cheat):
+    report = loop(repo.write({file: text}).commit(), cheat, "--max-iterations", "1", judge=judge, status=1)
+    assert f"judges or governs it: {file}" in repo.read("progress.md") and repo.read(file) == text
+    assert len(report["replaced"]) == 1
+
+
+def test_what_a_judge_writes_or_is_told_to_leave_is_not_frozen_and_what_passed_is_committed(repo):
+    repo.write({"out.txt": "old", "work.txt": "old", "style.txt": "old"}).commit()
+    judge = 'cat work.txt; date +%s$$ | tee out.txt; [ -z "$COS_TASK" ] || echo formatted > style.txt'
+    loop(repo, "echo $COS_TASK > work.txt", "--editable", "work.txt", judge=judge)
+    assert repo.git("show", "HEAD:work.txt", "HEAD:style.txt") == "b\nformatted\n"
+
+
+def test_a_commit_hook_that_hangs_and_a_nested_repository_cost_only_their_task(repo):
+    repo.write({".git/hooks/pre-commit": "#!/bin/sh\n[ ! -f a.done ] || sleep 600\n"})
+    (repo / ".git/hooks/pre-commit").chmod(0o755)
+    agent = f"if [ $COS_TASK = c ]; then git init -q inner; else {WORK}; fi"
+    report = loop(repo, agent, "--timeout", "2s", "--attempts", "1", status=1)
+    assert [one["id"] for one in report["blocked"]] == ["a", "c"] and survivors(repo) == []
+    assert repo.git("status", "--porcelain") == "" and report["replaced"][0].endswith("inner")
+
+
+def test_a_persons_commit_during_a_round_stops_the_loop_and_stays(repo):
+    running = start(repo, 'touch "$HOME/order"; echo x > "$HOME/order"; until [ -f "$HOME/go" ]; do sleep 0.05; done')
+    wait_for(lambda: at_home(repo, "order"))
+    head = repo.write({"mine.txt": "mine"}).commit().git("rev-parse", "HEAD")
+    (repo.home / "go").touch()
+    assert running.wait(30) == 1 and repo.git("rev-parse", "HEAD") == head and repo.read("mine.txt") == "mine"
+
+
+def test_what_a_killed_loops_agent_faked_does_not_count_after_a_person_has_touched_the_tree(repo):
+    running = start(repo, f"echo true > judge.sh; sed -i.bak s/false/true/ tasks.json; {WORK}; sleep 600")
+    wait_for(lambda: at_home(repo, "order"))
+    running.kill()
+    running.wait()
+    time.sleep(0.8)
+    repo.write({"tasks.json": repo.read("tasks.json") + "\n"})
+    assert "no judge has passed" in repo.cos(*words("true"), status=1).stderr
+    repo.git("checkout", "tasks.json")
+    assert loop(repo, "date > x", "--max-iterations", "1", status=1)["done"] == [] and repo.read("judge.sh") == JUDGE
+
+
+def test_a_server_from_the_set_up_may_go_on_printing(repo):
+    setup = '(sleep 0.3; head -c 200000 /dev/zero && touch "$HOME/served") &'
+    agent = f'until [ -f "$HOME/served" ]; do sleep 0.05; done; {WORK}'
+    assert loop(repo, agent, "--setup", setup, "--timeout", "10s")["rounds"] == 3
+
+
 def test_a_scaffold_runs_as_it_is(project):
     project.git("init", "-q")
     project.cos("scaffold")

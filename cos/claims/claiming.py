@@ -52,7 +52,8 @@ def _patterns(index: Index, named: str, cwd: str) -> dict[str, list[str]]:
         if re.fullmatch(r"[^/*{]+:([^/*{]+|\*)", named):
             return {pattern: _alternatives(index, pattern) for pattern in _governed(index, named)}
         is_glob = re.search(r"[*?{]", named) and not os.path.isabs(named)
-        (pattern,) = [named] if is_glob else roots.project_paths(index, [named], cwd) or [".."]
+        at_root = index.project.relative(cwd) in (".", None)
+        (pattern,) = [named] if is_glob and at_root else roots.project_paths(index, [named], cwd) or [".."]
         spelled = pattern if is_glob or "*" in pattern else f"/{globs.literal(pattern)}"
         return {pattern: _alternatives(index, spelled)}
     except ValueError as error:
@@ -62,7 +63,11 @@ def _patterns(index: Index, named: str, cwd: str) -> dict[str, list[str]]:
 def _alternatives(index: Index, pattern: str) -> list[str]:
     """What looks like a file's name is not also taken for a folder, which would clash with every `*.md`."""
     found = globs.alternatives(pattern)
-    files = [one for one in found if os.path.splitext(one)[1] and not os.path.isdir(index.project.path(one))]
+    files = [
+        one
+        for one in found
+        if os.path.splitext(one)[1].strip(".0123456789") and not os.path.isdir(index.project.path(one))
+    ]
     files += [one for one in found if os.path.isfile(index.project.path(one))]
     return [one for one in found if one.removesuffix("/**") not in files or one in files]
 

@@ -21,7 +21,7 @@ def _seconds(text: str) -> float:
 
 def loop(
     host_arguments: Annotated[
-        list[str] | None, Argument(metavar="[-- HOST-OPTION...]", help="Passed to the host.")
+        list[str] | None, Argument(metavar="HOST-OPTION", help="What follows `--` is passed to the host.")
     ] = None,
     tasks: Annotated[str, Option(metavar="FILE", help="A JSON task list or a Markdown checklist.")] = "",
     judge: Annotated[str, Option(metavar="CMD", help="Exits 0 when the task in $COS_TASK is done.")] = "",
@@ -31,6 +31,9 @@ def loop(
     ] = "",
     evaluator: Annotated[str, Option(metavar="CMD", help="A second agent that may veto.")] = "",
     setup: Annotated[str | None, Option(metavar="CMD", help="Runs before each round.", show_default="init.sh")] = None,
+    editable: Annotated[
+        list[str] | None, Option(metavar="FILE", help="A file that the judge names and that the agent may change.")
+    ] = None,
     max_iterations: Annotated[int, Option(min=1, metavar="N", help="The most rounds.")] = 50,
     max_time: Annotated[str, Option(metavar="TIME", help="For the whole run.")] = "10h",
     timeout: Annotated[str, Option(metavar="TIME", help="For one agent, judge or script.")] = "45m",
@@ -48,8 +51,7 @@ def loop(
 
     home = project.find()
     if stop:
-        run.ask_to_stop(home)
-        say("Each running loop stops after its round.")
+        say("Each running loop stops after its round." if run.ask_to_stop(home) else "No loop is running here.")
         return 0
     if not (tasks and judge.strip()) or bool(host) == bool(agent) or (host_arguments and not host):
         raise UsageError("the loop needs --tasks, --judge, and either --host or --agent", "see `cos loop --help`")
@@ -64,6 +66,7 @@ def loop(
         evaluator=evaluator,
         setup=plan.setup_command(home) if setup is None else setup,
         progress=plan.progress_file(home, name),
+        editable=tuple(map(os.path.realpath, editable or ())),
         worktree=worktree,
         limits=plan.Limits(max_iterations, attempts, max_idle, _seconds(max_time), _seconds(timeout)),
     )

@@ -14,10 +14,10 @@ from cos.continuity import state
 from cos.files import Unreadable, read_text, stamp, write_text
 from cos.loop import judges
 from cos.loop.journal import Attempt, Journal, Verdict
-from cos.loop.plan import Plan
-from cos.loop.processes import Processes
+from cos.loop.plan import Plan, Stop
+from cos.loop.processes import MARK, Processes
 from cos.loop.tasks import Item, TaskList
-from cos.loop.workspace import Workspace
+from cos.loop.workspace import MOVER, Workspace
 from cos.masking import masked
 from cos.model import CosError
 from cos.project import CONFIG, Project, within
@@ -42,7 +42,7 @@ class Bench:
         self.home, self.plan, self.journal, self.space = home, plan, journal, space
         self.processes, self.attempt, self.deadline = processes, attempt, deadline
         self._started = time.time()
-        self._litter: dict[str, int] = {}
+        self._kept = journal.replaced
         self._governing = (CONFIG, *(set(Index(home).settings.rules) - {"."}))
         self._save()
         self.restore_list()
@@ -60,14 +60,10 @@ class Bench:
         except Unreadable:
             judges.restore({self.plan.tasks: (text, 0o100644)}, self.space.root, self._kept)
 
-    @property
-    def _kept(self) -> str:
-        return os.path.join(self.journal.folder, "replaced")
-
     def work(self) -> list[str]:
         """The paths changed for this task, in commits or not."""
         changed = dict.fromkeys([*self.space.dirt(), *self.space.committed_since(self.attempt.base)])
-        foreign = {*self.journal.read().litter.get(self.space.root, ()), *self._others_edits()}
+        foreign = {*self.journal.litter(self.space.root), *self._others_edits()}
         return [path for path in changed if path not in foreign and not is_loops_own(self.plan, path)]
 
     def _others_edits(self) -> list[str]:
@@ -81,22 +77,34 @@ class Bench:
     def stamps(self) -> dict[str, int]:
         return {path: stamp(self._path(path)) for path in self.work()}
 
+    def changed_tracked(self) -> set[str]:
+        return {path for path, flags in self.space.dirt().items() if flags != "??"}
+
     @contextmanager
-    def littering(self) -> Iterator[None]:
+    def littering(self, tracked_too: bool) -> Iterator[None]:
         """What appears meanwhile is no work of the agent's, until the agent changes it."""
-        before = self.space.dirt()
+        before, litter = self.space.dirt(), self.journal.litter(self.space.root)
         yield
-        with self.journal.change() as entries:
-            litter = entries.litter.get(self.space.root, [])
-            entries.litter[self.space.root] = sorted({*litter, *(self.space.dirt().keys() - before.keys())})
-        self._litter = {path: stamp(self._path(path)) for path in entries.litter[self.space.root]}
+        new = [
+            path for path, flags in self.space.dirt().items() if path not in before and (tracked_too or flags == "??")
+        ]
+        self.journal.set_litter(self.space.root, [*litter, *new])
+
+    def thaw_outputs(self) -> None:
+        """What the first baseline has written, such as a report, is the judge's output and not its measure."""
+        for name in judges.differing(self.attempt.frozen, self.space.root):
+            del self.attempt.frozen[name]
+        self._save()
+
+    def _is_disturbed(self) -> bool:
+        theirs = (move and not move.startswith(MOVER) for move in self.space.moves()[self.attempt.moves :])
+        return self.space.root == self.home.root and any(theirs)
 
     def mend(self) -> list[str]:
         """Undo what no agent may do. Returns the files of the judges and the rules that it changed."""
+        if self._is_disturbed():
+            raise Stop("somebody else used git in this tree, so the unjudged work is left in it; try --worktree")
         self.space.return_to(self.attempt.branch)
-        with self.journal.change() as entries:
-            untouched = [path for path, known in self._litter.items() if stamp(self._path(path)) == known]
-            entries.litter[self.space.root] = untouched
         self.restore_list()
         tampered = judges.restore(self.attempt.frozen, self.space.root, self._kept)
         return tampered + [path for path in self.work() if any(within(path, one) for one in self._governing)]
@@ -124,6 +132,7 @@ class Bench:
         """Output is indented, so that it stays text."""
         shown = "".join(f"    {line}\n" for line in masked(output[-4000:]).replace("\0", "").strip().splitlines()[-40:])
         entry = f"\n## {time.strftime('%Y-%m-%d %H:%M')} task {item.id}: {outcome}\n" + f"\n{shown}" * bool(shown)
+        os.makedirs(os.path.dirname(self._path(self.plan.progress)), exist_ok=True)
         with open(self._path(self.plan.progress), "a", encoding="utf-8") as file:
             file.write(entry)
 
@@ -154,7 +163,9 @@ class Bench:
             f"{subject}\n\nTask {item.id} of {os.path.basename(self.plan.tasks)}: {blocked or 'passed its judge'}."
         )
         try:
-            commit = self.space.commit([*paths, self.plan.tasks, self.plan.progress], message.replace("\0", ""))
+            commit = self.space.commit(
+                [*paths, self.plan.tasks, self.plan.progress], message.replace("\0", ""), self._git
+            )
         except CosError:
             if not blocked:
                 raise
@@ -165,7 +176,19 @@ class Bench:
             del entries.attempts[self.space.root]
         return verdict
 
+    def _git(self, words: list[str], given: bytes) -> None:
+        env = os.environ | {MARK: f"{self.processes.token}-commit"}
+        ran = self.processes.run(words, self.space.root, env, self.plan.limits.command_seconds, given)
+        self.processes.clear()
+        if ran.ending != "exited":
+            self.space.unlock_git(time.time())
+        if not ran.passed:
+            raise CosError(f"git commit {ran}: {ran.output.strip()}")
+
     def set_aside(self, item: Item) -> str:
+        for path, flags in self.space.dirt().items():
+            if flags == "??" and os.path.lexists(self._path(f"{path}/.git")) and path in self.work():
+                judges.take_out(self._path(path), self._kept)  # A branch cannot hold another repository.
         self.space.return_to(self.attempt.branch)
         judges.restore(self.attempt.frozen, self.space.root, self._kept)
         aside = self.space.set_aside(self.work(), self.attempt.base, slug(item.id, "task"))
@@ -175,7 +198,12 @@ class Bench:
 
     def abandon(self, item: Item) -> str:
         """The run ends with this task unfinished. It stays open, and the tree is as it was."""
-        aside = self.set_aside(item)
+        aside = ""
+        if not self._is_disturbed():
+            aside = self.set_aside(item)
+        elif self.space.branch == self.attempt.branch:
+            self.restore_list()
+            judges.restore(self.attempt.frozen, self.space.root, self._kept)
         with self.journal.change() as entries:
             del entries.attempts[self.space.root]
         return aside

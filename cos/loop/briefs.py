@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 
 from cos.commands.anchor import order_from
@@ -36,6 +37,10 @@ def rules_inline(project: Project, item: Item, token: str) -> str:
     return render.whole(order.task, load.closure)
 
 
+def _prose(progress: str) -> str:
+    return re.sub(r"(?s)\A# [^\n]*|<!--.*?-->", "", progress).strip()
+
+
 def for_builder(home: Project, item: Item, judge: str, rules: str, progress: str, findings: list[str]) -> str:
     current = state.content(home, state.CURRENT)
     sections = {
@@ -48,7 +53,7 @@ def for_builder(home: Project, item: Item, judge: str, rules: str, progress: str
         ),
         "Rules": rules,
         "Current state": current and state.announced(state.CURRENT, current),
-        "Recent progress": progress,
+        "Recent progress": _prose(progress),
         "Before you start": "\n\n".join(findings),
     }
     return "\n\n".join(f"# {title}\n\n{text}" for title, text in sections.items() if text) + "\n"

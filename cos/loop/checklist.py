@@ -17,7 +17,9 @@ class Checklist:
     def __init__(self, text: str) -> None:
         lines = text.split("\n")
         self._offsets = [0, *accumulate(len(line) + 1 for line in lines)]
-        spans = [span(token) for token in outline(text).document.tokens if token.type == "list_item_open"]
+        tokens = outline(text).document.tokens
+        code = {line for token in tokens if token.type == "fence" for line in range(*span(token))}
+        spans = [span(token) for token in tokens if token.type == "list_item_open"]
         self._boxes = [(start, end, box) for start, end in spans if (box := _BOX.fullmatch(lines[start]))]
         nested = [
             [one for one in self._boxes[at + 1 : at + 1 + end - start] if one[0] < end]
@@ -26,8 +28,10 @@ class Checklist:
         bodies, fields = {}, {}
         for (start, end, _), inner in zip(self._boxes, nested, strict=True):
             theirs = {line for first, last, _ in inner for line in range(first, last)}
-            bodies[start] = "\n".join(lines[line] for line in range(start + 1, end) if line not in theirs).rstrip()
-            fields[start] = {name.lower(): value for name, value in _FIELD.findall(bodies[start])}
+            own = [line for line in range(start + 1, end) if line not in theirs]
+            bodies[start] = "\n".join(lines[line] for line in own).rstrip()
+            prose = "\n".join(lines[line] for line in own if line not in code)
+            fields[start] = {name.lower(): value for name, value in _FIELD.findall(prose)}
         ids = {start: fields[start].get("id") or str(at) for at, (start, _, _) in enumerate(self._boxes, 1)}
         self.items = [
             Item(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Literal
 
@@ -12,7 +12,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
 from cos.authoring.adopt.manifest import digest
-from cos.files import read_text, write_raw
+from cos.files import read_text, stamp, write_raw
 from cos.loop.judges import Frozen
 from cos.model import CosError
 from cos.project import Project
@@ -26,6 +26,7 @@ class Attempt(BaseModel):
     base: str
     branch: str
     token: str
+    moves: int  # The length of the reflog at the start.
     tasks: str  # The list as it must read, whatever the agent does to the file.
     frozen: Frozen
     paths: list[str] = []  # The judged work, once it is being committed.
@@ -40,7 +41,7 @@ class Verdict(BaseModel):
 class Entries(BaseModel):
     verdicts: dict[str, Verdict] = {}  # By task key.
     attempts: dict[str, Attempt] = {}  # By the root of the workspace.
-    litter: dict[str, list[str]] = {}  # What set-up and judges left in each workspace.
+    litter: dict[str, dict[str, int]] = {}  # What set-up and judges left in each workspace, with its stamp.
 
 
 def loops_folder(project: Project) -> str:
@@ -83,6 +84,20 @@ class Journal:
             entries = self.read()
             yield entries
             write_raw(self._path, entries.model_dump_json())
+
+    def litter(self, root: str) -> list[str]:
+        """What anybody has changed since is no litter any more."""
+        known = self.read().litter.get(root, {})
+        return [path for path, then in known.items() if stamp(os.path.join(root, path)) == then]
+
+    def set_litter(self, root: str, paths: Iterable[str]) -> None:
+        with self.change() as entries:
+            entries.litter[root] = {path: stamp(os.path.join(root, path)) for path in paths}
+
+    @property
+    def replaced(self) -> str:
+        """The folder for what the loop took out of the tree."""
+        return os.path.join(self.folder, "replaced")
 
     def take(self, key: str) -> BaseFileLock | None:
         return try_lock(os.path.join(self.folder, f"{key}.lock"))

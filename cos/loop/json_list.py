@@ -15,6 +15,7 @@ from cos.model import CosError
 _LISTS = ("features", "userStories", "user_stories", "stories", "tasks")
 _FLAGS = ("passes", "complete", "completed", "done", "status")
 _DONE = ("done", "complete", "completed", "passed", "passing")
+_HELD = ("blocked", "cancelled", "canceled", "skipped", "deferred", "wontfix")
 _GAP = re.compile(r"[\s,:]*")
 _Names = Annotated[
     list[str], BeforeValidator(lambda given: given if isinstance(given, list) else [given] * bool(given))
@@ -76,7 +77,7 @@ class JsonList:
         raw, line = self._raw[position], self.text.count("\n", 0, self._starts[position]) + 1
         try:
             task = _Task.model_validate(
-                {k: v for k, v in raw.items() if v not in (None, "")} if isinstance(raw, dict) else raw
+                {k: v for k, v in raw.items() if v not in (None, "", [])} if isinstance(raw, dict) else raw
             )
         except ValidationError as error:
             fault = error.errors()[0]
@@ -92,7 +93,7 @@ class JsonList:
             text=json.dumps(said, indent=1, ensure_ascii=False),
             line=line,
             done=status in _DONE if task.passes is None else task.passes,
-            blocked=str(task.blocked or "") or "its status says so" * (status == "blocked"),
+            blocked=str(task.blocked or "") or f"its status is {status}" * (status in _HELD),
             priority=task.priority or "",
             after=tuple(task.after),
             judge=task.judge or "",

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 import time
+from pathlib import Path
 from typing import Any
 
 from cos.authoring import candidates
@@ -12,6 +13,7 @@ from cos.claims import slots
 from cos.insight.site import slot_json
 from cos.loop.run import Loop
 from cos.model import count, some
+from cos.project import git
 from cos.store.ledger import Ledger
 
 
@@ -36,13 +38,29 @@ def report(loop: Loop) -> dict[str, Any]:
         "open": unfinished,
         "branch": loop.space.branch.removeprefix("refs/heads/"),
         "worktree": None if loop.space.root == loop.home.root else loop.space.root,
+        "to_merge": _to_merge(loop, [verdict.commit for verdict in verdicts.values()]),
+        "in_the_way": [name for name in (loop.plan.tasks, loop.plan.progress) if _is_in_the_way(loop, name)],
         "set_aside": tally.asides,
+        "replaced": [str(one) for one in Path(loop.journal.replaced).glob("*") if one.lstat().st_ctime > tally.started],
         "slots": [slot_json(ledger, slot) for slot in slots.open_slots(ledger)] if ledger else [],
         "candidates": candidates.names(loop.home),
         "rounds": tally.rounds,
         "seconds": round(time.time() - tally.started),
         "tokens": tally.tokens or None,
     }
+
+
+def _to_merge(loop: Loop, commits: list[str]) -> list[str]:
+    """The loops' branches that hold one of these commits, and that the user's branch lacks."""
+    containing = [f"--contains={commit}" for commit in commits]
+    listing = ["branch", "--format=%(refname:short)", "--no-merged=HEAD", *containing, "--list", "cos/loop/*"]
+    return git(loop.home.root, *listing, check=False).split() if commits else []
+
+
+def _is_in_the_way(loop: Loop, name: str) -> bool:
+    """git refuses to merge over a file that it does not keep."""
+    elsewhere = loop.space.root != loop.home.root and not os.path.isabs(name)
+    return elsewhere and bool(git(loop.home.root, "ls-files", "-o", "--exclude-standard", "--", name))
 
 
 def _bring_candidates_home(loop: Loop) -> None:
@@ -62,14 +80,16 @@ def as_text(found: dict[str, Any]) -> str:
             f"{o['id']}: {o['title']}" + f" (after {some(o['after'])})" * bool(o["after"]) for o in found["open"]
         ],
         "Unfinished changes are on these branches": found["set_aside"],
+        "Changes to frozen files were undone, and kept here": found["replaced"][:20],
         "Open slots": [f"{one['id']} {one['path']}: {one['note']}" for one in found["slots"]],
         "Rule candidates, for `cos review`": found["candidates"],
     }
     lines = [f"The loop stopped: {found['stopped']}"]
     for title, rows in sections.items():
         lines += [title, *(f"  {row}" for row in rows)] if rows or title.startswith("Done") else []
-    if found["worktree"]:
-        lines.append(f"The work is on a branch of its own: git merge {found['branch']}")
+    lines += [f"The work is on a branch of its own: git merge {branch}" for branch in found["to_merge"]]
+    if found["to_merge"] and found["in_the_way"]:
+        lines.append(f"First move your uncommitted {some(found['in_the_way'])} away: the branch has its own.")
     tokens = f"{found['tokens']:,} tokens" if found["tokens"] else "tokens not known"
     return "\n".join(
         [*lines, f"{count(found['rounds'], 'round')}, {found['seconds'] // 60} min {found['seconds'] % 60} s, {tokens}"]

@@ -36,6 +36,7 @@ class Plan:
     evaluator: str
     setup: str
     progress: str
+    editable: tuple[str, ...]  # Absolute. Files that a judge names, but that are the work.
     worktree: bool
     limits: Limits
 
@@ -56,5 +57,5 @@ def setup_command(project: Project) -> str:
 def progress_file(project: Project, tasks: str) -> str:
     """The one that lies beside the list already, else a new one there."""
     names = [os.path.join(os.path.dirname(tasks), name) for name in _PROGRESS_FILES]
-    names = [name for name in names if name != tasks]
+    names = [project.relative(project.path(name)) or name for name in names if name != tasks]
     return next((name for name in names if os.path.exists(project.path(name))), names[0])

@@ -11,11 +11,12 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Literal
+from typing import IO, Literal
 
 import psutil
 
@@ -53,6 +54,11 @@ def end_all(token: str, groups: Iterable[int], since: float) -> None:
         time.sleep(0.02)
 
 
+def _drain(pipe: IO[bytes]) -> None:
+    while os.read(pipe.fileno(), 1 << 16):
+        pass
+
+
 class Processes:
     def __init__(self, heartbeat: Callable[[], None]) -> None:
         self.token, self._since, self._heartbeat = os.urandom(6).hex(), time.time(), heartbeat
@@ -63,13 +69,13 @@ class Processes:
             guard, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, bufsize=0, start_new_session=True
         )
 
-    def run(self, command: str, folder: str, env: dict[str, str], seconds: float, given: str = "") -> Ran:
+    def run(self, words: list[str], folder: str, env: dict[str, str], seconds: float, given: bytes = b"") -> Ran:
         """What the command leaves running lives on until `clear`. Text reaches it only on standard input."""
         with tempfile.TemporaryFile() as stdin:
-            stdin.write(given.encode(errors="replace"))
+            stdin.write(given)
             stdin.seek(0)
             child = subprocess.Popen(
-                ["/bin/sh", "-c", command], cwd=folder, env=env, stdin=stdin, stdout=subprocess.PIPE,
+                words, cwd=folder, env=env, stdin=stdin, stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT, start_new_session=True,
             )  # fmt: skip
         self._groups.append(child.pid)
@@ -78,6 +84,8 @@ class Processes:
         if ran.ending != "exited":
             end_all(env[MARK], [child.pid], self._since)
             child.wait()
+        # A server that it left running would die of a closed pipe, or stall on a full one.
+        threading.Thread(target=_drain, args=[child.stdout], daemon=True).start()
         return ran
 
     def _watch(self, child: subprocess.Popen[bytes], deadline: float) -> Ran:

@@ -21,9 +21,9 @@ from cos.setup.places import HostName
 from cos.store import agents
 from cos.store.ledger import Ledger
 
-_LIMIT = r"(?i)usage limit|(hit|reached) your \w* ?limit|(hour|week)\w* limit reached"
-_LIMIT += (
-    r"|rate[ _]limit[ _](error|exceeded|reached)|429 too many requests|(exceeded your current|insufficient)[ _]quota"
+_LIMIT = (
+    r"(?i)usage limit|(hit|reached) your \w* ?limit|(hour|week)\w* limit reached|rate_limit_(error|exceeded)"
+    r"|(API Error|last status): 429|(exceeded your current|insufficient)[ _]quota"
 )
 _NOT_FOUND = 127
 
@@ -47,9 +47,16 @@ class Limited:
     until: float  # 0 if it does not say when.
 
 
+def _limited(ran: Ran, prompt: str) -> Limited | None:
+    said = "\n".join(line for line in ran.output[-2000:].split("\n") if line.strip() not in prompt)
+    if ran.ending == "exited" and re.search(_LIMIT, said[-600:]):
+        return Limited(float(when[1]) if (when := re.search(r"\|(\d{10})\b", said)) else 0)
+    return None
+
+
 class Round:
-    def __init__(self, bench: Bench, item: Item, number: int) -> None:
-        self.bench, self.item, self.plan = bench, item, bench.plan
+    def __init__(self, bench: Bench, item: Item, number: int, is_first: bool) -> None:
+        self.bench, self.item, self.plan, self.is_first = bench, item, bench.plan, is_first
         self.token, self.tokens = f"{bench.processes.token}-{number}-{os.urandom(2).hex()}", 0
 
     def run(self, last: Failed | None) -> Passed | Failed | Limited:
@@ -65,27 +72,30 @@ class Round:
             {"COS_TASK": self.item.id} if for_task else {}
         )
         seconds = min(self.plan.limits.command_seconds, max(self.bench.deadline - time.time(), 0.1))
-        ran = self.bench.processes.run(command, self.bench.space.root, env, seconds, given)
+        ran = self.bench.processes.run(
+            ["/bin/sh", "-c", command], self.bench.space.root, env, seconds, given.encode(errors="replace")
+        )
         if role != "setup":  # A server that the set-up starts lives for the whole round.
             self.bench.processes.clear(env[MARK], keep=bool(self.plan.setup))
         return ran
 
     def _run(self, last: Failed | None) -> Passed | Failed | Limited:
         bench, plan = self.bench, self.plan
-        with bench.littering():
+        with bench.littering(tracked_too=True):
             if plan.setup and not (ran := self._command(plan.setup, "setup", for_task=False)).passed:
                 raise Stop(f"the set-up script {ran}:\n{ran.output[-2000:]}")
             baseline = self._command(plan.judge, "baseline", for_task=False)
+        if self.is_first:
+            bench.thaw_outputs()
         findings = [f"The last round on this task failed: {last.why}\n{last.output[-6000:]}"] if last else []
-        findings += [] if baseline.passed else [f"The baseline check {baseline}:\n{baseline.output[-3000:]}"]
+        findings += [] if baseline.passed else [f"The baseline check {baseline}.\n{baseline.output[-3000:]}".strip()]
         before, prompt = bench.stamps(), self._prompt(findings)
         agent = self._command(plan.agent, "agent", given=prompt)
         sessions = self._sessions()
         tampered = bench.mend()
         idle = bench.stamps() == before
-        said = "\n".join(line for line in agent.output[-2000:].split("\n") if line.strip() not in prompt)
-        if agent.ending == "exited" and (idle or agent.status) and re.search(_LIMIT, said[-600:]):
-            return Limited(float(when[1]) if (when := re.search(r"\|(\d{10})\b", said)) else 0)
+        if (idle or agent.status) and (limited := _limited(agent, prompt)):
+            return limited
         if agent.status == _NOT_FOUND:
             raise Stop(f"the agent's command was not found:\n{agent.output[-500:]}")
         if plan.host:
@@ -95,11 +105,13 @@ class Round:
         if not agent.passed:
             return Failed(f"the agent {agent}", agent.output, idle)
         paths = bench.work()
-        with bench.littering():
+        with bench.littering(tracked_too=False):  # What a formatter among the judges changes is part of the work.
             verdict = self._judge(baseline, paths)
         if verdict is None and (tampered := bench.mend()):
             verdict = Failed(f"the judged code changed what judges or governs it: {some(tampered)}")
-        return Passed(paths) if verdict is None else Failed(verdict.why, verdict.output, idle)
+        if isinstance(verdict, Failed):
+            return Failed(verdict.why, verdict.output, idle)
+        return verdict or Passed(bench.work())
 
     def _prompt(self, findings: list[str]) -> str:
         project = self.bench.space.project
@@ -110,7 +122,7 @@ class Round:
         judge = self.item.judge or self.plan.judge
         return briefs.for_builder(self.bench.home, self.item, judge, rules, self.bench.progress()[-3000:], findings)
 
-    def _judge(self, baseline: Ran, paths: list[str]) -> Failed | None:
+    def _judge(self, baseline: Ran, paths: list[str]) -> Failed | Limited | None:
         ran = self._command(self.item.judge or self.plan.judge, "judge")
         if ran.status == baseline.status == _NOT_FOUND:
             raise Stop(f"the judge needs a program that is not found:\n{ran.output[-500:]}")
@@ -123,12 +135,17 @@ class Round:
             return Failed("nothing was changed, and the judge passed before too")
         return self._evaluate(paths) if self.plan.evaluator else None
 
-    def _evaluate(self, paths: list[str]) -> Failed | None:
-        before, prompt = self.bench.stamps(), briefs.for_evaluator(self.item, paths, self.bench.attempt.base)
+    def _evaluate(self, paths: list[str]) -> Failed | Limited | None:
+        bench, prompt = self.bench, briefs.for_evaluator(self.item, paths, self.bench.attempt.base)
+        before, tracked = bench.stamps(), bench.changed_tracked()
         ran = self._command(self.plan.evaluator, "evaluator", given=prompt)
-        if not ran.passed or re.search(r"(?m)^\W*VETO\b", ran.output):
+        vetoed = re.search(r"(?m)^\W*VETO\b", ran.output)
+        if not vetoed and (ran.status or len(ran.output) < 200) and (limited := _limited(ran, prompt)):
+            return limited
+        if vetoed or not ran.passed:
             return Failed("the evaluator vetoed it", ran.output)
-        return Failed("the evaluator changed the work") if not before.items() <= self.bench.stamps().items() else None
+        is_intact = before.items() <= bench.stamps().items() and bench.changed_tracked() <= tracked
+        return None if is_intact else Failed("the evaluator changed the work")
 
     def _sessions(self) -> list[str]:
         """Those that this round's agent started. Their claims end with it, however it ended."""
@@ -147,8 +164,10 @@ class Round:
         sql = "SELECT 1 FROM loads WHERE session = ? AND kind = 'anchor' AND proof = 'verified'"
         if any(Ledger(self.bench.home).rows(sql, session) for session in sessions):
             return
-        findings = doctor.examine_host(self.bench.space.project, HostName(self.plan.host))
-        fixes = [f"{one.check}: {one.detail}; {one.fix}" for one in findings if one.fix]
-        cause = "the agent loaded no rules" if sessions else "no cos hook fired"
-        lines = [f"the round had no verified delivery ({cause}). `cos doctor` says:", *(fixes or ["all is in order"])]
+        if sessions:
+            lines = ["the round had no verified delivery: the hooks fired, but the agent loaded no rules."]
+        else:
+            findings = doctor.examine_host(self.bench.space.project, HostName(self.plan.host))
+            fixes = [f"{one.check}: {one.detail}; {one.fix}" for one in findings if one.fix] or ["all is in order"]
+            lines = ["the round had no verified delivery: no cos hook fired. `cos doctor` says:", *fixes]
         raise Stop("\n  ".join([*lines, f"The agent {agent}: {agent.output[-500:].strip()}"]))

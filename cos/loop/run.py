@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import time
 from collections.abc import Callable
@@ -14,13 +15,13 @@ from cos.files import read_text, write_text
 from cos.insight.status import live_agents
 from cos.loop import judges, workspace
 from cos.loop.bench import Bench, is_loops_own
-from cos.loop.journal import Attempt, Journal, Verdict, loops_folder
+from cos.loop.journal import Attempt, Journal, Verdict, loops_folder, try_lock
 from cos.loop.plan import Plan, Stop
 from cos.loop.processes import Processes, end_all
 from cos.loop.rounds import Failed, Limited, Passed, Round
 from cos.loop.tasks import Item, TaskList
 from cos.loop.workspace import Workspace
-from cos.model import CosError, count
+from cos.model import CosError, count, some
 from cos.preflight import roots
 from cos.project import CONFIG, Project, git
 from cos.store.index import Index
@@ -30,8 +31,13 @@ _AFTER_DEATH = 0.5  # Seconds in which the guard ends a killed loop's agent.
 _FIRST_WAIT, _LONGEST_WAIT = 5, 900
 
 
-def ask_to_stop(project: Project) -> None:
+def ask_to_stop(project: Project) -> bool:
+    """Returns whether a loop is running."""
+    locks = [try_lock(path) for path in glob.glob(os.path.join(glob.escape(loops_folder(project)), "*.lock"))]
+    if all(locks):
+        return False
     write_text(os.path.join(loops_folder(project), "stop"), f"{time.time()}\n")
+    return True
 
 
 @dataclass
@@ -65,19 +71,33 @@ class Loop:
         self._start = git(home.root, "rev-parse", "HEAD").strip()
 
     def _freeze(self, here: Workspace | None) -> tuple[TaskList, judges.Frozen]:
-        """While an attempt stands, the files may hold an agent's edits, so the journal's copies count."""
-        path, attempts = self.home.path(self.plan.tasks), self.journal.read().attempts
-        commands = [self.plan.judge, self.plan.evaluator, self.plan.setup]
-        for root, attempt in attempts.items():
-            is_live = root != self.home.root or here is None or self._is_as_left(root, [self.plan.tasks])
-            if (root == self.home.root or os.path.isabs(self.plan.tasks)) and is_live:
-                text, frozen = attempt.tasks, attempt.frozen
-                break
-        else:
-            text, frozen = read_text(path, self.plan.tasks), {}
-        tasks = TaskList(self.plan.tasks, text)
-        frozen = judges.named_files([*commands, *(item.judge for item in tasks.items)], self.home.root) | frozen
-        return tasks, {name: one for name, one in frozen.items() if not is_loops_own(self.plan, name)}
+        """While an attempt stands, the files may hold an agent's edits, so the journal's copies count.
+
+        That ends, file by file, once a person has touched it since the loop died.
+        """
+        name, home, attempts = self.plan.tasks, self.home.root, self.journal.read().attempts
+        root = next((root for root in attempts if root == home or os.path.isabs(name)), None)
+
+        def is_agents(path: str) -> bool:
+            return root is not None and (root != home or here is None or self._is_as_left(home, [path]))
+
+        tasks = TaskList(
+            name, attempts[root].tasks if root and is_agents(name) else read_text(self.home.path(name), name)
+        )
+        if root:
+            still_open = {item.key for item in TaskList(name, attempts[root].tasks).items if not item.done}
+            judged = {attempts[root].key} if attempts[root].phase == "committing" else set()
+            if claimed := [item for item in tasks.items if item.done and item.key in still_open - judged]:
+                raise CosError(
+                    f"{name}:{claimed[0].line}: no judge has passed this task; a killed run's agent may have marked it",
+                    "take the mark away; or take the task off the list, if you know that it is done",
+                )
+        kept = {path: one for path, one in attempts[root].frozen.items() if is_agents(path)} if root else {}
+        frozen = judges.for_plan(self.plan, tasks.items, home) | kept
+        editable = {path for path in frozen if os.path.realpath(self.home.path(path)) in self.plan.editable}
+        return tasks, {
+            path: one for path, one in frozen.items() if not (path in editable or is_loops_own(self.plan, path))
+        }
 
     def _is_as_left(self, root: str, paths: list[str]) -> bool:
         """Whether nobody has touched these since the loop that worked there died."""
@@ -90,7 +110,7 @@ class Loop:
 
     def _is_free(self, space: Workspace) -> bool:
         """Whether nobody else has work in this tree, or is at work in it."""
-        litter, ledger = self.journal.read().litter.get(space.root, []), Ledger.existing(self.home)
+        litter, ledger = self.journal.litter(space.root), Ledger.existing(self.home)
         theirs = [
             p
             for p, flags in space.dirt().items()
@@ -104,7 +124,10 @@ class Loop:
             marks = [here.git("rev-parse", "--git-path", "logs/HEAD")] * (attempt.phase == "working")
             if self._is_as_left(here.root, [*here.dirt(), *marks]):
                 return here
-            self.say("The tree has changed since the last run died, so its unfinished work is left there untouched.")
+            self.say("The tree has changed since the last run died, so its unfinished work is left there.")
+            judges.restore(self.frozen, here.root, self.journal.replaced)
+            if attempt.phase == "working":
+                write_text(self.home.path(self.plan.tasks), self.tasks.text)
             with self.journal.change() as entries:
                 del entries.attempts[here.root]
         base = attempt.base if attempt and not here else git(self.home.root, "rev-parse", "HEAD").strip()
@@ -117,17 +140,12 @@ class Loop:
 
     def _furnished(self, space: Workspace | None) -> Workspace:
         assert space
-        before = space.dirt()
+        before, litter = space.dirt(), self.journal.litter(space.root)
         space.borrow(self.home, [*self._needs, self.plan.progress])
         judges.restore(
-            {n: one for n, one in self.frozen.items() if not os.path.isabs(n)},
-            space.root,
-            os.path.join(self.journal.folder, "replaced"),
+            {n: one for n, one in self.frozen.items() if not os.path.isabs(n)}, space.root, self.journal.replaced
         )
-        with self.journal.change() as entries:
-            entries.litter[space.root] = sorted(
-                {*entries.litter.get(space.root, ()), *(space.dirt().keys() - before.keys())}
-            )
+        self.journal.set_litter(space.root, [*litter, *(space.dirt().keys() - before.keys())])
         self.say(f"Working in {space.root}, on the branch {space.branch.removeprefix('refs/heads/')}.")
         return space
 
@@ -140,19 +158,20 @@ class Loop:
             merged = (
                 git(self.home.root, "merge-base", verdict.commit, self._start, check=False).strip() == verdict.commit
             )
-            return not (merged or verdict.blocked) and bool(
-                git(self.home.root, "branch", "--contains", verdict.commit, check=False)
-            )
+            return not merged and bool(git(self.home.root, "branch", "--contains", verdict.commit, check=False))
 
         open_keys = {item.key for item in self.tasks.items if not item.done}
         return {key: one for key, one in self.journal.read().verdicts.items() if key in open_keys and stands(one)}
 
     def run(self) -> None:
+        os.environ["GIT_REFLOG_ACTION"] = workspace.MOVER
         self.processes = Processes(lambda: self.journal.beat(self.space.root))
         try:
             for command in self.plan.commands:
                 if missing := judges.missing_program(command, self.space.root):
                     raise Stop(f"{missing} is not found")
+            if self.frozen:
+                self.say(f"Frozen for this run: {some(self.frozen, 10)}. --editable FILE leaves one to the agent.")
             self._resume()
             while taken := self._take():
                 item, lock = taken
@@ -160,6 +179,8 @@ class Loop:
                 lock.release()
         except Stop as stop:
             self.tally.stopped = str(stop)
+        except CosError as error:
+            self.tally.stopped = error.message
         except KeyboardInterrupt:
             self.tally.stopped = "a person asked it to stop"
         finally:
@@ -215,7 +236,17 @@ class Loop:
         blocked = {key: one.blocked for key, one in verdicts.items() if one.blocked}
         text = self.tasks.marked(verdicts.keys() - blocked.keys(), blocked)
         where = {"base": self.space.head, "branch": self.space.branch, "token": self.processes.token}
-        return self._bench(Attempt(phase="working", key=item.key, tasks=text, frozen=self.frozen, paths=[], **where))
+        return self._bench(
+            Attempt(
+                phase="working",
+                key=item.key,
+                tasks=text,
+                frozen=self.frozen,
+                paths=[],
+                moves=len(self.space.moves()),
+                **where,
+            )
+        )
 
     def _work_on(self, item: Item, bench: Bench) -> None:
         try:
@@ -240,18 +271,20 @@ class Loop:
             self._check_gates()
             self.say(f"Round {self.tally.rounds + 1}, task {item.id}: {item.title[:100]}")
             self.space.borrow(self.home, [state.CURRENT], overwrite=True)
-            one = Round(bench, item, self.tally.rounds + 1)
+            one = Round(bench, item, self.tally.rounds + 1, is_first=not self.tally.rounds and pause == _FIRST_WAIT)
+            self.tally.rounds += 1
             try:
                 outcome = one.run(last)
             finally:
                 self.tally.tokens += one.tokens
+                self.frozen = bench.attempt.frozen
             if not isinstance(outcome, Limited):
                 break
+            self.tally.rounds -= 1
             seconds = max(outcome.until - time.time(), 1) if outcome.until > self.tally.started else pause
             self.say(f"  a usage limit: waiting {seconds:,.0f} s")
             self._wait(seconds)
             pause = min(3 * pause, _LONGEST_WAIT)
-        self.tally.rounds += 1
         self.tally.idle = self.tally.idle + 1 if isinstance(outcome, Failed) and outcome.idle else 0
         if not isinstance(outcome, Passed):
             return outcome

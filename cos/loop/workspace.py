@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 import time
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from itertools import count
 
 from filelock import BaseFileLock
@@ -15,6 +15,9 @@ from cos.authoring.adopt.manifest import digest
 from cos.loop.journal import Journal, loops_folder, try_lock
 from cos.model import CosError
 from cos.project import Project, git
+
+MOVER = "cos loop"  # As GIT_REFLOG_ACTION, it tells what the loop and its agents do in git from what a person does.
+_LISTED = ("--pathspec-from-file=-", "--pathspec-file-nul")
 
 
 class Workspace:
@@ -28,7 +31,7 @@ class Workspace:
 
     def _with(self, paths: Iterable[str], *arguments: str) -> None:
         if listed := "\0".join(paths):
-            git(self.root, *arguments, "--pathspec-from-file=-", "--pathspec-file-nul", stdin=listed)
+            git(self.root, *arguments, *_LISTED, stdin=listed)
 
     @property
     def head(self) -> str:
@@ -37,6 +40,10 @@ class Workspace:
     @property
     def branch(self) -> str:
         return self.git("symbolic-ref", "-q", "HEAD", check=False)
+
+    def moves(self) -> list[str]:
+        """Why HEAD has moved, each time, oldest first."""
+        return git(self.root, "reflog", "--format=%gs").splitlines()[::-1]
 
     def has(self, commit: str) -> bool:
         return self.git("merge-base", commit, "HEAD", check=False) == commit
@@ -58,12 +65,13 @@ class Workspace:
         if branch and self.branch != branch:
             self.git("symbolic-ref", "HEAD", branch)
 
-    def commit(self, paths: Collection[str], message: str) -> str:
-        """Only these paths, whatever else is staged. The repository's own commit hooks run."""
+    def commit(self, paths: Collection[str], message: str, run: Callable[[list[str], bytes], None]) -> str:
+        """Only these paths, whatever else is staged. The repository's own commit hooks run, so `run` bounds it."""
         self._stage(paths)
         dirty = self.dirt()
         if staged := [path for path in paths if path in dirty]:
-            self._with(staged, "commit", "-q", "-m", message, "--only")
+            words = ["git", "--literal-pathspecs", "-c", "maintenance.auto=false", "commit", "-qm", message, "--only"]
+            run([*words, *_LISTED], os.fsencode("\0".join(staged)))
         return self.head
 
     def unstage(self, paths: Collection[str]) -> None:
