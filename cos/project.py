@@ -25,8 +25,11 @@ class Project(Record):
 
     @property
     def state(self) -> str:
-        """Shared by all worktrees, and out of the reach of `git clean`."""
-        return os.path.join(self.git_common, "cos") if self.git_common else self.cache
+        """Shared by all worktrees, and out of the reach of `git clean`. A repository may hold several projects."""
+        if not self.git_common:
+            return self.cache
+        below = self.root[len(self.git_top) :] if within(self.root, self.git_top) else ""
+        return os.path.join(self.git_common, "cos") + (below and f"{os.sep}projects{below}")
 
     @property
     def ledger(self) -> str:

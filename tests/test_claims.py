@@ -116,6 +116,24 @@ def test_an_unattended_agent_cannot_change_what_governs_it(repo, path):
     assert "cos propose" in agent.denial(path) and agent.denial("a.py") == ""
 
 
+def test_an_edit_right_after_cos_back_waits_for_the_rules_that_return(repo):
+    agent = Agent(repo.with_rules())
+    agent.start()
+    repo.cos("away")
+    agent.anchor("net:timeouts")
+    repo.cos("back")
+    agent.follow(denial := agent.denial())
+    assert denial and "Ten seconds" in agent.seen and agent.denial() == ""
+
+
+def test_an_agent_cannot_shed_its_limits_by_anchoring_again(repo):
+    agent = Agent(repo.with_rules(), attended=True).opened("--none --target One --unattended")
+    repo.cos("state", "--session", agent.session, "--stop", "When the suite is green")
+    assert "unattended run" in agent.anchor("net:retry").denial("rules/net.rules.md")
+    agent.anchor("--none --target Two --unattended")
+    assert "suite is green" in agent.bash("cos state")
+
+
 def test_away_and_back(repo):
     agent = Agent(repo.with_rules(), attended=True).opened("net:calls --target One")
     assert agent.denial() and repo.json("away")["sessions"] == [agent.session]

@@ -24,6 +24,7 @@ SECTIONS = {
     "note": ("Note to self", "", "note to self"),
 }
 _PERSONS_OWN = ("goal", "stop", "approval")
+_NEW_TASK = "# State of this task\n"
 _MAP = (
     "# Map\n\n<!-- Where things are: one line for each, with its path in backticks. `cos check` finds dead paths. -->\n"
 )
@@ -50,10 +51,10 @@ def update(project: Project, name: str, change: Change, unattended: bool) -> Non
     if unattended and (fixed := [key for key in _PERSONS_OWN if key in change.values]):
         raise CosError(f"an unattended agent cannot change its --{fixed[0]}", "leave a --question for the person")
     if change.replaces and not (change.decide and change.because):
-        raise UsageError("--replaces needs --decide and --because")
+        raise UsageError("--replaces needs both the new decision (--decide) and the reason (--because)")
     if name != state.CURRENT:
         project.prepare(project.inside(state.TASKS))
-    text = _read(project, name, "# State of this task\n")
+    text = _read(project, name, _NEW_TASK)
     for key, value in change.values.items():
         text = _with_body(text, key, _as_text(value).split("\n") if value.strip() else [])
     if change.replaces:
@@ -69,6 +70,14 @@ def update(project: Project, name: str, change: Change, unattended: bool) -> Non
         if item:
             text = _with_body(text, key, [*_body(text, key), f"- {_one_line(item)}"])
     write_text(project.inside(name), text)
+
+
+def carry(project: Project, old: str, new: str, whole: bool) -> None:
+    values = {key: body for key, body in sections(_read(project, old, "")).items() if whole or key in _PERSONS_OWN}
+    text = _read(project, new, _NEW_TASK)
+    for key in filter(values.get, values):
+        text = _with_body(text, key, values[key].split("\n"))
+    write_text(project.inside(new), text)
 
 
 def sections(text: str) -> dict[str, str]:
@@ -117,6 +126,9 @@ def _without_item(text: str, name: str, key: str, words: str) -> tuple[str, str]
     items = re.split(r"\n(?=[-*+] |\d+[.)] )", "\n".join(_body(text, key)))
     found = [item for item in items if _one_line(words).lower() in " ".join(item.lower().split())]
     if len(found) != 1:
-        raise CosError(f"{len(found)} of the {key} in {name} hold the words: {words}", "quote words of just one")
+        shared = "" if found or name == state.CURRENT else f"; those that hold for everyone stand in {state.CURRENT}"
+        raise CosError(
+            f"{len(found)} of the {key} in {name} hold the words: {words}", f"quote words of just one{shared}"
+        )
     rest = "\n".join(item for item in items if item is not found[0])
     return _with_body(text, key, rest.split("\n") if rest else []), " ".join(found[0].lstrip("-*+ ").split())

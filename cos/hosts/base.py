@@ -65,6 +65,14 @@ class Host(ABC):
         """Whether this prompt was typed while the agent's turn `turn` was still running."""
         return False
 
+    def was_scheduled(self, event: Event, turn: str) -> bool:
+        """Whether a timer sent the prompt of `turn`."""
+        return False
+
+    def open_scripts(self, event: Event, offset: int) -> list[str]:
+        """The scripts that the model left running, and that stand in the way of a proof from `offset` on."""
+        return []
+
     def witnessed(self, event: Event, offset: int) -> list[str]:
         """The pushed texts, from `offset` on, that the model has seen."""
         return []

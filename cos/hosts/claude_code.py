@@ -11,10 +11,13 @@ from cos.hosts.base import Host, event_of, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection
+    from collections.abc import Callable, Collection
+    from typing import TypeVar
 
     from cos.events import What
     from cos.model import Json
+
+    _Found = TypeVar("_Found")
 
 EDIT_TOOLS = {"Write": "file_path", "Edit": "file_path", "MultiEdit": "file_path", "NotebookEdit": "notebook_path"}
 _LAG = 0.4  # Seconds to wait for the transcript, whose rows appear 50 to 80 ms late.
@@ -77,15 +80,34 @@ class ClaudeCode(Host):
         rows = (log.row_of(line) for _, line in log.backward(event.transcript, most=log.TAIL) if b'"promptId"' in line)
         return next(rows, {}).get("promptId") == turn
 
+    def was_scheduled(self, event: Event, turn: str) -> bool:
+        rows = _awaited(event, lambda: _prompt_rows(event.transcript, turn)) or ()
+        return any(row.get("turnOrigin") == "scheduled" for row in rows)
+
     def surviving(self, event: Event, turns: Collection[str], landmark: str) -> tuple[set[str], str]:
-        deadline = time.monotonic() + _LAG
-        while event.agent == event.session and log.size(event.transcript):
-            if found := _ancestors(event, set(turns), landmark):
-                return found
-            if time.monotonic() > deadline:
-                break
-            time.sleep(0.03)
-        return set(turns), landmark
+        return _awaited(event, lambda: _ancestors(event, set(turns), landmark)) or (set(turns), landmark)
+
+
+def _awaited(event: Event, look: Callable[[], _Found]) -> _Found | None:
+    deadline = time.monotonic() + _LAG
+    while event.agent == event.session and log.size(event.transcript) and time.monotonic() < deadline:
+        if found := look():
+            return found
+        time.sleep(0.03)
+    return None
+
+
+def _prompt_rows(transcript: str, turn: str) -> list[Json]:
+    """The rows that carry one prompt's id, last first."""
+    found: list[Json] = []
+    for _, line in log.backward(transcript):
+        if b'"promptId"' not in line:
+            continue
+        if turn.encode() in line:
+            found.append(log.row_of(line))
+        elif found:
+            break
+    return found
 
 
 def usage_of(figures: object) -> Usage:

@@ -63,11 +63,11 @@ class Codex(Host):
     def proves(self, event: Event) -> bool:
         return log.size(event.transcript) > 0  # With --ephemeral there is no rollout.
 
+    def open_scripts(self, event: Event, offset: int) -> list[str]:
+        return _since(event, offset).cells()
+
     def witnessed(self, event: Event, offset: int) -> list[str]:
-        history = _History()
-        for _, line in log.forward(event.transcript, _turn_start(event.transcript, offset)[0]):
-            if b'"response_item"' in line[:_HEAD]:
-                history.add(log.row_of(line))
+        history = _since(event, offset)
         horizon = history.horizon(event.call)
         return [text for sequence, text in history.contexts if sequence <= horizon]
 
@@ -110,6 +110,16 @@ def _turn_start(transcript: str, before: int | None = None) -> tuple[int, Json]:
     return next(((at, log.row_of(line)) for at, line in lines if b'"task_started"' in line[:_HEAD]), (0, {}))
 
 
+def _since(event: Event, offset: int) -> _History:
+    history = _History()
+    for _, line in log.forward(event.transcript, _turn_start(event.transcript, offset)[0]):
+        if b'"response_item"' in line[:_HEAD]:
+            history.add(log.row_of(line))
+        elif b'"task_started"' in line[:_HEAD]:
+            history.new_turn()
+    return history
+
+
 class _History:
     """Hook context by its place in the history, and how far the model had read when it made each call."""
 
@@ -142,6 +152,13 @@ class _History:
                 self._running[output[len(_RUNNING) :].partition("\n")[0].strip()] = started
             elif call in self._waits and not output.startswith("Script "):
                 self._running[cell] = started  # The wait failed, and says nothing of the cell.
+
+    def new_turn(self) -> None:
+        """After a resume, nothing will ever be heard of the cells from before."""
+        self._running.clear()
+
+    def cells(self) -> list[str]:
+        return [cell for cell in self._running if cell not in self._calls]
 
     def horizon(self, call: str) -> int:
         """A call from inside a script names no row, so the oldest cell that still runs stands for it."""

@@ -72,7 +72,8 @@ def _sed(arguments: list[str], _: str) -> list[str]:
 def _perl(arguments: list[str], _: str) -> list[str] | None:
     if not _has(arguments, "i", before="plnaw07"):
         return None
-    return operands(arguments)[1:]
+    attached = any(word.startswith(("-e", "-E")) and len(word) > 2 for word in arguments)  # As in -e's/a/b/'.
+    return operands(arguments)[0 if attached else 1 :]
 
 
 def _awk(arguments: list[str], _: str) -> list[str] | None:
@@ -96,19 +97,25 @@ def _rsync(arguments: list[str], cwd: str) -> list[str]:
     return [path for path in _copy([word for word in arguments if word != "-t"], cwd) if ":" not in path]
 
 
+def found_by(arguments: list[str]) -> str:
+    """What `find` comes upon."""
+    return os.path.join(arguments[0] if arguments and not arguments[0].startswith(("-", "(", "!")) else ".", SOMEWHERE)
+
+
 def _find(arguments: list[str], _: str) -> list[str]:
-    start = arguments[0] if arguments and not arguments[0].startswith(("-", "(", "!")) else "."
-    return [os.path.join(start, SOMEWHERE)] if "-delete" in arguments else values(arguments, "-fprint")
+    return [found_by(arguments)] if "-delete" in arguments else values(arguments, "-fprint")
 
 
 def _tar(arguments: list[str], _: str) -> list[str] | None:
     if arguments and ("--extract" in arguments or _has(["-" + arguments[0].removeprefix("-"), *arguments[1:]], "x")):
-        return [] if "-O" in arguments else _unpacked(arguments, "-C", "--directory")
+        prints = _has([word for word in arguments if word[1:].isalpha() or "--" in word], "O", "--to-stdout")
+        return [] if prints else _unpacked(arguments, "-C", "--directory")
     return None
 
 
 def _unpacked(arguments: list[str], *options: str) -> list[str]:
-    return [os.path.join(folder, SOMEWHERE) for folder in values(arguments, *options) or ["."]]
+    attached = [word[2:] for word in arguments if word.startswith(options[0]) and word[2:]]
+    return [os.path.join(folder, SOMEWHERE) for folder in values(arguments, *options) or attached or ["."]]
 
 
 def _download(arguments: list[str], _: str) -> list[str]:
@@ -141,11 +148,13 @@ def _git_writes(command: str, rest: list[str], cwd: str) -> list[str] | None:
         return any(word in options for word in rest)
 
     named = operands(rest, "-s --source -b -B -c -C -m")
-    if command in _GIT_READERS.split() or given(("--dry-run", "--check", "--stat", "--cached", "--help")):
+    if command in _GIT_READERS.split() or given(("--dry-run", "--check", "--cached", "--help")):
         return []
     match command:
+        case "apply" if given(("--stat", "--numstat", "--summary")) and "--apply" not in rest:
+            return []
         case "mv" | "rm":
-            return named
+            return [] if _has(rest, "n") else named
         case "restore":
             return [] if given(("--staged", "-S")) and not given(("--worktree", "-W")) else named
         case "checkout" if "--" in rest:
@@ -172,12 +181,12 @@ _WRITERS: dict[str, Callable[[list[str], str], list[str] | None]] = {
     **dict.fromkeys(("perl", "ruby"), _perl),
     "mv": lambda words, cwd: _copy(words, cwd) + (operands(words, "-t") if "-t" in words else operands(words)[:-1]),
     "touch": lambda words, _: operands(words, "-d -r -t"),
-    "mkdir": lambda words, _: operands(words, "-m"),
+    "mkdir": lambda words, cwd: [new for new in operands(words, "-m") if not os.path.isdir(os.path.join(cwd, new))],
     "truncate": lambda words, _: operands(words, "-s -r"),
     "dd": lambda words, _: values(words, "of"),
     "sort": lambda words, _: values(words, "-o", "--output"),
     "patch": lambda words, _: [] if "--dry-run" in words else operands(words, "-i -p -d")[:1] or _unpacked(words, "-d"),
-    "unzip": lambda words, _: [] if _has(words, "lptv") else _unpacked(words, "-d"),
+    "unzip": lambda words, _: [] if _has(words, "clptvZ", before="aq") else _unpacked(words, "-d"),
     "wget": lambda words, _: values(words, "-O", "--output-document") or None,
     "curl": _download,
     "rsync": _rsync,

@@ -9,6 +9,7 @@ from itertools import islice, pairwise
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
+from cos import project
 from cos.hosts import patch, programs
 from cos.hosts.programs import SOMEWHERE
 from cos.record import Record
@@ -37,6 +38,7 @@ class Script:
         self._cwd = cwd
         self._variables = {name: os.environ[name] for name in ("HOME", "TMPDIR") if name in os.environ}
         self._depth = 0
+        self._pushed: list[str] = []
         try:
             self._read(text)
         except RecursionError:
@@ -52,7 +54,8 @@ class Script:
         if node.type == "redirected_statement":
             # The grammar hangs the redirect of `cd a && b > c` on the whole list, so the list comes first.
             body = node.child_by_field_name("body")
-            for child in sorted(node.named_children, key=lambda child: child != body):
+            is_list = body is not None and body.type == "list"
+            for child in sorted(node.named_children, key=lambda child: (child == body) != is_list):
                 self._visit(child)
             return
         for child in node.named_children if node.type != "for_statement" else self._loop(node):
@@ -93,39 +96,57 @@ class Script:
         redirects = [child for child in outer.named_children if child.type in _REDIRECTS]
         # Words after a redirect's target are the command's own arguments.
         parts += [word for redirect in redirects for word in redirect.children_by_field_name("destination")[1:]]
-        words = [self._word(part) for part in parts]
-        ends = [part.end_byte for part in parts] if self._depth == 1 else []
+        expanded = [(word, part.end_byte) for part in parts for word in self._words(part)]
+        words, ends = [word for word, _ in expanded], [end for _, end in expanded if self._depth == 1]
         alone = all(_text(redirect).startswith("2>") for redirect in redirects) and not _filtered(node)
         self._run(words, ends, alone, _text(outer))
 
     def _run(self, words: list[str], ends: list[int], alone: bool, source: str) -> None:
-        total, fed = len(words), False
+        total, fed, cwd = len(words), [], self._cwd
         while words and (wrapper := os.path.basename(words[0])) in programs.WRAPPERS and words[1:2] != ["-v"]:
-            fed, words = fed or wrapper == "xargs", _unwrapped(wrapper, words[1:])
+            rest = _unwrapped(wrapper, words[1:])
+            options, words = words[1 : len(words) - len(rest)], rest
+            if wrapper == "xargs" and not any(option.startswith(("-I", "-i")) for option in options):
+                feeder = self.commands[-1].words if self.commands else [""]
+                fed = [programs.found_by(feeder[1:]) if feeder[0] == "find" else SOMEWHERE]
+            elif wrapper == "env":
+                cwd = self._path(os.path.join(".", *programs.values(options, "-C", "--chdir")))
         if not words:
             return
         program, arguments = os.path.basename(words[0]), words[1:]
-        self.commands.append(Command(words[0], [program, *arguments], self._cwd, alone, ends[total - len(words) :]))
-        if program in ("cd", "pushd"):
-            self._cwd = self._path((programs.operands(arguments) or [self._variables.get("HOME", UNKNOWN)])[0])
+        self.commands.append(Command(words[0], [program, *arguments], cwd, alone, ends[total - len(words) :]))
+        if program in ("cd", "pushd", "popd"):
+            self._move(program, arguments)
         elif program in ("apply_patch", "applypatch"):
             for path in patch.paths(source):
                 self._write(path)
         elif (script := _inner_script(program, arguments, source)) is not None and self._depth < 6:
-            cwd = self._cwd
+            cwd, self._cwd = self._cwd, cwd
             self._read(script)
             self._cwd = cwd
         else:
-            self._program(program, [*arguments, SOMEWHERE] if fed else arguments)
+            cwd, self._cwd = self._cwd, cwd
+            self._program(program, arguments + fed)
+            self._cwd = cwd
+
+    def _move(self, program: str, arguments: list[str]) -> None:
+        if program == "popd":
+            target = self._pushed.pop() if self._pushed else self._cwd
+        else:
+            implied = self._variables.get("OLDPWD" if "-" in arguments else "HOME", UNKNOWN)
+            target = next(iter(programs.operands(arguments)), implied)
+            self._pushed += [self._cwd] * (program == "pushd")
+        self._variables["OLDPWD"], self._cwd = self._cwd, self._path(target)
 
     def _program(self, program: str, arguments: list[str]) -> None:
         written = programs.writes(program, arguments, self._cwd)
         self.opaque |= written is None
         for path in written or ():
-            self._write(path.replace("{}", SOMEWHERE))
+            in_place = path == UNKNOWN and program in ("sed", "gsed", "perl")  # As in `sed -i ... $(git ls-files)`.
+            self._write(SOMEWHERE if in_place else path.replace("{}", SOMEWHERE))
         for at, word in enumerate(arguments if program == "find" else ()):
             if word in ("-exec", "-execdir"):
-                found = os.path.join((programs.operands(arguments[:1]) or ["."])[0], SOMEWHERE)
+                found = programs.found_by(arguments)
                 inner = [one.replace("{}", found) for one in arguments[at + 1 :] if one not in (";", "+")]
                 self._run(inner, [], False, "")
 
@@ -135,14 +156,22 @@ class Script:
         if path.startswith(UNKNOWN):
             return
         matches = []
-        if re.search(r"[*?]|\{.*,", path) and not os.path.lexists(path):
+        if re.search(r"[*?]", path) and not os.path.lexists(path):
             from wcmatch import glob
 
-            matches = list(islice(glob.iglob(path, flags=glob.BRACE), _MOST_MATCHES))
+            matches = list(islice(glob.iglob(path), _MOST_MATCHES))
         self.writes += matches or [path]
 
     def _path(self, word: str) -> str:
         return word if word.startswith(UNKNOWN) else os.path.normpath(os.path.join(self._cwd, word))
+
+    def _words(self, node: Node) -> list[str]:
+        word = self._word(node)
+        if "," not in word or not any(child.text == b"{" for child in node.children):
+            return [word]
+        import bracex
+
+        return list(islice(bracex.iexpand(word, limit=0), _MOST_MATCHES))
 
     def _word(self, node: Node) -> str:
         text = _text(node)
@@ -160,6 +189,8 @@ class Script:
                 return self._cwd if name == "PWD" else self._variables.get(name, UNKNOWN)
             case "command_substitution" if text == "$(pwd)":
                 return self._cwd
+            case "command_substitution" if text == "$(git rev-parse --show-toplevel)":
+                return project.find(self._cwd).git_top or UNKNOWN
         return UNKNOWN if node.is_named else text
 
     def _quoted(self, node: Node) -> str:

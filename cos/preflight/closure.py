@@ -19,7 +19,7 @@ def closure(index: Index, task: Task) -> Closure:
     seeds += [(rule, Via("path")) for rule in governing(index, task.paths, task.commands)]
     walk = Walk(index, task.unattended)
     walk.follow(seeds)
-    first = {rule.file for rule in walk.rules if not walk.via[rule.id].source}
+    first = {rule.file for rule in walk.rules if walk.via[rule.id].kind == "root"}
     rules = sorted(walk.rules, key=lambda rule: (rule.file not in first, rule.file, rule.line))
     roots = dict.fromkeys(walk.current(root) for root in task.roots)
     return Closure(tuple(roots), tuple(rules), walk.via, tuple(sorted(walk.withheld)), tuple(walk.problems()))
@@ -54,6 +54,7 @@ class Walk:
         self.via: dict[str, Via] = {}
         self.withheld: list[str] = []
         self._retired: dict[str, Rule] = {}
+        self._replacements: dict[str, str] = {}
         self._missing: set[str] = set()
         self._duplicates: list[Problem] = []
 
@@ -74,6 +75,7 @@ class Walk:
     def _visit(self, rule: Rule) -> list[tuple[str, Via]]:
         if rule.replaced_by:
             self._retired[rule.id] = rule
+            self._replacements = self._replacements or self.index.replacements()
             if rule.replaced_by in self.via and not self.via[rule.id].source:
                 self.via[rule.replaced_by] = self.via[rule.id]
             return [(rule.replaced_by, self.via[rule.id])]
@@ -88,11 +90,7 @@ class Walk:
 
     def current(self, rule_id: str) -> str:
         """What a retired id stands for today."""
-        seen = set()
-        while rule_id in self._retired and rule_id not in seen:
-            seen.add(rule_id)
-            rule_id = self._retired[rule_id].replaced_by
-        return rule_id
+        return self._replacements[rule_id] if rule_id in self._retired else rule_id
 
     def problems(self) -> list[Problem]:
         """The errors inside the closure."""

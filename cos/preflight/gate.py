@@ -26,7 +26,8 @@ def after_order(gate: Gate, order: Order) -> tuple[Task, bool]:
         return asked, True
     if order.add:
         return extended(current, asked), False
-    return asked.but(intent=asked.intent or current.intent, target=current.target), False
+    unattended = asked.unattended or current.unattended
+    return asked.but(intent=asked.intent or current.intent, target=current.target, unattended=unattended), False
 
 
 def extended(task: Task, more: Task) -> Task:
@@ -67,6 +68,13 @@ def replied(gate: Gate) -> Gate:
             return gate.but(approved=True)
         case _:
             return gate
+
+
+def unapproved(gate: Gate) -> Gate:
+    """That message was not the user's after all."""
+    if isinstance(gate, Open):
+        return Waiting(gate.task)
+    return gate.but(approved=False) if isinstance(gate, Loading | Overflow) else gate
 
 
 def overflowed(gate: Gate) -> Gate:

@@ -52,6 +52,8 @@ def route(
         keywords = {}
     own = ranking.scaled(_sum(meaning or {}, keywords, KEYWORDS))
     past = learned(ledger, terms.words(task.intent)) if ledger else {}
+    renamed = index.replacements() if past else {}
+    past = {renamed.get(root, root): likeness for root, likeness in past.items()}
     ranked = ranking.in_company(catalogue, _sum(own, past, LEARNED), effort.files)
     floor = _FLOOR * ranked[0][0] if ranked else 0
     reasons = _named(index, intent, task.paths)
@@ -86,7 +88,7 @@ def _named(index: Index, intent: str, paths: tuple[str, ...]) -> dict[str, str]:
     found = {}
     spelled = [word.strip("`'\"[]#(),.;!?") for word in intent.encode(errors="replace").decode().split()][:500]
     for rule in index.rules(normal_id(word) for word in spelled if ":" in word):
-        found[rule.replaced_by or rule.id] = "named in the intent"
+        found[index.replacements().get(rule.id, rule.id)] = "named in the intent"
     named = [
         re.sub(r"^@|^\./|:\d*$", "", word) for word in spelled if re.search(r"\w/|\w\.\w", word) and "//" not in word
     ]

@@ -56,6 +56,15 @@ def tell_state_changes(visit: Visit, seen: str = "") -> None:
     visit.mark(state_stamps=stamps, state_sums=sums)
 
 
+def carry_state(visit: Visit, target: str) -> None:
+    """The first task keeps what was noted before it. Unattended, a new target sheds none of the person's limits."""
+    old, new = _files(visit)[1], state.task_file(visit.who.session, target)
+    if old != new and (visit.task is None or visit.is_alone) and stamp(visit.project.path(old)):
+        from cos.continuity import updating
+
+        updating.carry(visit.project, old, new, whole=visit.task is None)
+
+
 def history_notes(visit: Visit, rule_bytes: int) -> tuple[tuple[str, str], ...]:
     from cos.continuity import transcript
     from cos.hosts import log

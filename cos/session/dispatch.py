@@ -1,16 +1,13 @@
-"""Finding an event's project, and handing the event to its handler."""
+"""Handing an event to its handler, in each project that it concerns."""
 
 from __future__ import annotations
 
 import os
 
-from cos import project
-from cos.continuity.state import CURRENT
 from cos.events import Edit, End, Event, Inquiry, OtherTool, Prompt, Reply, Results, Shell, Start, Stop
 from cos.hosts.base import Host
 from cos.preflight import gate
-from cos.project import CONFIG, Project
-from cos.session import sharing
+from cos.session import projects, sharing
 from cos.session.visit import Visit
 from cos.store import agents
 from cos.store.index import Index
@@ -18,8 +15,6 @@ from cos.store.ledger import HOOK_PATIENCE, Ledger
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
     from cos.hosts.shell import Script
 
 
@@ -29,17 +24,27 @@ def handle(host: Host, event: Event) -> Reply:
         from cos.hosts.shell import Script
 
         script = Script(event.what.command, os.path.abspath(event.cwd))
-    index = _index(host, event, script)
-    if index is None:
-        return Reply()
+    shares = projects.shares(host, event, _written(event, script))
+    reply = Reply()
+    for index, written in shares:
+        if not reply.denial:
+            reply = _visit(host, event, index, written, script, reply)
+    for index, echo in projects.bystanders(host, event, [index.project.state for index, _ in shares]):
+        reply = reply.but(notice=_visit(host, echo, index, [], None, reply).notice)
+    return reply
+
+
+def _visit(host: Host, event: Event, index: Index, written: list[str], script: Script | None, before: Reply) -> Reply:
     ledger = Ledger(index.project, HOOK_PATIENCE)
     outcomes = _errands(host, event, index, ledger)
     while True:
         visit = Visit(host, event, index, ledger)
+        visit.tell(before.context)
         visit.tell("\n".join(outcomes)[:3000])
-        _decide(visit, script)
+        _decide(visit, written, script)
         if visit.commit():
-            return visit.reply()
+            reply = visit.reply()
+            return reply.but(notice=f"{before.notice}\n{reply.notice}".strip())
 
 
 def _errands(host: Host, event: Event, index: Index, ledger: Ledger) -> list[str]:
@@ -52,14 +57,16 @@ def _errands(host: Host, event: Event, index: Index, ledger: Ledger) -> list[str
     return take_up(index, ledger, agents.Who(host.name, event.session, event.agent), "\n".join(asked))
 
 
-def _decide(visit: Visit, script: Script | None) -> None:
+def _decide(visit: Visit, written: list[str], script: Script | None) -> None:
     pending = gate.pending_of(visit.gate)
     if pending and pending.pushed and not isinstance(visit.event.what, Start):
         from cos.session import proof, sending
 
         if cut := proof.witness(visit):
             sending.shrink(visit, cut)
-    if visit.agent.away != visit.agent.marks.away and visit.event.heard and not isinstance(visit.event.what, Start):
+    # The rules that return with the user can come with the result of a command that only reads.
+    later = isinstance(visit.event.what, Start) or (script and not written and not visit.agent.away)
+    if visit.agent.away != visit.agent.marks.away and visit.event.heard and not later:
         from cos.session import unattended
 
         unattended.announce(visit)
@@ -67,7 +74,7 @@ def _decide(visit: Visit, script: Script | None) -> None:
         case Edit() | Shell() | OtherTool():
             from cos.session import guard
 
-            guard.before_tool(visit, _written(visit.event, script), script)
+            guard.before_tool(visit, written, script)
         case Results():
             from cos.session import results
 
@@ -99,48 +106,3 @@ def _written(event: Event, script: Script | None) -> list[str]:
     if isinstance(event.what, Edit):
         return [os.path.abspath(os.path.join(event.cwd, os.path.expanduser(path))) for path in event.what.paths]
     return script.writes if script else []
-
-
-def _index(host: Host, event: Event, script: Script | None) -> Index | None:
-    """The edited file's project if it uses cos; else the one that knows this session; else where the agent is."""
-    thorough = isinstance(event.what, Start | Prompt)
-    folders = dict.fromkeys(os.path.dirname(path) for path in _written(event, script)[:20])
-    for found in _projects(*folders, *_signalled(event)):
-        if (index := _in_use(found, thorough)) is not None:
-            return index
-    here, *others = _projects(event.cwd, host.home())
-    if others and not _knows(here, event) and _knows(others[0], event):
-        here = others[0]
-    return _in_use(here, thorough)
-
-
-def _signalled(event: Event) -> list[str]:
-    """The folder in which `cos anchor` ran."""
-    if not isinstance(event.what, Results):
-        return []
-    asked = [result for result in event.what.results if "anchor" in result.command]
-    if not asked:
-        return []
-    from cos.session.orders import calls
-
-    return [call.cwd for result in asked for call in calls(result.command, event.cwd)][:1]
-
-
-def _projects(*folders: str) -> Iterator[Project]:
-    yield from {(found := project.find(folder)).root: found for folder in folders}.values()
-
-
-def _knows(here: Project, event: Event) -> bool:
-    ledger = Ledger.existing(here, HOOK_PATIENCE)
-    return bool(ledger and agents.select(ledger, "session = ? AND root = ?", event.session, here.root))
-
-
-def _in_use(here: Project, thorough: bool) -> Index | None:
-    """None for a folder that has neither rules nor state: there cos says nothing and writes nothing."""
-    has_state = os.path.exists(here.ledger) or os.path.exists(here.path(CURRENT))
-    # A personal corpus holds in every repository, but does not make a project of every folder.
-    signs = (here.path(CONFIG), here.path("rules"), project.user_config() if here.git_top else "")
-    if not (has_state or any(map(os.path.lexists, signs))):
-        return None
-    index = Index(here, thorough=thorough)
-    return index if has_state or index.has_rules() or index.problems("code = 'unreadable-file'") else None

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import json
 import os
 
+from cos import project
 from cos.events import Shell
 from cos.model import Loading, Open, Overflow, Raised, Task, Via, Waiting, some
 from cos.preflight import gate
 from cos.session import audit, proof, sharing
 from cos.session.visit import Visit
+from cos.store.index import EACH
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,6 +24,12 @@ _SAME_STEP = (
 
 
 def before_tool(visit: Visit, written: list[str], script: Script | None) -> None:
+    _guard(visit, written, script)
+    if visit.denial and isinstance(visit.event.what, Shell) and "anchor" in visit.event.what.command:
+        visit.mark(denied=(*visit.agent.marks.denied[-9:], visit.event.call))
+
+
+def _guard(visit: Visit, written: list[str], script: Script | None) -> None:
     if visit.host.self_compacts:
         from cos.session.course import must_compact
 
@@ -58,6 +67,9 @@ def _forbidden(visit: Visit, written: list[str], paths: list[str], script: Scrip
 
 
 def _name(visit: Visit, path: str) -> str | None:
+    folder, last = os.path.split(path)
+    if not last.isprintable() and len(last) == 1 and visit.project.relative(folder) != ".":
+        path = folder  # The command does not spell out which files below it.
     name = visit.project.relative(path)
     return name + "/" if name is not None and os.path.isdir(path) else name
 
@@ -81,19 +93,21 @@ def _note_anchors(visit: Visit, script: Script) -> bool:
         return False
     from cos.session.orders import calls_in
 
-    calls = [call for call in calls_in(script) if call.name == "anchor" and "--dry-run" not in call.words]
+    calls = [call for call in calls_in(script) if call.name == "anchor" and not {"--dry-run", "--help"} & {*call.words}]
     if visit.who.is_subagent and not visit.host.agent_variable and visit.who.agent.replace("-", "").isalnum():
         data = what.command.encode(errors="replace")
         for end in sorted({call.end for call in calls if call.end and "--pin" not in call.words}, reverse=True):
             data = data[:end] + f" --agent {visit.who.agent}".encode() + data[end:]
             visit.command = data.decode()
-    return bool(calls)
+    return any(project.find(call.cwd).state == visit.project.state for call in calls)
 
 
 def _judge(visit: Visit, paths: list[str], commands: dict[str, str], anchors: bool) -> None:
     rule_files = [path for path in paths if visit.is_rule_file(path)]
+    changing = f"an agent (session {visit.who.session}) is changing {some(rule_files)}"
     if rule_files == paths and not commands and _corpus_is_broken(visit):
         visit.note("edit", paths[0], "repair")
+        visit.tell_user(changing)
         return
     was_open = isinstance(visit.gate, Open)
     reason, why = _obstacle(visit, paths, commands, anchors)
@@ -107,9 +121,19 @@ def _judge(visit: Visit, paths: list[str], commands: dict[str, str], anchors: bo
         visit.note("early-edit" if reason else "edit", path, reason)
     if not reason:
         visit.mark(rounds=0)
-        visit.used("governed", [rule for rule in (*_governors(visit, paths), *commands) if rule in visit.held])
+        visit.used("governed", _with_text(visit, [*_governors(visit, paths), *commands]))
     if rule_files:
-        visit.tell_user(f"an agent (session {visit.who.session}) is changing {some(rule_files)}")
+        visit.tell_user(changing)
+
+
+def _with_text(visit: Visit, governors: list[str]) -> list[str]:
+    """The governing rules that the agent holds. One that is only a title governs through its children."""
+    found, level = set(), governors
+    while level := [rule for rule in level if rule in visit.held and rule not in found]:
+        found.update(level)
+        titles = visit.index.column(f"SELECT children FROM rules WHERE id IN {EACH} AND size = 0", json.dumps(level))
+        level = "".join(titles).split()
+    return sorted(found)
 
 
 def _corpus_is_broken(visit: Visit) -> bool:
@@ -163,6 +187,7 @@ def _catch_up(visit: Visit) -> None:
         from cos.session.start import inherit
 
         inherit(visit)
+    proof.check_approval(visit)
     if isinstance(visit.gate, Waiting) and (visit.is_alone or not visit.host.attended(visit.event)):
         visit.change(gate=gate.replied(visit.gate))
     if visit.task and not isinstance(visit.gate, Overflow):
@@ -199,8 +224,8 @@ def _pages(visit: Visit) -> str:
     pending = gate.pending_of(visit.gate)
     assert pending
     if set(pending.pushed) >= set(pending.missing):
-        lead = (
-            "They were sent after you wrote this call. Read them, let earlier scripts end, and try again in a new step."
-        )
+        if cells := visit.host.open_scripts(visit.event, pending.offset):
+            return f"A script from before them may still run. Call `wait` on cell {some(cells)}, then try again."
+        lead = "They were sent after you wrote this call. Read them, and try again in a new step."
         return f"{lead} Only if they are not there: {sending.commands(visit, list(pending.missing), 8_000)}\n"
     return f"{sending.commands(visit, list(pending.missing), 8_000)}\nRead the result, then try again."

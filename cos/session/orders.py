@@ -70,7 +70,8 @@ def new_orders(visit: Visit, result: Result, anchors: list[Call]) -> Iterator[tu
     for key, fields in signalled:
         if not loads.is_taken(visit.ledger, key):
             yield key, plan.order_of(fields)
-    for call in () if signalled else anchors:
+    never_ran = result.call and result.call in visit.agent.marks.denied
+    for call in () if signalled or never_ran else anchors:
         arguments, options = call.anchor_arguments() or ([], {"pin": "none"})
         continues = options.get("pin") or (options.get("page") and gate.pending_of(visit.gate))
         if continues or options.get("consumer", visit.who.consumer) != visit.who.consumer:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from cos.events import Prompt
 from cos.model import Task
 from cos.preflight import gate
-from cos.session import course
+from cos.session import course, proof
 from cos.session.visit import Visit
 
 
@@ -16,9 +16,10 @@ def on_prompt(visit: Visit, prompt: Prompt) -> None:
     visit.change(attended=visit.host.attended(visit.event))
     visit.mark(rounds=0)
     course.tell_state_changes(visit)
+    proof.check_approval(visit)
     task = visit.task
     if task is None:
-        if visit.gated:
+        if visit.gated and not visit.agent.marks.round:  # The loop's prompt names the roots itself.
             _shortlist(visit, prompt.text)
         return
     target = task.target[:500] or "none was stated"
@@ -27,8 +28,10 @@ def on_prompt(visit: Visit, prompt: Prompt) -> None:
             visit.tell(f"cos target: {target}")
     elif not (anchored_in and visit.host.joined_turn(visit.event, anchored_in)):
         visit.change(gate=gate.replied(visit.gate))
+        visit.mark(approved_in=visit.event.turn)
         visit.tell(
-            f"cos: this reply approves your target ({target}). If it objects or asks for something else, "
+            f"cos: the user has replied to your target ({target}). If they agree, go on. "
+            "If they object or ask for something else, "
             f"change nothing: run `{visit.cos} anchor` again with the new target."
         )
 

@@ -74,6 +74,14 @@ def witness(visit: Visit) -> int:
     return next(begun, 0)
 
 
+def check_approval(visit: Visit) -> None:
+    """A prompt that the agent scheduled for itself approves nothing. Only the transcript tells, and it lags."""
+    if turn := visit.agent.marks.approved_in:
+        visit.mark(approved_in="")
+        if visit.host.was_scheduled(visit.event, turn):
+            visit.change(gate=gate.unapproved(visit.gate))
+
+
 def notice_rewind(visit: Visit) -> bool:
     """At a prompt's first edit, drop the rules whose turn is no longer an ancestor. Returns whether any went."""
     marks, turn = visit.agent.marks, visit.event.turn

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cos.events import Result, Results
-from cos.model import Open, Waiting
+from cos.model import Open, Raised, Waiting
 from cos.preflight import gate
 from cos.session import audit, course
 from cos.session.visit import Visit
@@ -17,7 +17,7 @@ def after_tools(visit: Visit, results: Results) -> None:
     visit.mark(announced=False)
     audit.calls_ended(visit, [result.call for result in results.results])
     loading = [r for r in results.results if r.command and ("anchor" in r.command or "COS_DELIVERY" in r.output)]
-    if len(loading) < len(results.results) and isinstance(visit.gate, Open | Waiting):
+    if len(loading) < len(results.results) and isinstance(visit.gate, Raised | Open | Waiting):
         visit.mark(rounds=0)
     for result in results.results:
         if "cos" in result.command and " show " in result.command:

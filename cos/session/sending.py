@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from cos.commands import paging
+from cos.events import Edit, Shell
 from cos.hosts import log
 from cos.model import Delivery, Loading, Order, Pending, Raised, Task, size_of
 from cos.preflight import gate, pages, plan
-from cos.session import evidence, proof
+from cos.session import course, evidence, proof
 from cos.session.visit import Visit
 from cos.store import agents, loads
 
@@ -25,13 +26,14 @@ def obey(visit: Visit, key: str, order: Order) -> None:
     _abandon(visit)
     after = gate.anchored(visit.gate, order, Pending(key, ()), paging.asks(visit.index, visit.agent))
     if gate.after_order(visit.gate, order)[1]:
-        visit.mark(anchored_in=visit.event.turn)
+        visit.mark(anchored_in=visit.event.turn, approved_in="")
+        course.carry_state(visit, after.task.target)
         evidence.collect_citations(visit, "")  # What was said so far belongs to the former target.
     visit.change(gate=after)
     visit.mark(rounds=0)
     load = plan.ordered(visit.index, key, visit.who, order, _withholding(visit, after.task), visit.held)
     visit.later(loads.record, load, "pending")
-    _cut(visit, load, key, notes, plan.signal(order, visit.who.session))
+    _cut(visit, load, key, notes, "" if visit.host.pushes else plan.signal(order, visit.who.session))
 
 
 def send(visit: Visit, kind: LoadKind, task: Task | None, notes: plan.Notes = (), named: tuple[str, ...] = ()) -> None:
@@ -89,9 +91,10 @@ def offer(visit: Visit, lead: str, listed: str = "") -> None:
     pending, delivery = gate.pending_of(visit.gate), proof.pending_delivery(visit)
     if not (pending and delivery and visit.event.heard):
         return
+    too_late = isinstance(visit.event.what, Edit | Shell)  # The model wrote that call without the page.
     if visit.host.pushes and len(delivery.pages) == 1:
         push(visit, [number for number in pending.missing if number not in pending.pushed])
-    elif len(delivery.pages) == 1 and not listed and size_of(delivery.pages[0].text) < visit.room:
+    elif len(delivery.pages) == 1 and not (listed or too_late) and size_of(delivery.pages[0].text) < visit.room:
         # Hook context of this size reaches the model whole, and no setting lowers that limit.
         visit.tell(delivery.pages[0].text)
         proof.settle(visit, [delivery.pages[0].text])

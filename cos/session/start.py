@@ -12,7 +12,10 @@ from cos.session import course, proof, sending
 from cos.session.visit import Visit
 from cos.store import search
 
-_FIRST = "There are rules or state that hold for every task. Read them first, even if you will change nothing."
+_FIRST = (
+    "There are rules or state that hold for every task. "
+    "`cos anchor` brings them along; if you will not anchor, read them first."
+)
 _LEAST_MAP = 1_500  # Bytes that the map keeps when `always` rules come with the gate text.
 
 
@@ -80,7 +83,9 @@ def _restore(visit: Visit, compacted: bool) -> None:
     marks, task = visit.agent.marks, visit.task
     if compacted:
         visit.note("compaction")
-        visit.mark(rounds=marks.rounds + 1, cycles=marks.cycles + 1)
+        pending = gate.pending_of(visit.gate)
+        unread = pending and 1 in pending.missing and not pending.pushed  # Then the rules did not fill the window.
+        visit.mark(rounds=marks.rounds + (not unread), cycles=marks.cycles + 1)
     visit.mark(landmark="", level=0, cycle_from=log.size(visit.event.transcript), announced=False)
     visit.hold({})
     if task and (visit.agent.marks.rounds > gate.MOST_ROUNDS or isinstance(visit.gate, Overflow)):

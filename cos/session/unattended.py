@@ -30,11 +30,10 @@ def refusal(visit: Visit, written: list[str], script: Script | None) -> tuple[st
             if call.name in _FOR_PERSONS or (visit.is_alone and call.name in _REWRITING):
                 return f"cos {call.name}", f"`cos {call.name}` is for a person. {_PROPOSE.format(cos=visit.cos)}"
     fixed = _fixed_paths(visit) if visit.is_alone and written else []
-    for path in written:
+    for path in written if fixed else ():
         real = os.path.realpath(path)
-        if visit.is_alone and (
-            visit.is_rule_file(real) or any(within(real, one) or within(one, real) for one in fixed)
-        ):
+        holds_one = os.path.exists(real) and any(within(one, real) for one in fixed)
+        if visit.is_rule_file(real) or holds_one or any(within(real, one) for one in fixed):
             name = visit.project.relative(path) or path
             return name, f"{name} cannot be changed in an unattended run. {_PROPOSE.format(cos=visit.cos)}"
     return "", ""

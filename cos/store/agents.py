@@ -37,11 +37,14 @@ class Marks(Record):
     page_size: int = 0  # Once pages had to shrink.
     announced: bool = False  # A `cos anchor` is in the message whose tools are running.
     anchored_in: str = ""  # The turn in which the target was declared, until that turn stops.
+    approved_in: str = ""  # The turn whose prompt approved, until the transcript shows that a person typed it.
+    denied: tuple[str, ...] = ()  # Calls with a `cos anchor` in them that never ran.
+    others: tuple[str, ...] = ()  # The roots of further projects in which the agent has anchored.
     rounds: int = 0  # Compactions since the agent last worked.
     checked: str = ""  # The turn that was last checked for a rewind.
     landmark: str = ""
     away: bool = False  # As the agent was last told.
-    slots_told: int = 0
+    slots_told: int = 0  # Changes the version, so that parallel hooks do not tell of one slot twice.
     round: str = ""  # The round of `cos loop` that started this agent.
     cycles: int = 0  # Compactions in all.
     cycle_from: int = 0  # The transcript's size at the last one.

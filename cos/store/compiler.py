@@ -41,6 +41,7 @@ _SCHEMA = [
     *(f"CREATE TABLE {table} ({columns})" for table, columns in _BY_FILE.items()),
     *(f"CREATE INDEX {table}_file ON {table} (file)" for table in _BY_FILE),
     "CREATE INDEX rules_id ON rules (id)",
+    "CREATE INDEX rules_retired ON rules (id, replaced_by) WHERE replaced_by != ''",
     "CREATE INDEX firm_id ON firm (id)",
     "CREATE INDEX globs_folder ON globs (folder)",
     "CREATE INDEX commands_program ON commands (program)",

@@ -17,19 +17,18 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Sequence
     from typing import Any
 
-FORMAT = 1  # Raise it whenever the schema changes, or what a file compiles to.
+FORMAT = 2  # Raise it whenever the schema changes, or what a file compiles to.
 EACH = "(SELECT value FROM json_each(?))"
-_PATIENCE = 8.0
 _TUPLES = [Rule.names.index(name) for name in ("tags", "children", "requires", "trail", "conditions")]
 
 
 class Index:
-    def __init__(self, project: Project, *, thorough: bool = True, keep: bool = True) -> None:
+    def __init__(self, project: Project, *, thorough: bool = True, keep: bool = True, patience: float = 8.0) -> None:
         """Without `thorough`, only the config and the folders are looked at, whatever the corpus's size.
 
         Without `keep`, a project that has no index yet does not get one.
         """
-        self.project, self._keep = project, keep
+        self.project, self._keep, self._patience = project, keep, patience
         self.path = os.path.join(project.cache, f"index-{FORMAT}.db")
         self.settings = Settings()
         self.db = self._open()
@@ -82,22 +81,43 @@ class Index:
     def has_rules(self) -> bool:
         return bool(self.rows("SELECT 1 FROM rules LIMIT 1"))
 
+    def replacements(self) -> dict[str, str]:
+        """Each retired id to the one that it stands for today. One in a circle stands for itself."""
+        direct, found = dict(self.rows("SELECT id, replaced_by FROM rules WHERE replaced_by != ''")), {}
+        for old, new in direct.items():
+            seen = {old}
+            while new in direct and new not in seen:
+                seen.add(new)
+                new = direct[new]
+            found[old] = new
+        return found
+
     def always(self) -> list[str]:
         return self.column("SELECT rule FROM always ORDER BY rule")
 
     def governing(self, path: str) -> list[str]:
-        """The rules whose globs match a path. A folder ends in a slash, and stands for a new file in it."""
+        """The rules whose globs match a path. A folder ends in a slash, and stands for a new file in it.
+
+        A folder other than the root also stands for whatever is governed further down.
+        """
+        below = []
         if path.endswith("/"):
-            path = path.removeprefix("./") + "\x01"
+            folder = path.removeprefix("./")
+            path = folder + "\x01"
+            below = (
+                self.column("SELECT rule FROM globs WHERE folder > ?1 AND folder < ?1 || char(1114111)", folder)
+                if folder
+                else []
+            )
         folders = ["", *(path[: at + 1] for at, char in enumerate(path) if char == "/")]
         sql = f"""SELECT rule, regex FROM globs
             WHERE folder IN {EACH} AND substr(?, -length(suffix), length(suffix)) = suffix"""
         candidates = self.rows(sql, json.dumps(folders), path)
-        if not candidates:
+        if not (candidates or below):
             return []
         import re
 
-        return sorted({rule for rule, regex in candidates if re.match(regex, path)})
+        return sorted({*below, *(rule for rule, regex in candidates if re.match(regex, path))})
 
     def commanding(self, command: str) -> list[tuple[str, str]]:
         """The rules that govern a command, each with the first words by which it does."""
@@ -130,7 +150,7 @@ class Index:
             self.db.rollback()
 
     def _run(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
-        return database.patiently(self.db, self.path, _PATIENCE, sql, values)
+        return database.patiently(self.db, self.path, self._patience, sql, values)
 
     def _open(self) -> sqlite3.Connection:
         if os.path.isfile(self.path) and not (os.path.islink(self.path) or os.path.islink(self.project.cache)):

@@ -35,7 +35,7 @@ class _Reader:
         self.conversation, self.tree = Conversation(path), Tree()
         self.is_subagent = os.path.basename(path).startswith("agent-")
         self.prompts: set[int] = set()
-        self.calls: dict[str, tuple[str, object]] = {}  # Those that wait for their result.
+        self.calls: dict[str, tuple[str, object, str]] = {}  # Those that wait for their result.
         self.delegations: dict[str, int] = {}
         self.abandoned: set[str] = set()
 
@@ -66,18 +66,18 @@ class _Reader:
         if is_boundary:
             self.conversation.add("compaction", "", number)
         elif row.get("type") == "assistant" and dig(row, "message", "model") != "<synthetic>":
-            self.read_assistant(content, number)
+            self.read_assistant(content, number, str(row.get("cwd") or ""))
         elif row.get("type") == "user" and not (row.get("isMeta") or row.get("isCompactSummary")):
             self.read_user(row, content, number)
         elif dig(attachment, "type") == "queued_command" and dig(attachment, "origin", "kind") in ("human", None):
             self.conversation.add("user", _typed(dig(attachment, "prompt")), number)
 
-    def read_assistant(self, content: object, number: int) -> None:
+    def read_assistant(self, content: object, number: int, cwd: str) -> None:
         self.conversation.add("agent", text_of(content), number)
         for call in blocks(content, "tool_use"):
             name, call_id = str(call.get("name")), str(call.get("id"))
             if name in EDIT_TOOLS or name == "Bash":
-                self.calls[call_id] = name, dig(call, "input", EDIT_TOOLS.get(name, "command"))
+                self.calls[call_id] = name, dig(call, "input", EDIT_TOOLS.get(name, "command")), cwd
             elif name in ("Agent", "Task"):
                 self.delegations[call_id] = number
 
@@ -86,14 +86,16 @@ class _Reader:
         if not results:
             self.prompts.add(number)
         for result in results:
-            name, subject = self.calls.pop(str(result.get("tool_use_id")), ("", None))
+            name, subject, cwd = self.calls.pop(str(result.get("tool_use_id")), ("", None, ""))
             if result.get("is_error"):
                 refusal = text_of(result.get("content"))
                 if refusal.startswith("The user doesn't want to proceed"):
                     conversation.add("user", refusal.partition(_REJECTED)[2], number)
+                elif name == "Bash" and refusal.startswith("Exit code"):
+                    conversation.shell(number, subject, cwd, failed=True)
             elif name:
                 record = conversation.shell if name == "Bash" else conversation.change
-                record(number, subject, str(row.get("cwd") or ""))
+                record(number, subject, cwd)
         answers = dig(row, "toolUseResult", "answers")
         for question, answer in answers.items() if isinstance(answers, dict) else ():
             conversation.add("agent", question, number)

@@ -45,6 +45,7 @@ class _Reader:
         self.conversation = Conversation(path)
         self.turn, self.turns = 0, [0]  # Those that no rollback has taken back.
         self.sources: list[int] = []
+        self.last_words = ""
         self.calls: dict[str, Json] = {}
 
     def run(self) -> Conversation:
@@ -57,6 +58,8 @@ class _Reader:
                 conversation.session = str(payload.get("id") or conversation.session)
                 conversation.cwd = str(payload.get("cwd") or "")
             elif row.get("type") == "compacted":
+                if self.last_words and self.last_words in text_of(payload.get("message")):  # They were the summary.
+                    del self.sources[-1], conversation.entries[-1]
                 self.add(_ANY, "compaction", "")
             elif row.get("type") == "event_msg":
                 self.read_event(payload)
@@ -73,6 +76,7 @@ class _Reader:
 
     def add(self, source: int, kind: Kind, text: str) -> None:
         self.conversation.add(kind, text, self.turns[-1])
+        self.last_words = text.strip() if (source, kind) == (_HISTORY, "agent") else ""
         self.sources += [source] * (len(self.conversation.entries) - len(self.sources))
 
     def read_event(self, event: Json) -> None:
@@ -91,9 +95,13 @@ class _Reader:
                 for path, change in item["changes"].items() if isinstance(item.get("changes"), dict) else ():
                     self.conversation.change(row, path)
                     self.conversation.change(row, dig(change, "move_path"))
-            elif what == "CommandExecution" and item.get("exit_code") == 0 and isinstance(item.get("command"), list):
+            elif (
+                what == "CommandExecution"
+                and item.get("exit_code") is not None
+                and isinstance(item.get("command"), list)
+            ):
                 cwd = str(item.get("cwd") or "").removeprefix("file://")
-                self.conversation.shell(row, "".join(map(str, item["command"][-1:])), cwd)
+                self.conversation.shell(row, "".join(map(str, item["command"][-1:])), cwd, item["exit_code"] != 0)
 
     def read_history(self, item: Json) -> None:
         role, call = str(item.get("role")), str(item.get("call_id"))

@@ -12,7 +12,7 @@ from cos.hosts import log
 
 Kind = Literal["user", "agent", "compaction"]
 Json = dict[str, Any]
-_MAY_WRITE = re.compile(r"(?<![2&])>(?!\s*/dev/|&)|\b(?:tee|mv|cp|rm|touch|truncate)\s|\s-\w*i\b")
+_MAY_WRITE = re.compile(r"(?<![2&])>(?!\s*/dev/|&)|\b(?:tee|mv|cp|rm|touch|truncate|patch|ln|restore)\s|\s-\w*i\b")
 
 
 class Entry(NamedTuple):
@@ -50,12 +50,18 @@ class Conversation:
         if isinstance(path, str) and path:
             self.changes.append((row, os.path.normpath(os.path.join(cwd or self.cwd, path))))
 
-    def shell(self, row: int, command: object, cwd: str = "") -> None:
-        """A command that succeeded changed what it visibly writes below the session's folder."""
+    def shell(self, row: int, command: object, cwd: str = "", failed: bool = False) -> None:
+        """A command changed what it visibly writes below the session's folder.
+
+        One that failed counts if it had several parts, as in "write, then run the tests", and the file is there.
+        """
         if isinstance(command, str) and self.cwd and _MAY_WRITE.search(command):
             from cos.hosts.shell import Script
 
-            for path in Script(command, cwd or self.cwd).writes:
+            script = Script(command, cwd or self.cwd)
+            for path in script.writes:
+                if failed and not (len(script.commands) > 1 and os.path.lexists(path)):
+                    continue
                 if path.startswith(self.cwd + os.sep) and path.isprintable():
                     self.change(row, path)
 

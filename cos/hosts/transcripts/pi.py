@@ -30,10 +30,10 @@ def read(path: str) -> Conversation:
                 calls[str(call.get("id"))] = call
         elif role == "toolResult":
             call = calls.pop(str(dig(row, "message", "toolCallId")), {})
-            name = None if dig(row, "message", "isError") else call.get("name")
-            if name in ("write", "edit"):
+            name, failed = call.get("name"), bool(dig(row, "message", "isError"))
+            if name in ("write", "edit") and not failed:
                 conversation.change(number, dig(call, "arguments", "path"))
-            elif name == "bash":
-                conversation.shell(number, dig(call, "arguments", "command"))
+            elif name == "bash" and (not failed or "Command exited with code" in text_of(content)):
+                conversation.shell(number, dig(call, "arguments", "command"), failed=failed)
     conversation.keep(tree.chain())
     return conversation
