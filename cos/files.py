@@ -14,7 +14,7 @@ BOM = "\ufeff"
 class Unreadable(CosError):
     def __init__(self, name: str, cause: str, remedy: str, line: int = 1) -> None:
         super().__init__(f"{name}:{line}: {cause}", remedy)
-        self.cause, self.line = cause, line
+        self.name, self.cause, self.line = name, cause, line
 
 
 def read_raw(path: str, name: str = "", limit: int | None = MAX_BYTES) -> str:

@@ -6,17 +6,21 @@ import re
 from functools import cache
 
 MASK = "[masked]"
-_NAME = r"(?:pass(?:word|wd|phrase)|secret|token|api[ _-]?key|access[_-]?key|private[_-]?key)"
-_SUSPECT = r"[\w+/=-]{16}|://[^\s/]*@|(?i:pass|secret|token|key|bearer|basic)"
+_PASSWORD = r"(?:pass(?:word|wd|phrase)|pwd|[_-]pass\b|secret)"
+_NAME = rf"(?:{_PASSWORD}|token|api[ _-]?key|[_-]key\b)\w{{0,12}}[\"']?"
+_ENDS = r"(?![^\s\"'`,;)&])"
+_SUSPECT = r"[\w+/=-]{16}|://\S*@|(?i:pass|pwd|secret|token|key|bearer|basic|curl)"
 _KEY_BLOCK = r"(?s)-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z0-9 ]*-----|\Z)"
 # What detect-secrets has no pattern for. A group named `value` is the only part that goes.
 _MORE = (
     r"\b(?:sk-|sk_test_|github_pat_|gh[pousr]_|hf_|npm_|xapp-|whsec_)(?=[\w-]*\d)[\w-]{20,}",
     r"\bsk-ant-[\w-]{20,}|\bAIza[\w-]{35}|\bAKC[A-Za-z0-9]{40,}",
-    r"\b(?:Bearer|Basic) (?P<value>(?=[\w.~+/-]*[\d=])[\w.~+/=-]{16,})",
-    r"://[^\s:/@]*:(?P<value>[^\s/]{1,200})@",
-    rf"(?i){_NAME}[\"']?\s*(?:[:=]|\bis\b)\s*[\"'`]?"
-    rf"(?P<value>(?=[^\s\"'`]*\d)(?=[^\s\"'`]*[a-z])[^\s\"'`,;()\[\]]{{8,}})(?![^\s\"'`,;)])",
+    r"(?i)\b(?:Bearer|Basic|Authorization: \w+) (?P<value>(?=[\w.~+/-]*[\d=])[\w.~+/=-]{16,})",
+    r"://[^\s:/@]*:(?!\d+/)(?P<value>\S{1,200}?)@(?![^\s/]*@)",
+    r"\bcurl\b[^\n]{0,300}? (?:-u|--user)[ =][\"']?[^\s:]+:(?P<value>[^\s\"']+)",
+    rf"(?i){_PASSWORD}[\"']?\s*(?:[:=]|\bis\b)\s*(?P<quote>[\"'`])(?P<value>(?![$<{{\[])[^\s\"'`]{{4,}})(?P=quote)",
+    rf"(?i)(?:{_PASSWORD}=|--password )(?P<value>(?![$<{{\[-])[^\s\"'`,;()&.]{{6,}}){_ENDS}",
+    rf"(?i){_NAME}\s*(?:[:=]|\bis\b)\s*[\"'`]?(?P<value>(?=[^\s\"'`]*\d)[^\s\"'`,;()\[\]&]{{8,}}){_ENDS}",
 )
 
 

@@ -212,7 +212,7 @@ class Settings(Record):
 WARNINGS = (
     *("axis-name", "bad-front-matter", "duplicate-authority", "malformed-anchor", "missing-file", "mistyped-tag"),
     *("orphan-text", "otherwise-without-when", "oversized-closure", "projection-dependency", "source-changed"),
-    *("dead-path", "overgrown-state", "unmatched-glob", "withheld-claim", "withheld-dependency"),
+    *("dead-path", "mistyped-field", "overgrown-state", "unmatched-glob", "withheld-claim", "withheld-dependency"),
 )
 
 

@@ -48,10 +48,15 @@ def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[obje
     table = Table(title=Text(title, "bold") if title else None, title_justify="left", box=None, pad_edge=False)
     for at, name in enumerate(columns):
         numeric = bool(rows) and isinstance(rows[0][at], int)
-        table.add_column(name, justify="right" if numeric else "left", header_style="cyan", overflow="fold")
+        # A short word such as an id must stay whole, so that it can be copied.
+        longest = max((len(word) for row in cells for word in row[at].split()), default=0)
+        least = longest if longest <= 24 else 24
+        table.add_column(
+            name, justify="right" if numeric else "left", header_style="cyan", overflow="fold", min_width=least
+        )
     for row in cells:
         table.add_row(*map(Text, row))
-    Console().print(table, "")
+    Console().print(table, "", crop=False)
 
 
 def progress(items: Sequence[Item], label: str, least: int = LONG_WORK) -> Iterable[Item]:

@@ -37,12 +37,17 @@ def commands():
     for title, members in app.GROUPS.items():
         cog.outl(f"\n### {title}\n\n| Command | Job | Options |\n|---|---|---|")
         for command in (group.commands[member.__name__.rstrip("_")] for member in members):
-            arguments = [one.metavar or one.name.upper() for one in command.params if one.param_type_name == "argument"]
+            arguments = [_argument(one) for one in command.params if one.param_type_name == "argument"]
             options = [one.opts[0] for one in command.params if one.param_type_name == "option" and not one.hidden]
             job = " ".join(command.help.partition("\n\n")[0].split())
             cog.outl(
                 f"| `{' '.join(['cos', command.name, *arguments])}` | {job} | {' '.join(f'`{o}`' for o in options)} |"
             )
+
+
+def _argument(one):
+    name = (one.metavar or one.name.upper()).removesuffix("...")
+    return (name if one.required else f"[{name}]") + "..." * (one.nargs != 1)
 
 
 def settings(meanings):

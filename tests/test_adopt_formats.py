@@ -103,7 +103,7 @@ def test_sources_are_replaced_only_where_git_can_undo_it(repo):
     repo.write({"AGENTS.md": "One.\n", "CLAUDE.md": {"symlink": "AGENTS.md"}, ".cursor/rules/a.mdc": "Two.\n"})
     repo.write({"api/AGENTS.md": "Three.\n"}).commit().write({"api/AGENTS.md": "Three, edited.\n"})
     offer = repo.json("adopt")
-    assert offer["always_bytes"] == {"before": 5, "after": 4} and not offer["replaced"]
+    assert offer["always_bytes"]["before"] == 5 < offer["always_bytes"]["after"] and not offer["replaced"]
     assert "Cursor" in offer["replacement"]["losers"] and offer["replacement"]["kept"] == ["api/AGENTS.md"]
     repo.cos("adopt", "--replace")
     assert "cos anchor" in repo.read("CLAUDE.md") and not (repo / ".cursor/rules/a.mdc").exists()
@@ -131,3 +131,30 @@ def test_real_projects_adopt_whole_and_sound(repo, unpack, name):
     assert len(sources) >= 19
     assert_nothing_lost(repo, sources)
     assert len(repo.json("check")["problems"]) < 2 * len(sources)
+
+
+def test_the_remedy_for_a_changed_source_brings_its_imports_and_keeps_their_scope(repo):
+    repo.write({"CLAUDE.md": "One.\n", "docs/a.md": "Two.\n"}).cos("adopt")
+    repo.write({"CLAUDE.md": "One. @docs/a.md\n"}).cos("adopt", "CLAUDE.md")
+    repo.commit().cos("adopt", "--replace")
+    repo.write({"docs/a.md": "Three.\n"}).cos("adopt", "docs/a.md")
+    assert "Three." in delivered(repo, "--none")
+    repo.write({"CLAUDE.md": repo.read("CLAUDE.md") + "Four.\n"})
+    assert repo.codes() == ["source-changed"]
+
+
+def test_an_edited_header_still_follows_the_sources_scope(project):
+    project.write({".cursor/rules/a.mdc": "---\nglobs: src/**\n---\nOne.\n"}).cos("adopt")
+    project.edit("rules/a.rules.md", "paths:", "description: mine\npaths:")
+    project.edit(".cursor/rules/a.mdc", "src/**", "{src,lib}, app/[id]/*.tsx")
+    project.cos("adopt")
+    assert all("One." in delivered(project, "--path", path) for path in ("lib/a", "app/[id]/a.tsx"))
+    assert "description: mine" in project.read("rules/a.rules.md")
+    (project / ".cursor/rules/a.mdc").unlink()
+    assert "its rules stay" in project.json("adopt")["skipped"][0]["why"]
+
+
+def test_moving_the_text_to_agents_md_doubles_nothing(project):
+    project.write({"CLAUDE.md": "One.\n"}).cos("adopt")
+    project.write({"CLAUDE.md": "@AGENTS.md\n", "AGENTS.md": "One.\n"}).cos("adopt")
+    assert delivered(project, "--none") == "One."

@@ -80,11 +80,11 @@ def test_a_changed_source_keeps_its_anchors_and_a_persons_edits(project):
     project.cos("adopt", "g.md")
     project.edit("rules/g.md", "[#g:two]\nsecond", "[#g:two] [required]\nsecond, edited\n\n## Mine [#g:mine]\nmine")
     project.write({"g.md": "# G\ntop\n## New\nnew\n## Uno\nfirst\n## Two\nsecond\n## Three\nthird, changed\n"})
-    assert project.json("adopt", "g.md")["skipped"] == []
+    assert "no longer holds g:four" in project.json("adopt", "g.md")["skipped"][0]["why"]
     rules = {rule.id: rule for rule in project.index().select()}
     assert rules["g:one"].title == "Uno" and rules["g:three"].text == "third, changed"
     assert (rules["g:two"].text, rules["g:two"].tags, rules["g:mine"].text) == ("second, edited", ("required",), "mine")
-    assert rules["g:four"].replaced_by and rules["g:new"].parent == "g:g"
+    assert rules["g:four"].text == "" and rules["g:new"].parent == "g:g"
 
 
 def test_a_change_on_both_sides_is_reported_until_a_person_merges_it(project):
@@ -108,3 +108,41 @@ def test_real_guides_adopt_whole_and_sound(project, unpack, name):
     before = project.tree()
     project.cos("adopt", guides)
     assert project.tree() == before
+
+
+SECTIONS = "# G\ntop\n## Style\ntabs\n### Deep\ndeep\n## Secrets\nvault\n## Tests\nrun\n"
+
+
+def texts(project, *roots):
+    return {rule["id"]: rule["text"] for rule in project.json("anchor", "--dry-run", *roots)["rules"]}
+
+
+def test_an_anchor_survives_a_new_title_with_new_text_and_a_spell_away(project):
+    project.write({"g.md": SECTIONS}).cos("adopt", "g.md")
+    for source, expected in (
+        ("## Credentials\nin a vault\n", "in a vault"),
+        ("", ""),
+        ("## Credentials\nback\n", "back"),
+    ):
+        project.write({"g.md": SECTIONS.replace("## Secrets\nvault\n", source)}).cos("adopt", "g.md")
+        assert texts(project, "g:secrets") == {"g:secrets": expected}
+    assert "g:secrets" in texts(project, "g:g") and len(project.json("list")) == 5
+
+
+def test_a_persons_moves_and_renames_stay_and_a_change_that_cannot_follow_is_reported(project):
+    project.write({"g.md": SECTIONS}).cos("adopt", "g.md")
+    project.edit("rules/g.md", "### Deep [#g:deep]\ndeep\n\n", "")
+    project.edit("rules/g.md", "## Tests [#g:tests]\nrun\n", "### Deep [#g:deep]\ndeep\n")
+    project.write({"rules/moved.md": "# Tests [#g:tests]\nrun\n"}).cos("rename", "g:style", "g:looks")
+    project.write({"g.md": SECTIONS.replace("run", "run all").replace("## Style\ntabs", "## Looks\nspaces")})
+    assert "g:tests changed both" in project.json("adopt", "g.md")["skipped"][0]["why"]
+    assert list(texts(project, "g:secrets")) == ["g:secrets", "g:deep"] and texts(project, "g:style") == {
+        "g:looks": "spaces"
+    }
+
+
+def test_prose_between_horizontal_rules_is_no_front_matter(project):
+    project.write({"g.md": "---\n\n# Rules\n\nIMPORTANT: never push.\n\n---\n\n| [#x:y] | [#x:y] |\n|-|-|\n"}).cos(
+        "adopt", "g.md"
+    )
+    assert "never push" in "".join(texts(project, "g").values()) and project.codes() == []

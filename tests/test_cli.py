@@ -67,3 +67,13 @@ def test_list_and_show(project):
 
 def test_this_projects_own_rules_are_sound(project):
     assert project.json("-C", REPOSITORY, "check")["problems"] == []
+
+
+@pytest.mark.parametrize(("typed", "offered"), [("net", "net:retry"), ("net\n:", "retry"), ("net\n:\nre", "retry")])
+def test_bash_completes_an_id_on_either_side_of_its_colon(repo, typed, offered):
+    env = {
+        "_COS_COMPLETE": "complete_bash",
+        "COMP_WORDS": f"cos\nwhy\n{typed}",
+        "COMP_CWORD": str(len(typed.split()) + 1),
+    }
+    assert offered in repo.with_rules().cos(env=env).stdout.split()

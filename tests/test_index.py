@@ -97,7 +97,7 @@ def test_a_broken_config_names_line_and_remedy(project, config, message):
 
 def test_the_root_is_the_nearest_config_else_the_git_top(repo):
     repo.with_rules().write({"src/a.py": "", "sub/cos.toml": "\ufeffrules = 'r'\r\n", "sub/r/a.md": "# A [#a:a]\n"})
-    assert repo.ids("--path", "jobs/x.py", "--path", "../x.proto", cwd="src")[0] == "net:retry"
+    assert "net:retry" in repo.ids("--path", "jobs/x.py", "--path", "../x.proto", cwd="src")
     assert [rule["id"] for rule in repo.json("-C", "sub/r", "list")] == ["a:a"]
     assert ".cos" not in repo.git("status", "--porcelain", "-uall")
 

@@ -87,7 +87,7 @@ def test_evidence_and_force_are_inherited_separately():
 
 
 def test_a_withheld_claim_takes_its_nested_items_and_dependencies_along():
-    text = "# A [#a:a]\n- keep\n- [try] drop [#b:c]\n  - nested\n- [tested] keep too\n- [try](link) stays\n"
+    text = "# A [#a:a]\n- keep\n- **[try]** drop [#b:c]\n  - nested\n- [tested] keep too\n- [try](link) stays\n"
     (firm,) = parse("a.md", text).firm
     assert (firm.text, firm.requires) == ("- keep\n- [tested] keep too\n- [try](link) stays", ())
 
@@ -98,6 +98,8 @@ def test_a_withheld_claim_takes_its_nested_items_and_dependencies_along():
         "Paths: `a/**`, `*.{x,y}`",
         "\npaths:  a/** ,*.{x,y}",
         "**Paths:** `a/**`,\n`*.{x,y}`",
+        "Paths: `a/**` (not `b/**`), *.{x,y}",
+        "When: it goes to\nAWS.\nPaths: `a/**`\n  `*.{x,y}`",
         "When: it rains,\nand pours.\nPATHS:\n- `a/**`\n- `*.{x,y}`",
     ],
 )
@@ -134,6 +136,7 @@ def test_front_matter_as_people_type_it(header):
         ("# A [#a:b] [try] [tested]\n", [("conflicting-tags", 1)]),
         ("# A [#a:b]\n- [required] [useful] x\n", [("conflicting-tags", 2)]),
         ("# A [#a:b] [requird]\n", [("mistyped-tag", 1)]),
+        ("# A [#a:b]\nPath: `a/**`\n## B [try]\n", [("mistyped-field", 2), ("mistyped-tag", 3)]),
         ("intro\n# A [#a:b]\n# B\n\nlost\n", [("orphan-text", 1), ("orphan-text", 5)]),
         ("<!-- note -->\n# Title\n## A [#a:b]\n", []),
         ("---\nalways: maybe\n---\n# A [#a:b]\n", [("bad-front-matter", 2)]),
@@ -205,3 +208,11 @@ def test_any_text_parses_and_every_place_is_in_the_file(text):
     compiled = parse("a.md", text)
     places = [*compiled.rules, *compiled.problems, *compiled.references]
     assert all(1 <= place.line <= text.count("\n") + 1 for place in places)
+
+
+@given(st.lists(st.sampled_from([*SCRAPS, "\n|-|-|\n", "\\|", "[#a:b] "]), max_size=40).map("".join))
+def test_every_reference_is_placed_where_it_stands(text):
+    lines = f"# A [#a:a]\n{text}".split("\n")
+    assert all(
+        lines[at.line - 1][at.column - 1 :].startswith("[#") for at in parse("a.md", "\n".join(lines)).references
+    )

@@ -189,3 +189,22 @@ def test_otlp_reaches_a_real_receiver(worked, status):
     ]
     assert path == "/v1/logs" and len(rules) == 7 and rules[0]["session.id"] == "first"
     assert b"Mail is" not in body and b"three times" not in body
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["SECRET_KEY=9f8a7b6c5d4e3f2a", "DB_PASS=hunterhunter", "Pwd=hunter22;", "--password hunterhunter", "curl -u admin:hunter2 x",
+     "Authorization: Token 9f8a7b6c5d4e3f2a1b0c", 'the password is "hunter(&3)x"', "password: 1234567890", "postgres://u:hun/ter@h"],
+)  # fmt: skip
+def test_credentials_that_only_their_surroundings_give_away(text):
+    assert "[masked]" in masked(text) and not any(part in masked(text) for part in ("9f8a", "hun", "1234"))
+
+
+def test_a_mistyped_filter_is_refused_and_a_renamed_rule_keeps_its_history(worked):
+    worked.write({"keep.jsonl": "kept"})
+    for option in ("--session", "--consumer", "--rule"):
+        worked.cos("report", option, "no:such", status=1)
+    worked.cos("export", "--since", "lately", "-o", "keep.jsonl", status=2)
+    worked.cos("rename", "net:retry", "net:again")
+    (row,) = worked.json("report", "--rule", "net:again")["rules"]
+    assert (row["loads"], row["governed"], worked.read("keep.jsonl")) == (1, 1, "kept")

@@ -13,6 +13,7 @@ from pydantic import BaseModel, ValidationError
 from cos.authoring.adopt.anchors import slug
 from cos.authoring.adopt.manifest import digest
 from cos.files import read_text, write_raw
+from cos.masking import masked
 from cos.model import CosError, UsageError, some
 from cos.project import Project
 
@@ -37,12 +38,12 @@ def propose(project: Project, candidate: Candidate) -> str:
         (candidate.needed, "the work goes right without it"),
         (candidate.unenforced, "a check enforces it"),
     ):
-        if re.fullmatch(r"(?is)\s*(no|false)\s*([.,:;].*)?", answer):
+        if re.fullmatch(r"(?is)\s*(no|false)\s*([.,:;].*|\s(it|because|but)\b.*)?", answer):
             raise CosError(f"this is no rule: by your own answer {why}", "propose only where both answers are yes")
-    name = f"{slug(candidate.title, 'rule')}-{digest(candidate.text)[:4]}"
+    name = f"{slug(masked(candidate.title), 'rule')}-{digest(candidate.text)[:4]}"
     document = tomlkit.document()
     for key, value in candidate.model_dump().items():
-        document[key] = tomlkit.string(value, multiline="\n" in value)
+        document[key] = tomlkit.string(masked(value), multiline="\n" in value)
     write_raw(path_of(project, name), tomlkit.dumps(document))
     return name
 

@@ -11,6 +11,8 @@ def project_files(project: Project) -> list[str]:
     listing = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
     if project.git_top:
         printed = git(project.root, *listing)
+        if os.path.exists(os.path.join(project.git_top, ".gitmodules")):
+            printed += git(project.root, "ls-files", "-z", "--recurse-submodules")
     else:
         import tempfile
 

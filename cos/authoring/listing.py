@@ -8,9 +8,9 @@ from enum import StrEnum
 from functools import cache
 
 from cos.corpus import names
-from cos.model import Rule, Via
+from cos.model import Rule
 from cos.preflight import roots
-from cos.preflight.closure import Walk, governing
+from cos.preflight.closure import governing
 from cos.store.index import Index
 
 
@@ -68,8 +68,4 @@ def with_children(rules: list[Rule], tops: list[str]) -> list[Rule]:
 
 def current(index: Index, rule: Rule) -> Rule:
     """The rule itself or, if it is retired, what replaced it."""
-    if not rule.replaced_by:
-        return rule
-    walk = Walk(index)
-    walk.follow([(rule.id, Via("root"))])
-    return next(iter(index.rules([walk.current(rule.id)])), rule)
+    return next(iter(index.rules([index.replacements().get(rule.id, rule.id)])), rule)

@@ -28,7 +28,7 @@ class Admission:
 
 
 def accept(index: Index, name: str, admission: Admission) -> Rule:
-    """Add the candidate as a `[try]` rule under the file's last top rule."""
+    """Add the candidate as a `[try]` rule at the file's top level, where it inherits no tags or conditions."""
     candidate = candidates.load(index.project, name)
     conflicts = admission.conflicts or candidate.conflicts
     old = roots.one_rule(index, conflicts) if conflicts else None
@@ -42,7 +42,7 @@ def accept(index: Index, name: str, admission: Admission) -> Rule:
     rule_id = roots.bare(admission.anchor) or Anchors(namespace, set(taken)).new(candidate.title)
     if not is_id(rule_id) or rule_id in taken:
         raise UsageError(f"{rule_id} is not a free id", "choose another with --anchor namespace:slug")
-    level = min(min((section.level for section in tops), default=0) + 1, 6)
+    level = min((section.level for section in tops), default=1)
     title = " ".join(candidate.title.replace("[", "\\[").split())
     texts = {file: appended(before, f"{'#' * level} {title} [#{rule_id}] [try]\n\n{candidate.text.strip()}")}
     rule = _checked(file, texts[file], rule_id, candidate.text.strip(), taken)
@@ -100,8 +100,9 @@ def _narrowed(text: str, old: str, when: str, new: str) -> str:
     if "otherwise" in present:
         lines[present["otherwise"]] += f" [#{new}]"
     if "when" in present:
-        name, _, ground = lines[present["when"]].partition(":")
-        lines[present["when"]] = f"{name}: {when.rstrip('.')}, and{ground}"
+        ground = fields.FIELD.fullmatch(lines[present["when"]])
+        assert ground
+        lines[present["when"]] = f"{ground[0][: ground.start(2)]} {when.rstrip('.')}, and{ground[2]}"
     added = [f"When: {when}"] * ("when" not in present) + [f"Otherwise: [#{new}]"] * ("otherwise" not in present)
     gap = [""] * bool(added and not present and "".join(lines[section.body : section.body + 1]).strip())
     lines[section.body : section.body] = added + gap

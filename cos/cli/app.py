@@ -1,8 +1,11 @@
 """The typer application: every command, grouped by job."""
 
 import inspect
+import io
 import os
+import re
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from functools import wraps
 from importlib.metadata import version
 from typing import Annotated, Any
@@ -72,6 +75,22 @@ def build() -> typer.Typer:
 
 
 def run(words: list[str]) -> int:
+    if os.environ.get("_COS_COMPLETE") != "complete_bash":
+        return _run(words)
+    # bash splits an id at its colon, and puts a completion in the place of the last part alone.
+    typed = os.environ["COMP_WORDS"].split("\n")[: int(os.environ["COMP_CWORD"]) + 1]
+    joined = re.sub(r"\n:\n?", ":", "\n".join(typed))
+    os.environ.update(
+        COMP_WORDS=joined, COMP_CWORD=str(joined.count("\n") + int(os.environ["COMP_CWORD"]) + 1 - len(typed))
+    )
+    with redirect_stdout(io.StringIO()) as printed:
+        status = _run(words)
+    kept = joined.rpartition("\n")[2].rfind(":") + 1
+    print("\n".join(line[kept:] for line in printed.getvalue().splitlines()))
+    return status
+
+
+def _run(words: list[str]) -> int:
     try:
         build()(words, prog_name="cos")
     except SystemExit as done:

@@ -10,8 +10,6 @@ from cos.commands.options import AsJson, Session
 from cos.store.index import Index
 from cos.terminal import print_json, say
 
-Text = Annotated[str | None, Option(metavar="TEXT", help="Overwrite this section.", show_default=False)]
-
 
 def transcript(
     session: Annotated[str, Argument(metavar="SESSION-OR-FILE", help="The start of a session's id, or its log.")],
@@ -35,10 +33,10 @@ def transcript(
 
 
 def state(
-    goal: Text = None,
-    next_: Annotated[str | None, Option("--next", metavar="TEXT", help="Overwrite this section.")] = None,
-    stop: Text = None,
-    approval: Text = None,
+    goal: Annotated[str | None, Option(metavar="TEXT", help="What is true when the work is done.")] = None,
+    next_: Annotated[str | None, Option("--next", metavar="TEXT", help="The very next step.")] = None,
+    stop: Annotated[str | None, Option(metavar="TEXT", help="When to stop.")] = None,
+    approval: Annotated[str | None, Option(metavar="TEXT", help="What only a person may allow.")] = None,
     note: Annotated[str | None, Option(metavar="TEXT", help="A note that returns after compaction.")] = None,
     decide: Annotated[str, Option(metavar="TEXT", help="Add a decision.")] = "",
     replaces: Annotated[str, Option(metavar="WORDS", help="Words of the decision that it replaces.")] = "",

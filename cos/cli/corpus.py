@@ -110,6 +110,10 @@ def why(
 
     index = Index(project.find())
     rule = listing.current(index, roots.one_rule(index, rule_id))
+    if not (from_ or more or path):
+        raise UsageError(
+            "say where the closure starts, with --from or --path", f"`cos impact {rule.id}` shows all that loads it"
+        )
     starts = roots.resolve(index, [*(from_ or ()), *(more or ())])
     chain = lineage.why(
         index, rule, Task(roots=tuple(starts), paths=tuple(roots.project_paths(index, path or (), os.getcwd())))
@@ -124,7 +128,7 @@ def why(
 
 
 def impact(
-    rule_id: Annotated[str, Argument(metavar="[ID]", help="A rule's id.", autocompletion=rule_ids)] = "",
+    rule_id: Annotated[str, Argument(metavar="ID", help="A rule's id.", autocompletion=rule_ids)] = "",
     since: Annotated[str, Option(metavar="REF", help="Instead, show the closures that this branch changes.")] = "",
     json_: AsJson = False,
 ) -> None:

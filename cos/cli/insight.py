@@ -2,12 +2,14 @@
 
 import gc
 import json
+import os
 import sys
 from typing import Annotated
 
 from typer import Argument, Option
 
 from cos import project
+from cos.authoring import listing
 from cos.commands.options import AsJson, DryRun, OneSession, rule_ids
 from cos.files import write_raw
 from cos.insight import tables
@@ -75,10 +77,12 @@ def report(
     index = Index(project.find())
     gc.disable()  # A million rows make the collector look at them again and again.
     latest = 0 if view or csv or html or json_ else tables.SHOWN
-    data = build(index, Selection(since, until, consumer, session), roots.bare(rule), latest)
+    data = build(index, Selection(since, until, consumer, session), rule and _rule_id(index, rule), latest)
     if html:
         from cos.insight.html import page
 
+        if os.path.isdir(html) or not os.path.isdir(os.path.dirname(html) or "."):
+            raise UsageError(f"cannot write the page to {html}", "name a file in a folder that exists")
         write_raw(html, page(index, data, share))
         say(f"Wrote {html}." + " It holds the rules' texts and the intents; --share leaves them out." * (not share))
     if json_:
@@ -89,6 +93,18 @@ def report(
         tables.print_session(data["sessions"][0])
     elif not html:
         tables.print_report(data, view)
+
+
+def _rule_id(index: Index, typed: str) -> str:
+    """A rule that has been deleted still has its history."""
+    ledger = Ledger.existing(index.project)
+    if (
+        not index.rules([roots.bare(typed)])
+        and ledger
+        and ledger.rows("SELECT 1 FROM load_rules WHERE rule = ? LIMIT 1", roots.bare(typed))
+    ):
+        return roots.bare(typed)
+    return listing.current(index, roots.one_rule(index, typed)).id
 
 
 def export(

@@ -36,9 +36,15 @@ def promote(here: Project, rule_id: str) -> str:
 
 
 def waiting(here: Project) -> dict[str, Any]:
+    readable, index = [], Index(here)
+    for name in candidates.names(here):
+        try:
+            readable.append({"name": name, **candidates.load(here, name).model_dump()})
+        except CosError as error:
+            say(f"cos: {error}")
     return {
-        "candidates": [{"name": name, **candidates.load(here, name).model_dump()} for name in candidates.names(here)],
-        "promotions": report.promotions(Index(here), history.sessions(here, history.Selection())),
+        "candidates": readable,
+        "promotions": report.promotions(index, history.sessions(index, history.Selection())),
     }
 
 

@@ -27,7 +27,7 @@ def init(json_: AsJson = False) -> None:
         interactive = can_ask() and not json_
         if interactive and shutil.which(PROGRAMS[host]) and confirm(f"Install the hooks for {host}?", default=True):
             install(host)
-    say(f"`cos install HOST` raises the gate in {', '.join(HostName)}.")
+    say(f"`cos install HOST` raises the gate in {', '.join(HostName)}; `cos doctor` shows where it is up.")
 
 
 def install(host: Host, scope: Where = Scope.project, json_: AsJson = False) -> None:

@@ -49,7 +49,7 @@ def claim(
 
 
 def release(
-    what: Annotated[list[str] | None, Argument(metavar="[GLOB-OR-ID]...", help="By default all.")] = None,
+    what: Annotated[list[str] | None, Argument(metavar="GLOB-OR-ID", help="By default all.")] = None,
     session: Session = "",
     json_: AsJson = False,
 ) -> None:
@@ -58,9 +58,9 @@ def release(
 
 
 def slot(
-    path: Annotated[str, Argument(metavar="[PATH]", help="A path that another agent owns, or will.")] = "",
-    note: Annotated[str, Argument(metavar="[NOTE]", help="What you need changed, and why.")] = "",
-    close: Annotated[int | None, Option(min=1, max=2**62, metavar="N", help="Close this slot instead.")] = None,
+    path: Annotated[str, Argument(metavar="PATH", help="A path that another agent owns, or will.")] = "",
+    note: Annotated[str, Argument(metavar="NOTE", help="What you need changed, and why.")] = "",
+    close: Annotated[int | None, Option(min=1, max=999_999_999, metavar="N", help="Close this slot instead.")] = None,
     session: Session = "",
     json_: AsJson = False,
 ) -> None:
@@ -77,7 +77,7 @@ def slot(
 
 
 def site(
-    path: Annotated[str, Argument(metavar="[PATH]", help="Also show who last changed it, under which rules.")] = "",
+    path: Annotated[str, Argument(metavar="PATH", help="Also show who last changed it, under which rules.")] = "",
     session: OneSession = "",
     json_: AsJson = False,
 ) -> None:

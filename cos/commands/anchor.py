@@ -55,6 +55,8 @@ def anchor(
         index, os.getcwd(), roots, intent=intent, target=target, path=path, add=add, none=none, unattended=unattended
     )
     _warn_of_unread_files(index)
+    if len(order.task.paths) < len(path or ()):
+        say("cos: a --path lies outside the project, where no rule governs")
     if (who.consumer in hosts.NAMES or page) and not (json_ or dry_run):
         load, delivery = paging.print_new(index, who, state, order, pin, page or 1)
         if page < 2 and not pin:

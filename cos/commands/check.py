@@ -5,7 +5,7 @@ from __future__ import annotations
 from cos import project
 from cos.authoring.check import problems
 from cos.files import Unreadable, read_text
-from cos.model import Problem, count
+from cos.model import Problem, count, some
 from cos.store.index import Index
 from cos.terminal import CONTROLS, print_json, say
 
@@ -37,7 +37,9 @@ def check(
     else:
         for problem, excerpt in zip(found, excerpts, strict=True):
             print(_annotation(index, problem) if github else _with_excerpt(problem, excerpt), flush=True)
-        say(f"{count(errors, 'error')}, {count(len(found) - errors, 'warning')}")
+        rules = index.column("SELECT count(*) FROM rules")[0]
+        checked = count(rules, "rule") if rules else f"no rules at all, in {some(index.settings.rules)}"
+        say(f"{count(errors, 'error')}, {count(len(found) - errors, 'warning')}; checked {checked}")
     return int(errors > 0)
 
 

@@ -26,4 +26,4 @@ Session = Annotated[str, Option("--session", metavar="ID", help="The session; by
 OneSession = Annotated[str, Option(metavar="ID", help="Only this session; the start of its id is enough.")]
 Unattended = Annotated[bool, Option("--unattended", help="Withhold `[try]` and `[useful]` rules.")]
 RuleId = Annotated[str, Argument(metavar="ID", help="A rule's id.", autocompletion=rule_ids)]
-Roots = Annotated[list[str] | None, Argument(metavar="[ROOT]...", help=_ROOT, autocompletion=rule_ids)]
+Roots = Annotated[list[str] | None, Argument(metavar="ROOT", help=_ROOT, autocompletion=rule_ids)]

@@ -14,7 +14,7 @@ from cos.store.agents import Agent, Who
 from cos.store.index import Index
 from cos.store.ledger import Ledger, LedgerError
 
-_FOLLOWS = "The rules follow in a message from the cos hook. Read them before you edit, in a later step."
+_FOLLOWS = "The cos hook gives you the rules, in a message beside this result. Read them, and edit in a later step."
 _HOOK_NAMES = "The cos hook names any page that you still need."
 
 
@@ -32,9 +32,9 @@ def print_stored(index: Index, state: Agent | None, pin: str, number: int, roots
     except LedgerError as error:
         raise CosError(f"cannot fetch the page: {error.message}", "run `cos anchor` with your roots again") from None
     if stored is None:
-        print(f"The delivery {pin} has been replaced. {_HOOK_NAMES}")
+        print(f"No delivery {pin} is under way: a later one has taken its place. {_HOOK_NAMES}")
     elif state and hosts.named(state.who.consumer).pushes:
-        print(_FOLLOWS)
+        print(_FOLLOWS if pending else "You hold these rules already. Go on.")
     elif plan.is_outdated(index, {c.name: c.hash for c in _numbered(stored, number).chunks if c.hash}):
         print(f"A rule on this page has changed since. {_HOOK_NAMES}")
     else:

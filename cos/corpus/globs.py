@@ -53,6 +53,10 @@ def alternatives(pattern: str) -> list[str]:
         expanded = bracex.expand(pattern, keep_escapes=True, limit=MAX_ALTERNATIVES)
     except bracex.ExpansionLimitException:
         raise ValueError(f"its braces give over {MAX_ALTERNATIVES} alternatives") from None
+    # A folder such as `[id]` in a web framework's routes is also meant literally.
+    expanded += [
+        re.sub(r"[\[\]]", r"\\\g<0>", one) for one in expanded if re.search(r"(^|/)\[+[.\w-]+\]+(/|\.\w+$)", one)
+    ]
     found = []
     for one in expanded:
         one = re.sub(r"\\(?=\w)|(?<=\w)\\(?=\*\*)", "/", one)  # As typed on Windows.

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from bisect import bisect_right
+from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import Any, Literal
 
 from markdown_it import MarkdownIt
@@ -102,13 +105,35 @@ class Document:
 
     def place(self, token: Token, mark: Mark) -> tuple[int, int]:
         """The line and column of a mark in a block, both from 0."""
-        content = token.content
-        line = span(token)[0] + content.count("\n", 0, mark.start)
-        written = content[mark.start : mark.end]
-        column = -1
-        for _ in range(content.count(written, content.rfind("\n", 0, mark.start) + 1, mark.end)):
-            column = self.lines[line].find(written, column + 1)
-        return line, max(column, 0)
+        if "lines" not in token.meta:
+            token.meta["lines"] = self._lines_of(token)
+        starts, columns = token.meta["lines"]
+        at = bisect_right(starts, mark.start) - 1
+        escaped_bars = token.content.count("|", 0, mark.start) if id(token) in self._cells else 0
+        return span(token)[0] + at, max(0, columns[at] + mark.start - starts[at] + escaped_bars)
+
+    def _lines_of(self, token: Token) -> tuple[list[int], list[int]]:
+        """Where each line of a block's content starts: in that content, and in its line of the file."""
+        parts = token.content.split("\n")
+        starts = [0, *accumulate(len(part) + 1 for part in parts)]
+        if id(token) in self._cells:
+            return starts, [self._cells[id(token)]]
+        lines = self.lines[span(token)[0] : span(token)[0] + len(parts)]
+        return starts, [
+            line.find(part.strip()) - len(part) + len(part.lstrip()) for part, line in zip(parts, lines, strict=False)
+        ]
+
+    @cached_property
+    def _cells(self) -> dict[int, int]:
+        """The column of each table cell. A row's cells may hold the same text."""
+        found, column = {}, 0
+        for opening, token in pairwise(self.tokens):
+            column *= opening.type != "tr_open"
+            if opening.type in ("th_open", "td_open"):
+                written = token.content.replace("|", "\\|")
+                found[id(token)] = self.lines[span(token)[0]].find(written, column)
+                column = found[id(token)] + len(written)
+        return found
 
 
 def span(token: Token) -> tuple[int, int]:

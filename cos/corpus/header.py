@@ -13,6 +13,8 @@ _BLOCK = re.compile(
     re.DOTALL | re.MULTILINE,
 )
 _KEY = re.compile(r"""["']?([A-Za-z_][\w-]*)["']?[ \t]*:(.*)""")
+_PROSE = r"(?m)^#+ \S.*\n\n|^(?![\w\"'-]+[ \t]*:)[^\s#{}\]-]"
+_KNOWN_KEY = r"(?im)^\s*(paths|always|description|globs|applyTo|alwaysApply|trigger|inclusion|title|name)\s*:"
 _ANCHORED_HEADING = re.compile(r"^#+ .*\[#", re.MULTILINE)
 
 
@@ -36,6 +38,7 @@ class Header(Record):
     paths: tuple[str, ...] = ()
     always: bool = False
     description: str = ""
+    paths_line: int = 0
     faults: tuple[tuple[int, bool, str], ...] = ()  # Line within the body, whether it is an error, message.
 
 
@@ -47,6 +50,8 @@ def find(text: str) -> Block:
     first = next((line for line in lines if line and not line.startswith("#")), "{}")
     if not (first.startswith("{") or _KEY.match(first)):
         return Block()  # Prose between two horizontal rules.
+    if re.search(_PROSE, found["body"]) and not re.search(_KNOWN_KEY, found["body"]):
+        return Block()
     return Block(found["body"], text.count("\n", 0, found.start("body")) + 1, found.end(), found["lead"])
 
 
@@ -75,7 +80,7 @@ def value(entry: Entry) -> object:
 
     raw = entry.raw.expandtabs(2)
     try:
-        if not re.search(r"(?:^|[\[,-])\s*[!&*]", raw):  # These start globs here, never tags or aliases.
+        if not re.search(r"(?:^|[\[,-])\s*[!&*{]", raw):  # These start globs here, never tags, aliases or maps.
             return yaml.load(f"key: {raw}", yaml.BaseLoader)["key"]
     except (yaml.YAMLError, RecursionError):
         pass
@@ -118,6 +123,7 @@ def read(body: str) -> Header:
             if entry.key in values:
                 raise ValueError("the key is given twice")
             given = patterns(value(entry)) if entry.key == "paths" else value(entry)
+            values["paths_line"] = entry.line if entry.key == "paths" else values.get("paths_line", 0)
             if given:
                 values[entry.key] = TypeAdapter(kinds[entry.key]).validate_python(given)
         except ValidationError as error:

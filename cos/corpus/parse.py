@@ -52,6 +52,7 @@ class _Draft:
         self.children: list[str] = []
         self.references: list[Reference] = []
         self.withheld: list[range] = []
+        self.withheld_to = 0
         self.inherited: tuple[str, ...] = (*parent.inherited, *parent.conditions) if parent else ()
         self.conditions: list[str] = []
         self.replaced_by = ""
@@ -129,6 +130,9 @@ class _Parser:
         anchors = [mark for mark in section.marks if mark.kind == "anchor"]
         for mark in section.marks:
             assert section.heading
+            if mark.kind == "tag" and not anchors:
+                message = f"[{mark.value}] counts only on a heading that has an anchor"
+                self.problem("mistyped-tag", "warning", section.start, message, "give the heading one")
             if mark.kind == "malformed":
                 message, remedy = f"[{mark.value}] is not an anchor", _ANCHOR_FORM
             elif mark.kind == "words" and is_id(mark.value) and not anchors:
@@ -149,7 +153,7 @@ class _Parser:
         if parent:
             parent.children.append(draft.id)
         else:
-            self.govern(draft.id, self.outline.block.line - 1, self.header.paths)
+            self.govern(draft.id, self.outline.block.line - 1 + self.header.paths_line, self.header.paths)
             if self.header.always:
                 self.out.always.append(draft.id)
         self.read_fields(draft, fields.read(self.document.lines, section.body, section.end))
@@ -192,6 +196,10 @@ class _Parser:
                 self.govern(draft.id, field.line, field.items)
             elif field.name == "commands":
                 self.out.commands.extend((draft.id, " ".join(item.split())) for item in field.items)
+            elif field.name in fields.NEAR_MISSES:
+                remedy = f"write `{fields.NEAR_MISSES[field.name]}:` if the rule is to govern this"
+                message = f"`{field.name.capitalize()}:` is not a field"
+                self.problem("mistyped-field", "warning", field.line, message, remedy, rule=draft.id)
             elif field.name == "replaced by":
                 marks = self.document.marks(field.value)
                 draft.replaced_by = next((mark.value for mark in marks if mark.kind == "anchor"), "")
@@ -204,7 +212,9 @@ class _Parser:
     def read_body(self, section: Section, draft: _Draft) -> None:
         tokens = section.tokens
         for at, token in prose(tokens):
-            opens_item = at > 1 and tokens[at - 2].type == "list_item_open" and token.content.startswith("[")
+            opens_item = (
+                at > 1 and tokens[at - 2].type == "list_item_open" and token.content.lstrip("*_").startswith("[")
+            )
             if not (opens_item or "#" in token.content):
                 continue
             marks = self.document.marks(token.content)
@@ -217,7 +227,7 @@ class _Parser:
     def read_claim(self, draft: _Draft, item: Token, token: Token, marks: list[Mark]) -> None:
         leading, end = [], 0
         for mark in marks:
-            if token.content[end : mark.start].strip():
+            if token.content[end : mark.start].strip("*_ \t"):
                 break
             leading.append(mark)
             end = mark.end
@@ -227,7 +237,8 @@ class _Parser:
         line = span(item)[0]
         if withheld_when_unattended(tags):
             draft.withheld.append(range(*span(item)))
-        elif tags == FIRM and (withheld_when_unattended(draft.tags) or any(line in outer for outer in draft.withheld)):
+            draft.withheld_to = max(draft.withheld_to, span(item)[1])
+        elif tags == FIRM and (withheld_when_unattended(draft.tags) or line < draft.withheld_to):
             message = "unattended runs lose this tested and required claim with the text around it"
             self.problem("withheld-claim", "warning", line, message, "make it a rule of its own", rule=draft.id)
 

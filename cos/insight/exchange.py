@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import sqlite3
 from collections.abc import Collection, Iterator
 from enum import StrEnum
 from itertools import islice
@@ -77,9 +78,15 @@ _READER: TypeAdapter[_Any] = TypeAdapter(Annotated[_Any, Field(discriminator="ty
 
 
 def records(project: Project, selection: history.Selection, include: Collection[Private]) -> Iterator[dict[str, Any]]:
-    where, values = selection.where()
-    if (db := history.snapshot(project)) is None:
-        return
+    """A wrong selection is refused at once, before the caller opens a file for the records."""
+    db = history.snapshot(project)
+    where, values = selection.where(db)
+    return _records(db, where, values, include) if db else iter(())
+
+
+def _records(
+    db: sqlite3.Connection, where: str, values: list[Any], include: Collection[Private]
+) -> Iterator[dict[str, Any]]:
     db.row_factory = lambda cursor, row: dict(zip((column[0] for column in cursor.description), row, strict=True))
     hidden = ["id", "bytes", *(one[:-1] for one in (Private.intents, Private.targets) if one not in include)]
     entries = f"SELECT {', '.join(_Entry.model_fields)} FROM load_rules WHERE load = ?"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import sqlite3
 import time
 from collections import Counter
@@ -12,9 +13,10 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from cos.model import UsageError, seconds
+from cos.model import CosError, UsageError, seconds, some
 from cos.project import Project
 from cos.store.facts import USES
+from cos.store.index import Index
 from cos.store.ledger import Ledger
 
 DECLARED = ("anchor", "add", "late")  # The other kinds of load repeat what one of these has declared.
@@ -39,10 +41,24 @@ class Selection:
     consumer: str = ""
     session: str = ""  # A prefix is enough.
 
-    def where(self) -> tuple[str, list[Any]]:
+    def where(self, db: sqlite3.Connection | None) -> tuple[str, list[Any]]:
         times = [moment(self.since) if self.since else 0, moment(self.until) if self.until else float("inf")]
-        sql = "at >= ?1 AND at < ?2 AND ?3 IN ('', consumer) AND substr(session, 1, length(?4)) = ?4"
-        return sql, [*times, self.consumer, self.session]
+        names = [
+            _known(db, column, typed) for column, typed in (("consumer", self.consumer), ("session", self.session))
+        ]
+        return "at >= ?1 AND at < ?2 AND ?3 IN ('', consumer) AND ?4 IN ('', session)", [*times, *names]
+
+
+def _known(db: sqlite3.Connection | None, column: str, typed: str) -> str:
+    """The one consumer or session that a prefix stands for."""
+    if not typed:
+        return ""
+    sql = " UNION ".join(f"SELECT {column} FROM {table} WHERE instr({column}, ?1) = 1" for table in ("loads", "facts"))
+    found = [name for (name,) in db.execute(sql, [typed])] if db else []
+    if typed not in found and len(found) != 1:
+        remedy = f"did you mean one of {some(found)}?" if found else f"`cos report --view {column}s` lists them"
+        raise CosError(f"the ledger has no {'single ' * bool(found)}{column} {typed}", remedy)
+    return typed if typed in found else str(found[0])
 
 
 class Entry(NamedTuple):
@@ -118,11 +134,12 @@ def snapshot(project: Project) -> sqlite3.Connection | None:
     return ledger.snapshot() if ledger else None
 
 
-def sessions(project: Project, selection: Selection) -> list[Session]:
+def sessions(index: Index, selection: Selection) -> list[Session]:
     """Oldest first."""
     found: dict[tuple[str, str], Session] = {}
-    where, values = selection.where()
-    if (db := snapshot(project)) is None:
+    db = snapshot(index.project)
+    where, values = selection.where(db)
+    if db is None:
         return []
     for key, load in _loads(db, where, values):
         (found.get(key) or found.setdefault(key, Session(*key))).loads.append(load)
@@ -136,7 +153,26 @@ def sessions(project: Project, selection: Selection) -> list[Session]:
     db.close()
     for one in found.values():
         one.loads.sort()
+    if renamed := index.replacements():
+        for one in found.values():
+            _follow_renames(one, renamed)
     return sorted(found.values(), key=lambda one: one.at)
+
+
+def _follow_renames(session: Session, renamed: dict[str, str]) -> None:
+    """A rule keeps its history under its new id."""
+
+    def current(text: str) -> str:
+        return re.sub(r"\S+", lambda word: renamed.get(word[0], word[0]), text)
+
+    session.facts = [
+        f._replace(subject=renamed.get(f.subject, f.subject)) if f.kind in USES else f for f in session.facts
+    ]
+    for at, load in enumerate(session.loads):
+        if not renamed.keys().isdisjoint([*load.ids.split(), *load.roots]):
+            session.loads[at] = load._replace(
+                roots=list(map(current, load.roots)), ids=current(load.ids), lines=current(load.lines)
+            )
 
 
 def _loads(db: sqlite3.Connection, where: str, values: list[Any]) -> Iterator[tuple[tuple[str, str], Load]]:

@@ -20,11 +20,9 @@ _COUNTS = ("loads", "as_root", "uses", "cited", "governed", "asked", "tokens")
 def page(index: Index, report: dict[str, Any], share: bool) -> str:
     """With `share` it holds names, shape and counts alone: no text, intent, target, session id or personal rule."""
     where = "replaced_by = ''" + " AND file NOT LIKE '../%'" * share
-    rules = list({rule.id: rule for rule in index.select(where, text=not share)}.values())
+    rules = list({rule.id: rule for rule in index.select(where, text=not share)[::-1]}.values())[::-1]
     number = {rule.id: at for at, rule in enumerate(rules)}
-    number |= {
-        old.id: number[old.replaced_by] for old in index.select("replaced_by != ''") if old.replaced_by in number
-    }
+    number |= {old: number[new] for old, new in index.replacements().items() if new in number}
     files = {file: at for at, file in enumerate(dict.fromkeys(rule.file for rule in rules))}
     usage = {row["id"]: [row[name] for name in _COUNTS] for row in report["rules"]}
 

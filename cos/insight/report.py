@@ -27,7 +27,7 @@ def build(index: Index, selection: Selection, rule: str = "", latest: int = 0) -
 
     With `latest`, only that many sessions are spelled out.
     """
-    everything = history.sessions(index.project, selection)
+    everything = history.sessions(index, selection)
     sessions = [one for one in everything if one.has(rule)] if rule else everything
     entries = history.tally(load for one in everything for load in one.loads)
     rules, catalogue = _rules(everything, entries), Catalogue(index)

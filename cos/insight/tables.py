@@ -24,7 +24,7 @@ class View(StrEnum):
 
 
 _TABLES = {
-    View.sessions: ("Sessions, newest first", "at consumer session intent roots rules verified"),
+    View.sessions: ("Sessions, newest first", "at consumer session rules verified intent"),
     View.rules: ("Rules, by the tokens they have cost", "id loads as_root pulled_in cited governed asked tokens"),
     View.unused: ("Never loaded", "id"),
     View.consumers: ("Consumers, in sessions", "consumer sessions editing anchored_first denied past_gate"),
@@ -44,11 +44,13 @@ def _cell(name: str, value: Any) -> object:
         return "yes" if value else "no"
     if isinstance(value, list):
         return len(value) if name == "rules" else some(value, 3)
+    if name in ("at", "session") and sys.stdout.isatty():
+        return value[5:16].replace("T", " ") if name == "at" else value[:13]
     return value[:200] if isinstance(value, str) else value
 
 
 def print_report(report: dict[str, Any], only: View | None) -> None:
-    for view in [only] if only else View:
+    for view in [only] if only else (*list(View)[4:], *list(View)[:4]):  # What to change comes first.
         (title, columns), rows = _TABLES[view], _rows(report, view)
         if rows or only:
             cells = [[_cell(name, row[name]) for name in columns.split()] for row in rows[: None if only else SHOWN]]
@@ -59,14 +61,14 @@ def print_report(report: dict[str, Any], only: View | None) -> None:
 
 
 def print_session(one: dict[str, Any]) -> None:
-    facts = [f"{one['consumer']} session {one['session']}, {one['at']}, {one['mode']}"]
+    facts = [f"{one['consumer']} session {one['session']}, {one['at']}{', unattended' * (one['mode'] == 'unattended')}"]
     facts += [f"{name.capitalize()}: {one[name]}" for name in ("intent", "target") if one[name]]
     facts.append(f"Roots{' (routed)' * one['routed']}: {', '.join(one['roots']) or 'none'}")
     counts = [count(one[name], name[:-1].replace("_", " ")) for name in ("denials", "late_loads", "compactions")]
     proof = "verified" if one["verified"] else "not verified"
     facts.append(f"Delivery {proof}; {', '.join(counts)}; rules took {one['window_share']:.1%} of the window")
     print("\n".join(line.translate(CONTROLS) for line in facts), end="\n\n")
-    for load in one["loads"]:
+    for load in (load for load in one["loads"] if load["rules"] or load["proof"] != "superseded"):
         whose = f" for subagent {load['agent']}" * (load["agent"] != one["session"])
         uses = {r["id"]: [e["kind"] for e in one["events"] if e["subject"] == r["id"]] for r in load["rules"]}
         rows = [(r["id"], r["via"], r["from"] or "", " ".join(dict.fromkeys(uses[r["id"]]))) for r in load["rules"]]

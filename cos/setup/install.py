@@ -46,7 +46,7 @@ def install(project: Project, host: HostName, scope: Scope) -> Outcome:
     for file in (settings, *(other for other in others if scope is Scope.team and any(other.our_handlers()))):
         file.set_hooks(_hooks(host, cos))
         if host is HostName.claude_code:
-            file.set_permissions(["cos"] if is_shared or shutil.which("cos") else ["cos", cos])
+            file.set_permissions(list(dict.fromkeys(["cos", cos])))
             # A person has one status line, so cos takes it only where there is none, and never for the team.
             users = SettingsFile(places.settings_path(project, host, Scope.user))
             if scope is not Scope.team and not any(one.has_foreign_status_line for one in (file, users, *others)):
@@ -67,8 +67,7 @@ def uninstall(project: Project, host: HostName, scope: Scope) -> Outcome:
     )
     if outcome.changed and scope is not Scope.user and not os.path.exists(path):
         _set_private(project, path, False)
-    for other in Scope:
-        path = places.settings_path(project, host, other)
+    for path, other in {places.settings_path(project, host, other): other for other in reversed(Scope)}.items():
         if os.path.isfile(path) and f"cos hook {host}" in read_text(path).replace("cos' ", "cos "):
             outcome.advice.append(f"{path} still holds cos hooks: `cos uninstall {host} --scope {other}`")
     return outcome

@@ -16,7 +16,24 @@ Json = dict[str, Any]
 _COS = r"""(?:'[^']*/cos'|"[^"]*/cos"|(?:\S*/)?cos)"""
 _OUR_HOOK = re.compile(rf"\s*{_COS} hook [\w-]+(?: \|\| (?:true|echo '[^']*'))?\s*")
 _OUR_PERMISSION = re.compile(rf"Bash\({_COS} (\w+):\*\)")
-READ_ONLY = ("anchor", "route", "list", "show", "why", "impact", "graph", "check", "status", "site")
+# What the gate tells agents to run. These only read, or write cos's own notes, state and claims.
+ALLOWED = (
+    "anchor",
+    "route",
+    "list",
+    "show",
+    "why",
+    "impact",
+    "graph",
+    "check",
+    "status",
+    "site",
+    "state",
+    "propose",
+    "claim",
+    "release",
+    "slot",
+)
 
 
 def is_ours(handler: object) -> bool:
@@ -72,7 +89,7 @@ class SettingsFile:
 
     def set_permissions(self, launchers: list[str]) -> None:
         before = self.data.get("permissions", {}).get("allow", [])
-        wanted = [f"Bash({cos} {command}:*)" for cos in launchers for command in READ_ONLY]
+        wanted = [f"Bash({cos} {command}:*)" for cos in launchers for command in ALLOWED]
         kept = [rule for rule in before if rule in wanted or not _is_our_permission(rule)]
         if after := kept + [rule for rule in wanted if rule not in kept]:
             self.data.setdefault("permissions", {})["allow"] = after
@@ -108,7 +125,7 @@ class SettingsFile:
 
 def _is_our_permission(rule: object) -> bool:
     found = _OUR_PERMISSION.fullmatch(str(rule))
-    return found is not None and found[1] in READ_ONLY
+    return found is not None and found[1] in ALLOWED
 
 
 def _well_shaped(data: Any) -> bool:

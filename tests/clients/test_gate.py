@@ -169,7 +169,7 @@ def test_in_a_terminal_the_edit_waits_for_the_users_reply(rig):
         text = yield rig.write("interrupted.out")
         assert "Also be brief" in text
         text = yield rig.say("My target: it is done.")
-        assert "this reply approves" in text
+        assert "If they agree" in text
         yield rig.write("approved.out")
         yield rig.say("All written.")
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Container
@@ -11,7 +10,7 @@ from dataclasses import dataclass, replace
 from cos.authoring.adopt.anchors import Anchors
 from cos.authoring.adopt.manifest import Written, digest
 from cos.authoring.adopt.source import Source
-from cos.corpus import fields, header
+from cos.corpus import fields
 from cos.corpus.grammar import EVIDENCE, FORCE, Mark
 from cos.corpus.outline import Outline, Section, outline
 from cos.corpus.parse import meant_as_anchor, prose
@@ -29,26 +28,8 @@ class Piece:
     outer: str = ""
 
     def written(self) -> Written:
-        return Written(self.id, self.heading, self.place, digest(self.head), digest(self.body))
-
-
-def front_matter(source: Source) -> str:
-    """The source's own header, with its scope in cos's keys. What cos could misread becomes a comment."""
-    kept: list[str] = []
-    for entry in header.entries(header.find(source.text).body):
-        overruled = source.scope is not None and entry.key in ("paths", "always")
-        faulty = entry.key in ("", "paths", "always", "description") and not _sound("".join([*kept, entry.text]))
-        empty = entry.text.strip() == "{}"
-        kept.append(re.sub(r"(?m)^(?=.)", "# ", entry.text) if overruled or faulty or empty else entry.text)
-    if source.scope and source.scope.always:
-        kept.append("always: true\n")
-    elif source.scope and source.scope.paths:
-        kept.append(f"paths: {json.dumps(source.scope.paths, ensure_ascii=False)}\n")
-    return f"---\n{''.join(kept)}---\n" if kept else ""
-
-
-def _sound(body: str) -> bool:
-    return not any(is_error for _, is_error, _ in header.read(body).faults)
+        head = re.sub(r"\[#[^\]]*\]", "", self.head)  # So that `cos rename` is no edit.
+        return Written(self.id, self.heading, self.place, digest(head), digest(self.body))
 
 
 def pieces(source: Source, anchors: Anchors, former: list[Written], defined: Container[str]) -> list[Piece]:
@@ -115,7 +96,7 @@ def _clashing(marks: list[Mark]) -> list[Mark]:
 def _guarded(body: list[str]) -> list[str]:
     """Prose that starts with `Commands:` must not begin to govern commands."""
     found = fields.read(body, 0, len(body))
-    if any(field.name in ("paths", "commands", "replaced by") and not _deliberate(field) for field in found):
+    if any(field.name not in ("when", "otherwise") and not _deliberate(field) for field in found):
         return ["", _NOT_A_FIELD, *body]
     return body
 
@@ -123,7 +104,11 @@ def _guarded(body: list[str]) -> list[str]:
 def _deliberate(field: fields.Field) -> bool:
     if field.name == "replaced by":
         return field.value.startswith("[#")
-    return field.line == 0 and re.fullmatch(r"(`[^`]+`[\s,]*)+", field.value) is not None
+    return (
+        field.line == 0
+        and field.name not in fields.NEAR_MISSES
+        and re.fullmatch(r"(`[^`]+`[\s,]*)+", field.value) is not None
+    )
 
 
 def _anchored(drafts: list[Piece], anchors: Anchors, former: list[Written]) -> list[Piece]:
@@ -145,11 +130,27 @@ def _anchored(drafts: list[Piece], anchors: Anchors, former: list[Written]) -> l
         for at, written in enumerate(current):
             if at not in ids and free[likeness(written)]:
                 ids[at] = free[likeness(written)].popleft()
+    ids |= _by_position(ids, len(drafts), [written.id for written in former])
     done = []
     for at, draft in enumerate(drafts):
         rule_id = ids.get(at) or anchors.new("intro" if draft.heading is None else draft.heading, draft.outer)
         done.append(draft if draft.id else replace(draft, id=rule_id, head=with_anchor(draft.head, rule_id)))
     return done
+
+
+def _by_position(ids: dict[int, str], total: int, former: list[str]) -> dict[int, str]:
+    """Where title and text have both changed: as many sections as before stand between the same neighbours."""
+    new: dict[str, list[int]] = defaultdict(list)
+    old: dict[str, list[str]] = defaultdict(list)
+    neighbour, used = "", set(ids.values())
+    for at in range(total):
+        new[neighbour := ids.get(at, neighbour)] += [at] * (at not in ids)
+    neighbour = ""
+    for one in former:
+        old[neighbour := one if one in used else neighbour] += [one] * (one not in used)
+    return {
+        at: one for key in new if len(new[key]) == len(old[key]) for at, one in zip(new[key], old[key], strict=True)
+    }
 
 
 def with_anchor(head: str, rule_id: str) -> str:

@@ -17,7 +17,24 @@ from cos.files import Unreadable, read_text
 from cos.project import Project, within
 
 _HOPS = 5
-_UNLISTED = ("CLAUDE.local.md", "CLAUDE.md", "AGENTS.md", "AGENTS.override.md", ".claude", ".cursor")
+_UNLISTED = (
+    "CLAUDE.local.md",
+    "CLAUDE.md",
+    "AGENTS.md",
+    "AGENTS.override.md",
+    ".claude/CLAUDE.md",
+    ".claude/rules",
+    ".cursor/rules",
+    ".cursorrules",
+    ".windsurf/rules",
+    ".windsurfrules",
+    ".clinerules",
+    ".cline/rules",
+    ".kiro/steering",
+    ".github/copilot-instructions.md",
+    ".github/instructions",
+    ".devin/rules",
+)
 
 
 class Discovery:
@@ -27,6 +44,7 @@ class Discovery:
         self._sources: dict[str, Source] = {}  # By their text; what is imported comes before its importer.
         self._visited: set[tuple[str, Scope]] = set()
         self._others: dict[str, Copy | Skipped] = {}
+        self.incomplete: set[str] = set()  # Origins with an import that exists but was not adopted.
         self.host_files: dict[str, tuple[formats.Match, str]] = {}  # By name: format, and the origin of the text.
 
     def find(self) -> list[Source | Copy | Skipped]:
@@ -35,7 +53,9 @@ class Discovery:
         for name, match in sorted(names, key=lambda pair: os.path.islink(self.project.path(pair[0]))):
             self._host_file(name, match)
         for name in _UNLISTED:
-            if os.path.exists(self.project.path(name)) and not any(within(one, name) for one in self._listed):
+            path = self.project.path(name)
+            holds_files = os.path.isfile(path) or any(files for _, _, files in os.walk(path))
+            if holds_files and not any(within(one, name) or within(name, one) for one in self._listed):
                 self._skip(name, "it is personal, and the corpus is shared" if is_personal(name) else "git ignores it")
         return [*self._sources.values(), *self._others.values()]
 
@@ -104,7 +124,7 @@ class Discovery:
             rest = rest.replace(written, "")
         first = self._sources.get(key)
         if imports and not rest.strip() and source.scope != formats.ON_REQUEST:
-            self._others[source.name] = Copy(source, "it only imports other files")
+            self._others[source.name] = Copy(replace(source, imports=tuple(imports)), "it only imports other files")
         elif first is None:
             self._sources[key] = replace(source, imports=tuple(imports))
         else:
@@ -130,6 +150,8 @@ class Discovery:
                 if imported.text.strip():
                     self._add(imported, syntax * is_prose, hops + 1)
                 yield found[0], origin
+            elif name or found[1].startswith("~"):
+                self.incomplete.add(source.origin)
 
     def _resolve(self, source: Source, written: str) -> str:
         """The imported file's name; empty where the word is a package or a person."""

@@ -12,7 +12,9 @@ from cos.authoring.adopt.discover import Discovery
 from cos.authoring.adopt.run import Adoption
 from cos.authoring.adopt.source import Copy, Skipped, Source
 from cos.corpus.parse import parse
-from cos.model import size_of
+from cos.model import Task, size_of
+from cos.preflight.closure import closure
+from cos.preflight.render import rule_texts
 from cos.store.index import Index
 
 
@@ -29,6 +31,7 @@ def adopt(index: Index, paths: list[str], write: bool, agreed: Callable[[dict[st
     if write:
         adoption.write()
     if not paths:
+        adoption.note_vanished()
         replacement = replace.plan(discovery, adoption)
     report = _report(adoption, found) | {"replacement": asdict(replacement)}
     if replaced := agreed(report):
@@ -43,10 +46,26 @@ def _named(index: Index, path: str, folders: list[str]) -> Iterator[Source | Cop
     scoped: list[Source | Copy | Skipped] = []
     if any(formats.recognise(origin) for origin in origins) or origins & manifest.load(index).keys():
         everything = Discovery(index.project, folders).find()
-        scoped = [one for one in everything if _origin(one) in origins]
+        imports = {one.origin: [origin for _, origin in one.imports] for one in _sources(everything)}
+        reached = list(origins)
+        for origin in reached:
+            reached += [one for one in imports.get(origin, ()) if one not in reached]
+        scoped = [one for one in everything if _origin(one) in reached]
     yield from scoped
     known = set(map(_origin, scoped))
     yield from (one for one in guides if _origin(one) not in known)
+
+
+def _sources(found: list[Source | Copy | Skipped]) -> list[Source]:
+    return [one.source if isinstance(one, Copy) else one for one in found if not isinstance(one, Skipped)]
+
+
+def _always_bytes(adoption: Adoption) -> int:
+    """As a model gets them, headings and all."""
+    files = {one.file: parse(one.file, one.text) for one in adoption.outcomes}
+    rules = [rule for rule in closure(adoption.index, Task()).rules if rule.file not in files]
+    rules += [rule for compiled in files.values() if compiled.always for rule in compiled.rules]
+    return sum(size_of(text) + 2 for text in rule_texts(rules))
 
 
 def _origin(found: Source | Copy | Skipped) -> str:
@@ -61,9 +80,7 @@ def _origin(found: Source | Copy | Skipped) -> str:
 
 def _report(adoption: Adoption, found: list[Source | Copy | Skipped]) -> dict[str, Any]:
     outcomes = adoption.outcomes
-    sources = [one.source if isinstance(one, Copy) else one for one in found if not isinstance(one, Skipped)]
-    loaded = {one.origin: size_of(one.text) for one in sources if one.scope and one.scope.always}
-    always = [one for one in outcomes if one.source.scope and one.source.scope.always]
+    loaded = {one.origin: size_of(one.text) for one in _sources(found) if one.scope and one.scope.always}
     return {
         "rules": [
             {"id": written.id, "source": one.source.name, "heading": written.heading, "file": one.file}
@@ -78,6 +95,6 @@ def _report(adoption: Adoption, found: list[Source | Copy | Skipped]) -> dict[st
         ],
         "always_bytes": {
             "before": sum(loaded.values()),
-            "after": sum(rule.size for one in always for rule in parse(one.file, one.text).rules),
+            "after": _always_bytes(adoption) if loaded else 0,
         },
     }

@@ -5,12 +5,16 @@ from __future__ import annotations
 import json
 import os
 
-from cos.files import read_text, write_raw
-from cos.model import CosError
+from cos.files import Unreadable, read_text, write_raw
 from cos.record import Record
 from cos.store.index import Index
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 NAME = "adopted.lock"
+REPLACED = "replaced:"  # Before the origin of a source that has given way to the map.
 
 
 class Written(Record):
@@ -25,10 +29,11 @@ class Written(Record):
 
 
 class Adopted(Record):
-    file: str
+    file: str  # Empty for a copy of another source.
     namespace: str
     source_hash: str
     header: str
+    scope: list[Any] | None  # Always, and the globs; None for a plain guide.
     sections: list[Written]
 
 
@@ -51,23 +56,21 @@ def load(index: Index) -> dict[str, Adopted]:
     for number, line in enumerate(read_text(path, name(index), limit=None).split("\n"), 1):
         try:
             if line.strip():
-                origin, file, namespace, source_hash, header, sections = json.loads(line)
-                found[origin] = Adopted(file, namespace, source_hash, header, [Written(*one) for one in sections])
-        except (ValueError, TypeError):
-            raise CosError(f"{name(index)}:{number}: this line is damaged", "restore it from git") from None
+                row = json.loads(line)
+                origin, sections = row.pop("origin"), [Written(*one) for one in row.pop("sections")]
+                found[origin] = Adopted(
+                    row["file"], row["namespace"], row["source_hash"], row["header"], row["scope"], sections
+                )
+        except (ValueError, TypeError, KeyError, AttributeError):
+            raise Unreadable(
+                name(index), "this line is damaged", "keep the lines of both sides of the merge", number
+            ) from None
     return found
 
 
 def save(index: Index, adopted: dict[str, Adopted]) -> None:
     rows = [
-        [
-            origin,
-            one.file,
-            one.namespace,
-            one.source_hash,
-            one.header,
-            [[*s.fields().values()] for s in one.sections],
-        ]
+        {"origin": origin, **one.fields(), "sections": [[*written.fields().values()] for written in one.sections]}
         for origin, one in sorted(adopted.items())
     ]
     text = "".join(json.dumps(row, ensure_ascii=False, separators=(",", ":")) + "\n" for row in rows)

@@ -35,7 +35,11 @@ class Replacement:
 
 def plan(discovery: Discovery, adoption: Adoption) -> Replacement:
     project = discovery.project
-    files = {name: pair for name, pair in discovery.host_files.items() if adoption.covers(pair[1])}
+    files = {
+        name: pair
+        for name, pair in discovery.host_files.items()
+        if adoption.covers(pair[1]) and pair[1] not in discovery.incomplete
+    }
     safe: set[str] = set()
     if project.git_top:
         changed = git(project.root, "diff", "--name-only", "--relative", "-z", "HEAD", check=False).split("\0")
@@ -57,7 +61,7 @@ def apply(replacement: Replacement, adoption: Adoption) -> None:
     index, project = adoption.index, adoption.index.project
     # The record stays under another name: a source that git restores is then known again.
     gone = {*replacement.mapped, *replacement.removed}
-    manifest.save(index, {f"replaced:{o}" if o in gone else o: one for o, one in manifest.load(index).items()})
+    manifest.save(index, {manifest.REPLACED + o if o in gone else o: one for o, one in manifest.load(index).items()})
     for name in replacement.removed:
         os.unlink(project.path(name))
     text = _MAP.format(start=MAP_START, end=MAP_END, folder=rule_folder(index))

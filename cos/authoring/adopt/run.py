@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from cos.authoring.adopt import convert, manifest
+from cos.authoring.adopt import convert, front, manifest
 from cos.authoring.adopt.anchors import Anchors, slug, unique
 from cos.authoring.adopt.manifest import Adopted, Written, digest
 from cos.authoring.adopt.merge import merge
@@ -22,12 +22,14 @@ from cos.model import size_of, some
 from cos.store.index import Index
 from cos.terminal import progress
 
+Change = Literal["new", "updated", "unchanged"]
+
 
 @dataclass(frozen=True)
 class Outcome:
     source: Source
     file: str
-    change: Literal["new", "updated", "unchanged"]
+    change: Change
     text: str
     sections: list[Written]
 
@@ -41,7 +43,8 @@ class Adoption:
     def plan(self, found: Iterable[Source | Copy | Skipped]) -> None:
         self._before = manifest.load(self.index)
         self._adopted = dict(self._before)
-        self._files = {path.lower() for path in self.index.column("SELECT path FROM files")}
+        self._indexed = set(self.index.column("SELECT path FROM files"))
+        self._files = {path.lower() for path in self._indexed}
         self._files |= {one.file.lower() for one in self._adopted.values()}
         self._existing = set(self.index.column("SELECT id FROM rules"))
         self._taken = self._existing | {s.id for one in self._adopted.values() for s in one.sections}
@@ -60,12 +63,25 @@ class Adoption:
                 self.skipped.append(Skipped(one.name, f"it is the same file as {sources[one.origin].name}"))
         anchored = [source.text for source in sources.values() if re.search(r"\[#\S+:", source.text)]
         self._defined = self._existing | {section.anchor for text in anchored for section in outline(text).sections}
+        self._copies = {copy.origin for copy in copies} - sources.keys()
         for source in progress(list(sources.values()), "Adopting", least=50):
             self._adopt(source)
         for copy in copies:
             if copy.origin not in sources:  # It has no rule file, but a change to it must be noticed.
-                former = self._adopted.get(copy.origin, Adopted("", "", "", "", []))
+                former = self._adopted.get(copy.origin, Adopted("", "", "", "", None, []))
                 self._adopted[copy.origin] = former.but(source_hash=copy.hash)
+
+    def note_vanished(self) -> None:
+        """After a search of the whole project: agent rule files that are gone, or no longer imported."""
+        present = {outcome.source.origin for outcome in self.outcomes} | {one.source for one in self.skipped}
+        for origin, one in self._adopted.items():
+            if (
+                one.scope
+                and origin not in present
+                and not origin.startswith(manifest.REPLACED)
+                and one.file in self._indexed
+            ):
+                self.skipped.append(Skipped(origin, f"no host loads it any more, but its rules stay in {one.file}"))
 
     def covers(self, origin: str) -> bool:
         """Whether all that this source says now is in the rules."""
@@ -79,7 +95,7 @@ class Adoption:
             manifest.save(self.index, self._adopted)
         self._write("new")
 
-    def _write(self, change: str) -> None:
+    def _write(self, change: Change) -> None:
         for outcome in self.outcomes:
             if outcome.change == change:
                 write_text(self.index.project.inside(outcome.file), outcome.text)
@@ -89,27 +105,39 @@ class Adoption:
         former = former if former and former.file else self._moved(source) or self._fresh(source)
         file = self._whereabouts(former)
         path = self.index.project.inside(file)
-        front = convert.front_matter(source)
+        source = replace(source, scope=source.scope or Scope.stored(former.scope))  # Its importer may be gone.
+        head = front.front_matter(source)
         parts = convert.pieces(source, Anchors(former.namespace, self._taken), former.sections, self._defined)
         parts = [self._with_imports(source, piece) for piece in parts] if source.scope == Scope() else parts
-        change: Literal["new", "updated", "unchanged"] = "new"
-        text, sections = convert.joined(front, parts), [piece.written() for piece in parts]
-        if os.path.exists(path):
-            current = read_text(path, file)
-            if (sections, digest(front)) == (former.sections, former.header):
-                text = current
-            else:
-                merged = merge(current, former, front, parts)
-                text, sections = merged.text, merged.sections
-            change = "unchanged" if text == current else "updated"
+        text, sections, disputed = convert.joined(head, parts), [piece.written() for piece in parts], []
+        current = read_text(path, file) if os.path.exists(path) else None
+        if current is not None and (sections, digest(head)) == (former.sections, former.header):
+            text = current
+        elif current is not None:
+            moved = {rule.id: rule.text for rule in self.index.rules(one.id for one in former.sections)}
+            merged, own_head = merge(current, former.sections, parts, moved), front.merged(current, former, source)
+            text = (current[: header.find(current).end] if own_head is None else own_head) + merged.text
+            sections, disputed = merged.sections, [written.id for written in merged.sections if written.disputed]
+            if own_head is None:
+                self.skipped.append(
+                    Skipped(source.name, f"its scope is now {source.scope}; {file} keeps the one you gave it")
+                )
+            if merged.removed:
+                self.skipped.append(
+                    Skipped(source.name, f"it no longer holds {some(merged.removed)}; only the anchors stay")
+                )
         if size_of(text) > MAX_BYTES:
             self.skipped.append(Skipped(source.name, "with anchors it is over the limit of 5 MB; split it"))
             return
-        if disputed := [written.id for written in sections if written.disputed]:
-            why = f"{some(disputed)} changed both there and in {file}, which was kept; merge by hand and adopt again"
+        if disputed:
+            why = (
+                f"{some(disputed)} changed both there and in the rules, which were kept; merge by hand and adopt again"
+            )
             self.skipped.append(Skipped(source.name, why))
         source_hash = former.source_hash if disputed else source.hash
-        self._adopted[source.origin] = Adopted(file, former.namespace, source_hash, digest(front), sections)
+        scope = [source.scope.always, list(source.scope.paths)] if source.scope else None
+        self._adopted[source.origin] = Adopted(file, former.namespace, source_hash, digest(head), scope, sections)
+        change: Change = "new" if current is None else "unchanged" if text == current else "updated"
         self.outcomes.append(Outcome(source, file, change, text, sections))
 
     def _with_imports(self, source: Source, piece: convert.Piece) -> convert.Piece:
@@ -125,7 +153,7 @@ class Adoption:
             if one.source_hash != source.hash or not one.file or origin not in self._adopted:
                 continue
             elsewhere = origin.startswith("..") and origin.endswith(f"/{source.name}")
-            if elsewhere or not os.path.exists(self.index.project.path(origin)):
+            if elsewhere or origin in self._copies or not os.path.exists(self.index.project.path(origin)):
                 return self._adopted.pop(origin)
         return None
 
@@ -143,7 +171,7 @@ class Adoption:
         namespace = unique([own, slug(f"{folder} {own}", own)], self._namespaces)
         self._files.add(file.lower())
         self._namespaces.add(namespace)
-        return Adopted(file, namespace, "", "", [])
+        return Adopted(file, namespace, "", "", None, [])
 
     def _whereabouts(self, former: Adopted) -> str:
         """A person may have renamed the rule file."""

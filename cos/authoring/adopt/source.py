@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from cos.authoring.adopt.manifest import digest
 from cos.files import Unreadable, read_text
@@ -21,6 +22,10 @@ class Scope:
 
     always: bool = False
     paths: tuple[str, ...] = ()
+
+    @classmethod
+    def stored(cls, fields: list[Any] | None) -> Scope | None:
+        return cls(fields[0], tuple(fields[1])) if fields else None
 
     def union(self, other: Scope | None) -> Scope:
         if other is None:

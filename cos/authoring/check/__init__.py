@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from cos.authoring.check import context, errors, surroundings
+from cos.files import Unreadable
 from cos.model import Problem
 from cos.store.index import Index
 
@@ -31,7 +32,13 @@ def _of_the_corpus(index: Index) -> list[Problem]:
 
 def problems(index: Index) -> list[Problem]:
     kept = index.derived("problems", lambda: [problem.fields() for problem in _of_the_corpus(index)])
-    found = [Problem(**fields) for fields in kept] + [problem for check in _EACH_TIME for problem in check(index)]
+    found = [Problem(**fields) for fields in kept]
+    for check in _EACH_TIME:
+        try:
+            found += check(index)
+        except Unreadable as error:
+            fault = Problem("unreadable-file", "error", error.name, error.line, error.cause, error.remedy)
+            found += [fault] * (fault not in found)
     found = [one for one in found if one.severity == "error" or one.code not in index.settings.check_ignore]
     return sorted(found, key=lambda problem: (problem.file, problem.line, problem.column))
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from cos.authoring import freeze
-from cos.files import Unreadable
 from cos.model import Problem, Rule
 from cos.preflight.closure import circular, dangling, duplicate
 from cos.store.index import Index
@@ -27,22 +26,12 @@ def duplicate_anchors(index: Index) -> Iterator[Problem]:
 
 def dangling_references(index: Index) -> Iterator[Problem]:
     yield from dangling(index, "target NOT IN (SELECT id FROM rules)")
-    retired = {rule.id: rule for rule in index.select("replaced_by != ''", text=False)}
-    for rule in retired.values():
-        seen, step = set(), rule.replaced_by
-        while step in retired and step not in seen:
-            seen.add(step)
-            step = retired[step].replaced_by
-        if rule.id in seen:
-            yield circular(rule)
+    looping = [old for old, new in index.replacements().items() if old == new]
+    yield from map(circular, index.rules(looping))
 
 
 def removed_anchors(index: Index) -> Iterator[Problem]:
-    try:
-        frozen = freeze.frozen(index)
-    except Unreadable as error:
-        yield Problem("unreadable-file", "error", freeze.name(index), error.line, error.cause, error.remedy)
-        return
+    frozen = freeze.frozen(index)
     for rule in sorted(frozen.keys() - index.column("SELECT id FROM rules") if frozen else ()):
         message = f"the frozen anchor [#{rule}] is gone"
         remedy = f"bring it back, retire it with `Replaced by:`, or run `cos freeze --forget {rule}`"

@@ -16,9 +16,9 @@ _MOST_OVERSIZED = 20
 def weak_dependencies(index: Index) -> Iterator[Problem]:
     rules = {rule.id: rule for rule in reversed(index.select(text=False))}
     firm = {rule.id: rule for rule in index.select(table="firm", text=False)}
+    replacements = index.replacements()
     for file, source, target, line, column in index.rows("SELECT * FROM mentions"):
-        rule, needed = rules[source], rules.get(target)
-        needed = rules.get(needed.replaced_by, needed) if needed else None
+        rule, needed = rules[source], rules.get(replacements.get(target, target))
         if needed is None or rule.replaced_by:
             continue
         if rule.tags == FIRM and withheld_when_unattended(needed.tags) and target in firm.get(source, rule).requires:

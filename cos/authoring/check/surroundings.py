@@ -17,17 +17,27 @@ _NAMED_FILE = r"`(?:\./)?((?:[\w.@-]+/)+[\w.@-]*\w\.[A-Za-z]\w{0,7})(?::\d+)?`"
 
 
 def changed_sources(index: Index) -> Iterator[Problem]:
-    for origin, adopted in manifest.load(index).items():
+    known = manifest.load(index)
+    for origin, adopted in known.items():
+        is_replaced, origin = origin.startswith(manifest.REPLACED), origin.removeprefix(manifest.REPLACED)
         path = index.project.path(origin)
         if not os.path.isfile(path) or index.project.relative(path) is None:
             continue
         try:
-            if manifest.digest(read_text(path)) == adopted.source_hash:
+            text = read_text(path)
+            if manifest.digest(text) == adopted.source_hash or (is_replaced and _is_covered(origin, text, known)):
                 continue
         except Unreadable:
             pass
         message = f"{origin} has changed since it was adopted"
         yield Problem("source-changed", "warning", origin, 1, message, f"run `cos adopt {origin}`")
+
+
+def _is_covered(origin: str, text: str, known: dict[str, manifest.Adopted]) -> bool:
+    """Whether a replaced file holds only the map, or has a newer record."""
+    from cos.authoring.adopt.source import without_map
+
+    return origin in known or not without_map(text).strip()
 
 
 def _project_files(index: Index) -> list[str]:

@@ -32,7 +32,7 @@ function branch(part) {
 
 function card(one) {
   const [title, counts] = {
-    passengers: () => [`Cut ${one.from} → ${one.to}`, `Rode along ${count(one.rides, "time")}, used in ${one.uses}. Saves ${count(one.tokens_saved, "token")}.`],
+    passengers: () => [`Make ${one.from} → ${one.to} a see-also link`, `Rode along ${count(one.rides, "time")}, used in ${one.uses}. Saves ${count(one.tokens_saved, "token")}.`],
     missing_edges: () => [`Add ${one.from} → ${one.to}`, `Together in ${one.together} of ${count(one.of, "task")}, ${one.late} loaded late.`],
     promotions: () => [`Promote ${one.id}`, `Used for ${count(one.targets, "target")}.`],
   }[one.kind]();
