@@ -70,4 +70,8 @@ def hook_jobs(folder, root):
     yield Job("report --json", ["cos", "report", "--json"], folder, runs=1, expect="loads")
     yield Job("report --html", ["cos", "report", "--html", "r.html"], folder, runs=1, expect="Wrote")
     yield Job("transcript, 200 MB", ["cos", "transcript", log], folder, runs=1, expect="[user]")
+    yield Job("site", ["cos", "site"], folder, runs=3, expect="src/**")
+    yield Job("claim", ["cos", "claim", "docs/**"], folder, env=SESSION, runs=5, expect="Claimed")
+    yield Job("state", ["cos", "state"], folder, runs=5, expect="Be quick")
+    yield Job("export", ["cos", "export", "-o", folder.parent / "export.jsonl"], folder, runs=1)
     yield Job("status", ["cos", "status"], folder, runs=3, expect="open")

@@ -22,11 +22,17 @@ def generate(folder, size, seed, style="cos"):
     return folder
 
 
+def adopted(folder, guide):
+    folder.mkdir()
+    once(Job("adopt", ["cos", "adopt", guide], folder))
+    return folder
+
+
 def typical_root(folder):
-    """The top rule of the 41st file, and that file."""
-    (file,) = (folder / "rules").glob("*-40.rules.md")
-    domain, _, subject, *_ = file.name.split(".")
-    return f"{domain}-{subject}:overview", file
+    """The top rule of the file numbered 40, else of the middle one, and that file."""
+    files = sorted((folder / "rules").rglob("*.md"))
+    file = next((one for one in files if one.name.endswith("-40.rules.md")), files[len(files) // 2])
+    return re.search(r"(?m)^#.*\[#([^\]]+)\]", file.read_text())[1], file
 
 
 def corpus_jobs(folder):
@@ -46,7 +52,11 @@ def corpus_jobs(folder):
     yield Job("check, unchanged", ["cos", "check"], folder, expect="0 errors")
     yield Job("route", ["cos", "route", INTENT], folder, expect="of 28,000")
     yield Job("list", ["cos", "list"], folder, runs=3, expect=root)
-    yield Job("show", ["cos", "show", root], folder, runs=3, expect=root)
+    for command in ("show", "graph"):
+        yield Job(command, ["cos", command, root], folder, runs=3, expect=root)
+    yield Job("impact", ["cos", "impact", root], folder, runs=3, expect="Loaded directly")
+    yield Job("why", ["cos", "why", root, "--from", root], folder, runs=3, expect=root)
+    yield Job("freeze", ["cos", "freeze"], folder, runs=3, expect="anchors")
 
 
 def peer_jobs(folder, size, seed, peers):
@@ -61,6 +71,13 @@ def peer_jobs(folder, size, seed, peers):
     compose = [mdb, "compose", section, "--root", "rules", "--deduplicate"]
     yield Job("peer: mdbind closure, cached", compose, bound, runs=5, expect="Always")
     yield Job("peer: mdbind validate, cached", validate, bound, runs=5)
+    lat, linked = peers / "node_modules/.bin/lat", generate(folder.with_name(f"lat-{size}"), size, seed, "lat")
+    prompt = json.dumps({"prompt": INTENT})
+    yield Job(
+        "peer: lat.md prompt hook", [lat, "hook", "claude", "UserPromptSubmit"], linked, prompt, runs=5, expect="lat"
+    )
+    if size <= 200:  # Its first search embeds the corpus, at 0.3 s for each rule.
+        yield Job("peer: lat.md search", [lat, "search", INTENT], linked, runs=3, expect="webhook")
 
 
 def search_jobs(folder, peers):
@@ -91,7 +108,8 @@ def framing(folder):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[2000, 20000])
+    parser.add_argument("--sizes", type=int, nargs="+", default=[200, 2000, 20000])
+    parser.add_argument("--guide", type=lambda path: Path(path).resolve(), help="a real guide to adopt, and time too")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument(
         "--peers",
@@ -102,18 +120,22 @@ def main():
     args = parser.parse_args()
     table = {}
     with tempfile.TemporaryDirectory() as scratch:
-        for size in args.sizes:
-            folder = generate(Path(scratch, f"cos-{size}").resolve(), size, args.seed)
+        sizes = [*[None] * bool(args.guide), *args.sizes]
+        for size in sizes:
+            folder = Path(scratch, f"cos-{size}").resolve()
+            folder = generate(folder, size, args.seed) if size else adopted(folder, args.guide)
             suites = [corpus_jobs(folder), hook_jobs(folder, typical_root(folder)[0])]
-            suites.append(search_jobs(folder, args.peers))
-            if args.peers:
+            suites.append(search_jobs(folder, size and args.peers))
+            if args.peers and size:
                 suites.append(peer_jobs(folder, size, args.seed, args.peers))
             for job in (job for suite in suites for job in suite if re.search(args.only, job.name)):
-                table.setdefault(job.name, []).append(measure(job))
-            table.setdefault("framing, over texts / over texts and headings", []).append(framing(folder))
-    print(f"| Job | {' | '.join(f'{size:,} rules' for size in args.sizes)} |\n|---|{'---|' * len(args.sizes)}")
+                table.setdefault(job.name, {})[size] = cell = measure(job)
+                print(size, job.name, cell, file=sys.stderr)
+            table.setdefault("framing, over texts / over texts and headings", {})[size] = framing(folder)
+    titles = [f"{size:,} rules" if size else "Real guide" for size in sizes]
+    print(f"| Job | {' | '.join(titles)} |\n|---|{'---|' * len(sizes)}")
     for name, cells in table.items():
-        print(f"| {name} | {' | '.join(cells)} |")
+        print(f"| {name} | {' | '.join(cells.get(size, '') for size in sizes)} |")
 
 
 if __name__ == "__main__":

@@ -156,7 +156,8 @@ def impact(
         print(f"Loaded directly by: {some(found['direct'], 20) or 'no rule'}")
         print(f"Loaded with no root by: {some(found['scopes'], 20) or 'nothing'}")
         losses = [(some(one["roots"], 8), some(one["dropped"], 8), one["bytes"]) for one in found["closures"]]
-        print_table("Without it", ("the closures of", "would lose", "bytes"), losses)
+        if losses:
+            print_table("Without it", ("the closures of", "would lose", "bytes"), losses)
 
 
 class GraphFormat(StrEnum):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 import sqlite3
+import sys
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -146,7 +147,9 @@ def sessions(index: Index, selection: Selection) -> list[Session]:
     for row in db.execute(
         f"SELECT consumer, session, {', '.join(Fact._fields)} FROM facts WHERE {where} ORDER BY at", values
     ):
-        (found.get(row[:2]) or found.setdefault(row[:2], Session(*row[:2]))).facts.append(Fact(*row[2:]))
+        (found.get(row[:2]) or found.setdefault(row[:2], Session(*row[:2]))).facts.append(
+            Fact(row[2], *map(sys.intern, row[3:]))
+        )
     for consumer, session, window in db.execute("SELECT consumer, session, window FROM agents WHERE agent = session"):
         if one := found.get((consumer, session)):
             one.window = window
@@ -180,4 +183,7 @@ def _loads(db: sqlite3.Connection, where: str, values: list[Any]) -> Iterator[tu
             group_concat(rule, ' '), group_concat(rule || ' ' || via || ' ' || source || ' ' || load_rules.bytes, '\n')
         FROM loads LEFT JOIN load_rules ON load = id WHERE {where} GROUP BY id"""
     for row in db.execute(sql, values):
-        yield row[:2], Load._make((*row[2:8], json.loads(row[8]), *row[9:12], row[12] or "", row[13] or ""))
+        yield (
+            row[:2],
+            Load._make((*row[2:8], json.loads(row[8]), *row[9:12], *(sys.intern(one or "") for one in row[12:]))),
+        )

@@ -16,7 +16,7 @@ from cos.store.ledger import Ledger
 
 KEYWORDS = 0.4  # Their weight beside meaning.
 LEARNED = 2.0
-_FLOOR = 0.25  # Of the best score. Below it a rule would only pad the closure.
+_FLOOR = 0.35  # Of the best score. Below it a rule would only pad the closure.
 
 
 class Root(Record):
