@@ -24,7 +24,7 @@ def fill(folder, deliveries, seed=1):
             words = " ".join(rng.choice(load.rules).title.lower() for _ in range(3))
             task = load.task.but(intent=words, target=f"{words} works")
             loads.record(ledger, load.but(key=session, who=who, task=task, named=task.roots), "verified")
-            for rule in rng.sample(load.rules, 4):
+            for rule in rng.sample(load.rules, min(4, len(load.rules))):
                 facts.add_use(ledger, who, "cited", [rule.id], task.target)
                 facts.add(ledger, who, "edit", f"src/{rng.randrange(2000)}.py")
             deliveries -= len(load.rules)

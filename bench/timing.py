@@ -10,6 +10,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 BIN = Path(sys.executable).parent
+# A child's peak memory starts at its parent's, so a small process starts each job.
+_LAUNCHER = """
+import os, sys
+child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=[(os.POSIX_SPAWN_DUP2, 1, 2)])
+usage = os.wait4(child, 0)[2]
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss, file=sys.stderr)
+"""
 
 
 @dataclass
@@ -38,13 +45,14 @@ def once(job: Job) -> tuple[float, float, str]:
         given.write(job.stdin() if callable(job.stdin) else job.stdin)
         given.seek(0)
         env = environment(job.folder) | job.env
-        child = subprocess.Popen(job.command, cwd=job.folder, env=env, stdin=given, stdout=printed, stderr=printed)
-        _, child.returncode, usage = os.wait4(child.pid, 0)
+        command = [sys.executable, "-ISc", _LAUNCHER, *job.command]
+        done = subprocess.run(command, cwd=job.folder, env=env, stdin=given, stdout=printed, stderr=subprocess.PIPE)
+        cpu, peak = map(float, done.stderr.split())
         printed.seek(0)
         output = printed.read(2_000_000)
     if job.expect not in output or "Traceback" in output or "gate is off" in output:
         raise SystemExit(f"{job.name} did not do its job:\n{output[-1500:]}")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), output
+    return cpu, peak / (2**20 if sys.platform == "darwin" else 2**10), output
 
 
 def measure(job: Job) -> str:

@@ -7,6 +7,7 @@ that do are compared, and the time grows with the corpus and not with its square
 from __future__ import annotations
 
 import re
+from array import array
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
@@ -53,7 +54,8 @@ def _pairs(rules: list[Rule]) -> Iterator[tuple[Rule, Rule]]:
         words = list(map(number, split))
         return set(map(hash, zip(words, words[1:], words[2:], strict=False)))
 
-    sketches = [_sketch(runs(rule.text)) for rule in progress(rules, "Comparing rules", least=5000)]
+    hashes = [array("q", sorted(runs(rule.text))) for rule in progress(rules, "Comparing rules", least=5000)]
+    sketches = [list(one[:_SKETCH]) if len(one) >= _LEAST_RUNS else [] for one in hashes]
     frequency = Counter(chain.from_iterable(sketches))
     buckets: dict[int, tuple[int, ...]] = {}
     for at, (rule, sketch) in enumerate(zip(rules, sketches, strict=True)):
@@ -68,11 +70,7 @@ def _pairs(rules: list[Rule]) -> Iterator[tuple[Rule, Rule]]:
         own = set(sketch)
         for other in sorted(candidates):
             if 2 * len(own.intersection(sketches[other])) >= len(own) and rules[other].id != rule.id:
-                ours, theirs = runs(rule.text), runs(rules[other].text)
-                if len(ours & theirs) >= _SIMILAR * len(ours | theirs):
+                shared = len(set(hashes[at]).intersection(hashes[other]))
+                if shared >= _SIMILAR * (len(hashes[at]) + len(hashes[other]) - shared):
                     yield rule, rules[other]
                     break
-
-
-def _sketch(runs: set[int]) -> list[int]:
-    return sorted(runs)[:_SKETCH] if len(runs) >= _LEAST_RUNS else []
