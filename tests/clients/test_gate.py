@@ -307,3 +307,18 @@ def test_doctor_sees_that_codex_does_not_trust_the_hooks(rig):
     rig.run()
     findings = rig.project.json("doctor", env=rig.env)["findings"]
     assert [finding["result"] for finding in findings if finding["subject"] == "codex"] == ["yes"] * 3
+
+
+@only(CodeMode)
+def test_a_script_that_was_left_running_is_named_until_the_agent_waits_for_it(rig):
+    def model(_):
+        yield script('// @exec: {"yield_time_ms": 100}\nawait new Promise(done => setTimeout(done, 800));')
+        yield from rig.anchor("net:retry --target 'It is done'")
+        text = yield rig.write("early.out")
+        assert "Call `wait` on cell 1" in text
+        yield call("wait", {"cell_id": "1"})
+        yield rig.write("late.out")
+
+    rig.install().play(model)
+    rig.run()
+    assert written(rig) == ["late"]
