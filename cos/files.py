@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import stat
 
-from cos.model import CosError
+from cos.model import CosError, Problem
 
 MAX_BYTES = 5 * 1024 * 1024
 BOM = "\ufeff"
@@ -15,6 +15,10 @@ class Unreadable(CosError):
     def __init__(self, name: str, cause: str, remedy: str, line: int = 1) -> None:
         super().__init__(f"{name}:{line}: {cause}", remedy)
         self.name, self.cause, self.line = name, cause, line
+
+    @property
+    def problem(self) -> Problem:
+        return Problem("unreadable-file", "error", self.name, self.line, self.cause, self.remedy)
 
 
 def read_raw(path: str, name: str = "", limit: int | None = MAX_BYTES) -> str:

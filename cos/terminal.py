@@ -50,9 +50,12 @@ def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[obje
         numeric = bool(rows) and isinstance(rows[0][at], int)
         # A short word such as an id must stay whole, so that it can be copied.
         longest = max((len(word) for row in cells for word in row[at].split()), default=0)
-        least = longest if longest <= 24 else 24
         table.add_column(
-            name, justify="right" if numeric else "left", header_style="cyan", overflow="fold", min_width=least
+            name,
+            justify="right" if numeric else "left",
+            header_style="cyan",
+            overflow="fold",
+            min_width=min(longest, 24),
         )
     for row in cells:
         table.add_row(*map(Text, row))

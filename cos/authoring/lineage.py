@@ -18,7 +18,7 @@ from cos.store.index import Index
 
 def graph_of(index: Index) -> nx.DiGraph[str]:
     """Each node has its `rule`; each edge a `kind`: child, requires or replaced-by."""
-    rules = {rule.id: rule for rule in reversed(index.select(text=False))}
+    rules = index.by_id()
     graph: nx.DiGraph[str] = nx.DiGraph()
     graph.add_nodes_from((rule.id, {"rule": rule}) for rule in reversed(rules.values()))
     graph.add_edges_from(

@@ -119,6 +119,5 @@ def _record(index: Index, load: loads.Load, delivery: Delivery | None = None) ->
 
 def _warn_of_unread_files(index: Index) -> None:
     """They stop no closure, but may hold rules that it should have had."""
-    unread = [problem.file for problem in index.problems("code = 'unreadable-file'")]
-    if unread := unread + [fields["file"] for fields in index.note("walk") or ()]:
+    if unread := index.unread_files() + [fields["file"] for fields in index.note("walk") or ()]:
         say(f"cos: not read: {some(unread)}; `cos check` says why")

@@ -35,7 +35,7 @@ def print_stored(index: Index, state: Agent | None, pin: str, number: int, roots
         print(f"No delivery {pin} is under way: a later one has taken its place. {_HOOK_NAMES}")
     elif state and hosts.named(state.who.consumer).pushes:
         print(_FOLLOWS if pending else "You hold these rules already. Go on.")
-    elif plan.is_outdated(index, {c.name: c.hash for c in _numbered(stored, number).chunks if c.hash}):
+    elif plan.is_outdated(index, [_numbered(stored, number)]):
         print(f"A rule on this page has changed since. {_HOOK_NAMES}")
     else:
         print(_numbered(stored, number).text)

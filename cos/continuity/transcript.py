@@ -78,16 +78,10 @@ def _within(conversation: Conversation, room: int) -> tuple[list[dict[str, str]]
             dropped[entries[at].kind] = dropped.get(entries[at].kind, 0) + 1
     smallest = min((_cost(entries[at]) for at in ends), default=0)
     most = max(room // len(ends), room - smallest * (len(ends) - 1)) if over > 0 and ends else room
-    kept = [
-        {
-            "kind": entry.kind,
-            "text": _shortened(masked(conversation.text(entry)), most)
-            if over > 0
-            else masked(conversation.text(entry)),
-        }
-        for at, entry in enumerate(entries)
-        if at not in gone
-    ]
+    kept = []
+    for entry in (entry for at, entry in enumerate(entries) if at not in gone):
+        text = masked(conversation.text(entry))
+        kept.append({"kind": entry.kind, "text": _shortened(text, most) if over > 0 else text})
     return kept, dropped
 
 

@@ -63,7 +63,7 @@ class Host(ABC):
 
     def joined_turn(self, event: Event, turn: str) -> bool:
         """Whether this prompt was typed while the agent's turn `turn` was still running."""
-        return False
+        return event.turn == turn
 
     def was_scheduled(self, event: Event, turn: str) -> bool:
         """Whether a timer sent the prompt of `turn`."""

@@ -57,9 +57,6 @@ class Codex(Host):
         item = log.dig(log.row_of(line), "payload", "item") if b'"AgentMessage"' in line else None
         return text_of(log.dig(item, "content")) if log.dig(item, "type") == "AgentMessage" else ""
 
-    def joined_turn(self, event: Event, turn: str) -> bool:
-        return event.turn == turn
-
     def proves(self, event: Event) -> bool:
         return log.size(event.transcript) > 0  # With --ephemeral there is no rollout.
 

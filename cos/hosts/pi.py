@@ -48,9 +48,6 @@ class Pi(Host):
     def attended(self, event: Event) -> bool:
         return event.attended
 
-    def joined_turn(self, event: Event, turn: str) -> bool:
-        return event.turn == turn
-
     def usage(self, event: Event, offset: int) -> Usage:
         return event.usage
 

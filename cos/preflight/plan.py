@@ -16,7 +16,9 @@ from cos.store.loads import Load
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cos.model import Json
+    from collections.abc import Iterable
+
+    from cos.model import Json, Page
     from cos.store.agents import Holdings
     from cos.store.loads import LoadKind
 
@@ -105,8 +107,9 @@ def order_of(fields: Json) -> Order:
     return Order(task, fields.get("add", False), fields.get("routed", False), tuple(fields.get("asked", ())))
 
 
-def is_outdated(index: Index, hashes: dict[str, str]) -> bool:
-    """Whether one of these rules has changed or gone."""
+def is_outdated(index: Index, shown: Iterable[Page]) -> bool:
+    """Whether a rule on these pages has changed or gone."""
+    hashes = {chunk.name: chunk.hash for page in shown for chunk in page.chunks if chunk.hash}
     index.refresh()
     current = {(rule.id, rule.hash) for firm in (False, True) for rule in index.rules(hashes, firm)}
     return not current.issuperset(hashes.items())

@@ -86,4 +86,4 @@ def _in_use(here: Project, event: Event) -> Index | None:
     if not (has_state or any(map(os.path.lexists, signs))):
         return None
     index = Index(here, thorough=isinstance(event.what, Start | Prompt), patience=HOOK_PATIENCE)
-    return index if has_state or index.has_rules() or index.problems("code = 'unreadable-file'") else None
+    return index if has_state or index.has_rules() or index.unread_files() else None

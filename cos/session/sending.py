@@ -126,8 +126,7 @@ def push(visit: Visit, numbers: Collection[int]) -> None:
 
 
 def is_outdated(visit: Visit, delivery: Delivery, numbers: Collection[int]) -> bool:
-    chunks = (chunk for number in numbers for chunk in delivery.pages[number - 1].chunks)
-    return plan.is_outdated(visit.index, {chunk.name: chunk.hash for chunk in chunks if chunk.hash})
+    return plan.is_outdated(visit.index, (delivery.pages[number - 1] for number in numbers))
 
 
 def shrink(visit: Visit, number: int) -> None:

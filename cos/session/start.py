@@ -40,7 +40,7 @@ def on_start(visit: Visit, start: Start) -> None:
         sending.offer(visit, "Their rules must reach you before you change a file.")
     else:
         _raise(visit, course.state_notes(visit))
-    if unread := [problem.file for problem in visit.index.problems("code = 'unreadable-file'")]:
+    if unread := visit.index.unread_files():
         fault = f"{'' if visit.gated else 'the gate is off: '}cannot read {some(unread)}; `cos check` says why"
         visit.tell_user(fault)
         visit.tell(f"cos: {fault}" * (not visit.gated))

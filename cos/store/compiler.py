@@ -97,11 +97,7 @@ def _compile(db: sqlite3.Connection, project: Project, path: str, stamp: int) ->
         compiled = parse(path, read_text(project.path(path), path), lambda body: _header(db, body))
     except Unreadable as error:
         _insert(db, "files", [(path, stamp, "", "")])
-        _insert(
-            db,
-            "problems",
-            [_row(Problem("unreadable-file", "error", path, error.line, error.cause, error.remedy))],
-        )
+        _insert(db, "problems", [_row(error.problem)])
         return 0
     _insert(db, "files", [(path, stamp, compiled.rules[0].title if compiled.rules else "", compiled.description)])
     _insert(db, f"rules ({', '.join(Rule.names)})", map(_row, compiled.rules))

@@ -75,6 +75,13 @@ class Index:
         rows = self.rows(f"SELECT {columns} FROM {table} WHERE {where} ORDER BY file, line", *values)
         return [_rule(list(row)) for row in rows]
 
+    def by_id(self) -> dict[str, Rule]:
+        """Every rule without its text, last first. Of two with one id, the first counts."""
+        return {rule.id: rule for rule in reversed(self.select(text=False))}
+
+    def unread_files(self) -> list[str]:
+        return [problem.file for problem in self.problems("code = 'unreadable-file'")]
+
     def problems(self, where: str = "1", *values: Any) -> list[Problem]:
         return [Problem(*row) for row in self.rows(f"SELECT * FROM problems WHERE {where}", *values)]
 

@@ -37,8 +37,7 @@ def problems(index: Index) -> list[Problem]:
         try:
             found += check(index)
         except Unreadable as error:
-            fault = Problem("unreadable-file", "error", error.name, error.line, error.cause, error.remedy)
-            found += [fault] * (fault not in found)
+            found += [error.problem] * (error.problem not in found)
     found = [one for one in found if one.severity == "error" or one.code not in index.settings.check_ignore]
     return sorted(found, key=lambda problem: (problem.file, problem.line, problem.column))
 

@@ -29,7 +29,7 @@ def context_files(index: Index) -> Iterator[Problem]:
                 raise Unreadable(name, "this link leads outside the project, so cos does not read it", "copy it in")
             text = read_text(project.path(name), name)
         except Unreadable as error:
-            yield Problem("unreadable-file", "error", name, error.line, error.cause, error.remedy)
+            yield error.problem
             continue
         if name == state.MAP:
             yield from _dead_paths(index, text)

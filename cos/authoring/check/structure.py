@@ -14,7 +14,7 @@ _MOST_OVERSIZED = 20
 
 
 def weak_dependencies(index: Index) -> Iterator[Problem]:
-    rules = {rule.id: rule for rule in reversed(index.select(text=False))}
+    rules = index.by_id()
     firm = {rule.id: rule for rule in index.select(table="firm", text=False)}
     replacements = index.replacements()
     for file, source, target, line, column in index.rows("SELECT * FROM mentions"):
@@ -37,7 +37,7 @@ def oversized_closures(index: Index) -> Iterator[Problem]:
     limit = int(index.settings.context_window * BYTES_PER_TOKEN * share)
     if index.column("SELECT total(size) FROM rules")[0] <= limit:
         return
-    rules = {rule.id: rule for rule in reversed(index.select(text=False))}
+    rules = index.by_id()
     always = reach(rules.get, index.always(), room=limit)
     message = f"the closure of {{}} is over {limit:,} bytes, {share:.0%} of the context window"
     remedy = "turn some dependencies into see-also links, or split the file"
