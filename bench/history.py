@@ -23,7 +23,9 @@ def fill(folder, deliveries, seed=1):
             who = Who(rng.choice(["claude-code", "codex"]), session, session)
             words = " ".join(rng.choice(load.rules).title.lower() for _ in range(3))
             task = load.task.but(intent=words, target=f"{words} works")
-            loads.record(ledger, load.but(key=session, who=who, task=task, named=task.roots), "verified")
+            loads.record(
+                ledger, load.but(key=session, who=who, task=task, named=task.roots), "verified"
+            )
             for rule in rng.sample(load.rules, min(4, len(load.rules))):
                 facts.add_use(ledger, who, "cited", [rule.id], task.target)
                 facts.add(ledger, who, "edit", f"src/{rng.randrange(2000)}.py")

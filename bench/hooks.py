@@ -11,7 +11,9 @@ SESSION = {"CLAUDE_CODE_SESSION_ID": "bench"}
 
 def event(folder, name, session="bench", **fields):
     payload = {"hook_event_name": name, "session_id": session, "cwd": str(folder), "prompt_id": "p"}
-    return json.dumps(payload | {"transcript_path": str(folder.parent / "transcript.jsonl")} | fields)
+    return json.dumps(
+        payload | {"transcript_path": str(folder.parent / "transcript.jsonl")} | fields
+    )
 
 
 def hook(folder, label, name, expect="", runs=21, **fields):
@@ -46,15 +48,33 @@ def hook_jobs(folder, root):
     subprocess.run([sys.executable, "-m", "bench.transcript", log, "200"], check=True)
     once(Job("state", ["cos", "state", "--goal", "Be quick"], folder))
     for number in range(100):
-        once(Job("claim", ["cos", "claim", f"lib/part{number}/**", "--session", f"other{number}"], folder))
+        once(
+            Job(
+                "claim",
+                ["cos", "claim", f"lib/part{number}/**", "--session", f"other{number}"],
+                folder,
+            )
+        )
     once(Job("claim", ["cos", "claim", "src/**"], folder, env=SESSION))
-    write = {"tool_name": "Write", "tool_input": {"file_path": str(folder / "src/a.py"), "content": "x\n" * 500}}
-    shell = {"tool_name": "Bash", "tool_input": {"command": "cd src && pytest -q 2>&1 | tee out.log; git status"}}
+    write = {
+        "tool_name": "Write",
+        "tool_input": {"file_path": str(folder / "src/a.py"), "content": "x\n" * 500},
+    }
+    shell = {
+        "tool_name": "Bash",
+        "tool_input": {"command": "cd src && pytest -q 2>&1 | tee out.log; git status"},
+    }
     read = {"tool_name": "Read", "tool_input": {"file_path": "a.py"}}
     start = hook(folder, "session start", "SessionStart", "CONTEXT_GATE", 5, source="startup")
     once(start)
     yield start
-    yield hook(folder, "prompt, with a shortlist", "UserPromptSubmit", "may fit", prompt="Rotate the webhook secret.")
+    yield hook(
+        folder,
+        "prompt, with a shortlist",
+        "UserPromptSubmit",
+        "may fit",
+        prompt="Rotate the webhook secret.",
+    )
     yield hook(folder, "no state needed", "PreToolUse", **read)
     yield hook(folder, "edit denied", "PreToolUse", "deny", **write)
     for line in bash(folder, f"cos anchor {root} --target Bench").splitlines():
@@ -63,12 +83,16 @@ def hook_jobs(folder, root):
     assert not once(hook(folder, "open", "PreToolUse", **write))[2]
     yield hook(folder, "edit let through", "PreToolUse", **write)
     yield hook(folder, "shell command", "PreToolUse", **shell)
-    yield hook(folder, "tool results", "PostToolBatch", tool_calls=[read | {"tool_response": "x\n" * 5000}])
+    yield hook(
+        folder, "tool results", "PostToolBatch", tool_calls=[read | {"tool_response": "x\n" * 5000}]
+    )
     yield hook(folder, "prompt, gate open", "UserPromptSubmit", "Bench", prompt="Go on.")
     yield hook(folder, "end of turn", "Stop")
     yield Job("report, a million deliveries", ["cos", "report"], folder, runs=3, expect="Consumers")
     yield Job("report --json", ["cos", "report", "--json"], folder, runs=1, expect="loads")
-    yield Job("report --html", ["cos", "report", "--html", "r.html"], folder, runs=1, expect="Wrote")
+    yield Job(
+        "report --html", ["cos", "report", "--html", "r.html"], folder, runs=1, expect="Wrote"
+    )
     yield Job("transcript, 200 MB", ["cos", "transcript", log], folder, runs=1, expect="[user]")
     yield Job("site", ["cos", "site"], folder, runs=3, expect="src/**")
     yield Job("claim", ["cos", "claim", "docs/**"], folder, env=SESSION, runs=5, expect="Claimed")

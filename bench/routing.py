@@ -21,7 +21,11 @@ BUDGETS = (28_000, 8_000)
 
 def cos(folder, *words):
     done = subprocess.run(
-        ["cos", *words, "--json"], cwd=folder, env=environment(folder), capture_output=True, check=True
+        ["cos", *words, "--json"],
+        cwd=folder,
+        env=environment(folder),
+        capture_output=True,
+        check=True,
     )
     return json.loads(done.stdout)
 
@@ -39,7 +43,9 @@ def adopted(guides, name, scratch, semantic):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("guides", type=Path)
     parser.add_argument("cases", type=Path, nargs="+")
     parser.add_argument("--semantic", action="store_true")

@@ -27,7 +27,15 @@ def simulate(folder, sessions=1500):
     rng, index = random.Random(4), Index(project.find(folder))
     rules = index.select("size > 0", text=False)
     popular = rng.sample(rules, max(5, min(len(rules) // 2, 120)))
-    ignored = next((to for rule in popular for to in rule.requires if "required" not in index.rules([to])[0].tags), "")
+    ignored = next(
+        (
+            to
+            for rule in popular
+            for to in rule.requires
+            if "required" not in index.rules([to])[0].tags
+        ),
+        "",
+    )
     with Ledger(index.project) as ledger:
         for _ in range(sessions):
             key, root = loads.new_key(), rng.choice(popular)
@@ -39,18 +47,26 @@ def simulate(folder, sessions=1500):
                 facts.add(ledger, who, "denial", "a.py", "unanchored")
             loads.record(ledger, load, "verified")
             facts.add(ledger, who, "edit", "a.py")
-            cited = [one.id for one in load.rules if one.id != ignored and int(one.hash, 16) % 4 and rng.random() < 0.6]
+            cited = [
+                one.id
+                for one in load.rules
+                if one.id != ignored and int(one.hash, 16) % 4 and rng.random() < 0.6
+            ]
             facts.add_use(ledger, who, "cited", cited, task.target)
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("rules", type=Path)
     parser.add_argument("out", type=Path)
     parser.add_argument("--name", default="project")
     parser.add_argument("--scheme", default="light")
     parser.add_argument("--rule", help="select the first rule that this search finds")
-    parser.add_argument("--card", choices=("passengers", "missing_edges"), help="select such a suggestion")
+    parser.add_argument(
+        "--card", choices=("passengers", "missing_edges"), help="select such a suggestion"
+    )
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         folder = Path(scratch, args.name)

@@ -71,10 +71,18 @@ def peer_jobs(folder, size, seed, peers):
     compose = [mdb, "compose", section, "--root", "rules", "--deduplicate"]
     yield Job("peer: mdbind closure, cached", compose, bound, runs=5, expect="Always")
     yield Job("peer: mdbind validate, cached", validate, bound, runs=5)
-    lat, linked = peers / "node_modules/.bin/lat", generate(folder.with_name(f"lat-{size}"), size, seed, "lat")
+    lat, linked = (
+        peers / "node_modules/.bin/lat",
+        generate(folder.with_name(f"lat-{size}"), size, seed, "lat"),
+    )
     prompt = json.dumps({"prompt": INTENT})
     yield Job(
-        "peer: lat.md prompt hook", [lat, "hook", "claude", "UserPromptSubmit"], linked, prompt, runs=5, expect="lat"
+        "peer: lat.md prompt hook",
+        [lat, "hook", "claude", "UserPromptSubmit"],
+        linked,
+        prompt,
+        runs=5,
+        expect="lat",
     )
     if size <= 200:  # Its first search embeds the corpus, at 0.3 s for each rule.
         yield Job("peer: lat.md search", [lat, "search", INTENT], linked, runs=3, expect="webhook")
@@ -92,8 +100,12 @@ def search_jobs(folder, peers):
             expect="webhook",
         )
     if vectors.is_available():
-        yield Job("index, embedding every rule", ["cos", "index"], folder, runs=1, expect="embedded")
-        yield Job("route, semantic", ["cos", "route", INTENT], folder, runs=5, expect="close in meaning")
+        yield Job(
+            "index, embedding every rule", ["cos", "index"], folder, runs=1, expect="embedded"
+        )
+        yield Job(
+            "route, semantic", ["cos", "route", INTENT], folder, runs=5, expect="close in meaning"
+        )
 
 
 def framing(folder):
@@ -101,15 +113,24 @@ def framing(folder):
     root, _ = typical_root(folder)
     printed = len(once(Job("text", ["cos", "anchor", root, "--dry-run"], folder))[2].encode())
     found = json.loads(once(Job("json", ["cos", "anchor", root, "--dry-run", "--json"], folder))[2])
-    lines = {file: (folder / file).read_text().split("\n") for file in {rule["file"] for rule in found["rules"]}}
-    written = found["bytes"] + sum(len(lines[rule["file"]][rule["line"] - 1]) + 1 for rule in found["rules"])
+    lines = {
+        file: (folder / file).read_text().split("\n")
+        for file in {rule["file"] for rule in found["rules"]}
+    }
+    written = found["bytes"] + sum(
+        len(lines[rule["file"]][rule["line"] - 1]) + 1 for rule in found["rules"]
+    )
     return f"{printed / found['bytes'] - 1:.1%} / {printed / written - 1:.1%}"
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs="+", default=[200, 2000, 20000])
-    parser.add_argument("--guide", type=lambda path: Path(path).resolve(), help="a real guide to adopt, and time too")
+    parser.add_argument(
+        "--guide",
+        type=lambda path: Path(path).resolve(),
+        help="a real guide to adopt, and time too",
+    )
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument(
         "--peers",
@@ -131,7 +152,9 @@ def main():
             for job in (job for suite in suites for job in suite if re.search(args.only, job.name)):
                 table.setdefault(job.name, {})[size] = cell = measure(job)
                 print(size, job.name, cell, file=sys.stderr)
-            table.setdefault("framing, over texts / over texts and headings", {})[size] = framing(folder)
+            table.setdefault("framing, over texts / over texts and headings", {})[size] = framing(
+                folder
+            )
     titles = [f"{size:,} rules" if size else "Real guide" for size in sizes]
     print(f"| Job | {' | '.join(titles)} |\n|---|{'---|' * len(sizes)}")
     for name, cells in table.items():

@@ -46,7 +46,9 @@ def once(job: Job) -> tuple[float, float, str]:
         given.seek(0)
         env = environment(job.folder) | job.env
         command = [sys.executable, "-ISc", _LAUNCHER, *job.command]
-        done = subprocess.run(command, cwd=job.folder, env=env, stdin=given, stdout=printed, stderr=subprocess.PIPE)
+        done = subprocess.run(
+            command, cwd=job.folder, env=env, stdin=given, stdout=printed, stderr=subprocess.PIPE
+        )
         cpu, peak = map(float, done.stderr.split())
         printed.seek(0)
         output = printed.read(2_000_000)
@@ -61,7 +63,9 @@ def measure(job: Job) -> str:
     if job.runs > 1:
         once(job)
     starts = range(max(1, 9 // job.runs))
-    pairs = [(statistics.median(once(bare)[0] for _ in starts), once(job)[:2]) for _ in range(job.runs)]
+    pairs = [
+        (statistics.median(once(bare)[0] for _ in starts), once(job)[:2]) for _ in range(job.runs)
+    ]
     cpu = statistics.median(cpu for _, (cpu, _) in pairs)
     ratio = cpu / statistics.median(start for start, _ in pairs)
     return f"{ratio:.1f}x, {cpu * 1000:,.0f} ms, {max(peak for _, (_, peak) in pairs):.0f} MB"

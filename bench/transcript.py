@@ -12,15 +12,49 @@ def write(path, megabytes):
         while written < megabytes * 2**20:
             call = uuid.uuid4().hex
             turn = [("user", "Please go on with the next part. " * 4)] * (rng.random() < 0.05)
-            turn += [("assistant", [{"type": "text", "text": "I will look at the next file. " * rng.randint(1, 20)}])]
             turn += [
-                ("assistant", [{"type": "tool_use", "id": call, "name": "Bash", "input": {"command": "cat a.py"}}])
+                (
+                    "assistant",
+                    [
+                        {
+                            "type": "text",
+                            "text": "I will look at the next file. " * rng.randint(1, 20),
+                        }
+                    ],
+                )
             ]
             turn += [
-                ("user", [{"type": "tool_result", "tool_use_id": call, "content": "x = 1\n" * rng.randint(1, 1200)}])
+                (
+                    "assistant",
+                    [
+                        {
+                            "type": "tool_use",
+                            "id": call,
+                            "name": "Bash",
+                            "input": {"command": "cat a.py"},
+                        }
+                    ],
+                )
+            ]
+            turn += [
+                (
+                    "user",
+                    [
+                        {
+                            "type": "tool_result",
+                            "tool_use_id": call,
+                            "content": "x = 1\n" * rng.randint(1, 1200),
+                        }
+                    ],
+                )
             ]
             for kind, content in turn:
-                row = {"parentUuid": parent, "uuid": (parent := str(uuid.uuid4())), "type": kind, "cwd": "/app"}
+                row = {
+                    "parentUuid": parent,
+                    "uuid": (parent := str(uuid.uuid4())),
+                    "type": kind,
+                    "cwd": "/app",
+                }
                 row["message"] = {"content": content, "usage": {"input_tokens": 50_000}}
                 written += file.write(json.dumps(row) + "\n")
 

@@ -11,7 +11,10 @@ DIRECT = ("anchor", "check", "route", "statusline")
 
 def main() -> None:
     gc.disable()  # A direct command ends before a collection could pay for itself.
-    words = [word if word.isascii() else os.fsencode(word).decode(errors="replace") for word in sys.argv[1:]]
+    words = [
+        word if word.isascii() else os.fsencode(word).decode(errors="replace")
+        for word in sys.argv[1:]
+    ]
     try:
         status = _run(words)
         sys.stdout.flush()
@@ -28,7 +31,9 @@ def main() -> None:
 def _run(words: list[str]) -> int:
     sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     while words[:1] == ["-C"] and len(words) > 1:
-        os.environ.setdefault("COS_STARTED_IN", os.getcwd())  # The commands that cos prints must work from there.
+        os.environ.setdefault(
+            "COS_STARTED_IN", os.getcwd()
+        )  # The commands that cos prints must work from there.
         os.chdir(words[1])
         words = words[2:]
     if words[:1] == ["hook"] and "--help" not in words:

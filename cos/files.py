@@ -29,17 +29,25 @@ def read_raw(path: str, name: str = "", limit: int | None = MAX_BYTES) -> str:
         if not stat.S_ISREG(status.st_mode):
             raise Unreadable(name, "this is not a regular file", "name a text file")
         if limit and status.st_size > limit:
-            raise Unreadable(name, "the file is over the limit of 5 MB", "split it into smaller files")
+            raise Unreadable(
+                name, "the file is over the limit of 5 MB", "split it into smaller files"
+            )
         with open(path, "rb") as file:
             data = file.read()
         text = data.decode()
     except OSError as error:
-        raise Unreadable(name, f"cannot read the file: {error.strerror}", "check the path") from None
+        raise Unreadable(
+            name, f"cannot read the file: {error.strerror}", "check the path"
+        ) from None
     except UnicodeDecodeError as error:
         cause = f"the file is not UTF-8 (byte 0x{data[error.start]:02x})"
-        raise Unreadable(name, cause, "save it as UTF-8", data.count(b"\n", 0, error.start) + 1) from None
+        raise Unreadable(
+            name, cause, "save it as UTF-8", data.count(b"\n", 0, error.start) + 1
+        ) from None
     if "\0" in text:
-        raise Unreadable(name, "the file is not UTF-8 text (it holds NUL bytes)", "save it as UTF-8")
+        raise Unreadable(
+            name, "the file is not UTF-8 text (it holds NUL bytes)", "save it as UTF-8"
+        )
     return text
 
 

@@ -34,7 +34,9 @@ def masked(text: str) -> str:
         text = re.sub(pattern, _hidden, text)
     if not re.search(r"[\w+/=-]{20}", text):
         return text
-    return "\n".join(_by_library(line) if re.search(r"[\w+/=-]{20}", line) else line for line in text.split("\n"))
+    return "\n".join(
+        _by_library(line) if re.search(r"[\w+/=-]{20}", line) else line for line in text.split("\n")
+    )
 
 
 def _hidden(found: re.Match[str]) -> str:
@@ -59,7 +61,16 @@ def _library_patterns() -> list[re.Pattern[str]]:
     from detect_secrets.plugins.base import RegexBasedDetector
 
     # An address is no credential, Artifactory's pattern takes words such as APACHE2LICENSE, and two are covered above.
-    unwanted = ("IPPublicDetector", "ArtifactoryDetector", "BasicAuthDetector", "PrivateKeyDetector")
+    unwanted = (
+        "IPPublicDetector",
+        "ArtifactoryDetector",
+        "BasicAuthDetector",
+        "PrivateKeyDetector",
+    )
     kinds: list[type] = list(get_mapping_from_secret_type_to_class().values())
-    plugins = [kind() for kind in kinds if issubclass(kind, RegexBasedDetector) and kind.__name__ not in unwanted]
+    plugins = [
+        kind()
+        for kind in kinds
+        if issubclass(kind, RegexBasedDetector) and kind.__name__ not in unwanted
+    ]
     return [pattern for plugin in plugins for pattern in plugin.denylist]

@@ -45,7 +45,9 @@ class Problem(Record):
 
     def __str__(self) -> str:
         label = self.code if self.severity == "error" else f"warning: {self.code}"
-        return f"{self.file}:{self.line}:{self.column}: {label}: {self.message}\n  help: {self.remedy}"
+        return (
+            f"{self.file}:{self.line}:{self.column}: {label}: {self.message}\n  help: {self.remedy}"
+        )
 
 
 class Rule(Record):
@@ -63,7 +65,9 @@ class Rule(Record):
     children: tuple[str, ...]
     requires: tuple[str, ...]
     trail: tuple[str, ...]  # The titles of the headings around it, outermost first.
-    conditions: tuple[str, ...]  # Its ancestors' When: and Otherwise: lines, each led by that ancestor's id.
+    conditions: tuple[
+        str, ...
+    ]  # Its ancestors' When: and Otherwise: lines, each led by that ancestor's id.
     file_class: str
     replaced_by: str
     claims_withheld: int  # Above 0 only in the variant for unattended runs.
@@ -194,7 +198,9 @@ class Settings(Record):
     check_axis_names: bool = False
     claims_minutes: float = 30
     route_budget: int = 28_000
-    route_model: str = "Xenova/all-MiniLM-L6-v2"  # A name on the Hugging Face hub, or an absolute folder.
+    route_model: str = (
+        "Xenova/all-MiniLM-L6-v2"  # A name on the Hugging Face hub, or an absolute folder.
+    )
     route_aliases: dict[str, list[str]] = {}  # noqa: RUF012
     context_window: int = 200_000  # Tokens, where the host does not say.
     context_history: int = 40_000  # Tokens of conversation that return after a compaction.
@@ -210,9 +216,29 @@ class Settings(Record):
 
 
 WARNINGS = (
-    *("axis-name", "bad-front-matter", "duplicate-authority", "malformed-anchor", "missing-file", "mistyped-tag"),
-    *("orphan-text", "otherwise-without-when", "oversized-closure", "projection-dependency", "source-changed"),
-    *("dead-path", "mistyped-field", "overgrown-state", "unmatched-glob", "withheld-claim", "withheld-dependency"),
+    *(
+        "axis-name",
+        "bad-front-matter",
+        "duplicate-authority",
+        "malformed-anchor",
+        "missing-file",
+        "mistyped-tag",
+    ),
+    *(
+        "orphan-text",
+        "otherwise-without-when",
+        "oversized-closure",
+        "projection-dependency",
+        "source-changed",
+    ),
+    *(
+        "dead-path",
+        "mistyped-field",
+        "overgrown-state",
+        "unmatched-glob",
+        "withheld-claim",
+        "withheld-dependency",
+    ),
 )
 
 
@@ -242,7 +268,11 @@ def seconds(text: str) -> float | None:
     """The length of `90s`, `20m`, `8h`, `7d`, `4w` or `1y`; None for anything else."""
     units = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800, "y": 31_557_600}
     number, unit = text.strip()[:-1].strip(), text.strip()[-1:].lower()
-    return float(number) * units[unit] if unit in units and number.replace(".", "", 1).isdecimal() else None
+    return (
+        float(number) * units[unit]
+        if unit in units and number.replace(".", "", 1).isdecimal()
+        else None
+    )
 
 
 def count(number: int, noun: str) -> str:
@@ -252,9 +282,13 @@ def count(number: int, noun: str) -> str:
 def some(names: Iterable[str], most: int = 5) -> str:
     """The first few names, and how many more there are."""
     names = list(names)
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+    return ", ".join(names[:most]) + (
+        f" and {len(names) - most:,} more" if len(names) > most else ""
+    )
 
 
 def tuples(fields: Json) -> Json:
     """JSON has only lists; records hold tuples."""
-    return {name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()}
+    return {
+        name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()
+    }

@@ -48,7 +48,9 @@ class Project(Record):
         """The path of a file that the repository names, which may not lead out of it."""
         path = self.path(name)
         if self.relative(path) is None:
-            raise CosError(f"{name} leads outside the project, so cos does not read it", "copy it in instead")
+            raise CosError(
+                f"{name} leads outside the project, so cos does not read it", "copy it in instead"
+            )
         return path
 
     def prepare(self, folder: str) -> None:
@@ -113,5 +115,7 @@ def git(folder: str, *arguments: str, check: bool = True, stdin: str = "") -> st
     command = ["git", "--no-optional-locks", "--literal-pathspecs", "-C", folder, *arguments]
     done = subprocess.run(command, capture_output=True, input=os.fsencode(stdin))
     if check and done.returncode:
-        raise CosError(f"git {arguments[0]} failed: {os.fsdecode(done.stderr or done.stdout).strip()}")
+        raise CosError(
+            f"git {arguments[0]} failed: {os.fsdecode(done.stderr or done.stdout).strip()}"
+        )
     return os.fsdecode(done.stdout)

@@ -45,7 +45,9 @@ def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[obje
     from rich.table import Table
     from rich.text import Text
 
-    table = Table(title=Text(title, "bold") if title else None, title_justify="left", box=None, pad_edge=False)
+    table = Table(
+        title=Text(title, "bold") if title else None, title_justify="left", box=None, pad_edge=False
+    )
     for at, name in enumerate(columns):
         numeric = bool(rows) and isinstance(rows[0][at], int)
         # A short word such as an id must stay whole, so that it can be copied.

@@ -20,7 +20,10 @@ def project(name, files):
 
 
 def own_rules():
-    return project("own", {f"rules/{path.name}": path.read_text() for path in (REPOSITORY / "rules").glob("*.md")})
+    return project(
+        "own",
+        {f"rules/{path.name}": path.read_text() for path in (REPOSITORY / "rules").glob("*.md")},
+    )
 
 
 def run(where, *commands):
@@ -28,7 +31,9 @@ def run(where, *commands):
     for command in commands:
         done = where.run(["sh", "-c", f"{command} 2>&1"])
         assert shlex.split(command)[0] == "cos" and done.returncode < 2, done.stdout
-        cog.outl(f"$ {command}\n{done.stdout.replace(str(where.root) + '/', '').expandtabs(4).rstrip()}")
+        cog.outl(
+            f"$ {command}\n{done.stdout.replace(str(where.root) + '/', '').expandtabs(4).rstrip()}"
+        )
     cog.outl("```")
 
 
@@ -37,8 +42,14 @@ def commands():
     for title, members in app.GROUPS.items():
         cog.outl(f"\n### {title}\n\n| Command | Job | Options |\n|---|---|---|")
         for command in (group.commands[member.__name__.rstrip("_")] for member in members):
-            arguments = [_argument(one) for one in command.params if one.param_type_name == "argument"]
-            options = [one.opts[0] for one in command.params if one.param_type_name == "option" and not one.hidden]
+            arguments = [
+                _argument(one) for one in command.params if one.param_type_name == "argument"
+            ]
+            options = [
+                one.opts[0]
+                for one in command.params
+                if one.param_type_name == "option" and not one.hidden
+            ]
             job = " ".join(command.help.partition("\n\n")[0].split())
             cog.outl(
                 f"| `{' '.join(['cos', command.name, *arguments])}` | {job} | {' '.join(f'`{o}`' for o in options)} |"
@@ -51,9 +62,15 @@ def _argument(one):
 
 
 def settings(meanings):
-    defaults = {name.replace("_", ".", 1): value for name, value in Settings().fields().items() if name != "personal"}
+    defaults = {
+        name.replace("_", ".", 1): value
+        for name, value in Settings().fields().items()
+        if name != "personal"
+    }
     assert defaults.keys() == meanings.keys(), defaults.keys() ^ meanings.keys()
     cog.outl("| Key | Default | Meaning |\n|---|---|---|")
     for key, value in defaults.items():
         shown = json.dumps(value)
-        cog.outl(f"| `{key}` | {f'`{shown}`' if len(shown) < 40 else 'built in'} | {meanings[key]} |")
+        cog.outl(
+            f"| `{key}` | {f'`{shown}`' if len(shown) < 40 else 'built in'} | {meanings[key]} |"
+        )

@@ -8,24 +8,40 @@ LIMIT = 30_000
 
 
 def page_commands(text):
-    return list(dict.fromkeys(line.strip() for line in text.splitlines() if re.search(r"^\S*cos .*--page \d+$", line)))
+    return list(
+        dict.fromkeys(
+            line.strip() for line in text.splitlines() if re.search(r"^\S*cos .*--page \d+$", line)
+        )
+    )
 
 
 def big_corpus(rules=40, size=5000):
     """One root whose closure is `rules` times `size` bytes. Each rule ends in a word that stands nowhere else."""
     body = "".join(f"Line {n} of a long rule, é.\n" for n in range(size // 28))
-    return "# Big [#big:all]\n\n" + "".join(f"## Rule {n} [#big:r{n}]\n{body}END-OF-{n}.\n\n" for n in range(rules))
+    return "# Big [#big:all]\n\n" + "".join(
+        f"## Rule {n} [#big:r{n}]\n{body}END-OF-{n}.\n\n" for n in range(rules)
+    )
 
 
 class Agent:
     def __init__(self, project, session=None, agent=None, attended=False, env=None, limit=LIMIT):
-        self.project, self.session, self.agent, self.limit = project, session or str(uuid.uuid4()), agent, limit
+        self.project, self.session, self.agent, self.limit = (
+            project,
+            session or str(uuid.uuid4()),
+            agent,
+            limit,
+        )
         self.env = {"CLAUDE_CODE_SESSION_ATTENDED": str(int(attended)), **(env or {})}
         self.cwd, self.turn, self.seen, self.notices = project.root, "t0", "", []
         self.transcript = project.home / f"{self.session}.jsonl"
 
     def hook(self, event, **fields):
-        payload = {"hook_event_name": event, "session_id": self.session, "cwd": str(self.cwd), "prompt_id": self.turn}
+        payload = {
+            "hook_event_name": event,
+            "session_id": self.session,
+            "cwd": str(self.cwd),
+            "prompt_id": self.turn,
+        }
         payload |= {"transcript_path": str(self.transcript), **fields}
         if self.agent:
             payload |= {"agent_id": self.agent, "agent_type": "general-purpose"}
@@ -44,7 +60,11 @@ class Agent:
 
     def start(self, source="startup"):
         self.seen = self.seen if source == "resume" else ""
-        return self.context("SubagentStart") if source == "subagent" else self.context("SessionStart", source=source)
+        return (
+            self.context("SubagentStart")
+            if source == "subagent"
+            else self.context("SessionStart", source=source)
+        )
 
     def prompt(self, text="Go on."):
         self.turn = str(uuid.uuid4())
@@ -55,14 +75,20 @@ class Agent:
 
     def denial(self, path="a.py"):
         """Why a Write is denied; empty if it goes through."""
-        reply = self.hook("PreToolUse", tool_name="Write", tool_input={"file_path": str(self.project / path)})
+        reply = self.hook(
+            "PreToolUse", tool_name="Write", tool_input={"file_path": str(self.project / path)}
+        )
         return reply.get("permissionDecisionReason", "")
 
     def bash(self, *commands, prefix=()):
         """One message of shell calls. Returns their results and what the hook added."""
         calls = []
         for command in commands:
-            call = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": str(uuid.uuid4())}
+            call = {
+                "tool_name": "Bash",
+                "tool_input": {"command": command},
+                "tool_use_id": str(uuid.uuid4()),
+            }
             reply = self.hook("PreToolUse", **call)
             output = reply.get("permissionDecisionReason")
             if output is None:
@@ -71,9 +97,7 @@ class Agent:
                 done = self.project.run([*prefix, "bash", "-c", command], env=env, cwd=self.cwd)
                 output = (done.stdout + done.stderr).strip()
                 if len(output.encode()) > self.limit:
-                    output = (
-                        f"<persisted-output>\nOutput too large.\n\nPreview:\n{output[: min(2000, self.limit // 2)]}"
-                    )
+                    output = f"<persisted-output>\nOutput too large.\n\nPreview:\n{output[: min(2000, self.limit // 2)]}"
             calls.append(call | {"tool_response": output})
         outputs = "\n".join(call["tool_response"] for call in calls) + "\n"
         self.seen += outputs
@@ -96,10 +120,16 @@ class Agent:
         return self.anchor(arguments)
 
     def status(self):
-        return next(s for s in self.project.json("status")["sessions"] if s["agent"] == (self.agent or self.session))
+        return next(
+            s
+            for s in self.project.json("status")["sessions"]
+            if s["agent"] == (self.agent or self.session)
+        )
 
     def report(self):
-        return next(s for s in self.project.json("report")["sessions"] if s["session"] == self.session)
+        return next(
+            s for s in self.project.json("report")["sessions"] if s["session"] == self.session
+        )
 
     def facts(self, kind):
         sql = "SELECT subject FROM facts WHERE kind = ? AND agent = ? ORDER BY at"

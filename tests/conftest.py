@@ -26,7 +26,11 @@ def need_program(name):
 def no_host_around(monkeypatch, tmp_path):
     """Tests that call cos in process must not see this machine's user config or an agent's session."""
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
-    for name in [name for name in os.environ if name.startswith(("CLAUDE", "CODEX", "PI_")) or name == "COS_MODE"]:
+    for name in [
+        name
+        for name in os.environ
+        if name.startswith(("CLAUDE", "CODEX", "PI_")) or name == "COS_MODE"
+    ]:
         monkeypatch.delenv(name)
 
 

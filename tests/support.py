@@ -67,7 +67,11 @@ class Scratch:
         self.root, self.home = root, home or root.parent / "home"
         self.root.mkdir(parents=True, exist_ok=True)
         self.home.mkdir(exist_ok=True)
-        self.env = {"HOME": str(self.home), "PATH": f"{BIN}{os.pathsep}{os.defpath}", "LANG": "C.UTF-8"}
+        self.env = {
+            "HOME": str(self.home),
+            "PATH": f"{BIN}{os.pathsep}{os.defpath}",
+            "LANG": "C.UTF-8",
+        }
         for role in ("AUTHOR", "COMMITTER"):
             self.env |= {f"GIT_{role}_NAME": "test", f"GIT_{role}_EMAIL": "test@example.com"}
 
@@ -98,7 +102,11 @@ class Scratch:
 
     def tree(self):
         """Every file's bytes, without git's and cos's own."""
-        paths = (path for path in self.root.rglob("*") if path.is_file() and not {".git", ".cos"} & set(path.parts))
+        paths = (
+            path
+            for path in self.root.rglob("*")
+            if path.is_file() and not {".git", ".cos"} & set(path.parts)
+        )
         return {str(path.relative_to(self.root)): path.read_bytes() for path in paths}
 
     def run(self, command, env=None, cwd=".", stdin="", **options):

@@ -13,7 +13,11 @@ def delivered(project, *words):
 
 
 def as_windows_saves(files):
-    saved = {name: "\ufeff" + text.replace("\n", "\r\n") for name, text in files.items() if isinstance(text, str)}
+    saved = {
+        name: "\ufeff" + text.replace("\n", "\r\n")
+        for name, text in files.items()
+        if isinstance(text, str)
+    }
     return files | saved
 
 
@@ -55,7 +59,12 @@ def test_cases(project, case, windows):
         (".claude/rules/a.md", "---\npaths: []\n---", "a", None),
         (".claude/CLAUDE.md", "---\npaths: src/**\n---", "a", None),
         (".devin/rules/a.md", "---\ntrigger: model_decision\nglobs: *.py\n---", None, "a.py"),
-        (".kiro/steering/a.md", '---\ninclusion: fileMatch\nfileMatchPattern: ["a/**", "b/**"]\n---', "b/c", "c"),
+        (
+            ".kiro/steering/a.md",
+            '---\ninclusion: fileMatch\nfileMatchPattern: ["a/**", "b/**"]\n---',
+            "b/c",
+            "c",
+        ),
         (".cline/rules/a.txt", "", "a", None),
         (".clinerules", "", "a", None),
         (".github/instructions/a.instructions.md", "", None, "a"),
@@ -74,7 +83,9 @@ def test_an_import_takes_its_importers_scope(project):
         "docs/a.md": "Alpha. @b.md\n", "docs/b.md": "Beta. @a.md @../package.json\n", "package.json": '{"a": "[#x:y]"}',
         ".kiro/steering/audit.md": "---\ninclusion: manual\n---\n#[[file:docs/c.md]]\n", "docs/c.md": "Gamma.\n",
     }).cos("adopt")  # fmt: skip
-    assert all(word in delivered(project, "--path", "api/x") for word in ("Alpha", "Beta", "[#x:y]"))
+    assert all(
+        word in delivered(project, "--path", "api/x") for word in ("Alpha", "Beta", "[#x:y]")
+    )
     assert delivered(project, "--path", "web/x") == "" and "Gamma" in delivered(project, "audit")
     project.edit("docs/a.md", "Alpha", "Aleph")
     project.cos("adopt", "docs/a.md")
@@ -88,7 +99,12 @@ def test_what_is_personal_ignored_outside_or_unreadable_is_skipped_with_its_reas
         "b/AGENTS.md": b"caf\xe9", "c/AGENTS.md": {"symlink": "gone"}, ".cursor/rules/x.mdc": "---\nglobs: [a\n---\nX\n",
     })  # fmt: skip
     why = {one["source"]: one["why"] for one in repo.json("adopt")["skipped"]}
-    expected = {"CLAUDE.local.md": "personal", ".env": "ignores", "../home/x.md": "outside", "~/x.md": "outside"}
+    expected = {
+        "CLAUDE.local.md": "personal",
+        ".env": "ignores",
+        "../home/x.md": "outside",
+        "~/x.md": "outside",
+    }
     expected |= {
         "a/AGENTS.md": "outside",
         "b/AGENTS.md": "not UTF-8",
@@ -96,15 +112,28 @@ def test_what_is_personal_ignored_outside_or_unreadable_is_skipped_with_its_reas
         ".cursor/rules/x.mdc": "]",
     }
     assert why.keys() == expected.keys() and all(expected[name] in why[name] for name in why)
-    assert not any(b"SECRET" in data for name, data in repo.tree().items() if name.startswith("rules/"))
+    assert not any(
+        b"SECRET" in data for name, data in repo.tree().items() if name.startswith("rules/")
+    )
 
 
 def test_sources_are_replaced_only_where_git_can_undo_it(repo):
-    repo.write({"AGENTS.md": "One.\n", "CLAUDE.md": {"symlink": "AGENTS.md"}, ".cursor/rules/a.mdc": "Two.\n"})
+    repo.write(
+        {
+            "AGENTS.md": "One.\n",
+            "CLAUDE.md": {"symlink": "AGENTS.md"},
+            ".cursor/rules/a.mdc": "Two.\n",
+        }
+    )
     repo.write({"api/AGENTS.md": "Three.\n"}).commit().write({"api/AGENTS.md": "Three, edited.\n"})
     offer = repo.json("adopt")
-    assert offer["always_bytes"]["before"] == 5 < offer["always_bytes"]["after"] and not offer["replaced"]
-    assert "Cursor" in offer["replacement"]["losers"] and offer["replacement"]["kept"] == ["api/AGENTS.md"]
+    assert (
+        offer["always_bytes"]["before"] == 5 < offer["always_bytes"]["after"]
+        and not offer["replaced"]
+    )
+    assert "Cursor" in offer["replacement"]["losers"] and offer["replacement"]["kept"] == [
+        "api/AGENTS.md"
+    ]
     repo.cos("adopt", "--replace")
     assert "cos anchor" in repo.read("CLAUDE.md") and not (repo / ".cursor/rules/a.mdc").exists()
     assert repo.read("api/AGENTS.md") == "Three, edited.\n" and repo.codes() == []
@@ -120,7 +149,10 @@ def test_check_notices_a_changed_source_or_copy(project):
     project.write({"CLAUDE.md": "Two.\n"})
     assert project.codes() == ["source-changed"]
     project.cos("adopt")
-    assert project.codes() == [] and delivered(project, "--none").split() in (["One.", "Two."], ["Two.", "One."])
+    assert project.codes() == [] and delivered(project, "--none").split() in (
+        ["One.", "Two."],
+        ["Two.", "One."],
+    )
 
 
 @pytest.mark.shared

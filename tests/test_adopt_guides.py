@@ -42,7 +42,13 @@ def assert_nothing_lost(project, sources):
 
 
 def test_every_heading_gets_a_readable_anchor_and_no_text_is_lost(project):
-    project.write({"docs/style.md": GUIDE, "docs/deep/drift.context.md": "No heading here.\n", "docs/empty.md": "\n"})
+    project.write(
+        {
+            "docs/style.md": GUIDE,
+            "docs/deep/drift.context.md": "No heading here.\n",
+            "docs/empty.md": "\n",
+        }
+    )
     before = project.tree()
     assert project.json("adopt", "docs", "--dry-run")["rules"] and project.tree() == before
     done = project.json("adopt", "docs")
@@ -67,7 +73,11 @@ def test_every_heading_gets_a_readable_anchor_and_no_text_is_lost(project):
 
 def test_two_folders_with_equal_names_do_not_overwrite_each_other(project):
     project.write(
-        {"a/guide.md": "# Guide\nOne.\n", "b/guide.md": "# Guide\nTwo.\n", "rules/guide.md": "# Mine [#guide:guide]\n"}
+        {
+            "a/guide.md": "# Guide\nOne.\n",
+            "b/guide.md": "# Guide\nTwo.\n",
+            "rules/guide.md": "# Mine [#guide:guide]\n",
+        }
     )
     project.cos("adopt", "a")
     project.cos("adopt", "b/guide.md")
@@ -76,14 +86,26 @@ def test_two_folders_with_equal_names_do_not_overwrite_each_other(project):
 
 
 def test_a_changed_source_keeps_its_anchors_and_a_persons_edits(project):
-    project.write({"g.md": "# G\ntop\n## One\nfirst\n## Two\nsecond\n## Three\nthird\n## Four\nfourth\n"})
+    project.write(
+        {"g.md": "# G\ntop\n## One\nfirst\n## Two\nsecond\n## Three\nthird\n## Four\nfourth\n"}
+    )
     project.cos("adopt", "g.md")
-    project.edit("rules/g.md", "[#g:two]\nsecond", "[#g:two] [required]\nsecond, edited\n\n## Mine [#g:mine]\nmine")
-    project.write({"g.md": "# G\ntop\n## New\nnew\n## Uno\nfirst\n## Two\nsecond\n## Three\nthird, changed\n"})
+    project.edit(
+        "rules/g.md",
+        "[#g:two]\nsecond",
+        "[#g:two] [required]\nsecond, edited\n\n## Mine [#g:mine]\nmine",
+    )
+    project.write(
+        {"g.md": "# G\ntop\n## New\nnew\n## Uno\nfirst\n## Two\nsecond\n## Three\nthird, changed\n"}
+    )
     assert "no longer holds g:four" in project.json("adopt", "g.md")["skipped"][0]["why"]
     rules = {rule.id: rule for rule in project.index().select()}
     assert rules["g:one"].title == "Uno" and rules["g:three"].text == "third, changed"
-    assert (rules["g:two"].text, rules["g:two"].tags, rules["g:mine"].text) == ("second, edited", ("required",), "mine")
+    assert (rules["g:two"].text, rules["g:two"].tags, rules["g:mine"].text) == (
+        "second, edited",
+        ("required",),
+        "mine",
+    )
     assert rules["g:four"].text == "" and rules["g:new"].parent == "g:g"
 
 
@@ -114,7 +136,9 @@ SECTIONS = "# G\ntop\n## Style\ntabs\n### Deep\ndeep\n## Secrets\nvault\n## Test
 
 
 def texts(project, *roots):
-    return {rule["id"]: rule["text"] for rule in project.json("anchor", "--dry-run", *roots)["rules"]}
+    return {
+        rule["id"]: rule["text"] for rule in project.json("anchor", "--dry-run", *roots)["rules"]
+    }
 
 
 def test_an_anchor_survives_a_new_title_with_new_text_and_a_spell_away(project):
@@ -124,7 +148,9 @@ def test_an_anchor_survives_a_new_title_with_new_text_and_a_spell_away(project):
         ("", ""),
         ("## Credentials\nback\n", "back"),
     ):
-        project.write({"g.md": SECTIONS.replace("## Secrets\nvault\n", source)}).cos("adopt", "g.md")
+        project.write({"g.md": SECTIONS.replace("## Secrets\nvault\n", source)}).cos(
+            "adopt", "g.md"
+        )
         assert texts(project, "g:secrets") == {"g:secrets": expected}
     assert "g:secrets" in texts(project, "g:g") and len(project.json("list")) == 5
 
@@ -133,16 +159,20 @@ def test_a_persons_moves_and_renames_stay_and_a_change_that_cannot_follow_is_rep
     project.write({"g.md": SECTIONS}).cos("adopt", "g.md")
     project.edit("rules/g.md", "### Deep [#g:deep]\ndeep\n\n", "")
     project.edit("rules/g.md", "## Tests [#g:tests]\nrun\n", "### Deep [#g:deep]\ndeep\n")
-    project.write({"rules/moved.md": "# Tests [#g:tests]\nrun\n"}).cos("rename", "g:style", "g:looks")
-    project.write({"g.md": SECTIONS.replace("run", "run all").replace("## Style\ntabs", "## Looks\nspaces")})
+    project.write({"rules/moved.md": "# Tests [#g:tests]\nrun\n"}).cos(
+        "rename", "g:style", "g:looks"
+    )
+    project.write(
+        {"g.md": SECTIONS.replace("run", "run all").replace("## Style\ntabs", "## Looks\nspaces")}
+    )
     assert "g:tests changed both" in project.json("adopt", "g.md")["skipped"][0]["why"]
-    assert list(texts(project, "g:secrets")) == ["g:secrets", "g:deep"] and texts(project, "g:style") == {
-        "g:looks": "spaces"
-    }
+    assert list(texts(project, "g:secrets")) == ["g:secrets", "g:deep"] and texts(
+        project, "g:style"
+    ) == {"g:looks": "spaces"}
 
 
 def test_prose_between_horizontal_rules_is_no_front_matter(project):
-    project.write({"g.md": "---\n\n# Rules\n\nIMPORTANT: never push.\n\n---\n\n| [#x:y] | [#x:y] |\n|-|-|\n"}).cos(
-        "adopt", "g.md"
-    )
+    project.write(
+        {"g.md": "---\n\n# Rules\n\nIMPORTANT: never push.\n\n---\n\n| [#x:y] | [#x:y] |\n|-|-|\n"}
+    ).cos("adopt", "g.md")
     assert "never push" in "".join(texts(project, "g").values()) and project.codes() == []

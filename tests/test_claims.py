@@ -15,21 +15,30 @@ from tests.support import COS
 @pytest.fixture
 def two(repo):
     repo.with_rules().write({"src/a.py": ""})
-    return [Agent(repo, session=name).opened(f"--none --target 'Target of {name}'") for name in ("one", "two")]
+    return [
+        Agent(repo, session=name).opened(f"--none --target 'Target of {name}'")
+        for name in ("one", "two")
+    ]
 
 
 def claims(project):
     return [(one["session"], one["pattern"]) for one in project.json("site")["claims"]]
 
 
-GLOBS = st.lists(st.sampled_from(["a", "b", "*", "**", "a*", "*b", "?", "[ab]"]), min_size=1, max_size=3).map("/".join)
-PATHS = ["/".join(parts) for n in range(1, 6) for parts in itertools.product(["a", "b", "ab"], repeat=n)]
+GLOBS = st.lists(
+    st.sampled_from(["a", "b", "*", "**", "a*", "*b", "?", "[ab]"]), min_size=1, max_size=3
+).map("/".join)
+PATHS = [
+    "/".join(parts) for n in range(1, 6) for parts in itertools.product(["a", "b", "ab"], repeat=n)
+]
 
 
 @given(GLOBS, GLOBS)
 def test_two_globs_overlap_exactly_when_some_path_matches_both(one, other):
     compiled = [globs.compile_all([f"/{glob}"])[0] for glob in (one, other)]
-    assert overlap(one, other) == any(all(glob.matches(path) for glob in compiled) for path in PATHS)
+    assert overlap(one, other) == any(
+        all(glob.matches(path) for glob in compiled) for path in PATHS
+    )
 
 
 @pytest.mark.parametrize(
@@ -39,7 +48,9 @@ def test_two_globs_overlap_exactly_when_some_path_matches_both(one, other):
 )  # fmt: skip
 def test_an_overlap_is_refused(project, first, second, clash):
     project.with_rules().cos("claim", first, "--session", "one")
-    assert ("session one" in project.cos("claim", second, "--session", "two", status=int(clash)).stderr) == clash
+    assert (
+        "session one" in project.cos("claim", second, "--session", "two", status=int(clash)).stderr
+    ) == clash
 
 
 def test_of_32_rivals_exactly_one_wins(repo):
@@ -56,11 +67,15 @@ def test_an_edit_in_anothers_claim_is_denied_and_the_note_arrives_once(two, pref
     owner, other = two
     assert "Claimed src/**" in owner.bash("cos claim 'src/**'", prefix=prefix)
     assert "Target of one" in other.bash("cos claim src/a.py", prefix=prefix)
-    assert "cos slot src/a.py" in other.denial("src/a.py") and "not yours" in other.bash("rm -r src")
+    assert "cos slot src/a.py" in other.denial("src/a.py") and "not yours" in other.bash(
+        "rm -r src"
+    )
     assert other.denial("b.py") == owner.denial("src/a.py") == ""
     other.bash("cos slot src/a.py 'Please export it'", prefix=prefix)
     site = owner.project.json("site")
-    assert site["slots"] == [{"id": 1, "path": "src/a.py", "note": "Please export it", "from": "two", "to": "one"}]
+    assert site["slots"] == [
+        {"id": 1, "path": "src/a.py", "note": "Please export it", "from": "two", "to": "one"}
+    ]
     assert {"session": "two", "path": "src/a.py", "by": "one"} in site["blocked"]
     assert ["Please export it" in owner.bash("true") for _ in range(2)] == [True, False]
     owner.bash("cos slot --close 1", "cos release", prefix=prefix)
@@ -102,7 +117,11 @@ def test_claims_hold_across_worktrees_and_site_knows_who_last_changed_a_path(two
     owner.anchor("--add git:commit").bash("cos claim 'src/**'", "echo x > src/a.py")
     assert "session one" in other.denial("../linked/src/a.py")
     last = owner.project.json("site", "src/a.py")["last_change"]
-    assert (last["session"], last["target"], last["rules"]) == ("one", "Target of one", ["git:commit"])
+    assert (last["session"], last["target"], last["rules"]) == (
+        "one",
+        "Target of one",
+        ["git:commit"],
+    )
     assert "Target of two" in owner.project.cos("site").stdout
 
 
@@ -139,8 +158,14 @@ def test_away_and_back(repo):
     assert agent.denial() and repo.json("away")["sessions"] == [agent.session]
     agent.bash("true")
     told = agent.seen
-    assert "withdrawn, so do not act on them: net:timeouts" in told and "items in: net:retry" in told
-    assert agent.denial() == "" and agent.seen.count("is away") == 1 and agent.status()["mode"] == "unattended"
+    assert (
+        "withdrawn, so do not act on them: net:timeouts" in told and "items in: net:retry" in told
+    )
+    assert (
+        agent.denial() == ""
+        and agent.seen.count("is away") == 1
+        and agent.status()["mode"] == "unattended"
+    )
     assert all(
         "for a person" in agent.bash(one)
         for one in ("env -i cos back", "cos rename net:jitter a:b", "sh -c 'eval cos b\"\"ack'")

@@ -20,7 +20,9 @@ def ids(index, *roots, **task):
 def test_closures_equal_networkx_on_a_generated_corpus(project):
     corpus.write(project.root, corpus.build(600, seed=7), "cos")
     truth = json.loads(project.read("truth.json"))["rules"]
-    graph = nx.DiGraph({rule: facts["children"] + facts["requires"] for rule, facts in truth.items()})
+    graph = nx.DiGraph(
+        {rule: facts["children"] + facts["requires"] for rule, facts in truth.items()}
+    )
     index = project.index()
     for root in truth:
         assert sorted(ids(index, root)) == sorted({root} | nx.descendants(graph, root))
@@ -29,7 +31,11 @@ def test_closures_equal_networkx_on_a_generated_corpus(project):
 NODES = st.integers(0, 9)
 
 
-@given(st.lists(st.tuples(NODES, NODES), max_size=25), st.sets(NODES, min_size=1, max_size=3), st.sets(NODES))
+@given(
+    st.lists(st.tuples(NODES, NODES), max_size=25),
+    st.sets(NODES, min_size=1, max_size=3),
+    st.sets(NODES),
+)
 def test_closures_equal_networkx_on_any_graph(edges, roots, tried):
     graph = nx.DiGraph(edges)
     graph.add_nodes_from(range(10))
@@ -50,8 +56,12 @@ def test_closures_equal_networkx_on_any_graph(edges, roots, tried):
 
 def test_a_deep_chain_and_stacked_diamonds(project):
     chain = "".join(f"# R [#c:{n}]\n[#c:{n + 1}]\n" for n in range(5000)) + "# End [#c:5000]\n"
-    diamonds = "".join(f"# R [#d:{side}{n}]\n[#d:l{n + 1}] [#d:r{n + 1}]\n" for n in range(20) for side in "lr")
-    project.write({"rules/chain.md": chain, "rules/diamonds.md": diamonds + "# L [#d:l20]\n# R [#d:r20]\n"})
+    diamonds = "".join(
+        f"# R [#d:{side}{n}]\n[#d:l{n + 1}] [#d:r{n + 1}]\n" for n in range(20) for side in "lr"
+    )
+    project.write(
+        {"rules/chain.md": chain, "rules/diamonds.md": diamonds + "# L [#d:l20]\n# R [#d:r20]\n"}
+    )
     assert (len(project.ids("c:0")), len(project.ids("d:l0"))) == (5001, 41)
 
 
@@ -72,7 +82,16 @@ def test_each_rule_says_why_it_came(project):
 
 @pytest.mark.parametrize(
     "root",
-    ["NET:Calls", "#net:calls", "[#net:calls]", "net:*", "net.rules", "net.rules.md", "rules/net.rules.md", "net"],
+    [
+        "NET:Calls",
+        "#net:calls",
+        "[#net:calls]",
+        "net:*",
+        "net.rules",
+        "net.rules.md",
+        "rules/net.rules.md",
+        "net",
+    ],
 )
 def test_ways_to_name_a_root(project, root):
     assert len(project.with_rules().ids(root)) == 7
@@ -81,13 +100,18 @@ def test_ways_to_name_a_root(project, root):
 def test_ancestors_are_not_loaded_but_their_titles_and_conditions_show(project):
     text = project.with_rules().cos("anchor", "net:give-up", "--intent", "Retry mail").stdout
     assert text.startswith("Intent: Retry mail\n")
-    assert "Network calls > Retry with backoff > Give up visibly [#net:give-up][tested][required]" in text
+    assert (
+        "Network calls > Retry with backoff > Give up visibly [#net:give-up][tested][required]"
+        in text
+    )
     assert "When: the call is idempotent." in text and "Otherwise: [#net:fail-fast]" in text
     assert "three times" not in text and "first failure" not in text
 
 
 def test_unattended_withholds_rules_and_claims_and_names_them(project):
-    project.with_rules().write({"rules/x.md": "# A [#x:a] [try]\n[#net:calls]\n## B [#x:b] [tested]\n## C [#x:c]\n"})
+    project.with_rules().write(
+        {"rules/x.md": "# A [#x:a] [try]\n[#net:calls]\n## B [#x:b] [tested]\n## C [#x:c]\n"}
+    )
     found = project.json("anchor", "x:a", "net:retry", env={"COS_MODE": "unattended"})
     assert found["withheld"] == ["x:a", "x:c"]
     assert {rule["id"] for rule in found["rules"]} == {
@@ -103,7 +127,11 @@ def test_unattended_withholds_rules_and_claims_and_names_them(project):
 
 
 def test_a_retired_anchor_resolves_to_its_replacement_alone(project):
-    project.write({"rules/a.md": "# Old [#a:old]\nReplaced by: [#a:new]\n\n[#a:x]\n# New [#a:new]\n# X [#a:x]\n"})
+    project.write(
+        {
+            "rules/a.md": "# Old [#a:old]\nReplaced by: [#a:new]\n\n[#a:x]\n# New [#a:new]\n# X [#a:x]\n"
+        }
+    )
     found = project.json("anchor", "a:old")
     assert (found["roots"], [rule["id"] for rule in found["rules"]]) == (["a:new"], ["a:new"])
     project.edit("rules/a.md", "# New [#a:new]\n", "# New [#a:new]\nReplaced by: [#a:old]\n")
@@ -112,7 +140,10 @@ def test_a_retired_anchor_resolves_to_its_replacement_alone(project):
 
 def test_only_a_fault_inside_the_closure_counts(project):
     project.with_rules().write(
-        {"rules/bad.md": "# A [#bad:a]\n\n[#log:structurd]\n# B [#net:jitter]\n", "rules/l1.md": b"\xe9"}
+        {
+            "rules/bad.md": "# A [#bad:a]\n\n[#log:structurd]\n# B [#net:jitter]\n",
+            "rules/l1.md": b"\xe9",
+        }
     )
     assert project.json("anchor", "log:structured")["problems"] == []
     found = project.json("anchor", "bad:a", "net:jitter", status=1)
@@ -124,7 +155,9 @@ def test_only_a_fault_inside_the_closure_counts(project):
 
 
 def test_an_unknown_root_offers_the_nearest_ids(project):
-    assert "did you mean net:retry" in project.with_rules().cos("anchor", "net:retyr", status=1).stderr
+    assert (
+        "did you mean net:retry" in project.with_rules().cos("anchor", "net:retyr", status=1).stderr
+    )
     project.cos("anchor", status=2)
 
 

@@ -34,7 +34,9 @@ def test_the_gate_is_open_exactly_when_every_page_came_and_the_target_was_approv
     state, target, missing, approved = Raised(), None, set(), False
     for step in steps:
         if step.startswith("target") or step == "add":
-            state = gate.anchored(state, Order(Task(target=step), step == "add"), Pending("p", (1, 2)), asks)
+            state = gate.anchored(
+                state, Order(Task(target=step), step == "add"), Pending("p", (1, 2)), asks
+            )
             if target is None or step not in (target, "add"):
                 target, approved = step, not asks
             missing = {1, 2}
@@ -52,11 +54,20 @@ def test_the_gate_is_open_exactly_when_every_page_came_and_the_target_was_approv
 @pytest.mark.parametrize("rules", [2000, 24000])
 def test_the_gate_text_fits_at_any_size(project, host, rules):
     corpus.write(project.root, corpus.build(rules, seed=1), "cos")
-    start = {"hook_event_name": "SessionStart", "session_id": "s-1", "cwd": str(project.root), "source": "startup"}
-    text = json.loads(project.cos("hook", host, stdin=json.dumps(start)).stdout)["hookSpecificOutput"][
-        "additionalContext"
-    ]
-    assert len(text.encode()) <= 10_000 and "CONTEXT_GATE required (session s-1)" in text and "cos anchor" in text
+    start = {
+        "hook_event_name": "SessionStart",
+        "session_id": "s-1",
+        "cwd": str(project.root),
+        "source": "startup",
+    }
+    text = json.loads(project.cos("hook", host, stdin=json.dumps(start)).stdout)[
+        "hookSpecificOutput"
+    ]["additionalContext"]
+    assert (
+        len(text.encode()) <= 10_000
+        and "CONTEXT_GATE required (session s-1)" in text
+        and "cos anchor" in text
+    )
     named = [path.stem in text for path in (project / "rules").iterdir()]
     assert all(named) if rules == 2000 else "billing (" in text and "--domain" in text
 
@@ -81,7 +92,9 @@ def test_a_large_closure_takes_two_round_trips_and_counts_once(agent, sandboxed)
     assert {rule["loads"] for rule in agent.project.json("report")["rules"]} == {1}
 
 
-@pytest.mark.parametrize("cut", ["| head", "| tail -3", "> /dev/null", "| grep -v END-OF-2", "--json | head -c 99"])
+@pytest.mark.parametrize(
+    "cut", ["| head", "| tail -3", "> /dev/null", "| grep -v END-OF-2", "--json | head -c 99"]
+)
 def test_filtered_output_proves_nothing(agent, cut):
     agent.start()
     agent.bash(f"cos anchor big:r2 {cut}")
@@ -104,23 +117,38 @@ def test_an_edit_beside_a_new_load_is_denied_even_when_the_gate_was_open(agent):
         and not (agent.project / "a.py").exists()
     )
     agent.anchor()
-    assert "later step" in agent.bash("cos anchor git:commit", "touch c.py") and not (agent.project / "c.py").exists()
+    assert (
+        "later step" in agent.bash("cos anchor git:commit", "touch c.py")
+        and not (agent.project / "c.py").exists()
+    )
     assert agent.denial() == ""
 
 
 @pytest.mark.parametrize("limit", [9000, 2500])
 def test_pages_shrink_until_they_arrive_and_a_long_rule_is_continued(repo, limit):
     lines = [f"Sentence {n} of one very long rule." for n in range(500)]
-    agent = Agent(repo.write({"rules/a.md": "# Long [#a:a]\n" + "\n".join(lines)}), limit=limit).opened("a:a")
-    assert agent.denial() == "" and all(line in agent.seen for line in lines) and agent.report()["verified"]
+    agent = Agent(
+        repo.write({"rules/a.md": "# Long [#a:a]\n" + "\n".join(lines)}), limit=limit
+    ).opened("a:a")
+    assert (
+        agent.denial() == ""
+        and all(line in agent.seen for line in lines)
+        and agent.report()["verified"]
+    )
 
 
 def test_a_host_that_alters_the_text_locks_nobody_out(agent):
     agent.start()
     agent.bash("cos anchor net:give-up | head -1")
     (command,) = page_commands(agent.denial())
-    output = agent.project.run(["bash", "-c", command], env={"CLAUDE_CODE_SESSION_ID": agent.session}).stdout
-    call = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_response": output.replace("last", "****")}
+    output = agent.project.run(
+        ["bash", "-c", command], env={"CLAUDE_CODE_SESSION_ID": agent.session}
+    ).stdout
+    call = {
+        "tool_name": "Bash",
+        "tool_input": {"command": command},
+        "tool_response": output.replace("last", "****"),
+    }
     agent.hook("PostToolBatch", tool_calls=[call])
     assert agent.denial() == "" and not agent.report()["verified"] and "altered" in agent.notices[0]
 
@@ -136,19 +164,30 @@ def test_approval(repo):
     assert "anchor` again" in agent.prompt("Yes.") and agent.denial() == ""
     assert agent.prompt() == "cos target: Mail is retried"
     assert agent.anchor("git:commit --add --target Other").denial() == ""
-    assert agent.status()["target"] == "Mail is retried" and agent.status()["roots"] == ["net:retry", "git:commit"]
+    assert agent.status()["target"] == "Mail is retried" and agent.status()["roots"] == [
+        "net:retry",
+        "git:commit",
+    ]
     assert "user's reply" in agent.anchor("net:retry --target 'Something else'").denial()
 
 
-@pytest.mark.parametrize(("config", "env"), [("[gate]\napproval = false", {}), ("", {"COS_MODE": "unattended"})])
+@pytest.mark.parametrize(
+    ("config", "env"), [("[gate]\napproval = false", {}), ("", {"COS_MODE": "unattended"})]
+)
 def test_nobody_is_asked_when_nobody_is_meant_to_answer(repo, config, env):
-    agent = Agent(repo.with_rules().write({"cos.toml": config}), attended=True, env=env).opened("net:calls")
+    agent = Agent(repo.with_rules().write({"cos.toml": config}), attended=True, env=env).opened(
+        "net:calls"
+    )
     assert agent.denial() == "" and ("Ten seconds" in agent.seen) == (not env)
 
 
 def test_advise_records_but_never_denies(agent):
     agent.project.write({"cos.toml": '[gate]\nmode = "advise"'})
-    assert "CONTEXT_GATE" in agent.start() and agent.denial() == "" and agent.facts("early-edit") == ["a.py"]
+    assert (
+        "CONTEXT_GATE" in agent.start()
+        and agent.denial() == ""
+        and agent.facts("early-edit") == ["a.py"]
+    )
 
 
 @pytest.mark.parametrize("rules", [1, 40])
@@ -167,7 +206,10 @@ def test_a_governed_path_or_command_loads_late_under_the_frozen_target(agent):
     assert agent.denial("src/jobs/mail.py") == "" and "three times" in agent.seen
     agent.follow(agent.bash("git -C . commit --dry-run"))
     assert "imperative" in agent.seen and "governed" not in agent.bash("git commit --dry-run")
-    assert agent.project.sql("SELECT roots FROM loads WHERE kind = 'late'") == [('["net:retry"]',), ('["git:commit"]',)]
+    assert agent.project.sql("SELECT roots FROM loads WHERE kind = 'late'") == [
+        ('["net:retry"]',),
+        ('["git:commit"]',),
+    ]
 
 
 def test_a_withheld_governor_denies_nothing(repo):
@@ -191,14 +233,18 @@ def test_a_rule_that_changes_between_pages_arrives_as_it_is_now(agent):
     assert agent.denial() == "" and "NEW-END." in agent.seen and "END-OF-39." not in agent.seen
 
 
-@pytest.mark.parametrize(("source", "is_open"), [("resume", True), ("clear", False), ("fork", False)])
+@pytest.mark.parametrize(
+    ("source", "is_open"), [("resume", True), ("clear", False), ("fork", False)]
+)
 def test_only_resume_keeps_the_state(agent, source, is_open):
     agent.opened().start(source)
     assert (agent.denial() == "") == is_open
 
 
 def test_after_compaction_the_rules_return_with_no_new_approval(repo):
-    agent = Agent(repo.write({"rules/big.md": big_corpus()}), attended=True).opened("big:all --target 'The goal'")
+    agent = Agent(repo.write({"rules/big.md": big_corpus()}), attended=True).opened(
+        "big:all --target 'The goal'"
+    )
     agent.prompt()
     text = agent.start("compact")
     assert "The goal" in text and agent.denial()
@@ -236,7 +282,9 @@ def test_after_cd_out_of_the_project_the_gate_holds(agent):
 
 def test_without_hooks_pages_still_print_and_the_session_is_not_verified(agent):
     def run(command):
-        return agent.project.run(["bash", "-c", command], env={"CODEX_SESSION_ID": "c1"}, check=True).stdout
+        return agent.project.run(
+            ["bash", "-c", command], env={"CODEX_SESSION_ID": "c1"}, check=True
+        ).stdout
 
     pages = [run('cos anchor big:all --intent "it\'s \\$(big)"')]
     for page in pages:
@@ -244,7 +292,11 @@ def test_without_hooks_pages_still_print_and_the_session_is_not_verified(agent):
     assert max(len(page.encode()) for page in pages) < 10_000
     assert ["".join(pages).count(f"END-OF-{n}.") for n in range(40)] == [1] * 40
     (session,) = agent.project.json("report")["sessions"]
-    assert (session["consumer"], session["verified"], session["intent"]) == ("codex", False, "it's $(big)")
+    assert (session["consumer"], session["verified"], session["intent"]) == (
+        "codex",
+        False,
+        "it's $(big)",
+    )
 
 
 def test_a_write_that_slips_by_is_laid_only_to_the_agent_that_made_it(agent):
@@ -264,10 +316,15 @@ def test_rules_are_gated_like_any_file_unless_they_are_broken(agent):
     agent.project.edit("rules/net.rules.md", "[#log:structured]", "[#log:gone]")
     assert agent.denial("rules/net.rules.md") == "" and agent.denial("a.py")
     agent.project.edit("rules/net.rules.md", "[#log:gone]", "[#log:structured]")
-    assert agent.anchor().denial("rules/net.rules.md") == "" and "rules/net.rules.md" in agent.notices[-1]
+    assert (
+        agent.anchor().denial("rules/net.rules.md") == ""
+        and "rules/net.rules.md" in agent.notices[-1]
+    )
 
 
-@pytest.mark.parametrize("stdin", ["", "[]", "{", '{"hook_event_name": "PreToolUse", "tool_name": "Write"}'])
+@pytest.mark.parametrize(
+    "stdin", ["", "[]", "{", '{"hook_event_name": "PreToolUse", "tool_name": "Write"}']
+)
 @pytest.mark.parametrize("host", ["claude-code", "codex", "nonsense"])
 def test_bad_input_lets_the_work_go_on(project, host, stdin):
     assert "deny" not in project.with_rules().cos("hook", host, stdin=stdin).stdout
@@ -297,7 +354,11 @@ def test_a_fault_turns_the_gate_off_and_tells_both_sides(agent, fault):
 
 def test_a_ledger_that_cannot_grow_turns_the_gate_off(agent):
     agent.start()
-    payload = {"hook_event_name": "PreToolUse", "session_id": agent.session, "cwd": str(agent.project.root)}
+    payload = {
+        "hook_event_name": "PreToolUse",
+        "session_id": agent.session,
+        "cwd": str(agent.project.root),
+    }
     payload |= {"tool_name": "Write", "tool_input": {"file_path": "a.py"}}
     for prefix in (["sh", "-c", 'ulimit -f 0; exec "$@"', "sh"], read_only(agent.project)):
         done = agent.project.run([*prefix, COS, "hook", "claude-code"], stdin=json.dumps(payload))
@@ -314,16 +375,26 @@ def test_32_agents_at_once_get_right_verdicts_and_lose_no_fact(repo):
 
     with ThreadPoolExecutor(32) as pool:
         assert list(pool.map(work, range(32))) == [(True, "", [])] * 32
-    assert repo.sql("SELECT kind, count(*) FROM facts WHERE kind IN ('denial', 'edit') GROUP BY 1") == [
+    assert repo.sql(
+        "SELECT kind, count(*) FROM facts WHERE kind IN ('denial', 'edit') GROUP BY 1"
+    ) == [
         ("denial", 32),
         ("edit", 32),
     ]
     assert [session["verified"] for session in repo.json("report")["sessions"]] == [True] * 32
 
 
-@pytest.mark.parametrize(("tool", "also"), [("Read", {"sqlite3"}), ("Write", {"tree_sitter", "cos.corpus.parse"})])
+@pytest.mark.parametrize(
+    ("tool", "also"), [("Read", {"sqlite3"}), ("Write", {"tree_sitter", "cos.corpus.parse"})]
+)
 def test_hooks_import_nothing_heavy(agent, tool, also):
     agent.opened()
-    payload = {"hook_event_name": "PreToolUse", "session_id": agent.session, "cwd": str(agent.project.root)}
+    payload = {
+        "hook_event_name": "PreToolUse",
+        "session_id": agent.session,
+        "cwd": str(agent.project.root),
+    }
     payload |= {"tool_name": tool, "tool_input": {"file_path": "a.py"}}
-    assert not (HEAVY | also) & imported(agent.project, "hook", "claude-code", stdin=json.dumps(payload))
+    assert not (HEAVY | also) & imported(
+        agent.project, "hook", "claude-code", stdin=json.dumps(payload)
+    )

@@ -46,7 +46,11 @@ def test_anchor_works_in_a_project_that_it_cannot_write_to(project, indexed):
         project.cos("anchor", "net:calls")
     project.edit("rules/log.rules.md", "pairs", "tuples")
     done = project.run([*read_only(project), COS, "anchor", "log:structured"])
-    assert (done.returncode, "tuples" in done.stdout, "nothing was recorded" in done.stderr) == (0, True, True)
+    assert (done.returncode, "tuples" in done.stdout, "nothing was recorded" in done.stderr) == (
+        0,
+        True,
+        True,
+    )
 
 
 def test_nothing_in_a_repository_makes_cos_read_outside_it(project):
@@ -66,7 +70,10 @@ def test_nothing_in_a_repository_makes_cos_read_outside_it(project):
 
 def test_the_user_can_name_a_personal_corpus(project):
     project.with_rules().write(
-        {"../home/mine/a.md": "# Mine [#me:a]\n", "../home/.config/cos/cos.toml": 'rules = ["~/mine"]'}
+        {
+            "../home/mine/a.md": "# Mine [#me:a]\n",
+            "../home/.config/cos/cos.toml": 'rules = ["~/mine"]',
+        }
     )
     assert project.ids("me:a", "log:structured") == ["me:a", "log:structured"]
 
@@ -82,7 +89,9 @@ def test_an_unreadable_file_is_named_with_its_cause(project, content, cause):
 
 
 def test_a_corpus_past_the_limit_is_refused(project):
-    project.write({f"rules/{n}.md": "".join(f"# R [#f{n}:r{m}]\n" for m in range(50_001)) for n in range(4)})
+    project.write(
+        {f"rules/{n}.md": "".join(f"# R [#f{n}:r{m}]\n" for m in range(50_001)) for n in range(4)}
+    )
     assert "limit of 200,000 rules" in project.cos("list", status=1).stderr
 
 
@@ -96,7 +105,9 @@ def test_a_broken_config_names_line_and_remedy(project, config, message):
 
 
 def test_the_root_is_the_nearest_config_else_the_git_top(repo):
-    repo.with_rules().write({"src/a.py": "", "sub/cos.toml": "\ufeffrules = 'r'\r\n", "sub/r/a.md": "# A [#a:a]\n"})
+    repo.with_rules().write(
+        {"src/a.py": "", "sub/cos.toml": "\ufeffrules = 'r'\r\n", "sub/r/a.md": "# A [#a:a]\n"}
+    )
     assert "net:retry" in repo.ids("--path", "jobs/x.py", "--path", "../x.proto", cwd="src")
     assert [rule["id"] for rule in repo.json("-C", "sub/r", "list")] == ["a:a"]
     assert ".cos" not in repo.git("status", "--porcelain", "-uall")

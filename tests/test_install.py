@@ -35,7 +35,8 @@ def test_cases(repo, case, scope):
     assert f" hook {command[0]}" in Path(changed).read_text()
     assert all(contains(load(repo / name), value) for name, value in values.items())
     assert all(
-        (repo / name).is_symlink() == ("symlink" in c and isinstance(c, dict)) for name, c in case["files"].items()
+        (repo / name).is_symlink() == ("symlink" in c and isinstance(c, dict))
+        for name, c in case["files"].items()
     )
     once = repo.tree()
     assert repo.json("install", *command)["changed"] == [] and repo.tree() == once
@@ -67,21 +68,33 @@ def test_an_uninstalled_cos_blocks_nothing_and_says_so(repo):
     repo.cos("install", "claude-code", "--scope", "team")
     for event, (group,) in load(repo / ".claude/settings.json")["hooks"].items():
         done = subprocess.run(
-            ["/bin/sh", "-c", group["hooks"][0]["command"]], env={"PATH": "/none"}, capture_output=True
+            ["/bin/sh", "-c", group["hooks"][0]["command"]],
+            env={"PATH": "/none"},
+            capture_output=True,
         )
         assert done.returncode == 0
         if event == "PreToolUse":
             reply = json.loads(done.stdout)
-            assert "gate is off" in reply["systemMessage"] == reply["hookSpecificOutput"]["additionalContext"]
+            assert (
+                "gate is off"
+                in reply["systemMessage"]
+                == reply["hookSpecificOutput"]["additionalContext"]
+            )
 
 
 def test_doctor_tells_configured_from_firing(repo):
     def results():
-        return {(f["subject"], f["check"]): f["result"] for f in repo.json("doctor", status=None)["findings"]}
+        return {
+            (f["subject"], f["check"]): f["result"]
+            for f in repo.json("doctor", status=None)["findings"]
+        }
 
     repo.with_rules().cos("doctor", status=1)
     repo.cos("install", "claude-code")
-    assert (results()["claude-code", "configured"], results()["claude-code", "firing"]) == ("yes", "not yet")
+    assert (results()["claude-code", "configured"], results()["claude-code", "firing"]) == (
+        "yes",
+        "not yet",
+    )
     start = {"hook_event_name": "SessionStart", "session_id": "s", "cwd": str(repo.root)}
     repo.cos("hook", "claude-code", stdin=json.dumps(start))
     assert results()["claude-code", "firing"] == "yes"

@@ -5,15 +5,23 @@ from tests.support import COS
 
 
 def test_a_report_says_who_loaded_what(project):
-    project.with_rules().cos("anchor", "net:give-up", "--consumer", "ci", "--session", "s1", "--intent", "Retry")
+    project.with_rules().cos(
+        "anchor", "net:give-up", "--consumer", "ci", "--session", "s1", "--intent", "Retry"
+    )
     project.cos("anchor", "net:give-up", "git:commit")
     project.cos("anchor", "net:calls", "--dry-run")
     report = project.json("report")
-    assert {(s["consumer"], s["session"], s["intent"], len(s["rules"]), s["verified"]) for s in report["sessions"]} == {
+    assert {
+        (s["consumer"], s["session"], s["intent"], len(s["rules"]), s["verified"])
+        for s in report["sessions"]
+    } == {
         ("ci", "s1", "Retry", 1, False),
         ("manual", "manual", "", 2, False),
     }
-    assert {rule["id"]: rule["loads"] for rule in report["rules"]} == {"net:give-up": 2, "git:commit": 1}
+    assert {rule["id"]: rule["loads"] for rule in report["rules"]} == {
+        "net:give-up": 2,
+        "git:commit": 1,
+    }
     assert "net:calls" in report["unused"] and "net:give-up" not in report["unused"]
     assert project.sql("SELECT count(*) FROM texts") == [(2,)]
     assert "s1" in project.cos("report").stdout
@@ -23,7 +31,10 @@ def test_32_anchors_at_once_in_a_new_project_are_all_recorded(repo):
     repo.with_rules()
     calls = [
         subprocess.Popen(
-            [COS, "anchor", "net:retry", "--session", f"s{n}"], cwd=repo.root, env=repo.env, stdout=subprocess.PIPE
+            [COS, "anchor", "net:retry", "--session", f"s{n}"],
+            cwd=repo.root,
+            env=repo.env,
+            stdout=subprocess.PIPE,
         )
         for n in range(32)
     ]

@@ -23,9 +23,17 @@ def visit(project):
             page = browser.new_context(
                 offline=True, color_scheme=scheme, viewport={"width": 1440, "height": 860}
             ).new_page()
-            page.on("console", lambda message: message.type in ("error", "warning") and faults.append(message.text))
+            page.on(
+                "console",
+                lambda message: (
+                    message.type in ("error", "warning") and faults.append(message.text)
+                ),
+            )
             page.on("pageerror", faults.append)
-            page.on("request", lambda request: request.url.startswith("file:") or faults.append(request.url))
+            page.on(
+                "request",
+                lambda request: request.url.startswith("file:") or faults.append(request.url),
+            )
             page.goto((project / "page.html").as_uri())
             return page
 
@@ -43,9 +51,9 @@ def test_search_click_and_keys_work_and_hostile_text_stays_text(project, visit, 
     project.with_rules().write({"rules/x.md": f"# `{HOSTILE}` [#x:x]\n\nZebra `{HOSTILE}`\n"})
     project.cos("anchor", "net:retry", "--intent", HOSTILE, "--consumer", HOSTILE)
     page = visit(scheme=scheme)
-    assert (page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(255, 255, 255)") == (
-        scheme == "light"
-    )
+    assert (
+        page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(255, 255, 255)"
+    ) == (scheme == "light")
     click_node(page, "Give up")
     assert "Raise the last error." in page.inner_text("#detail")
     page.keyboard.press("/")
@@ -71,11 +79,13 @@ def test_suggestions_are_drawn_in_and_the_shared_page_holds_nothing_private(proj
     project.cos("anchor", "t1:a", "--intent", "Private intent", "--session", "private-id")
     page = visit("--share")
     assert not any(
-        word in project.read("page.html") for word in ("Some text", "Private intent", "private-id", "Target 1")
+        word in project.read("page.html")
+        for word in ("Some text", "Private intent", "private-id", "Target 1")
     )
     page.click(".card.missing_edges")
     assert (
-        page.evaluate("cy.edges('.missing_edges').length") == 3 and page.evaluate("cy.edges('.passengers').length") > 1
+        page.evaluate("cy.edges('.missing_edges').length") == 3
+        and page.evaluate("cy.edges('.passengers').length") > 1
     )
 
 

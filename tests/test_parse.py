@@ -71,7 +71,9 @@ def test_these_load_nothing(body):
     ],
 )
 def test_an_anchor_makes_a_rule(heading, rule_id):
-    assert [(rule.id, rule.title) for rule in rules(f"{heading}\ntext\n").values()] == [(rule_id, "Title")]
+    assert [(rule.id, rule.title) for rule in rules(f"{heading}\ntext\n").values()] == [
+        (rule_id, "Title")
+    ]
 
 
 def test_a_heading_without_anchor_belongs_to_the_enclosing_rule_even_after_a_child():
@@ -83,7 +85,11 @@ def test_a_heading_without_anchor_belongs_to_the_enclosing_rule_even_after_a_chi
 
 def test_evidence_and_force_are_inherited_separately():
     found = rules("# A [#a:a] [TRY] [Required]\n## B [#a:b] [tested]\n### C [#a:c] [useful]\n")
-    assert [rule.tags for rule in found.values()] == [("try", "required"), ("tested", "required"), ("tested", "useful")]
+    assert [rule.tags for rule in found.values()] == [
+        ("try", "required"),
+        ("tested", "required"),
+        ("tested", "useful"),
+    ]
 
 
 def test_a_withheld_claim_takes_its_nested_items_and_dependencies_along():
@@ -118,8 +124,14 @@ def test_fields_as_people_type_them(fields):
     ],
 )
 def test_front_matter_as_people_type_it(header):
-    compiled = parse("a.md", f"\n---\n{header}\nalways: 'True'\ndescription: a: b\n---\n# A [#a:a]\n## B [#a:b]\n")
-    assert {(rule, glob.pattern) for rule, _, glob in compiled.globs} == {("a:a", "*.ts"), ("a:a", "a/**")}
+    compiled = parse(
+        "a.md",
+        f"\n---\n{header}\nalways: 'True'\ndescription: a: b\n---\n# A [#a:a]\n## B [#a:b]\n",
+    )
+    assert {(rule, glob.pattern) for rule, _, glob in compiled.globs} == {
+        ("a:a", "*.ts"),
+        ("a:a", "a/**"),
+    }
     assert (compiled.always, compiled.description, compiled.problems) == (["a:a"], "a: b", [])
 
 
@@ -165,7 +177,9 @@ def test_faults_name_their_line(text, expected):
 )
 def test_globs(pattern, yes, no):
     compiled = globs.compile_all(globs.split(pattern))
-    assert any(glob.matches(yes) for glob in compiled) and not any(glob.matches(no) for glob in compiled)
+    assert any(glob.matches(yes) for glob in compiled) and not any(
+        glob.matches(no) for glob in compiled
+    )
 
 
 @pytest.mark.parametrize(
@@ -192,15 +206,51 @@ def test_each_line_belongs_to_the_innermost_anchored_heading(headings):
     text, owners, around = "", {}, []
     for number, (level, anchored) in enumerate(headings):
         text += f"{'#' * level} H {f'[#n:r{number}]' if anchored else ''}\nline-{number}.\n"
-        around = [outer for outer in around if outer[0] < level] + [(level, anchored and f"n:r{number}")]
+        around = [outer for outer in around if outer[0] < level] + [
+            (level, anchored and f"n:r{number}")
+        ]
         owners[number] = [rule_id for _, rule_id in around if rule_id][-1:]
     found = rules(text)
     for number, owner in owners.items():
         assert [rule.id for rule in found.values() if f"line-{number}." in rule.text] == owner
 
 
-SCRAPS = ["# ", "## ", "[#a:b]", "[#", "]", "[try]", "- ", "> ", "`", "```", "\n", "\n\n", "---\n", "Paths: ", "paths:"]
-SCRAPS += ["{", ",", "*", "\\", "<!--", "-->", "|", "(", ")", "é", "\t", "    ", "===", "Replaced by: ", '"', "!", ":"]
+SCRAPS = [
+    "# ",
+    "## ",
+    "[#a:b]",
+    "[#",
+    "]",
+    "[try]",
+    "- ",
+    "> ",
+    "`",
+    "```",
+    "\n",
+    "\n\n",
+    "---\n",
+    "Paths: ",
+    "paths:",
+]
+SCRAPS += [
+    "{",
+    ",",
+    "*",
+    "\\",
+    "<!--",
+    "-->",
+    "|",
+    "(",
+    ")",
+    "é",
+    "\t",
+    "    ",
+    "===",
+    "Replaced by: ",
+    '"',
+    "!",
+    ":",
+]
 
 
 @given(st.lists(st.sampled_from(SCRAPS), max_size=60).map("".join))
@@ -210,9 +260,12 @@ def test_any_text_parses_and_every_place_is_in_the_file(text):
     assert all(1 <= place.line <= text.count("\n") + 1 for place in places)
 
 
-@given(st.lists(st.sampled_from([*SCRAPS, "\n|-|-|\n", "\\|", "[#a:b] "]), max_size=40).map("".join))
+@given(
+    st.lists(st.sampled_from([*SCRAPS, "\n|-|-|\n", "\\|", "[#a:b] "]), max_size=40).map("".join)
+)
 def test_every_reference_is_placed_where_it_stands(text):
     lines = f"# A [#a:a]\n{text}".split("\n")
     assert all(
-        lines[at.line - 1][at.column - 1 :].startswith("[#") for at in parse("a.md", "\n".join(lines)).references
+        lines[at.line - 1][at.column - 1 :].startswith("[#")
+        for at in parse("a.md", "\n".join(lines)).references
     )

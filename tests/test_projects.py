@@ -8,7 +8,9 @@ OWN = {"cos.toml": "", "rules/own.md": "---\nalways: true\n---\n# Own [#own:rule
 
 
 def nested(repo):
-    return repo.with_rules().write({"cos.toml": "", **{f"pkg/{name}": text for name, text in OWN.items()}})
+    return repo.with_rules().write(
+        {"cos.toml": "", **{f"pkg/{name}": text for name, text in OWN.items()}}
+    )
 
 
 def test_a_nested_project_has_a_gate_of_its_own_that_hears_replies_and_compactions(repo):
@@ -29,7 +31,9 @@ def test_a_command_is_judged_in_every_project_that_it_writes_in(repo):
     agent = Agent(nested(repo).write({"fixture/cos.toml": ""}))
     agent.start()
     agent.follow(agent.bash("cos -C pkg anchor --none"))
-    agent.bash("echo 1 > fixture/x; echo 1 > a.out", "echo 1 > pkg/x; echo 1 > b.out", "echo 1 > pkg/c.out")
+    agent.bash(
+        "echo 1 > fixture/x; echo 1 > a.out", "echo 1 > pkg/x; echo 1 > b.out", "echo 1 > pkg/c.out"
+    )
     assert [path.name for path in repo.root.rglob("*.out")] == ["c.out"]
 
 
@@ -52,5 +56,7 @@ def test_a_prompt_that_the_agent_scheduled_approves_nothing(repo):
         agent.stop()
         agent.prompt()
         with agent.transcript.open("a") as file:
-            file.write(json.dumps({"type": "user", "promptId": agent.turn, "turnOrigin": origin}) + "\n")
+            file.write(
+                json.dumps({"type": "user", "promptId": agent.turn, "turnOrigin": origin}) + "\n"
+            )
         assert (agent.denial() == "") == approves

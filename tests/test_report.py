@@ -26,8 +26,13 @@ def test_planted_faults_are_found_with_precision_and_recall_of_nine_tenths(tmp_p
         planted, report = simulate(project, seed, 6), project.json("report")
         for truth, (kind, score) in zip(planted, scores.items(), strict=True):
             found = edges(report[kind])
-            scores[kind] = [a + b for a, b in zip(score, (len(found & truth), len(found), len(truth)), strict=True)]
-    assert all(right >= 0.9 * found and right >= 0.9 * truth for right, found, truth in scores.values()), scores
+            scores[kind] = [
+                a + b
+                for a, b in zip(score, (len(found & truth), len(found), len(truth)), strict=True)
+            ]
+    assert all(
+        right >= 0.9 * found and right >= 0.9 * truth for right, found, truth in scores.values()
+    ), scores
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -37,10 +42,15 @@ def test_with_nothing_planted_there_is_at_most_one_suggestion(project, seed):
     assert len(report["passengers"] + report["missing_edges"]) <= 1 and report["enough_data"]
 
 
-def test_too_little_data_suggests_nothing_and_a_mended_edge_is_not_suggested_again(project, tmp_path):
+def test_too_little_data_suggests_nothing_and_a_mended_edge_is_not_suggested_again(
+    project, tmp_path
+):
     small = Scratch(tmp_path / "small")
     simulate(small, 1, 6, sessions=8)
-    assert "Too little data" in small.cos("report").stdout and small.json("report")["missing_edges"] == []
+    assert (
+        "Too little data" in small.cos("report").stdout
+        and small.json("report")["missing_edges"] == []
+    )
     simulate(project, 1, 6)
     (cut, *_), (add, *_) = map(project.json("report").get, ("passengers", "missing_edges"))
     assert f"[#{cut['to']}]" in project.read(cut["file"]).split("\n")[cut["line"] - 1]
@@ -62,9 +72,14 @@ def worked(repo):
     rows = [
         {
             "type": "assistant",
-            "message": {"content": [{"type": "text", "text": "As [#NET:give-up] says; not git:commit."}]},
+            "message": {
+                "content": [{"type": "text", "text": "As [#NET:give-up] says; not git:commit."}]
+            },
         },
-        {"type": "user", "message": {"content": [{"type": "text", "text": "assistant net:timeouts"}]}},
+        {
+            "type": "user",
+            "message": {"content": [{"type": "text", "text": "assistant net:timeouts"}]},
+        },
     ]
     agent.transcript.write_text("".join(json.dumps(row) + "\n" for row in rows))
     agent.stop("Logged, per `log:structured`.")
@@ -75,7 +90,9 @@ def worked(repo):
 def test_the_three_kinds_of_evidence_are_reported_apart(worked):
     report = worked.json("report")
     used = {
-        row["id"]: (row["cited"], row["governed"], row["asked"], row["uses"]) for row in report["rules"] if row["uses"]
+        row["id"]: (row["cited"], row["governed"], row["asked"], row["uses"])
+        for row in report["rules"]
+        if row["uses"]
     }
     assert used == {
         "net:give-up": (1, 0, 0, 1),
@@ -84,11 +101,21 @@ def test_the_three_kinds_of_evidence_are_reported_apart(worked):
         "net:jitter": (0, 0, 1, 1),
     }
     assert report["consumers"] == [
-        {"consumer": "claude-code", "sessions": 1, "editing": 1, "anchored_first": 0, "denied": 1, "past_gate": 0}
+        {
+            "consumer": "claude-code",
+            "sessions": 1,
+            "editing": 1,
+            "anchored_first": 0,
+            "denied": 1,
+            "past_gate": 0,
+        }
     ]
     assert "not proof of obedience" in worked.cos("report").stdout
     detail = worked.cos("report", "--session", "fir").stdout
-    assert "Delivery verified; 1 denial" in detail and "log:structured\trequires\tnet:retry\tcited" in detail
+    assert (
+        "Delivery verified; 1 denial" in detail
+        and "log:structured\trequires\tnet:retry\tcited" in detail
+    )
 
 
 def test_filters(worked):
@@ -97,7 +124,9 @@ def test_filters(worked):
     def sessions(*options):
         return [session["session"] for session in worked.json("report", *options)["sessions"]]
 
-    assert sessions("--since", "1h") == ["first", "second"] and sessions("--until", "2020-01-01") == []
+    assert (
+        sessions("--since", "1h") == ["first", "second"] and sessions("--until", "2020-01-01") == []
+    )
     assert sessions("--consumer", "manual") == sessions("--rule", "git:commit") == ["second"]
     worked.cos("report", "--since", "lately", status=2)
 
@@ -108,7 +137,9 @@ def test_a_try_rule_used_for_five_targets_is_offered_for_promotion(project):
         project.cos("anchor", "a:a", "--target", target)
     assert project.json("report")["promotions"] == []
     project.cos("anchor", "a:a", "--target", "5")
-    assert project.json("review")["promotions"] == [{"id": "a:a", "targets": 5, "file": "rules/a.md", "line": 1}]
+    assert project.json("review")["promotions"] == [
+        {"id": "a:a", "targets": 5, "file": "rules/a.md", "line": 1}
+    ]
 
 
 def test_csv_cells_stay_text_and_credentials_reach_no_output(worked):
@@ -140,26 +171,36 @@ def test_export_keeps_texts_back_and_importing_twice_changes_nothing(worked, tmp
     plain = worked.cos("export").stdout
     assert not any(word in plain for word in ("cmd()", "Mail is", "three times"))
     other = Scratch(tmp_path / "other").with_rules()
-    other.write({"plain.jsonl": "\ufeff" + plain.replace("\n", "\r\n\r\n"), "bad.jsonl": plain + '{"type": "load"}'})
-    assert f"bad.jsonl:{plain.count(chr(10)) + 1}: key" in other.cos("import", "bad.jsonl", status=1).stderr
+    other.write(
+        {
+            "plain.jsonl": "\ufeff" + plain.replace("\n", "\r\n\r\n"),
+            "bad.jsonl": plain + '{"type": "load"}',
+        }
+    )
+    assert (
+        f"bad.jsonl:{plain.count(chr(10)) + 1}: key"
+        in other.cos("import", "bad.jsonl", status=1).stderr
+    )
     assert (
         other.json("import", "plain.jsonl")["new"] == plain.count("\n")
         and other.json("import", "plain.jsonl")["new"] == 0
     )
     worked.cos("export", "--intents", "--targets", "--texts", "-o", other / "full.jsonl")
     other.cos("import", "full.jsonl")
-    assert other.json("report") == worked.json("report") and other.sql("SELECT * FROM texts ORDER BY 1") == worked.sql(
+    assert other.json("report") == worked.json("report") and other.sql(
         "SELECT * FROM texts ORDER BY 1"
-    )
+    ) == worked.sql("SELECT * FROM texts ORDER BY 1")
 
 
 def test_prune_drops_only_what_is_old(worked):
     worked.sql("UPDATE loads SET at = 1")
     worked.cos("anchor", "net:give-up", "--session", "new")
-    assert worked.json("prune", "--before", "30d", "--dry-run") == worked.json("prune", "--before", "30d")
-    assert worked.sql("SELECT rule FROM load_rules") == [("net:give-up",)] and worked.sql("SELECT text FROM texts") == [
-        ("Raise the last error.",)
-    ]
+    assert worked.json("prune", "--before", "30d", "--dry-run") == worked.json(
+        "prune", "--before", "30d"
+    )
+    assert worked.sql("SELECT rule FROM load_rules") == [("net:give-up",)] and worked.sql(
+        "SELECT text FROM texts"
+    ) == [("Raise the last error.",)]
 
 
 @pytest.mark.parametrize("status", [200, 400])
@@ -178,7 +219,9 @@ def test_otlp_reaches_a_real_receiver(worked, status):
 
     with HTTPServer(("127.0.0.1", 0), Receiver) as server:
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-        worked.cos("export", "--otlp", f"http://127.0.0.1:{server.server_port}", status=int(status != 200))
+        worked.cos(
+            "export", "--otlp", f"http://127.0.0.1:{server.server_port}", status=int(status != 200)
+        )
         server.shutdown()
     ((path, body),) = bodies
     records = ExportLogsServiceRequest.FromString(body).resource_logs[0].scope_logs[0].log_records
@@ -197,7 +240,9 @@ def test_otlp_reaches_a_real_receiver(worked, status):
      "Authorization: Token 9f8a7b6c5d4e3f2a1b0c", 'the password is "hunter(&3)x"', "password: 1234567890", "postgres://u:hun/ter@h"],
 )  # fmt: skip
 def test_credentials_that_only_their_surroundings_give_away(text):
-    assert "[masked]" in masked(text) and not any(part in masked(text) for part in ("9f8a", "hun", "1234"))
+    assert "[masked]" in masked(text) and not any(
+        part in masked(text) for part in ("9f8a", "hun", "1234")
+    )
 
 
 def test_a_mistyped_filter_is_refused_and_a_renamed_rule_keeps_its_history(worked):

@@ -50,7 +50,9 @@ def test_the_best_root_comes_first(project, intent, expected):
     assert found[0] == expected and "old:money" not in found
 
 
-@pytest.mark.parametrize("intent", ["bake sourdough bread", "please do it", "", "paint three garden fences green"])
+@pytest.mark.parametrize(
+    "intent", ["bake sourdough bread", "please do it", "", "paint three garden fences green"]
+)
 def test_nothing_fits_and_nothing_is_padded(project, intent):
     assert roots(project, intent) == [] and "No rule fits" in project.cos("route", intent).stdout
 
@@ -61,15 +63,22 @@ def test_roots_are_independent_and_their_closure_fits(project, budget):
     project.write({"cos.toml": 'rules = ["more/rules"]'})
     found = project.json("route", "rotate the webhook secret", "--budget", budget)
     ids, index = [root["id"] for root in found["roots"]], project.index()
-    assert len(ids) > 1 and sum(root["bytes"] for root in found["roots"]) == found["bytes"] <= budget
-    assert all({rule.id for rule in closure(index, Task(roots=(one,))).rules} & set(ids) == {one} for one in ids)
+    assert (
+        len(ids) > 1 and sum(root["bytes"] for root in found["roots"]) == found["bytes"] <= budget
+    )
+    assert all(
+        {rule.id for rule in closure(index, Task(roots=(one,))).rules} & set(ids) == {one}
+        for one in ids
+    )
     assert project.ids(*ids) == found["rules"]
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     st.text()
-    | st.lists(st.sampled_from(['"', "NEAR(", "*", "a:b", "-", "OR", "retry", "\0", "^", "/", "a.b"])).map("".join)
+    | st.lists(
+        st.sampled_from(['"', "NEAR(", "*", "a:b", "-", "OR", "retry", "\0", "^", "/", "a.b"])
+    ).map("".join)
 )
 def test_any_text_is_a_safe_query(project, text):
     assert all(root.why for root in routing.route(project.index(), Task(text), 28_000, None))
@@ -83,7 +92,9 @@ def test_aliases_give_a_projects_own_words(project):
 
 def test_routing_learns_from_choices_but_not_from_itself(project):
     routed = project.json("anchor", "--intent", "round money in the quarterly widget figures")
-    assert routed["roots"][0] == "pay:invoices" and project.sql("SELECT routed FROM loads") == [(1,)]
+    assert routed["roots"][0] == "pay:invoices" and project.sql("SELECT routed FROM loads") == [
+        (1,)
+    ]
     assert roots(project, "quarterly widget figures") == []
     project.cos("anchor", "git:commit", "--intent", "publish the quarterly widget figures")
     (root, *_) = project.json("route", "update the quarterly widgets")["roots"]
@@ -99,7 +110,10 @@ def test_search_follows_edits(project):
 def test_the_prompt_hook_offers_roots_only_while_the_gate_is_raised(project):
     agent = Agent(project)
     agent.start()
-    assert "- pay:invoices" in agent.prompt("The invoice is rounded wrongly.") and agent.prompt("Hello \ud83d") == ""
+    assert (
+        "- pay:invoices" in agent.prompt("The invoice is rounded wrongly.")
+        and agent.prompt("Hello \ud83d") == ""
+    )
     assert agent.anchor("--intent 'round the invoice'").denial() == "" and "to cents" in agent.seen
     assert agent.prompt("The invoice is rounded wrongly.") == ""
 
@@ -107,12 +121,18 @@ def test_the_prompt_hook_offers_roots_only_while_the_gate_is_raised(project):
 @pytest.mark.model
 def test_embeddings_find_what_keywords_miss_and_only_changes_are_embedded(project):
     need(vectors.is_available(), "the extra `semantic`")
-    env = {name: value for name, value in os.environ.items() if name.startswith(("HF_", "SSL_", "REQUESTS_"))}
+    env = {
+        name: value
+        for name, value in os.environ.items()
+        if name.startswith(("HF_", "SSL_", "REQUESTS_"))
+    }
     intent = "billing amounts are off by a penny"
     assert roots(project, intent) == [] and not (project.home / ".cache").exists()
     env.pop("HF_HOME", None)
     assert project.json("index", env=env)["embedded"] == 11
-    assert roots(project, intent)[0] == "pay:invoices" and roots(project, "bake sourdough bread") == []
+    assert (
+        roots(project, intent)[0] == "pay:invoices" and roots(project, "bake sourdough bread") == []
+    )
     project.edit("rules/more.md", "once", "once only")
     assert project.json("index")["embedded"] == 1
     project.write({"rules/new.md": "# Photos [#img:size]\nShrink pictures before upload.\n"})
@@ -121,5 +141,6 @@ def test_embeddings_find_what_keywords_miss_and_only_changes_are_embedded(projec
 
 def test_a_repository_cannot_name_a_model_outside_it(project):
     assert (
-        "outside the project" in project.write({"cos.toml": '[route]\nmodel = "../home"'}).cos("index", status=1).stderr
+        "outside the project"
+        in project.write({"cos.toml": '[route]\nmodel = "../home"'}).cos("index", status=1).stderr
     )

@@ -9,7 +9,9 @@ from cos.hosts.shell import Script
 
 
 def writes(command, cwd="/p"):
-    paths = [path.replace("\x01", "?").replace("\x02", "...") for path in Script(command, cwd).writes]
+    paths = [
+        path.replace("\x01", "?").replace("\x02", "...") for path in Script(command, cwd).writes
+    ]
     return sorted({os.path.relpath(path, cwd) for path in paths if path.startswith(cwd)})
 
 
@@ -24,8 +26,14 @@ def writes(command, cwd="/p"):
         ("cp -r /x/a b; mv c d/; rm -rf -- -e; /bin/ln -s /x f", ["-e", "b", "c", "d/c", "f"]),
         ("cd sub && echo x > a; (cd /tmp; touch b); touch c", ["sub/a", "sub/c"]),
         ('F=a; echo x > $F; echo y > "src/$(date).txt"; touch $PWD/b', ["a", "b", "src/?.txt"]),
-        ("cd /tmp && ls && cd - && echo x > a; pushd /tmp; popd; touch b; { cd /tmp; ls; } > c", ["a", "b", "c"]),
-        ("touch src/{a,b}/n; cp c{,.bak}; perl -pi -e's/a/b/' d", ["c.bak", "d", "src/a/n", "src/b/n"]),
+        (
+            "cd /tmp && ls && cd - && echo x > a; pushd /tmp; popd; touch b; { cd /tmp; ls; } > c",
+            ["a", "b", "c"],
+        ),
+        (
+            "touch src/{a,b}/n; cp c{,.bak}; perl -pi -e's/a/b/' d",
+            ["c.bak", "d", "src/a/n", "src/b/n"],
+        ),
         ("git pull --stat", ["..."]),
         ("sed -i s/a/b/ $(git ls-files)", ["..."]),
         ('for f in a b; do rm "$f"; done', ["a", "b"]),
@@ -34,9 +42,15 @@ def writes(command, cwd="/p"):
             "find src -name '*.o' -delete; find lib -exec rm {} +; ls | xargs -n1 sed -i s/a/b/",
             ["...", "lib/...", "src/..."],
         ),
-        ("git -C sub restore a; git checkout HEAD -- b; git mv c d; git apply x.diff", ["...", "b", "c", "d", "sub/a"]),
+        (
+            "git -C sub restore a; git checkout HEAD -- b; git mv c d; git apply x.diff",
+            ["...", "b", "c", "d", "sub/a"],
+        ),
         ("apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: a\n+x\n*** End Patch\nEOF", ["a"]),
-        ("if [[ -f x ]]; then echo $(touch a); fi; curl -sSo b example.com; tar xzf /x.tgz", ["...", "a", "b"]),
+        (
+            "if [[ -f x ]]; then echo $(touch a); fi; curl -sSo b example.com; tar xzf /x.tgz",
+            ["...", "a", "b"],
+        ),
     ],
 )
 def test_visible_writes(command, expected):
@@ -74,6 +88,10 @@ SCRAPS = "cd rm mv cp sed -i -t git -C find -exec xargs bash -c tar for in do do
 SCRAPS += "a $a $( ) ( ' \" ` > << | ; && = \\ \n"
 
 
-@given(st.lists(st.sampled_from([*SCRAPS.split(" "), "\ud800", "\0", "*", "{a,"]), max_size=14).map(" ".join))
+@given(
+    st.lists(st.sampled_from([*SCRAPS.split(" "), "\ud800", "\0", "*", "{a,"]), max_size=14).map(
+        " ".join
+    )
+)
 def test_any_command_can_be_read(command):
     assert all(map(os.path.isabs, Script(command, "/nowhere").writes))

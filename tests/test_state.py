@@ -36,7 +36,11 @@ def test_a_person_creates_updates_and_replaces_and_their_own_text_stays(repo):
         "* Be brief\n- Use SQLite",
         "",
     )
-    assert (repo / "context/current.md").read_bytes().startswith("\ufeff# Now\r\n\r\nMine.\r\n".encode())
+    assert (
+        (repo / "context/current.md")
+        .read_bytes()
+        .startswith("\ufeff# Now\r\n\r\nMine.\r\n".encode())
+    )
     assert "Use Postgres, version 15\n  Replaced by: Use SQLite\n  Because: no server" in repo.read(
         "context/decisions.md"
     )
@@ -47,19 +51,30 @@ def test_an_agents_updates_are_its_own_and_return_after_compaction(repo, prefix)
     need_program(prefix[0] if prefix else "sh")
     repo.cos("state", "--goal", "Shared goal")
     agent = Agent(repo).opened("--none --target One")
-    assert agent.bash("cos state --goal 'Own goal' --note 'Own note'", prefix=prefix).count("## Goal\nOwn goal") == 1
+    assert (
+        agent.bash("cos state --goal 'Own goal' --note 'Own note'", prefix=prefix).count(
+            "## Goal\nOwn goal"
+        )
+        == 1
+    )
     other = Agent(repo).opened("--none --target One")
     assert "Shared goal" in other.seen and "Own goal" not in other.seen + other.bash("cos state")
     assert all(words in agent.start("compact") for words in ("Shared goal", "Own goal"))
     agent.bash("true")
     repo.cos("state", "--session", agent.session, "--next", "From a person")
-    assert "From a person" in agent.bash("true") and agent.bash("true").strip() == other.bash("true").strip() == ""
+    assert (
+        "From a person" in agent.bash("true")
+        and agent.bash("true").strip() == other.bash("true").strip() == ""
+    )
     assert "tasks" not in repo.git("status", "--porcelain", "-uall")
 
 
 def test_an_unattended_agent_cannot_change_its_goal_stop_or_approvals(repo):
     agent = Agent(repo).opened("--none --unattended")
-    assert all("cannot change" in agent.bash(f"cos state --{key} x") for key in ("goal", "stop", "approval"))
+    assert all(
+        "cannot change" in agent.bash(f"cos state --{key} x")
+        for key in ("goal", "stop", "approval")
+    )
     assert "Next step" in agent.bash("cos state --next x")
 
 
@@ -84,14 +99,21 @@ def test_check_finds_dead_paths_and_an_overgrown_state(project):
 
 
 def test_each_threshold_speaks_once_in_a_cycle_and_is_capped(repo):
-    repo.write({"cos.toml": '[context]\nwindow = 100000\nnotice = "50 %"\nwarning = "70K"\nforce = "1m"'})
+    repo.write(
+        {"cos.toml": '[context]\nwindow = 100000\nnotice = "50 %"\nwarning = "70K"\nforce = "1m"'}
+    )
     agent = Agent(repo).opened()
 
     def at(tokens):
         with agent.transcript.open("a") as file:
             print(
                 json.dumps(
-                    {"type": "assistant", "message": {"usage": {"input_tokens": 9, "cache_read_input_tokens": tokens}}}
+                    {
+                        "type": "assistant",
+                        "message": {
+                            "usage": {"input_tokens": 9, "cache_read_input_tokens": tokens}
+                        },
+                    }
                 ),
                 file=file,
             )
@@ -107,4 +129,6 @@ def test_each_threshold_speaks_once_in_a_cycle_and_is_capped(repo):
     ]
     agent.follow(agent.start("compact"))
     assert agent.bash("true").strip() == "" and at(51_000) == "cos notice "
-    assert '"70%"' in repo.write({"cos.toml": "[context]\nnotice = 0.7"}).cos("list", status=1).stderr
+    assert (
+        '"70%"' in repo.write({"cos.toml": "[context]\nnotice = 0.7"}).cos("list", status=1).stderr
+    )

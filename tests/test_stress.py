@@ -25,9 +25,9 @@ from tests.test_transcript import mangled
 def test_sixteen_agents_while_rules_are_edited_and_branches_switched(tmp_path):
     repo = Scratch(tmp_path.resolve() / "mon projet é")
     repo.git("init", "-q", "-b", "main")
-    repo.with_rules().write({"rules/big.md": big_corpus(12), ".gitignore": "live.md\n"}).commit().git(
-        "checkout", "-qb", "other"
-    )
+    repo.with_rules().write(
+        {"rules/big.md": big_corpus(12), ".gitignore": "live.md\n"}
+    ).commit().git("checkout", "-qb", "other")
     repo.edit("rules/big.md", "END-OF-3.", "END-OF-3. On the other branch.")
     repo.write({"rules/more.md": "# More [#more:a]\n"}).commit()
     deadline, published = time.monotonic() + float(os.environ.get("COS_STRESS_SECONDS", 6)), [0]
@@ -60,7 +60,9 @@ def test_sixteen_agents_while_rules_are_edited_and_branches_switched(tmp_path):
             assert not text, "locked out"
             edits += 1
             versions = [int(part[:6]) for part in agent.seen.split("version=")[1:]]
-            assert all(version >= at_least for version in versions), "an outdated rule was delivered"
+            assert all(version >= at_least for version in versions), (
+                "an outdated rule was delivered"
+            )
         assert [notice for notice in agent.notices if "gate is off" in notice] == []
         return edits
 
@@ -102,7 +104,11 @@ def test_killed_in_the_middle_of_any_write_a_second_run_finishes_it(tmp_path, wo
     def prepared(name):
         project = Scratch(tmp_path / str(name) / "app").with_rules()
         project.write(
-            {"AGENTS.md": "# One\nText.\n", "a/AGENTS.md": "Two.\n", ".claude/settings.local.json": '{"env": {}}'}
+            {
+                "AGENTS.md": "# One\nText.\n",
+                "a/AGENTS.md": "Two.\n",
+                ".claude/settings.local.json": '{"env": {}}',
+            }
         )
         if words.startswith("prune"):
             project.cos("anchor", "net:calls")
@@ -112,7 +118,11 @@ def test_killed_in_the_middle_of_any_write_a_second_run_finishes_it(tmp_path, wo
     def outcome(project):
         project.cos(*words.split())
         files = {name: data for name, data in project.tree().items() if not name.endswith(".tmp")}
-        return files, project.json("list"), project.ledger.exists() and project.sql("PRAGMA integrity_check")
+        return (
+            files,
+            project.json("list"),
+            project.ledger.exists() and project.sql("PRAGMA integrity_check"),
+        )
 
     expected, step = outcome(prepared("whole")), 0
     while (
@@ -137,10 +147,32 @@ def test_on_a_full_disk_nothing_is_lost_and_rules_still_come(repo):
         cos anchor net:retry n:n; echo "anchor: $?"; echo '{json.dumps(edit)}' | cos hook claude-code; echo "hook: $?"
         cos rename net:retry net:again; echo "rename: $?"; cmp rules/net.rules.md {repo.root}/rules/net.rules.md && echo intact
         rm /mnt/filler; cos report --json"""
-    done = repo.run(["bwrap", "--dev-bind", "/", "/", "--size", "2000000", "--tmpfs", "/mnt", "sh", "-c", script])
+    done = repo.run(
+        [
+            "bwrap",
+            "--dev-bind",
+            "/",
+            "/",
+            "--size",
+            "2000000",
+            "--tmpfs",
+            "/mnt",
+            "sh",
+            "-c",
+            script,
+        ]
+    )
     assert all(
         text in done.stdout
-        for text in ("three times", "anchor: 0", "gate is off", "hook: 0", "rename: 1", "intact", agent.session)
+        for text in (
+            "three times",
+            "anchor: 0",
+            "gate is off",
+            "hook: 0",
+            "rename: 1",
+            "intact",
+            agent.session,
+        )
     )
     assert "nothing was recorded" in done.stderr and "Traceback" not in done.stderr
 
@@ -150,16 +182,25 @@ def test_input_past_a_limit_is_refused_under_a_cap_on_memory_and_time(project):
         resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
         resource.setrlimit(resource.RLIMIT_DATA, (400 << 20, 400 << 20))
 
-    project.write({"rules/huge.md": "", "rules/glob.md": "# G [#a:g]\nPaths: `" + "{a,b}" * 40 + "`\n"})
+    project.write(
+        {"rules/huge.md": "", "rules/glob.md": "# G [#a:g]\nPaths: `" + "{a,b}" * 40 + "`\n"}
+    )
     os.truncate(project / "rules/huge.md", 8 << 30)
     os.mkfifo(project / "rules/pipe.md")
     printed = project.cos("check", status=1, preexec_fn=capped).stdout
-    assert all(text in printed for text in ("limit of 5 MB", "over 1000 alternatives", "not a regular file"))
-    project.write({f"rules/{n}.md": "".join(f"# R [#f{n}:r{m}]\n" for m in range(100_000)) for n in range(5)})
+    assert all(
+        text in printed
+        for text in ("limit of 5 MB", "over 1000 alternatives", "not a regular file")
+    )
+    project.write(
+        {f"rules/{n}.md": "".join(f"# R [#f{n}:r{m}]\n" for m in range(100_000)) for n in range(5)}
+    )
     assert "limit of 200,000" in project.cos("list", status=1, preexec_fn=capped).stderr
 
 
-@pytest.mark.parametrize("stop_before", [name for name in vars(migrations) if name.startswith("m0")][1:])
+@pytest.mark.parametrize(
+    "stop_before", [name for name in vars(migrations) if name.startswith("m0")][1:]
+)
 def test_a_ledger_of_each_earlier_format_opens_whole(project, stop_before):
     project.with_rules().ledger.parent.mkdir()
     db = Database(sqlite3.connect(project.ledger))
@@ -170,7 +211,9 @@ def test_a_ledger_of_each_earlier_format_opens_whole(project, stop_before):
     )
     project.sql("INSERT INTO load_rules VALUES (1, 0, 'net:retry', 'h', 'root', '', 4)")
     (session,) = project.json("report")["sessions"]
-    assert (session["intent"], session["rules"]) == ("Why", ["net:retry"]) and Agent(project).opened().denial() == ""
+    assert (session["intent"], session["rules"]) == ("Why", ["net:retry"]) and Agent(
+        project
+    ).opened().denial() == ""
 
 
 CALL = {
@@ -183,7 +226,11 @@ PAYLOADS = [
     {"hook_event_name": "SessionStart", "source": "compact"},
     {"hook_event_name": "UserPromptSubmit", "prompt": "Retry", "source": "rpc"},
     {"hook_event_name": "PreToolUse", **CALL},
-    {"hook_event_name": "PreToolUse", "tool_name": "Write", "tool_input": {"file_path": "src/jobs/a"}},
+    {
+        "hook_event_name": "PreToolUse",
+        "tool_name": "Write",
+        "tool_input": {"file_path": "src/jobs/a"},
+    },
     {"hook_event_name": "PostToolBatch", "tool_calls": [CALL]},
     {"hook_event_name": "PostToolUse", **CALL},
     {"hook_event_name": "Stop", "last_assistant_message": "net:retry", "agent_id": "a"},
@@ -199,7 +246,10 @@ def test_any_payload_gets_exit_0_valid_json_and_leaves_the_gate_working(repo, da
         "transcript_path": "x",
     }
     payload = {key: mangled(data, value) for key, value in payload.items()}
-    json.loads(repo.cos("hook", data.draw(st.sampled_from(hosts.NAMES)), stdin=json.dumps(payload)).stdout or "{}")
+    json.loads(
+        repo.cos("hook", data.draw(st.sampled_from(hosts.NAMES)), stdin=json.dumps(payload)).stdout
+        or "{}"
+    )
     agent = Agent(repo, "s")
     agent.start()
     assert agent.denial()

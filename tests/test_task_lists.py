@@ -15,13 +15,21 @@ from cos.model import CosError
             "false}]",
             "true}]",
         ),
-        ('[{"name": "x", "status": "todo"}, {"name": "y", "status": "Complete"}]', "todo", "Complete"),
+        (
+            '[{"name": "x", "status": "todo"}, {"name": "y", "status": "Complete"}]',
+            "todo",
+            "Complete",
+        ),
         (
             '{"userStories": [{"id": "US-1", "title": "x", "notes": "\\"passes\\": false", "passes": false}]}',
             "false}",
             "true}",
         ),
-        ('{"stories": [{"title": "x", "passes": "false", "dependencies": null}]}', '"false"', "true"),
+        (
+            '{"stories": [{"title": "x", "passes": "false", "dependencies": null}]}',
+            '"false"',
+            "true",
+        ),
         ('[{"description": "x", "started": true, "complete": false}]', "false", "true"),
         ('{"phases": [{"tasks": [{\n  "name": "x"\n}]}]}', '"x"', '"x",\n  "passes": true'),
     ],
@@ -30,7 +38,10 @@ def test_marking_a_task_changes_nothing_else(text, old, new):
     tasks = TaskList("a.json", text)
     marked = tasks.marked({tasks.items[0].key}, {})
     assert not tasks.items[0].done and marked == text.replace(old, new)
-    assert TaskList("a.json", marked).items[0].done and TaskList("a.json", marked).items[0].key == tasks.items[0].key
+    assert (
+        TaskList("a.json", marked).items[0].done
+        and TaskList("a.json", marked).items[0].key == tasks.items[0].key
+    )
 
 
 def test_a_checklist():
@@ -40,7 +51,9 @@ def test_a_checklist():
         ("1", True, (), ""), ("2", False, ("kid",), "make a"), ("kid", False, (), ""), ("4", False, ("kid", "1"), ""),
     ]  # fmt: skip
     marked = tasks.marked({tasks.items[2].key}, {tasks.items[3].key: "it (still) fails"})
-    assert marked == text.replace("[ ] Child", "[x] Child").replace("Last", "Last (blocked: it (still) fails)")
+    assert marked == text.replace("[ ] Child", "[x] Child").replace(
+        "Last", "Last (blocked: it (still) fails)"
+    )
     assert TaskList("a.md", marked).items[3].blocked == "it (still) fails"
 
 
@@ -51,7 +64,10 @@ def test_a_checklist():
         ({"name": "x"}, "holds no tasks"),
         ([{"id": 1, "name": "x"}, {"id": "1", "name": "y"}], "cannot be a task's id"),
         ([{"name": "x", "dependsOn": "gone"}], "no task is called gone"),
-        ([{"name": "x", "dependsOn": [2]}, {"name": "y", "dependsOn": ["x"]}], "wait for each other"),
+        (
+            [{"name": "x", "dependsOn": [2]}, {"name": "y", "dependsOn": ["x"]}],
+            "wait for each other",
+        ),
     ],
 )
 def test_what_is_no_task_list_is_refused(tasks, message):

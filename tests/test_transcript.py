@@ -20,7 +20,14 @@ def said(project, rows, *options, **saving):
 
 
 def claude(uuid, parent, kind, content, **more):
-    return {"parentUuid": parent, "uuid": uuid, "type": kind, "cwd": "/app", "message": {"content": content}, **more}
+    return {
+        "parentUuid": parent,
+        "uuid": uuid,
+        "type": kind,
+        "cwd": "/app",
+        "message": {"content": content},
+        **more,
+    }
 
 
 def use(call, name, **arguments):
@@ -34,10 +41,18 @@ def result(call, text="ok", **more):
 CLAUDE = [
     {"type": "queue-operation", "content": "repeated"},
     claude("1", None, "user", f"Use {TOKEN} <b>as is</b>"),
-    claude("2", "1", "assistant", [{"type": "thinking", "thinking": "hm"}, {"type": "text", "text": "On it."}]),
+    claude(
+        "2",
+        "1",
+        "assistant",
+        [{"type": "thinking", "thinking": "hm"}, {"type": "text", "text": "On it."}],
+    ),
     claude("3", "2", "assistant", use("a", "Write", file_path="/app/a.py")),
     claude(
-        "4", "3", "assistant", use("b", "Edit", file_path="/app/denied.py") + use("c", "Bash", command="echo x > c.txt")
+        "4",
+        "3",
+        "assistant",
+        use("b", "Edit", file_path="/app/denied.py") + use("c", "Bash", command="echo x > c.txt"),
     ),
     claude("5", "3", "user", result("a")),
     claude("6", "4", "user", result("b", is_error=True) + result("c", "TOOL OUTPUT")),
@@ -45,7 +60,11 @@ CLAUDE = [
         "parentUuid": "6",
         "uuid": "7",
         "type": "attachment",
-        "attachment": {"type": "queued_command", "prompt": "No pandas.", "origin": {"kind": "human"}},
+        "attachment": {
+            "type": "queued_command",
+            "prompt": "No pandas.",
+            "origin": {"kind": "human"},
+        },
     },
     claude("8", "7", "user", result("q"), toolUseResult={"answers": {"Which format?": "CSV"}}),
     claude("9", "8", "user", "Abandoned."),
@@ -55,9 +74,18 @@ CLAUDE = [
         "12",
         "8",
         "user",
-        [{"type": "text", "text": "<system-reminder>x</system-reminder>"}, {"type": "text", "text": "Instead."}],
+        [
+            {"type": "text", "text": "<system-reminder>x</system-reminder>"},
+            {"type": "text", "text": "Instead."},
+        ],
     ),
-    {"parentUuid": None, "logicalParentUuid": "12", "uuid": "13", "type": "system", "subtype": "compact_boundary"},
+    {
+        "parentUuid": None,
+        "logicalParentUuid": "12",
+        "uuid": "13",
+        "type": "system",
+        "subtype": "compact_boundary",
+    },
     claude("14", "13", "user", "A summary.", isCompactSummary=True),
     claude("15", "14", "user", "<command-name>/compact</command-name>"),
     claude("16", "15", "user", "<task-notification>done</task-notification>"),
@@ -77,7 +105,10 @@ def test_claude_code(project):
         "user: Use [masked] <b>as is</b>", "agent: On it.", "user: No pandas.", "agent: Which format?", "user: CSV",
         "user: Instead.", "compaction: ", "user: /fix the bug",
     ]  # fmt: skip
-    assert found["changed"] == ["a.py", "c.txt"] and TOKEN not in project.cos("transcript", "log.jsonl").stdout
+    assert (
+        found["changed"] == ["a.py", "c.txt"]
+        and TOKEN not in project.cos("transcript", "log.jsonl").stdout
+    )
 
 
 def event(kind, **fields):
@@ -108,7 +139,9 @@ CODEX = [
 
 
 def test_codex_old_and_new_and_found_by_the_start_of_its_id(project):
-    save(project, CODEX, "../home/.codex/sessions/2027/01/02/rollout-2027-01-02T09-00-00-abc-1.jsonl")
+    save(
+        project, CODEX, "../home/.codex/sessions/2027/01/02/rollout-2027-01-02T09-00-00-abc-1.jsonl"
+    )
     entries, found = said(project, CODEX)
     assert entries == [
         "user: Only in history.",
@@ -123,7 +156,12 @@ def test_codex_old_and_new_and_found_by_the_start_of_its_id(project):
 
 
 def pi(number, parent, role, content, **more):
-    return {"type": "message", "id": number, "parentId": parent, "message": {"role": role, "content": content, **more}}
+    return {
+        "type": "message",
+        "id": number,
+        "parentId": parent,
+        "message": {"role": role, "content": content, **more},
+    }
 
 
 PI = [
@@ -141,14 +179,26 @@ def test_pi(project):
 
 @pytest.mark.parametrize("content", ["", "plain text\n", '{"role": "user"}\n'])
 def test_an_unknown_format_is_an_error(project, content):
-    assert "no transcript of" in project.write({"x.jsonl": content}).cos("transcript", "x.jsonl", status=1).stderr
+    assert (
+        "no transcript of"
+        in project.write({"x.jsonl": content}).cos("transcript", "x.jsonl", status=1).stderr
+    )
 
 
 def long_session(turns):
     rows = []
     for n in range(turns):
-        rows += [claude(f"u{n}", f"r{n - 1}" if n else None, "user", f"Instruction {n}. " + "word " * 40)]
-        rows += [claude(f"a{n}", f"u{n}", "assistant", [{"type": "text", "text": f"Reply {n}. " + "word " * 400}])]
+        rows += [
+            claude(f"u{n}", f"r{n - 1}" if n else None, "user", f"Instruction {n}. " + "word " * 40)
+        ]
+        rows += [
+            claude(
+                f"a{n}",
+                f"u{n}",
+                "assistant",
+                [{"type": "text", "text": f"Reply {n}. " + "word " * 400}],
+            )
+        ]
         rows += [claude(f"r{n}", f"a{n}", "user", result("x", "output " * 1100))]
     return rows
 
@@ -157,21 +207,36 @@ def long_session(turns):
 def test_under_the_budget_the_oldest_agent_text_goes_first(project, budget, users):
     entries, found = said(project, long_session(100), "--budget", budget)
     assert found["source_tokens"] > 250_000 and 0.9 * budget < found["tokens"] <= budget
-    assert sum(entry.startswith("user") for entry in entries) == users == 100 - found["dropped"]["user"]
-    assert entries[0].startswith("user: Instruction 0.") and not any("Reply 0." in entry for entry in entries)
+    assert (
+        sum(entry.startswith("user") for entry in entries)
+        == users
+        == 100 - found["dropped"]["user"]
+    )
+    assert entries[0].startswith("user: Instruction 0.") and not any(
+        "Reply 0." in entry for entry in entries
+    )
     assert entries[-1].startswith("agent: Reply 99." if users == 100 else "user: Instruction 99.")
     assert "Left out to fit" in project.cos("transcript", "log.jsonl", "--budget", budget).stdout
 
 
 def test_one_message_over_the_budget_is_cut_visibly(project):
-    (entry,), found = said(project, [claude("1", None, "user", "start " + "é" * 9000 + " end")], "--budget", 500)
-    assert entry.startswith("user: start") and entry.endswith("end") and "left out" in entry and found["tokens"] <= 500
+    (entry,), found = said(
+        project, [claude("1", None, "user", "start " + "é" * 9000 + " end")], "--budget", 500
+    )
+    assert (
+        entry.startswith("user: start")
+        and entry.endswith("end")
+        and "left out" in entry
+        and found["tokens"] <= 500
+    )
 
 
 def mangled(data, value):
     """The same value with some of its parts replaced by something of another shape."""
     if data.draw(st.integers(0, 14)) == 7:
-        return data.draw(st.sampled_from([None, 3, "x", [], {}, [3], [{}], {"text": 3}, [{"text": 3}], "\ud800"]))
+        return data.draw(
+            st.sampled_from([None, 3, "x", [], {}, [3], [{}], {"text": 3}, [{"text": 3}], "\ud800"])
+        )
     if isinstance(value, dict):
         return {key: mangled(data, one) for key, one in value.items()}
     return [mangled(data, one) for one in value] if isinstance(value, list) else value

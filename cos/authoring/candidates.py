@@ -32,14 +32,22 @@ class Candidate(BaseModel):
 
 def propose(project: Project, candidate: Candidate) -> str:
     """Returns its name. The same text proposed twice is one candidate."""
-    if not all(value.strip() for value in (candidate.text, candidate.evidence, candidate.needed, candidate.unenforced)):
-        raise UsageError("a proposal needs its text, its evidence and both answers", "see `cos propose --help`")
+    if not all(
+        value.strip()
+        for value in (candidate.text, candidate.evidence, candidate.needed, candidate.unenforced)
+    ):
+        raise UsageError(
+            "a proposal needs its text, its evidence and both answers", "see `cos propose --help`"
+        )
     for answer, why in (
         (candidate.needed, "the work goes right without it"),
         (candidate.unenforced, "a check enforces it"),
     ):
         if re.fullmatch(r"(?is)\s*(no|false)\s*([.,:;].*|\s(it|because|but)\b.*)?", answer):
-            raise CosError(f"this is no rule: by your own answer {why}", "propose only where both answers are yes")
+            raise CosError(
+                f"this is no rule: by your own answer {why}",
+                "propose only where both answers are yes",
+            )
     name = f"{slug(masked(candidate.title), 'rule')}-{digest(candidate.text)[:4]}"
     document = tomlkit.document()
     for key, value in candidate.model_dump().items():
@@ -58,9 +66,13 @@ def names(project: Project) -> list[str]:
 
 def resolve(project: Project, typed: str) -> str:
     known = names(project)
-    found = [name for name in known if name == typed] or [name for name in known if name.startswith(typed)]
+    found = [name for name in known if name == typed] or [
+        name for name in known if name.startswith(typed)
+    ]
     if len(found) != 1:
-        raise CosError(f"no single candidate is called {typed}", f"there are: {some(found or known) or 'none'}")
+        raise CosError(
+            f"no single candidate is called {typed}", f"there are: {some(found or known) or 'none'}"
+        )
     return found[0]
 
 

@@ -26,7 +26,10 @@ def tree(graph: nx.DiGraph[str], roots: list[str]) -> Iterator[str]:
     stack, shown = [(top, 0, "child") for top in reversed(tops)], set()
     while stack:
         node, depth, kind = stack.pop()
-        rule, indent = graph.nodes[node]["rule"], "  " * min(depth, _DEEPEST) + ("" if kind == "child" else "-> ")
+        rule, indent = (
+            graph.nodes[node]["rule"],
+            "  " * min(depth, _DEEPEST) + ("" if kind == "child" else "-> "),
+        )
         if node in shown or (kind != "child" and not roots):
             yield f"{indent}{node}{' (above)' * bool(roots)}"
             continue
@@ -39,7 +42,9 @@ def mermaid(graph: nx.DiGraph[str]) -> Iterator[str]:
     number = {node: at for at, node in enumerate(graph)}
     yield "flowchart LR"
     for node, rule in rules_of(graph).items():
-        title = "".join(char if char.isalnum() or char in " .,-" else f"#{ord(char)};" for char in rule.title)
+        title = "".join(
+            char if char.isalnum() or char in " .,-" else f"#{ord(char)};" for char in rule.title
+        )
         yield f'  n{number[node]}["{title}<br>{node}"]'
     for source, target, kind in edges_of(graph):
         yield f"  n{number[source]} {'-->' if kind == 'child' else '-.->'} n{number[target]}"
@@ -57,5 +62,7 @@ def dot(graph: nx.DiGraph[str]) -> Iterator[str]:
 def as_json(graph: nx.DiGraph[str]) -> dict[str, Any]:
     return {
         "nodes": [listing_json(rule) for _, rule in rules_of(graph).items()],
-        "edges": [{"from": source, "to": target, "kind": kind} for source, target, kind in edges_of(graph)],
+        "edges": [
+            {"from": source, "to": target, "kind": kind} for source, target, kind in edges_of(graph)
+        ],
     }

@@ -21,7 +21,9 @@ def editing(project: Project) -> Iterator[Index]:
         with FileLock(os.path.join(project.cache, "edit.lock"), timeout=120):
             yield Index(project)
     except Timeout:
-        raise CosError("another cos command is still rewriting the rules", "let it finish") from None
+        raise CosError(
+            "another cos command is still rewriting the rules", "let it finish"
+        ) from None
 
 
 def rule_folder(index: Index) -> str:
@@ -33,5 +35,7 @@ def rule_folder(index: Index) -> str:
 
 def appended(text: str, section: str) -> str:
     """A section after all that a file holds, which stays as it is."""
-    gap = "" if not text.strip() or text.endswith("\n\n") else "\n" if text.endswith("\n") else "\n\n"
+    gap = (
+        "" if not text.strip() or text.endswith("\n\n") else "\n" if text.endswith("\n") else "\n\n"
+    )
     return f"{text}{gap}{section}\n"

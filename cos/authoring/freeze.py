@@ -12,7 +12,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-_HEAD = "# Frozen anchors, kept by `cos freeze`. Retire one with `Replaced by:`; do not delete it.\n"
+_HEAD = (
+    "# Frozen anchors, kept by `cos freeze`. Retire one with `Replaced by:`; do not delete it.\n"
+)
 _UNION = "anchors.lock merge=union\n"
 
 
@@ -29,7 +31,10 @@ def frozen(index: Index) -> dict[str, int]:
         if line and not line.startswith("#"):
             if line.count(":") != 1 or " " in line:
                 raise Unreadable(
-                    name(index), "this line is no anchor", "keep the ids of both sides of the merge", number
+                    name(index),
+                    "this line is no anchor",
+                    "keep the ids of both sides of the merge",
+                    number,
                 )
             found[normal_id(line)] = number
     return found

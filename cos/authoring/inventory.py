@@ -16,8 +16,16 @@ def project_files(project: Project) -> list[str]:
     else:
         import tempfile
 
-        with tempfile.TemporaryDirectory() as scratch:  # A .gitignore holds without a repository too.
+        with (
+            tempfile.TemporaryDirectory() as scratch
+        ):  # A .gitignore holds without a repository too.
             git(scratch, "init", "-q", "--bare")
             printed = git(project.root, f"--git-dir={scratch}", "--work-tree=.", *listing)
-    gone = set(git(project.root, "ls-files", "-z", "--deleted").split("\0")) if project.git_top else set()
-    return sorted(name for name in set(printed.split("\0")) - gone if name and not name.endswith(os.sep))
+    gone = (
+        set(git(project.root, "ls-files", "-z", "--deleted").split("\0"))
+        if project.git_top
+        else set()
+    )
+    return sorted(
+        name for name in set(printed.split("\0")) - gone if name and not name.endswith(os.sep)
+    )

@@ -22,7 +22,17 @@ def graph_of(index: Index) -> nx.DiGraph[str]:
     graph: nx.DiGraph[str] = nx.DiGraph()
     graph.add_nodes_from((rule.id, {"rule": rule}) for rule in reversed(rules.values()))
     graph.add_edges_from(
-        (rule.id, to, {"kind": "replaced-by" if rule.replaced_by else "child" if to in rule.children else "requires"})
+        (
+            rule.id,
+            to,
+            {
+                "kind": "replaced-by"
+                if rule.replaced_by
+                else "child"
+                if to in rule.children
+                else "requires"
+            },
+        )
         for rule in reversed(rules.values())
         for to in rule.leads_to
         if to in rules
@@ -65,7 +75,11 @@ def impact(index: Index, rule: Rule) -> dict[str, Any]:
     for mask, roots in sorted(groups.items(), key=lambda group: -len(group[1])):
         dropped = [rule.id, *(one for one in below if not mask & bits[one])]
         closures.append(
-            {"roots": roots, "dropped": dropped, "bytes": sum(graph.nodes[one]["rule"].size for one in dropped)}
+            {
+                "roots": roots,
+                "dropped": dropped,
+                "bytes": sum(graph.nodes[one]["rule"].size for one in dropped),
+            }
         )
     scopes = _scopes(index)
     return {
@@ -80,9 +94,7 @@ def impact(index: Index, rule: Rule) -> dict[str, Any]:
 def _scopes(index: Index) -> dict[str, set[str]]:
     """What loads a rule with no root: `always`, a glob or a command."""
     scopes = defaultdict(set)
-    sql = (
-        "SELECT rule, 'always' FROM always UNION SELECT rule, pattern FROM globs UNION SELECT rule, words FROM commands"
-    )
+    sql = "SELECT rule, 'always' FROM always UNION SELECT rule, pattern FROM globs UNION SELECT rule, words FROM commands"
     for rule, scope in index.rows(sql):
         scopes[rule].add(scope)
     return scopes
@@ -95,14 +107,26 @@ def since(index: Index, ref: str) -> dict[str, Any]:
         sides = [_with_scopes(one) for one in (former, index)]
     old, new = sides
     hashes = [{node: rule.hash for node, rule in rules_of(side).items()} for side in sides]
-    changed = {node for node in hashes[0].keys() & hashes[1].keys() if hashes[0][node] != hashes[1][node]}
+    changed = {
+        node for node in hashes[0].keys() & hashes[1].keys() if hashes[0][node] != hashes[1][node]
+    }
     touched = (
-        changed | (hashes[0].keys() ^ hashes[1].keys()) | {source for source, _ in set(old.edges) ^ set(new.edges)}
+        changed
+        | (hashes[0].keys() ^ hashes[1].keys())
+        | {source for source, _ in set(old.edges) ^ set(new.edges)}
     )
     starts = set()
     for side in sides:
-        reaching = (node for layer in nx.bfs_layers(side.reverse(False), list(touched & set(side))) for node in layer)
-        starts |= {node for node in reaching if not (rule := side.nodes[node].get("rule")) or not rule.parent}
+        reaching = (
+            node
+            for layer in nx.bfs_layers(side.reverse(False), list(touched & set(side)))
+            for node in layer
+        )
+        starts |= {
+            node
+            for node in reaching
+            if not (rule := side.nodes[node].get("rule")) or not rule.parent
+        }
     closures = []
     for start in sorted(starts):
         before, after = (
@@ -110,14 +134,22 @@ def since(index: Index, ref: str) -> dict[str, Any]:
             for s, h in zip(sides, hashes, strict=True)
         )
         if before != after or after & changed:
-            differences = {"added": after - before, "removed": before - after, "changed": before & after & changed}
-            closures.append({"root": start} | {name: sorted(ids) for name, ids in differences.items()})
+            differences = {
+                "added": after - before,
+                "removed": before - after,
+                "changed": before & after & changed,
+            }
+            closures.append(
+                {"root": start} | {name: sorted(ids) for name, ids in differences.items()}
+            )
     return {"since": ref, "closures": closures}
 
 
 def _with_scopes(index: Index) -> nx.DiGraph[str]:
     graph = graph_of(index)
-    graph.add_edges_from((f"({scope})", rule) for rule, scopes in _scopes(index).items() for scope in scopes)
+    graph.add_edges_from(
+        (f"({scope})", rule) for rule, scopes in _scopes(index).items() for scope in scopes
+    )
     return graph
 
 
@@ -125,9 +157,13 @@ def _index_at(index: Index, ref: str, folder: str) -> Index:
     root = index.project.root
     base = "" if ref.startswith("-") else git(root, "merge-base", ref, "HEAD", check=False).strip()
     if not base:
-        raise CosError(f"git knows no {ref} that shares history with HEAD", "name a branch, tag or commit")
+        raise CosError(
+            f"git knows no {ref} that shares history with HEAD", "name a branch, tag or commit"
+        )
     archive = os.path.join(folder, ".archive")
-    if present := git(root, "ls-tree", "--name-only", "-z", base, "--", CONFIG, *index.settings.rules).split("\0")[:-1]:
+    if present := git(
+        root, "ls-tree", "--name-only", "-z", base, "--", CONFIG, *index.settings.rules
+    ).split("\0")[:-1]:
         git(root, "archive", "-o", archive, base, "--", *present)
         with tarfile.open(archive) as tar:
             tar.extractall(folder, [member for member in tar if member.isfile()], filter="data")

@@ -44,7 +44,9 @@ def select(index: Index, chosen: Filter) -> list[Rule]:
         rules = with_children(rules, roots.resolve(index, chosen.under))
     if chosen.paths:
         paths = roots.project_paths(index, chosen.paths, os.getcwd())
-        governed = {rule.id for rule in with_children(index.select(text=False), governing(index, paths))}
+        governed = {
+            rule.id for rule in with_children(index.select(text=False), governing(index, paths))
+        }
         rules = [rule for rule in rules if rule.id in governed]
     axes = cache(names.axes)
     return [

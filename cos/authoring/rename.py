@@ -30,7 +30,10 @@ def rename(index: Index, old: str, new: str) -> list[str]:
     if live and news:
         raise CosError(f"[#{new}] is taken, at {news[0].file}:{news[0].line}", "choose another id")
     if not olds or len(live) > 1 or (live and live[0].file.startswith("../")):
-        raise CosError(f"{old} is not the id of one rule of this project", "give the id, or edit its heading by hand")
+        raise CosError(
+            f"{old} is not the id of one rule of this project",
+            "give the id, or edit its heading by hand",
+        )
     naming = index.column("SELECT DISTINCT file FROM rules WHERE instr(lower(text), ?)", f"#{old}")
     naming += index.column("SELECT DISTINCT file FROM mentions WHERE target = ?", old)
     moving = [rule.file for rule in live]
@@ -42,7 +45,9 @@ def rename(index: Index, old: str, new: str) -> list[str]:
     if live == olds:  # The old id is retired first, so that at no moment it stops resolving.
         retired = os.path.normpath(os.path.join(rule_folder(index), _RETIRED))
         path = index.project.inside(retired)
-        before = texts.pop(retired, "") or (read_text(path, retired) if os.path.exists(path) else "")
+        before = texts.pop(retired, "") or (
+            read_text(path, retired) if os.path.exists(path) else ""
+        )
         texts = {retired: appended(before, f"# Renamed [#{old}]\nReplaced by: [#{new}]"), **texts}
     changed = [file for file, text in texts.items() if write_text(index.project.path(file), text)]
     _update_locks(index, old, new)
@@ -58,10 +63,20 @@ def _rewritten(text: str, old: str, new: str, with_heading: bool) -> str:
         for token in [*blocks, section.heading] if with_heading and section.heading else blocks:
             for mark in document.marks(token.content):
                 if mark.kind == "anchor" and mark.value == old:
-                    places.append((*document.place(token, mark), mark.end - mark.start, f"[#{new}]"))
-            blanked = re.sub(r"(?s)(`+).*?\1", lambda code: re.sub(r".", " ", code[0]), token.content)
+                    places.append(
+                        (*document.place(token, mark), mark.end - mark.start, f"[#{new}]")
+                    )
+            blanked = re.sub(
+                r"(?s)(`+).*?\1", lambda code: re.sub(r".", " ", code[0]), token.content
+            )
             for found in link.finditer(blanked):
-                places.append((*document.place(token, Mark("words", "", *found.span())), len(found[0]), f"#{new}"))
+                places.append(
+                    (
+                        *document.place(token, Mark("words", "", *found.span())),
+                        len(found[0]),
+                        f"#{new}",
+                    )
+                )
     for line, column, length, replacement in sorted(set(places), reverse=True):
         lines[line] = lines[line][:column] + replacement + lines[line][column + length :]
     return "\n".join(lines)

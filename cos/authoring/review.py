@@ -33,7 +33,10 @@ def accept(index: Index, name: str, admission: Admission) -> Rule:
     conflicts = admission.conflicts or candidate.conflicts
     old = roots.one_rule(index, conflicts) if conflicts else None
     if old and not admission.when.strip():
-        raise UsageError(f"this candidate conflicts with [#{old.id}]", "say with --when where that rule still holds")
+        raise UsageError(
+            f"this candidate conflicts with [#{old.id}]",
+            "say with --when where that rule still holds",
+        )
     file = _file(index, admission.into)
     before = _text(index, file)
     tops = [section for section in outline(before).sections if section.anchor]
@@ -41,13 +44,21 @@ def accept(index: Index, name: str, admission: Admission) -> Rule:
     namespace = tops[0].anchor.partition(":")[0] if tops else slug(names.axes(file).domain, "rules")
     rule_id = roots.bare(admission.anchor) or Anchors(namespace, set(taken)).new(candidate.title)
     if not is_id(rule_id) or rule_id in taken:
-        raise UsageError(f"{rule_id} is not a free id", "choose another with --anchor namespace:slug")
+        raise UsageError(
+            f"{rule_id} is not a free id", "choose another with --anchor namespace:slug"
+        )
     level = min((section.level for section in tops), default=1)
     title = " ".join(candidate.title.replace("[", "\\[").split())
-    texts = {file: appended(before, f"{'#' * level} {title} [#{rule_id}] [try]\n\n{candidate.text.strip()}")}
+    texts = {
+        file: appended(
+            before, f"{'#' * level} {title} [#{rule_id}] [try]\n\n{candidate.text.strip()}"
+        )
+    }
     rule = _checked(file, texts[file], rule_id, candidate.text.strip(), taken)
     if old:
-        texts[old.file] = _narrowed(texts.get(old.file) or _text(index, old.file), old.id, admission.when, rule_id)
+        texts[old.file] = _narrowed(
+            texts.get(old.file) or _text(index, old.file), old.id, admission.when, rule_id
+        )
     for path, text in texts.items():
         write_text(index.project.path(path), text)
     candidates.shelve(index.project, name, "accepted")
@@ -60,7 +71,9 @@ def _file(index: Index, typed: str) -> str:
     known = [path for path in index.column("SELECT path FROM files") if f"/{path}".endswith(stems)]
     inside = any(within(typed, folder) for folder in index.settings.rules)
     file = (
-        known[0] if len(known) == 1 else os.path.normpath(typed if inside else os.path.join(rule_folder(index), typed))
+        known[0]
+        if len(known) == 1
+        else os.path.normpath(typed if inside else os.path.join(rule_folder(index), typed))
     )
     if not any(
         within(os.path.realpath(index.project.path(file)), os.path.realpath(index.project.path(f)))
@@ -79,11 +92,18 @@ def _checked(file: str, whole: str, rule_id: str, text: str, known: set[str]) ->
     compiled = parse(file, whole)
     rule = compiled.rules[-1] if compiled.rules else None
     if rule is None or (rule.id, rule.text) != (rule_id, text):
-        raise CosError("the text would not be one rule: it holds a heading, or the file an open block", "edit it first")
+        raise CosError(
+            "the text would not be one rule: it holds a heading, or the file an open block",
+            "edit it first",
+        )
     faults = [
-        problem.message for problem in compiled.problems if problem.rule == rule_id and problem.severity == "error"
+        problem.message
+        for problem in compiled.problems
+        if problem.rule == rule_id and problem.severity == "error"
     ]
-    if faults := faults + [f"no rule has the anchor [#{one}]" for one in rule.requires if one not in {*known, rule_id}]:
+    if faults := faults + [
+        f"no rule has the anchor [#{one}]" for one in rule.requires if one not in {*known, rule_id}
+    ]:
         raise CosError(faults[0], "edit the candidate first")
     return rule
 
@@ -102,9 +122,15 @@ def _narrowed(text: str, old: str, when: str, new: str) -> str:
     if "when" in present:
         ground = fields.FIELD.fullmatch(lines[present["when"]])
         assert ground
-        lines[present["when"]] = f"{ground[0][: ground.start(2)]} {when.rstrip('.')}, and{ground[2]}"
-    added = [f"When: {when}"] * ("when" not in present) + [f"Otherwise: [#{new}]"] * ("otherwise" not in present)
-    gap = [""] * bool(added and not present and "".join(lines[section.body : section.body + 1]).strip())
+        lines[present["when"]] = (
+            f"{ground[0][: ground.start(2)]} {when.rstrip('.')}, and{ground[2]}"
+        )
+    added = [f"When: {when}"] * ("when" not in present) + [f"Otherwise: [#{new}]"] * (
+        "otherwise" not in present
+    )
+    gap = [""] * bool(
+        added and not present and "".join(lines[section.body : section.body + 1]).strip()
+    )
     lines[section.body : section.body] = added + gap
     return "\n".join(lines)
 
@@ -119,11 +145,20 @@ def promote(index: Index, typed: str) -> Rule:
     for rule_id, tag in [(rule.id, "[tested]"), *((child, "[try]") for child in rule.children)]:
         section = _section(parsed, rule_id)
         assert section.heading
-        own = next((mark for mark in section.marks if mark.kind == "tag" and mark.value in ("try", "tested")), None)
+        own = next(
+            (
+                mark
+                for mark in section.marks
+                if mark.kind == "tag" and mark.value in ("try", "tested")
+            ),
+            None,
+        )
         mark = own or next(mark for mark in section.marks if mark.kind == "anchor")
         if own is None or rule_id == rule.id:
             line, column = parsed.document.place(section.heading, mark)
             end = column + mark.end - mark.start
-            lines[line] = (lines[line][:column] if own else lines[line][:end] + " ") + tag + lines[line][end:]
+            lines[line] = (
+                (lines[line][:column] if own else lines[line][:end] + " ") + tag + lines[line][end:]
+            )
     write_text(index.project.path(rule.file), "\n".join(lines))
     return rule

@@ -22,7 +22,17 @@ from cos.store.ledger import Ledger
 def claim(index: Index, who: Who, typed: list[str], cwd: str, minutes: float) -> dict[str, Any]:
     lease = 60 * (minutes or index.settings.claims_minutes)
     wanted = [
-        Claim(who.session, pattern, glob, one.folder, one.suffix, one.regex, lease, time.time() + lease, named)
+        Claim(
+            who.session,
+            pattern,
+            glob,
+            one.folder,
+            one.suffix,
+            one.regex,
+            lease,
+            time.time() + lease,
+            named,
+        )
         for named in typed
         for pattern, alternatives in _patterns(index, named, cwd).items()
         for glob in alternatives
@@ -32,17 +42,21 @@ def claim(index: Index, who: Who, typed: list[str], cwd: str, minutes: float) ->
         held = leases.live(ledger)
         for theirs in (one for one in held if one.session != who.session):
             for ours in wanted:
-                apart = not (ours.folder.startswith(theirs.folder) or theirs.folder.startswith(ours.folder))
+                apart = not (
+                    ours.folder.startswith(theirs.folder) or theirs.folder.startswith(ours.folder)
+                )
                 if not apart and overlap(ours.glob, theirs.glob):
                     remedy = "claim less, or leave the owner a note with `cos slot PATH NOTE`"
-                    raise CosError(f"{ours.pattern} is not free: {leases.whose(ledger, theirs)}", remedy)
+                    raise CosError(
+                        f"{ours.pattern} is not free: {leases.whose(ledger, theirs)}", remedy
+                    )
         ledger.rows("DELETE FROM claims")  # What has expired is gone for good.
         rows = [tuple(one.fields().values()) for one in (*held, *wanted)]
-        ledger.many(f"INSERT OR REPLACE INTO claims VALUES ({', '.join('?' * len(Claim.names))})", rows)
+        ledger.many(
+            f"INSERT OR REPLACE INTO claims VALUES ({', '.join('?' * len(Claim.names))})", rows
+        )
     patterns = list(dict.fromkeys(one.pattern for one in wanted))
-    message = (
-        f"Claimed {some(patterns, 20)}. It lapses after {lease / 60:g} minutes without activity; `cos release` ends it."
-    )
+    message = f"Claimed {some(patterns, 20)}. It lapses after {lease / 60:g} minutes without activity; `cos release` ends it."
     return {"session": who.session, "claimed": patterns, "message": message}
 
 
@@ -53,7 +67,9 @@ def _patterns(index: Index, named: str, cwd: str) -> dict[str, list[str]]:
             return {pattern: _alternatives(index, pattern) for pattern in _governed(index, named)}
         is_glob = re.search(r"[*?{]", named) and not os.path.isabs(named)
         at_root = index.project.relative(cwd) in (".", None)
-        (pattern,) = [named] if is_glob and at_root else roots.project_paths(index, [named], cwd) or [".."]
+        (pattern,) = (
+            [named] if is_glob and at_root else roots.project_paths(index, [named], cwd) or [".."]
+        )
         spelled = pattern if is_glob or "*" in pattern else f"/{globs.literal(pattern)}"
         return {pattern: _alternatives(index, spelled)}
     except ValueError as error:
@@ -66,7 +82,8 @@ def _alternatives(index: Index, pattern: str) -> list[str]:
     files = [
         one
         for one in found
-        if os.path.splitext(one)[1].strip(".0123456789") and not os.path.isdir(index.project.path(one))
+        if os.path.splitext(one)[1].strip(".0123456789")
+        and not os.path.isdir(index.project.path(one))
     ]
     files += [one for one in found if os.path.isfile(index.project.path(one))]
     return [one for one in found if one.removesuffix("/**") not in files or one in files]
@@ -77,9 +94,15 @@ def _governed(index: Index, named: str) -> list[str]:
         return next((rule.but(requires=()) for rule in index.rules([rule_id])), None)
 
     rules = reach(with_children_only, roots.resolve(index, [named]))
-    patterns = [pattern for rule, pattern in index.rows("SELECT DISTINCT rule, pattern FROM globs") if rule in rules]
+    patterns = [
+        pattern
+        for rule, pattern in index.rows("SELECT DISTINCT rule, pattern FROM globs")
+        if rule in rules
+    ]
     if not patterns:
-        raise CosError(f"{named} and its children govern no paths", "give it a `Paths:` line, or claim a glob")
+        raise CosError(
+            f"{named} and its children govern no paths", "give it a `Paths:` line, or claim a glob"
+        )
     return patterns
 
 
@@ -89,9 +112,12 @@ def release(index: Index, who: Who, typed: list[str]) -> dict[str, Any]:
         going = [one for one in own if not typed or {one.named, one.pattern} & set(typed)]
         if typed and not going:
             held = some(dict.fromkeys(one.pattern for one in own)) or "nothing"
-            raise CosError(f"session {who.session} has not claimed {some(typed)}", f"it holds {held}")
+            raise CosError(
+                f"session {who.session} has not claimed {some(typed)}", f"it holds {held}"
+            )
         ledger.many(
-            "DELETE FROM claims WHERE session = ? AND pattern = ?", [(who.session, one.pattern) for one in going]
+            "DELETE FROM claims WHERE session = ? AND pattern = ?",
+            [(who.session, one.pattern) for one in going],
         )
     patterns = list(dict.fromkeys(one.pattern for one in going))
     return {"released": patterns, "message": f"Released {count(len(patterns), 'claim')}."}

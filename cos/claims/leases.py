@@ -37,13 +37,24 @@ class Claim(Record):
             if self.folder.startswith(path):
                 return True
             path += "\x01"
-        return path.startswith(self.folder) and path.endswith(self.suffix) and bool(re.match(self.regex, path))
+        return (
+            path.startswith(self.folder)
+            and path.endswith(self.suffix)
+            and bool(re.match(self.regex, path))
+        )
 
 
 def live(ledger: Ledger, where: str = "1", *values: Any) -> list[Claim]:
     now = time.time()
-    claims = [Claim(*row) for row in ledger.rows(f"SELECT * FROM claims WHERE {where} ORDER BY rowid", *values)]
-    return [claim for claim in claims if claim.expires > now or _written(ledger, claim.session) + claim.lease > now]
+    claims = [
+        Claim(*row)
+        for row in ledger.rows(f"SELECT * FROM claims WHERE {where} ORDER BY rowid", *values)
+    ]
+    return [
+        claim
+        for claim in claims
+        if claim.expires > now or _written(ledger, claim.session) + claim.lease > now
+    ]
 
 
 def _written(ledger: Ledger, session: str) -> float:
@@ -54,25 +65,36 @@ def _written(ledger: Ledger, session: str) -> float:
 
 def owner(ledger: Ledger, path: str, other_than: str = "") -> Claim | None:
     near = "session != ?1 AND (instr(?2, folder) = 1 OR substr(?2, -1) = '/')"
-    return next((claim for claim in live(ledger, near, other_than, path) if claim.covers(path)), None)
+    return next(
+        (claim for claim in live(ledger, near, other_than, path) if claim.covers(path)), None
+    )
 
 
 def target_of(ledger: Ledger, session: str) -> str:
     for agent in agents.select(ledger, "session = ? AND agent = session", session):
         if task := gate.task_of(agent.gate):
             return task.target
-    return "".join(ledger.column("SELECT target FROM loads WHERE session = ? ORDER BY id DESC LIMIT 1", session))
+    return "".join(
+        ledger.column(
+            "SELECT target FROM loads WHERE session = ? ORDER BY id DESC LIMIT 1", session
+        )
+    )
 
 
 def whose(ledger: Ledger, claim: Claim) -> str:
     target = target_of(ledger, claim.session)[:500]
-    return f"session {claim.session} has claimed {claim.pattern}" + f" (its target: {target})" * bool(target)
+    return (
+        f"session {claim.session} has claimed {claim.pattern}"
+        + f" (its target: {target})" * bool(target)
+    )
 
 
 def renew(ledger: Ledger, claims: list[Claim], extra: float) -> None:
     """A claim that has passed to another is gone from the table, and so is not brought back."""
     rows = [(time.time() + extra, claim.session, claim.pattern, claim.glob) for claim in claims]
-    ledger.many("UPDATE claims SET expires = ? + lease WHERE session = ? AND pattern = ? AND glob = ?", rows)
+    ledger.many(
+        "UPDATE claims SET expires = ? + lease WHERE session = ? AND pattern = ? AND glob = ?", rows
+    )
 
 
 def free(ledger: Ledger, session: str) -> None:

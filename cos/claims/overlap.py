@@ -20,7 +20,10 @@ def _segments(glob: str) -> list[str]:
 
 
 def _segments_meet(one: str, other: str) -> bool:
-    pieces = ([piece[0] if piece[0] == "*" else piece for piece in _PIECE.findall(segment)] for segment in (one, other))
+    pieces = (
+        [piece[0] if piece[0] == "*" else piece for piece in _PIECE.findall(segment)]
+        for segment in (one, other)
+    )
     return _meet(next(pieces), next(pieces), "*", _characters_meet)
 
 
@@ -31,7 +34,9 @@ def _characters_meet(one: str, other: str) -> bool:
     return bool(wide) or one[-1] == other[-1]
 
 
-def _meet(one: Sequence[str], other: Sequence[str], star: str, same: Callable[[str, str], bool]) -> bool:
+def _meet(
+    one: Sequence[str], other: Sequence[str], star: str, same: Callable[[str, str], bool]
+) -> bool:
     """A search through both patterns at once. A star takes any number of the other's items."""
     stack, seen = [(0, 0)], set()
     while stack:

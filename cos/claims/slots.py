@@ -28,28 +28,43 @@ class Slot(Record):
 
 
 def open_slots(ledger: Ledger) -> list[Slot]:
-    return [Slot(*row) for row in ledger.rows(f"SELECT {', '.join(Slot.names)} FROM slots WHERE closed IS NULL")]
+    return [
+        Slot(*row)
+        for row in ledger.rows(f"SELECT {', '.join(Slot.names)} FROM slots WHERE closed IS NULL")
+    ]
 
 
 def leave(index: Index, who: Who, path: str, note: str) -> Json:
     from cos.masking import masked
 
     if not 0 < len(note.strip().encode()) <= _LONGEST:
-        raise UsageError(f"a note holds from 1 to {_LONGEST:,} bytes", "say what you need changed, and why")
+        raise UsageError(
+            f"a note holds from 1 to {_LONGEST:,} bytes", "say what you need changed, and why"
+        )
     with Ledger(index.project) as ledger:
         row = (time.time(), path, masked(note), who.session)
-        number = ledger.column("INSERT INTO slots VALUES (NULL, ?, ?, ?, ?, '', NULL) RETURNING id", *row)[0]
+        number = ledger.column(
+            "INSERT INTO slots VALUES (NULL, ?, ?, ?, ?, '', NULL) RETURNING id", *row
+        )[0]
         owner = leases.owner(ledger, path)
     reader = (
-        f"session {owner.session} gets it with its next tool result" if owner else "it waits for the path's next owner"
+        f"session {owner.session} gets it with its next tool result"
+        if owner
+        else "it waits for the path's next owner"
     )
-    return {"id": number, "to": owner and owner.session, "message": f"Left slot {number}: {reader}."}
+    return {
+        "id": number,
+        "to": owner and owner.session,
+        "message": f"Left slot {number}: {reader}.",
+    }
 
 
 def close(index: Index, who: Who, number: int) -> Json:
     with Ledger(index.project) as ledger:
         if not ledger.rows(
-            "UPDATE slots SET closed = ? WHERE id = ? AND closed IS NULL RETURNING 1", time.time(), number
+            "UPDATE slots SET closed = ? WHERE id = ? AND closed IS NULL RETURNING 1",
+            time.time(),
+            number,
         ):
             raise CosError(f"there is no open slot {number}", "`cos site` lists them")
     return {"closed": number, "message": f"Closed slot {number}."}

@@ -13,9 +13,15 @@ from cos.terminal import can_ask, print_json, print_table, say
 
 
 def adopt(
-    paths: Annotated[list[str] | None, Argument(metavar="PATH", help="Markdown guides, or folders of them.")] = None,
+    paths: Annotated[
+        list[str] | None, Argument(metavar="PATH", help="Markdown guides, or folders of them.")
+    ] = None,
     replace: Annotated[
-        bool, Option("--replace", help="Put a short map in place of the agent rule files, where git can undo it.")
+        bool,
+        Option(
+            "--replace",
+            help="Put a short map in place of the agent rule files, where git can undo it.",
+        ),
     ] = False,
     dry_run: DryRun = False,
     json_: AsJson = False,
@@ -57,11 +63,15 @@ def _print(report: dict[str, Any], dry_run: bool, replacing: bool, has_rules: bo
     for skipped in report["skipped"]:
         say(f"Skipped {skipped['source']}: {skipped['why']}")
     if not report["files"]:
-        advice = " `cos adopt PATH` takes Markdown guides, and `cos init` starts afresh." * (not has_rules)
+        advice = " `cos adopt PATH` takes Markdown guides, and `cos init` starts afresh." * (
+            not has_rules
+        )
         say(f"Found nothing to adopt.{advice}")
         return
     written = "; nothing was written" * dry_run
-    say(f"{count(len(report['rules']), 'rule')} from {count(len(report['files']), 'file')}{written}.")
+    say(
+        f"{count(len(report['rules']), 'rule')} from {count(len(report['files']), 'file')}{written}."
+    )
     always, offer = report["always_bytes"], report["replacement"]
     if always["before"]:
         say(f"Always loaded: {always['before']:,} bytes before, {always['after']:,} after.")
@@ -76,4 +86,6 @@ def _print(report: dict[str, Any], dry_run: bool, replacing: bool, has_rules: bo
     if offer["losers"]:
         say(f"These would then get no rules by themselves: {', '.join(offer['losers'])}.")
     if offer["kept"]:
-        say(f"--replace leaves {some(offer['kept'], 3)}: git can undo it only for files that are committed.")
+        say(
+            f"--replace leaves {some(offer['kept'], 3)}: git can undo it only for files that are committed."
+        )

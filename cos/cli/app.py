@@ -19,8 +19,20 @@ GROUPS: dict[str, list[Callable[..., int | None]]] = {
     "Set up": [setup.init, adopt.adopt, setup.install, setup.uninstall, setup.doctor],
     "Load rules": [anchor.anchor, route.route, corpus.index],
     "Look at the rules": [corpus.list_, corpus.show, corpus.why, corpus.impact, corpus.graph],
-    "Keep the rules sound": [check.check, authoring.freeze, authoring.rename, authoring.propose, authoring.review],
-    "See what happened": [insight.status, insight.report, insight.export, insight.import_, insight.prune],
+    "Keep the rules sound": [
+        check.check,
+        authoring.freeze,
+        authoring.rename,
+        authoring.propose,
+        authoring.review,
+    ],
+    "See what happened": [
+        insight.status,
+        insight.report,
+        insight.export,
+        insight.import_,
+        insight.prune,
+    ],
     "Long work": [continuity.state, continuity.transcript],
     "Many agents": [sharing.claim, sharing.release, sharing.slot, sharing.site],
     "Unattended work": [sharing.away, sharing.back, loop.loop, loop.scaffold],
@@ -35,8 +47,12 @@ def _version(asked: bool) -> None:
 
 
 def _main(
-    folder: Annotated[str, typer.Option("-C", metavar="DIR", help="Run as if started in DIR.")] = ".",
-    _: Annotated[bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")] = False,
+    folder: Annotated[
+        str, typer.Option("-C", metavar="DIR", help="Run as if started in DIR.")
+    ] = ".",
+    _: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+    ] = False,
 ) -> None:
     """Give a coding agent the rules its task needs, and prove that they arrived.
 
@@ -55,7 +71,9 @@ def _registrable(command: Callable[..., int | None]) -> Callable[..., None]:
     names = {**vars(options), "Option": typer.Option, "Argument": typer.Argument}
     signature = inspect.signature(command, locals=names, eval_str=True)
     call.__signature__ = signature  # type: ignore[attr-defined]
-    call.__annotations__ = {name: parameter.annotation for name, parameter in signature.parameters.items()}
+    call.__annotations__ = {
+        name: parameter.annotation for name, parameter in signature.parameters.items()
+    }
     del call.__wrapped__
     return call
 
@@ -81,7 +99,8 @@ def run(words: list[str]) -> int:
     typed = os.environ["COMP_WORDS"].split("\n")[: int(os.environ["COMP_CWORD"]) + 1]
     joined = re.sub(r"\n:\n?", ":", "\n".join(typed))
     os.environ.update(
-        COMP_WORDS=joined, COMP_CWORD=str(joined.count("\n") + int(os.environ["COMP_CWORD"]) + 1 - len(typed))
+        COMP_WORDS=joined,
+        COMP_CWORD=str(joined.count("\n") + int(os.environ["COMP_CWORD"]) + 1 - len(typed)),
     )
     with redirect_stdout(io.StringIO()) as printed:
         status = _run(words)

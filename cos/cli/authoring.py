@@ -15,7 +15,9 @@ from cos.terminal import can_ask, print_json, say
 
 
 def freeze(
-    forget: Annotated[list[str] | None, Option(metavar="ID", help="Drop an anchor that is gone for good.")] = None,
+    forget: Annotated[
+        list[str] | None, Option(metavar="ID", help="Drop an anchor that is gone for good.")
+    ] = None,
     json_: AsJson = False,
 ) -> int:
     """Write anchors.lock. From then on, an anchor that disappears is an error."""
@@ -36,14 +38,20 @@ def freeze(
             }
         )
     else:
-        say(f"{lock.name(index)}: {count(len(present) + len(gone), 'anchor')}, {len(present - before):,} new.")
+        say(
+            f"{lock.name(index)}: {count(len(present) + len(gone), 'anchor')}, {len(present - before):,} new."
+        )
     if gone:
-        say(f"cos: frozen but gone: {some(gone)}\n  help: retire each with `Replaced by:`, or use --forget ID")
+        say(
+            f"cos: frozen but gone: {some(gone)}\n  help: retire each with `Replaced by:`, or use --forget ID"
+        )
     return int(bool(gone))
 
 
 def rename(
-    old: RuleId, new: Annotated[str, Argument(metavar="NEW", help="The new id.")], json_: AsJson = False
+    old: RuleId,
+    new: Annotated[str, Argument(metavar="NEW", help="The new id.")],
+    json_: AsJson = False,
 ) -> None:
     """Give a rule a new id. Every reference follows, and the old id goes on resolving.
 
@@ -63,8 +71,13 @@ def rename(
 def propose(
     text: Annotated[str, Argument(metavar="TEXT", help="The rule, as agents should read it.")],
     evidence: Annotated[str, Option(metavar="TEXT", help="What happened that shows the need.")],
-    needed: Annotated[str, Option(metavar="ANSWER", help="Would the system definitely be built wrongly without it?")],
-    unenforced: Annotated[str, Option(metavar="ANSWER", help="Does nothing mechanical enforce it already?")],
+    needed: Annotated[
+        str,
+        Option(metavar="ANSWER", help="Would the system definitely be built wrongly without it?"),
+    ],
+    unenforced: Annotated[
+        str, Option(metavar="ANSWER", help="Does nothing mechanical enforce it already?")
+    ],
     title: Annotated[str, Option(metavar="TEXT", help="By default the text's first words.")] = "",
     conflicts: Annotated[str, Option(metavar="ID", help="A rule that says otherwise.")] = "",
     session: Session = "",
@@ -77,20 +90,38 @@ def propose(
     from cos.authoring.similar import similar
 
     index = Index(project.find())
-    alike = [{"id": rule.id, "title": rule.title, "file": rule.file} for rule in similar(index, f"{title} {text}")]
+    alike = [
+        {"id": rule.id, "title": rule.title, "file": rule.file}
+        for rule in similar(index, f"{title} {text}")
+    ]
     fields = {"text": text, "evidence": evidence, "needed": needed, "unenforced": unenforced}
-    fields["title"] = title or " ".join(re.split(r"[.:;]\s|\n", text.strip())[0].split()[:8]).rstrip(".")
+    fields["title"] = title or " ".join(
+        re.split(r"[.:;]\s|\n", text.strip())[0].split()[:8]
+    ).rstrip(".")
     fields["conflicts"] = conflicts and roots.one_rule(index, conflicts).id
-    errands.run("propose", index, caller.identify(index.project, session=session), json_, fields, similar=alike)
+    errands.run(
+        "propose",
+        index,
+        caller.identify(index.project, session=session),
+        json_,
+        fields,
+        similar=alike,
+    )
     for rule in () if json_ else alike:
         print(f"Similar: [#{rule['id']}] {rule['title']} ({rule['file']})")
 
 
 def review(
-    accept: Annotated[str, Option(metavar="NAME", help="Admit this candidate as a `[try]` rule.")] = "",
+    accept: Annotated[
+        str, Option(metavar="NAME", help="Admit this candidate as a `[try]` rule.")
+    ] = "",
     into: Annotated[str, Option(metavar="FILE", help="The rule file that takes it.")] = "",
-    anchor: Annotated[str, Option(metavar="ID", help="Its id; by default made from its title.")] = "",
-    conflicts: Annotated[str, Option(metavar="ID", help="A rule that says otherwise: it is narrowed.")] = "",
+    anchor: Annotated[
+        str, Option(metavar="ID", help="Its id; by default made from its title.")
+    ] = "",
+    conflicts: Annotated[
+        str, Option(metavar="ID", help="A rule that says otherwise: it is narrowed.")
+    ] = "",
     when: Annotated[str, Option(metavar="TEXT", help="Where that rule still holds.")] = "",
     reject: Annotated[str, Option(metavar="NAME", help="Turn this candidate down.")] = "",
     promote: Annotated[str, Option(metavar="ID", help="Mark this `[try]` rule `[tested]`.")] = "",

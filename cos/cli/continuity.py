@@ -12,8 +12,12 @@ from cos.terminal import print_json, say
 
 
 def transcript(
-    session: Annotated[str, Argument(metavar="SESSION-OR-FILE", help="The start of a session's id, or its log.")],
-    budget: Annotated[int | None, Option(min=0, metavar="TOKENS", help="0 keeps all.", show_default="40000")] = None,
+    session: Annotated[
+        str, Argument(metavar="SESSION-OR-FILE", help="The start of a session's id, or its log.")
+    ],
+    budget: Annotated[
+        int | None, Option(min=0, metavar="TOKENS", help="0 keeps all.", show_default="40000")
+    ] = None,
     json_: AsJson = False,
 ) -> None:
     """Print what the user and the agent said, word for word, and the files that changed.
@@ -23,7 +27,11 @@ def transcript(
     from cos.continuity import transcript as reduce
 
     here = project.find()
-    budget = Index(here, thorough=False, keep=False).settings.context_history if budget is None else budget
+    budget = (
+        Index(here, thorough=False, keep=False).settings.context_history
+        if budget is None
+        else budget
+    )
     found = reduce.body(reduce.locate(here, session), here.root, budget)
     if json_:
         print_json(found)
@@ -33,16 +41,28 @@ def transcript(
 
 
 def state(
-    goal: Annotated[str | None, Option(metavar="TEXT", help="What is true when the work is done.")] = None,
-    next_: Annotated[str | None, Option("--next", metavar="TEXT", help="The very next step.")] = None,
+    goal: Annotated[
+        str | None, Option(metavar="TEXT", help="What is true when the work is done.")
+    ] = None,
+    next_: Annotated[
+        str | None, Option("--next", metavar="TEXT", help="The very next step.")
+    ] = None,
     stop: Annotated[str | None, Option(metavar="TEXT", help="When to stop.")] = None,
-    approval: Annotated[str | None, Option(metavar="TEXT", help="What only a person may allow.")] = None,
-    note: Annotated[str | None, Option(metavar="TEXT", help="A note that returns after compaction.")] = None,
+    approval: Annotated[
+        str | None, Option(metavar="TEXT", help="What only a person may allow.")
+    ] = None,
+    note: Annotated[
+        str | None, Option(metavar="TEXT", help="A note that returns after compaction.")
+    ] = None,
     decide: Annotated[str, Option(metavar="TEXT", help="Add a decision.")] = "",
-    replaces: Annotated[str, Option(metavar="WORDS", help="Words of the decision that it replaces.")] = "",
+    replaces: Annotated[
+        str, Option(metavar="WORDS", help="Words of the decision that it replaces.")
+    ] = "",
     because: Annotated[str, Option(metavar="TEXT", help="Why that one no longer holds.")] = "",
     question: Annotated[str, Option(metavar="TEXT", help="Add an open question.")] = "",
-    answered: Annotated[str, Option(metavar="WORDS", help="Remove the question that holds these words.")] = "",
+    answered: Annotated[
+        str, Option(metavar="WORDS", help="Remove the question that holds these words.")
+    ] = "",
     session: Session = "",
     json_: AsJson = False,
 ) -> None:
@@ -53,5 +73,17 @@ def state(
     index = Index(project.find(), thorough=False)
     given = {"goal": goal, "next": next_, "stop": stop, "approval": approval, "note": note}
     values = {key: value for key, value in given.items() if value is not None}
-    lists = {"decide": decide, "replaces": replaces, "because": because, "question": question, "answered": answered}
-    errands.run("state", index, caller.identify(index.project, session=session), json_, {"values": values, **lists})
+    lists = {
+        "decide": decide,
+        "replaces": replaces,
+        "because": because,
+        "question": question,
+        "answered": answered,
+    }
+    errands.run(
+        "state",
+        index,
+        caller.identify(index.project, session=session),
+        json_,
+        {"values": values, **lists},
+    )

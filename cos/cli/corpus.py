@@ -18,12 +18,16 @@ from cos.terminal import print_json, print_table, say
 
 def list_(
     under: Roots = None,
-    domain: Annotated[str, Option(metavar="NAME", help="Only this first axis of the file name.")] = "",
+    domain: Annotated[
+        str, Option(metavar="NAME", help="Only this first axis of the file name.")
+    ] = "",
     kind: Annotated[str, Option(metavar="NAME", help="Only this second axis.")] = "",
     class_: Annotated[
         listing.FileClass | None, Option("--class", case_sensitive=False, help="Only this class.")
     ] = None,
-    tag: Annotated[list[listing.Tag] | None, Option(case_sensitive=False, help="Only with this tag in force.")] = None,
+    tag: Annotated[
+        list[listing.Tag] | None, Option(case_sensitive=False, help="Only with this tag in force.")
+    ] = None,
     path: Paths = None,
     files: Annotated[bool, Option("--files", help="One row for each file.")] = False,
     json_: AsJson = False,
@@ -32,13 +36,20 @@ def list_(
 
     Example: `cos list --domain ui --tag required`
     """
-    chosen = listing.Filter(under or [], domain.lower(), kind.lower(), class_, tag or [], path or [])
+    chosen = listing.Filter(
+        under or [], domain.lower(), kind.lower(), class_, tag or [], path or []
+    )
     rules = listing.select(Index(project.find()), chosen)
     if files:
         titles = {rule.file: rule.title for rule in reversed(rules)}
-        rows = [(file, number, titles[file]) for file, number in Counter(rule.file for rule in rules).items()]
+        rows = [
+            (file, number, titles[file])
+            for file, number in Counter(rule.file for rule in rules).items()
+        ]
         if json_:
-            print_json([{"file": file, "rules": number, "title": title} for file, number, title in rows])
+            print_json(
+                [{"file": file, "rules": number, "title": title} for file, number, title in rows]
+            )
         else:
             print_table("", ("file", "rules", "title"), rows)
     elif json_:
@@ -67,7 +78,9 @@ def index(json_: AsJson = False) -> None:
     if json_:
         print_json({"rules": rules, "embedded": embedded})
     elif embedded is None:
-        say(f"Indexed {count(rules, 'rule')}. Routing uses keywords; the extra `semantic` adds meaning.")
+        say(
+            f"Indexed {count(rules, 'rule')}. Routing uses keywords; the extra `semantic` adds meaning."
+        )
     else:
         say(f"Indexed {count(rules, 'rule')}, and embedded {embedded:,} with {model}.")
 
@@ -79,10 +92,13 @@ def show(rule_id: RuleId, json_: AsJson = False) -> None:
     """
     index = Index(project.find())
     rule = listing.current(index, roots.one_rule(index, rule_id))
-    required_by = index.column("SELECT DISTINCT source FROM mentions WHERE target = ? ORDER BY 1", rule.id)
+    required_by = index.column(
+        "SELECT DISTINCT source FROM mentions WHERE target = ? ORDER BY 1", rule.id
+    )
     if json_:
         print_json(
-            render.listing_json(rule) | {"text": rule.text, "children": rule.children, "required_by": required_by}
+            render.listing_json(rule)
+            | {"text": rule.text, "children": rule.children, "required_by": required_by}
         )
         return
     print(render.rule_text(rule.but(file=f"{rule.file}:{rule.line}"), None, ()), end="\n\n")
@@ -98,7 +114,9 @@ def show(rule_id: RuleId, json_: AsJson = False) -> None:
 def why(
     rule_id: RuleId,
     more: Roots = None,
-    from_: Annotated[list[str] | None, Option("--from", metavar="ROOT", help="The roots to start from.")] = None,
+    from_: Annotated[
+        list[str] | None, Option("--from", metavar="ROOT", help="The roots to start from.")
+    ] = None,
     path: Paths = None,
     json_: AsJson = False,
 ) -> int:
@@ -112,11 +130,14 @@ def why(
     rule = listing.current(index, roots.one_rule(index, rule_id))
     if not (from_ or more or path):
         raise UsageError(
-            "say where the closure starts, with --from or --path", f"`cos impact {rule.id}` shows all that loads it"
+            "say where the closure starts, with --from or --path",
+            f"`cos impact {rule.id}` shows all that loads it",
         )
     starts = roots.resolve(index, [*(from_ or ()), *(more or ())])
     chain = lineage.why(
-        index, rule, Task(roots=tuple(starts), paths=tuple(roots.project_paths(index, path or (), os.getcwd())))
+        index,
+        rule,
+        Task(roots=tuple(starts), paths=tuple(roots.project_paths(index, path or (), os.getcwd()))),
     )
     if json_:
         print_json({"id": rule.id, "chain": chain})
@@ -128,8 +149,12 @@ def why(
 
 
 def impact(
-    rule_id: Annotated[str, Argument(metavar="ID", help="A rule's id.", autocompletion=rule_ids)] = "",
-    since: Annotated[str, Option(metavar="REF", help="Instead, show the closures that this branch changes.")] = "",
+    rule_id: Annotated[
+        str, Argument(metavar="ID", help="A rule's id.", autocompletion=rule_ids)
+    ] = "",
+    since: Annotated[
+        str, Option(metavar="REF", help="Instead, show the closures that this branch changes.")
+    ] = "",
     json_: AsJson = False,
 ) -> None:
     """Show what loads a rule, and what would drop out of those closures without it.
@@ -146,7 +171,9 @@ def impact(
     kinds = ("added", "removed", "changed")
     if since and rule_id:
         wanted = roots.bare(rule_id)
-        found["closures"] = [one for one in found["closures"] if any(wanted in one[kind] for kind in kinds)]
+        found["closures"] = [
+            one for one in found["closures"] if any(wanted in one[kind] for kind in kinds)
+        ]
     if json_:
         print_json(found)
     elif since:
@@ -155,7 +182,10 @@ def impact(
     else:
         print(f"Loaded directly by: {some(found['direct'], 20) or 'no rule'}")
         print(f"Loaded with no root by: {some(found['scopes'], 20) or 'nothing'}")
-        losses = [(some(one["roots"], 8), some(one["dropped"], 8), one["bytes"]) for one in found["closures"]]
+        losses = [
+            (some(one["roots"], 8), some(one["dropped"], 8), one["bytes"])
+            for one in found["closures"]
+        ]
         if losses:
             print_table("Without it", ("the closures of", "would lose", "bytes"), losses)
 
@@ -186,5 +216,9 @@ def graph(
     if json_ or format_ is GraphFormat.json:
         print_json(drawing.as_json(shown))
     else:
-        drawings = {"tree": drawing.tree(shown, starts), "mermaid": drawing.mermaid(shown), "dot": drawing.dot(shown)}
+        drawings = {
+            "tree": drawing.tree(shown, starts),
+            "mermaid": drawing.mermaid(shown),
+            "dot": drawing.dot(shown),
+        }
         print("\n".join(drawings[format_]))

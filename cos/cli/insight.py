@@ -59,11 +59,21 @@ def report(
     until: Until = "",
     consumer: Consumer = "",
     session: OneSession = "",
-    rule: Annotated[str, Option(metavar="ID", help="Only what concerns this rule.", autocompletion=rule_ids)] = "",
-    view: Annotated[tables.View | None, Option(case_sensitive=False, help="Only this table, in full.")] = None,
-    csv: Annotated[bool, Option("--csv", help="Print one table as CSV; by default the rules.")] = False,
-    html: Annotated[str, Option(metavar="FILE", help="Write one offline page with the lineage graph.")] = "",
-    share: Annotated[bool, Option("--share", help="With --html: only names, shape and counts.")] = False,
+    rule: Annotated[
+        str, Option(metavar="ID", help="Only what concerns this rule.", autocompletion=rule_ids)
+    ] = "",
+    view: Annotated[
+        tables.View | None, Option(case_sensitive=False, help="Only this table, in full.")
+    ] = None,
+    csv: Annotated[
+        bool, Option("--csv", help="Print one table as CSV; by default the rules.")
+    ] = False,
+    html: Annotated[
+        str, Option(metavar="FILE", help="Write one offline page with the lineage graph.")
+    ] = "",
+    share: Annotated[
+        bool, Option("--share", help="With --html: only names, shape and counts.")
+    ] = False,
     json_: AsJson = False,
 ) -> None:
     """Show who loaded and used which rules, and what to change.
@@ -77,14 +87,21 @@ def report(
     index = Index(project.find())
     gc.disable()  # A million rows make the collector look at them again and again.
     latest = 0 if view or csv or html or json_ else tables.SHOWN
-    data = build(index, Selection(since, until, consumer, session), rule and _rule_id(index, rule), latest)
+    data = build(
+        index, Selection(since, until, consumer, session), rule and _rule_id(index, rule), latest
+    )
     if html:
         from cos.insight.html import page
 
         if os.path.isdir(html) or not os.path.isdir(os.path.dirname(html) or "."):
-            raise UsageError(f"cannot write the page to {html}", "name a file in a folder that exists")
+            raise UsageError(
+                f"cannot write the page to {html}", "name a file in a folder that exists"
+            )
         write_raw(html, page(index, data, share))
-        say(f"Wrote {html}." + " It holds the rules' texts and the intents; --share leaves them out." * (not share))
+        say(
+            f"Wrote {html}."
+            + " It holds the rules' texts and the intents; --share leaves them out." * (not share)
+        )
     if json_:
         print_json(data)
     elif csv:
@@ -108,8 +125,12 @@ def _rule_id(index: Index, typed: str) -> str:
 
 
 def export(
-    output: Annotated[str, Option("--output", "-o", metavar="FILE", help="Write here, not to standard output.")] = "",
-    otlp: Annotated[str, Option(metavar="URL", help="Send to this OTLP/HTTP collector instead.")] = "",
+    output: Annotated[
+        str, Option("--output", "-o", metavar="FILE", help="Write here, not to standard output.")
+    ] = "",
+    otlp: Annotated[
+        str, Option(metavar="URL", help="Send to this OTLP/HTTP collector instead.")
+    ] = "",
     intents: Annotated[bool, Option("--intents", help="Include the intents.")] = False,
     targets: Annotated[bool, Option("--targets", help="Include the targets.")] = False,
     texts: Annotated[bool, Option("--texts", help="Include the rules' texts.")] = False,
@@ -125,17 +146,24 @@ def export(
     """
     from cos.insight import exchange
 
-    include = [one for one, asked in zip(exchange.Private, (intents, targets, texts), strict=True) if asked]
+    include = [
+        one for one, asked in zip(exchange.Private, (intents, targets, texts), strict=True) if asked
+    ]
     records = exchange.records(project.find(), Selection(since, until, consumer, session), include)
     if otlp:
         try:
             from cos.insight.otlp import send
         except ImportError:
-            raise CosError("--otlp needs the extra `otlp`", 'in a clone of cos: pip install ".[otlp]"') from None
+            raise CosError(
+                "--otlp needs the extra `otlp`", 'in a clone of cos: pip install ".[otlp]"'
+            ) from None
         _summarise({"sent": send(records, otlp)}, json_)
     elif output:
         with open(output, "w", encoding="utf-8") as file:
-            _summarise({"records": sum(bool(file.write(json.dumps(record) + "\n")) for record in records)}, json_)
+            _summarise(
+                {"records": sum(bool(file.write(json.dumps(record) + "\n")) for record in records)},
+                json_,
+            )
     elif json_:
         print_json(list(records))
     else:
@@ -143,7 +171,8 @@ def export(
 
 
 def import_(
-    files: Annotated[list[str], Argument(metavar="FILE...", help="From `cos export`.")], json_: AsJson = False
+    files: Annotated[list[str], Argument(metavar="FILE...", help="From `cos export`.")],
+    json_: AsJson = False,
 ) -> None:
     """Add other machines' history to the ledger. Importing twice changes nothing."""
     from cos.insight.exchange import import_files

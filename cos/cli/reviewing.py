@@ -19,7 +19,9 @@ from cos.terminal import CONTROLS, print_table, say
 
 def accept(here: Project, name: str, into: str, anchor: str, conflicts: str, when: str) -> str:
     with editing(here) as index:
-        rule = review.accept(index, candidates.resolve(here, name), review.Admission(into, anchor, conflicts, when))
+        rule = review.accept(
+            index, candidates.resolve(here, name), review.Admission(into, anchor, conflicts, when)
+        )
     return f"Added [#{rule.id}] [try] at {rule.file}:{rule.line}."
 
 
@@ -54,7 +56,9 @@ def show(here: Project) -> None:
     print_table("Candidates", ("name", "text", "evidence"), rows)
     if found["promotions"]:
         print_table(
-            "Ready for --promote", ("id", "targets"), [(one["id"], one["targets"]) for one in found["promotions"]]
+            "Ready for --promote",
+            ("id", "targets"),
+            [(one["id"], one["targets"]) for one in found["promotions"]],
         )
 
 
@@ -64,7 +68,10 @@ def converse(here: Project) -> None:
         while not _settled(here, candidate["name"]):
             pass
     for one in found["promotions"]:
-        if confirm(f"[#{one['id']}] was used for {one['targets']} targets. Mark it [tested]?", default=False):
+        if confirm(
+            f"[#{one['id']}] was used for {one['targets']} targets. Mark it [tested]?",
+            default=False,
+        ):
             say(promote(here, one["id"]))
     say("Nothing more to review.")
 
@@ -73,13 +80,17 @@ def _settled(here: Project, name: str) -> bool:
     try:
         candidate = candidates.load(here, name)
         alike = similar(Index(here), candidate.text)
-        shown = [f"{key.capitalize()}: {value}" for key, value in candidate.model_dump().items() if value]
+        shown = [
+            f"{key.capitalize()}: {value}" for key, value in candidate.model_dump().items() if value
+        ]
         shown += [f"Similar: [#{rule.id}] {rule.title}" for rule in alike]
         say("\n" + "\n".join(line.translate(CONTROLS) for line in "\n".join(shown).split("\n")))
         match prompt("(a)ccept, (e)dit, (r)eject or (s)kip", default="s").lower()[:1]:
             case "a":
                 into = prompt("Into which rule file", default=alike[0].file if alike else None)
-                conflicts = prompt("The id of a rule that says otherwise, if any", default=candidate.conflicts)
+                conflicts = prompt(
+                    "The id of a rule that says otherwise, if any", default=candidate.conflicts
+                )
                 when = prompt("That rule still holds when") if conflicts else ""
                 say(accept(here, name, into, "", conflicts, when))
             case "r":

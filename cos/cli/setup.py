@@ -12,7 +12,10 @@ from cos.setup.places import PROGRAMS, HostName, Scope
 from cos.terminal import can_ask, print_json, print_table, say
 
 Host = Annotated[HostName, Argument(metavar="HOST", case_sensitive=False, help=", ".join(HostName))]
-Where = Annotated[Scope, Option(case_sensitive=False, help="project: you, here. team: committed. user: everywhere.")]
+Where = Annotated[
+    Scope,
+    Option(case_sensitive=False, help="project: you, here. team: committed. user: everywhere."),
+]
 
 
 def init(json_: AsJson = False) -> None:
@@ -22,12 +25,21 @@ def init(json_: AsJson = False) -> None:
     written = initialise(project.find())
     if json_:
         print_json({"written": written})
-    say("\n".join(f"Wrote {name}" for name in written) or "This project has its cos.toml and its rules already.")
+    say(
+        "\n".join(f"Wrote {name}" for name in written)
+        or "This project has its cos.toml and its rules already."
+    )
     for host in HostName:
         interactive = can_ask() and not json_
-        if interactive and shutil.which(PROGRAMS[host]) and confirm(f"Install the hooks for {host}?", default=True):
+        if (
+            interactive
+            and shutil.which(PROGRAMS[host])
+            and confirm(f"Install the hooks for {host}?", default=True)
+        ):
             install(host)
-    say(f"`cos install HOST` raises the gate in {', '.join(HostName)}; `cos doctor` shows where it is up.")
+    say(
+        f"`cos install HOST` raises the gate in {', '.join(HostName)}; `cos doctor` shows where it is up."
+    )
 
 
 def install(host: Host, scope: Where = Scope.project, json_: AsJson = False) -> None:
@@ -40,14 +52,22 @@ def install(host: Host, scope: Where = Scope.project, json_: AsJson = False) -> 
 
 def uninstall(host: Host, scope: Where = Scope.project, json_: AsJson = False) -> None:
     """Take the cos hooks out of a host's settings."""
-    _show(installer.uninstall(project.find(), host, scope), "There were no cos hooks to remove.", json_)
+    _show(
+        installer.uninstall(project.find(), host, scope),
+        "There were no cos hooks to remove.",
+        json_,
+    )
 
 
 def _show(outcome: installer.Outcome, unchanged: str, as_json: bool) -> None:
     if as_json:
         print_json(vars(outcome))
     else:
-        say("\n".join([*([f"Changed {path}" for path in outcome.changed] or [unchanged]), *outcome.advice]))
+        say(
+            "\n".join(
+                [*([f"Changed {path}" for path in outcome.changed] or [unchanged]), *outcome.advice]
+            )
+        )
 
 
 def doctor(json_: AsJson = False) -> int:
@@ -58,7 +78,11 @@ def doctor(json_: AsJson = False) -> int:
     if json_:
         print_json({"findings": [vars(finding) for finding in findings]})
     else:
-        print_table("", ("", "check", "result", "detail", "fix"), [list(vars(one).values()) for one in findings])
+        print_table(
+            "",
+            ("", "check", "result", "detail", "fix"),
+            [list(vars(one).values()) for one in findings],
+        )
     return int(any(finding.result == "no" for finding in findings))
 
 

@@ -37,7 +37,9 @@ def claim(
             autocompletion=rule_ids,
         ),
     ],
-    minutes: Annotated[float, Option(min=0, max=100_000, metavar="N", help="The lease.", show_default="30")] = 0,
+    minutes: Annotated[
+        float, Option(min=0, max=100_000, metavar="N", help="The lease.", show_default="30")
+    ] = 0,
     session: Session = "",
     json_: AsJson = False,
 ) -> None:
@@ -49,7 +51,9 @@ def claim(
 
 
 def release(
-    what: Annotated[list[str] | None, Argument(metavar="GLOB-OR-ID", help="By default all.")] = None,
+    what: Annotated[
+        list[str] | None, Argument(metavar="GLOB-OR-ID", help="By default all.")
+    ] = None,
     session: Session = "",
     json_: AsJson = False,
 ) -> None:
@@ -58,9 +62,13 @@ def release(
 
 
 def slot(
-    path: Annotated[str, Argument(metavar="PATH", help="A path that another agent owns, or will.")] = "",
+    path: Annotated[
+        str, Argument(metavar="PATH", help="A path that another agent owns, or will.")
+    ] = "",
     note: Annotated[str, Argument(metavar="NOTE", help="What you need changed, and why.")] = "",
-    close: Annotated[int | None, Option(min=1, max=999_999_999, metavar="N", help="Close this slot instead.")] = None,
+    close: Annotated[
+        int | None, Option(min=1, max=999_999_999, metavar="N", help="Close this slot instead.")
+    ] = None,
     session: Session = "",
     json_: AsJson = False,
 ) -> None:
@@ -77,7 +85,9 @@ def slot(
 
 
 def site(
-    path: Annotated[str, Argument(metavar="PATH", help="Also show who last changed it, under which rules.")] = "",
+    path: Annotated[
+        str, Argument(metavar="PATH", help="Also show who last changed it, under which rules.")
+    ] = "",
     session: OneSession = "",
     json_: AsJson = False,
 ) -> None:
@@ -98,14 +108,18 @@ def site(
     ):
         if found[name]:
             print_table(
-                name.capitalize(), columns.split(), [[row[key] or "" for key in columns.split()] for row in found[name]]
+                name.capitalize(),
+                columns.split(),
+                [[row[key] or "" for key in columns.split()] for row in found[name]],
             )
     if last := found["last_change"]:
         print(
             f"{last['path']} was last changed {ago(last['at'])} by {last['consumer']} session {last['session']} "
             f"({last['kind']})."
         )
-        print(f"Target: {last['target'].translate(CONTROLS) or 'none'}\nRules: {some(last['rules'], 40) or 'none'}")
+        print(
+            f"Target: {last['target'].translate(CONTROLS) or 'none'}\nRules: {some(last['rules'], 40) or 'none'}"
+        )
     elif path:
         print(f"No session is known to have changed {path}.")
     elif not any(found.values()):
@@ -130,9 +144,12 @@ def _set_away(is_away: bool, session: str, as_json: bool) -> None:
     sessions = set_away(ledger, is_away, session) if ledger else []
     if session and not sessions:
         raise CosError(
-            f"no {'running' if is_away else 'unattended'} session starts with {session}", "`cos status` lists them"
+            f"no {'running' if is_away else 'unattended'} session starts with {session}",
+            "`cos status` lists them",
         )
     if as_json:
         print_json({"sessions": sessions})
     else:
-        say(f"{count(len(sessions), 'session')} now {'unattended' if is_away else 'attended again'}.")
+        say(
+            f"{count(len(sessions), 'session')} now {'unattended' if is_away else 'attended again'}."
+        )

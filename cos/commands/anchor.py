@@ -28,13 +28,23 @@ def anchor(
     roots: Roots = None,
     *,
     intent: Annotated[str, Option(metavar="TEXT", help="What the user wants.")] = "",
-    target: Annotated[str, Option(metavar="TEXT", help="What will be true when the work is done.")] = "",
+    target: Annotated[
+        str, Option(metavar="TEXT", help="What will be true when the work is done.")
+    ] = "",
     path: Paths = None,
-    add: Annotated[bool, Option("--add", help="Add to the present task; its target and approval stay.")] = False,
-    none: Annotated[bool, Option("--none", help="No root applies; `always` and path rules still load.")] = False,
+    add: Annotated[
+        bool, Option("--add", help="Add to the present task; its target and approval stay.")
+    ] = False,
+    none: Annotated[
+        bool, Option("--none", help="No root applies; `always` and path rules still load.")
+    ] = False,
     unattended: Unattended = False,
-    page: Annotated[int, Option(metavar="N", help="Print this page of the delivery.", show_default=False)] = 0,
-    consumer: Annotated[str, Option(metavar="NAME", help="Who reads the rules; by default the host.")] = "",
+    page: Annotated[
+        int, Option(metavar="N", help="Print this page of the delivery.", show_default=False)
+    ] = 0,
+    consumer: Annotated[
+        str, Option(metavar="NAME", help="Who reads the rules; by default the host.")
+    ] = "",
     session: Session = "",
     agent: Annotated[str, Option(hidden=True)] = "",
     pin: Annotated[str, Option(hidden=True)] = "",
@@ -49,10 +59,22 @@ def anchor(
 
     index = Index(project.find())
     who, state = caller.identify(index.project, consumer, session, agent)
-    if (page or pin) and not (json_ or dry_run) and paging.print_stored(index, state, pin, page or 1, roots or []):
+    if (
+        (page or pin)
+        and not (json_ or dry_run)
+        and paging.print_stored(index, state, pin, page or 1, roots or [])
+    ):
         return 0
     order = order_from(
-        index, os.getcwd(), roots, intent=intent, target=target, path=path, add=add, none=none, unattended=unattended
+        index,
+        os.getcwd(),
+        roots,
+        intent=intent,
+        target=target,
+        path=path,
+        add=add,
+        none=none,
+        unattended=unattended,
     )
     _warn_of_unread_files(index)
     if len(order.task.paths) < len(path or ()):
@@ -79,11 +101,18 @@ def order_from(index: Index, cwd: str, roots: list[str] | None = None, **options
     intent, target = (_stated(options.get(name, "")) for name in ("intent", "target"))
     paths = typed.project_paths(index, options.get("path") or (), cwd)
     if roots and options.get("none"):
-        raise UsageError("--none says that no root applies, but roots are given", "leave out one or the other")
+        raise UsageError(
+            "--none says that no root applies, but roots are given", "leave out one or the other"
+        )
     if not (roots or intent or options.get("path") or options.get("none") or options.get("add")):
-        raise UsageError("nothing to anchor on", "give a root (`cos list` shows them), --intent, --path or --none")
+        raise UsageError(
+            "nothing to anchor on",
+            "give a root (`cos list` shows them), --intent, --path or --none",
+        )
     unattended = bool(options.get("unattended")) or caller.is_unattended()
-    task = Task(intent, target, tuple(typed.resolve(index, roots or ())), tuple(paths), (), unattended)
+    task = Task(
+        intent, target, tuple(typed.resolve(index, roots or ())), tuple(paths), (), unattended
+    )
     if roots or not intent or options.get("none"):
         asked = tuple(root for root in map(typed.bare, roots or ()) if root in task.roots)
         return Order(task, bool(options.get("add")), asked=asked)

@@ -15,7 +15,9 @@ from cos.store.ledger import Ledger, LedgerError
 MANUAL = "manual"
 
 
-def identify(project: Project, consumer: str = "", session: str = "", agent: str = "") -> tuple[Who, Agent | None]:
+def identify(
+    project: Project, consumer: str = "", session: str = "", agent: str = ""
+) -> tuple[Who, Agent | None]:
     """From the options, else from the host's environment; with its state, if a hook has fired for it."""
     candidates = []
     for host in map(hosts.named, hosts.NAMES):
@@ -23,7 +25,9 @@ def identify(project: Project, consumer: str = "", session: str = "", agent: str
         if own and consumer in ("", host.name):
             thread = os.environ.get(host.agent_variable, "") if session in ("", own) else ""
             candidates.append(Who(host.name, session or own, agent or thread or session or own))
-    candidates = candidates or [Who(consumer or MANUAL, session or MANUAL, agent or session or MANUAL)]
+    candidates = candidates or [
+        Who(consumer or MANUAL, session or MANUAL, agent or session or MANUAL)
+    ]
     try:
         ledger = Ledger.existing(project) if candidates[0].consumer in hosts.NAMES else None
         known = [found for who in candidates if ledger and (found := agents.find(ledger, who))]
@@ -41,14 +45,19 @@ def is_unattended() -> bool:
 
 def agent_marks() -> list[str]:
     """Variables that only an agent's shell has."""
-    named = (name for host in map(hosts.named, hosts.NAMES) for name in (host.session_variable, host.agent_variable))
+    named = (
+        name
+        for host in map(hosts.named, hosts.NAMES)
+        for name in (host.session_variable, host.agent_variable)
+    )
     return ["CLAUDECODE", "PI_CODING_AGENT", "COS_ROUND", *filter(None, named)]
 
 
 def refuse_agents(command: str) -> None:
     if any(map(os.environ.get, agent_marks())):
         raise CosError(
-            f"`cos {command}` is for a person, and this is an agent's session", "run it in your own terminal"
+            f"`cos {command}` is for a person, and this is an agent's session",
+            "run it in your own terminal",
         )
 
 
@@ -58,5 +67,9 @@ def launcher(project: Project, cwd: str) -> str:
 
     folders = os.environ.get("PATH", "").split(os.pathsep)
     on_path = any(os.access(os.path.join(folder, "cos"), os.X_OK) for folder in folders)
-    cos = "cos" if on_path or os.path.basename(sys.argv[0]) != "cos" else quote(os.path.abspath(sys.argv[0]))
+    cos = (
+        "cos"
+        if on_path or os.path.basename(sys.argv[0]) != "cos"
+        else quote(os.path.abspath(sys.argv[0]))
+    )
     return cos if find(cwd).root == project.root else f"{cos} -C {quote(project.root)}"

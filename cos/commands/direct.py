@@ -8,7 +8,9 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-def read(command: Callable[..., int], words: Sequence[str]) -> tuple[list[Any], dict[str, Any]] | None:
+def read(
+    command: Callable[..., int], words: Sequence[str]
+) -> tuple[list[Any], dict[str, Any]] | None:
     """Arguments for `WORD... --name value --flag`. None leaves help and mistakes to typer.
 
     An option's default gives its type: False a flag, 0 a number, "" text and None a list.
@@ -30,7 +32,9 @@ def read(command: Callable[..., int], words: Sequence[str]) -> tuple[list[Any], 
             options[name] = True
             continue
         value = inline if equals else next(remaining, None)
-        if value is None or (defaults[name] == 0 and not (value.isascii() and value.isdigit() and len(value) < 19)):
+        if value is None or (
+            defaults[name] == 0 and not (value.isascii() and value.isdigit() and len(value) < 19)
+        ):
             return None
         if defaults[name] is None:
             options.setdefault(name, []).append(value)

@@ -26,7 +26,10 @@ def _propose(index: Index, who: Who, **fields: str) -> Json:
     from cos.authoring import candidates
 
     name = candidates.propose(index.project, candidates.Candidate(**fields, session=who.session))
-    return {"candidate": name, "message": f"Proposed {name}. It loads for nobody until a person runs `cos review`."}
+    return {
+        "candidate": name,
+        "message": f"Proposed {name}. It loads for nobody until a person runs `cos review`.",
+    }
 
 
 def _perform(name: str, index: Index, who: Who, arguments: Json) -> Json:
@@ -59,7 +62,12 @@ def run(
     except (OSError, LedgerError):
         if state is None:
             raise
-        signal = {"key": os.urandom(8).hex(), "session": who.session, "name": name, "arguments": arguments}
+        signal = {
+            "key": os.urandom(8).hex(),
+            "session": who.session,
+            "name": name,
+            "arguments": arguments,
+        }
         message = "This shell cannot write here. The cos hook will do it, and tell you the outcome with this result."
         outcome = {"message": message, "signal": SIGNAL + json.dumps(signal)}
     if as_json:
@@ -74,14 +82,28 @@ def take_up(index: Index, ledger: Ledger, who: Who, output: str) -> list[str]:
 
     told = []
     for line in output.split("\n"):
-        line = row_of(line.encode(errors="replace")).get("signal", "") if line.startswith("{") else line
-        signal = row_of(line[len(SIGNAL) :].encode(errors="replace")) if line.startswith(SIGNAL) else {}
+        line = (
+            row_of(line.encode(errors="replace")).get("signal", "")
+            if line.startswith("{")
+            else line
+        )
+        signal = (
+            row_of(line[len(SIGNAL) :].encode(errors="replace")) if line.startswith(SIGNAL) else {}
+        )
         if signal.get("session") != who.session:
             continue
         with ledger:
-            is_new = ledger.rows("INSERT OR IGNORE INTO errands VALUES (?, ?) RETURNING 1", signal["key"], time.time())
+            is_new = ledger.rows(
+                "INSERT OR IGNORE INTO errands VALUES (?, ?) RETURNING 1",
+                signal["key"],
+                time.time(),
+            )
         try:
-            told += [_perform(signal["name"], index, who, signal["arguments"])["message"]] if is_new else []
+            told += (
+                [_perform(signal["name"], index, who, signal["arguments"])["message"]]
+                if is_new
+                else []
+            )
         except CosError as error:
             told.append(f"`cos {signal['name']}` was refused: {error}")
     return [f"cos: {text}" for text in told]

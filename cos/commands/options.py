@@ -21,9 +21,15 @@ _ROOT = "A rule's id, `namespace:*`, or a rule file's name."
 
 AsJson = Annotated[bool, Option("--json", help="Print one JSON value.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Show the result, but write and record nothing.")]
-Paths = Annotated[list[str] | None, Option("--path", metavar="PATH", help="A file that the work will touch.")]
-Session = Annotated[str, Option("--session", metavar="ID", help="The session; by default the host's.")]
-OneSession = Annotated[str, Option(metavar="ID", help="Only this session; the start of its id is enough.")]
+Paths = Annotated[
+    list[str] | None, Option("--path", metavar="PATH", help="A file that the work will touch.")
+]
+Session = Annotated[
+    str, Option("--session", metavar="ID", help="The session; by default the host's.")
+]
+OneSession = Annotated[
+    str, Option(metavar="ID", help="Only this session; the start of its id is enough.")
+]
 Unattended = Annotated[bool, Option("--unattended", help="Withhold `[try]` and `[useful]` rules.")]
 RuleId = Annotated[str, Argument(metavar="ID", help="A rule's id.", autocompletion=rule_ids)]
 Roots = Annotated[list[str] | None, Argument(metavar="ROOT", help=_ROOT, autocompletion=rule_ids)]

@@ -18,11 +18,17 @@ _FOLLOWS = "The cos hook gives you the rules, in a message beside this result. R
 _HOOK_NAMES = "The cos hook names any page that you still need."
 
 
-def print_stored(index: Index, state: Agent | None, pin: str, number: int, roots: list[str]) -> bool:
+def print_stored(
+    index: Index, state: Agent | None, pin: str, number: int, roots: list[str]
+) -> bool:
     """Print a page of a delivery that is under way. False if the arguments must say what to print."""
     pending = gate.pending_of(state.gate) if state else None
     task = gate.task_of(state.gate) if state else None
-    if not pin and pending and (not roots or (task and set(typed.resolve(index, roots)) <= set(task.roots))):
+    if (
+        not pin
+        and pending
+        and (not roots or (task and set(typed.resolve(index, roots)) <= set(task.roots)))
+    ):
         pin = pending.pin
     if not pin or "-" in pin:
         return False
@@ -30,7 +36,9 @@ def print_stored(index: Index, state: Agent | None, pin: str, number: int, roots
         ledger = Ledger.existing(index.project)
         stored = agents.delivery(ledger, pin) if ledger else None
     except LedgerError as error:
-        raise CosError(f"cannot fetch the page: {error.message}", "run `cos anchor` with your roots again") from None
+        raise CosError(
+            f"cannot fetch the page: {error.message}", "run `cos anchor` with your roots again"
+        ) from None
     if stored is None:
         print(f"No delivery {pin} is under way: a later one has taken its place. {_HOOK_NAMES}")
     elif state and hosts.named(state.who.consumer).pushes:
@@ -51,15 +59,29 @@ def print_new(
     host, key = hosts.named(who.consumer), loads.new_key()
     after = gate.anchored(state.gate, order, Pending(key, ()), asks(index, state))
     ledger, pending = Ledger(index.project), gate.pending_of(state.gate)
-    held, former = agents.holdings(ledger, who), agents.delivery(ledger, pending.pin) if pending else None
+    held, former = (
+        agents.holdings(ledger, who),
+        agents.delivery(ledger, pending.pin) if pending else None,
+    )
     notes = former.owed_notes(pending.missing) if former and pending else ()
     load = plan.ordered(
-        index, key, who, order, after.task.but(unattended=after.task.unattended or state.is_alone), held
+        index,
+        key,
+        who,
+        order,
+        after.task.but(unattended=after.task.unattended or state.is_alone),
+        held,
     )
     signal = plan.signal(order, who.session)
     size = page_size(state)
-    delivery = plan.delivery(load, held, key, size, plan.page_command(cos, key), after.approved, signal, notes)
-    print(f"{pages.HEADER} {key} {signal}\n{_FOLLOWS}" if host.pushes else _numbered(delivery, number).text)
+    delivery = plan.delivery(
+        load, held, key, size, plan.page_command(cos, key), after.approved, signal, notes
+    )
+    print(
+        f"{pages.HEADER} {key} {signal}\n{_FOLLOWS}"
+        if host.pushes
+        else _numbered(delivery, number).text
+    )
     return load, delivery
 
 
@@ -73,16 +95,22 @@ def page_size(agent: Agent) -> int:
     from cos.hosts.base import UNLIMITED
 
     host = hosts.named(agent.who.consumer)
-    return agent.marks.page_size or (UNLIMITED if host.pushes else max(host.page_size(), pages.SMALLEST))
+    return agent.marks.page_size or (
+        UNLIMITED if host.pushes else max(host.page_size(), pages.SMALLEST)
+    )
 
 
-def _without_hooks(index: Index, who: Who, order: Order, cos: str, pin: str, number: int) -> loads.Load:
+def _without_hooks(
+    index: Index, who: Who, order: Order, cos: str, pin: str, number: int
+) -> loads.Load:
     """Nothing may have been stored, so each page's command repeats the order, with a checksum of the rules."""
     from shlex import join
     from zlib import crc32
 
     task = order.task
-    load = plan.ordered(index, loads.new_key(), who, order, gate.after_order(Raised(), order)[0], {})
+    load = plan.ordered(
+        index, loads.new_key(), who, order, gate.after_order(Raised(), order)[0], {}
+    )
     size = hosts.named(who.consumer if who.consumer in hosts.NAMES else hosts.NAMES[0]).page_size()
     own = f"{size}-{crc32(''.join(rule.hash for rule in load.rules).encode()):08x}"
     if pin and pin != own:
@@ -90,14 +118,24 @@ def _without_hooks(index: Index, who: Who, order: Order, cos: str, pin: str, num
         number = 1
     words = [*task.roots] or ["--none"]
     words += [word for path in task.paths for word in ("--path", index.project.path(path))]
-    words += [f"--{name}={value}" for name, value in (("intent", task.intent), ("target", task.target)) if value]
+    words += [
+        f"--{name}={value}"
+        for name, value in (("intent", task.intent), ("target", task.target))
+        if value
+    ]
     words += ["--unattended"] * task.unattended + ["--consumer", who.consumer]
     command = f"{cos} anchor {join(words)} --pin {own} --page"
-    print(_numbered(plan.delivery(load, {}, own, max(size, pages.SMALLEST), command, True), number).text)
+    print(
+        _numbered(
+            plan.delivery(load, {}, own, max(size, pages.SMALLEST), command, True), number
+        ).text
+    )
     return load
 
 
 def _numbered(delivery: Delivery, number: int) -> Page:
     if not 1 <= number <= len(delivery.pages):
-        raise UsageError(f"there is no page {number}: this delivery has {count(len(delivery.pages), 'page')}")
+        raise UsageError(
+            f"there is no page {number}: this delivery has {count(len(delivery.pages), 'page')}"
+        )
     return delivery.pages[number - 1]

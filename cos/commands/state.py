@@ -19,7 +19,11 @@ def perform(index: Index, who: Who, **fields: Any) -> dict[str, Any]:
     project, names, unattended = index.project, [state.CURRENT], caller.is_unattended()
     if who.session != caller.MANUAL:
         ledger = Ledger.existing(project)
-        known = agents.select(ledger, "session = ? AND agent = ?", who.session, who.agent) if ledger else []
+        known = (
+            agents.select(ledger, "session = ? AND agent = ?", who.session, who.agent)
+            if ledger
+            else []
+        )
         task = gate.task_of(known[0].gate) if known else None
         names.append(state.task_file(who.session, task.target if task else ""))
         # A person who names a session is not bound by that session's mode.
@@ -31,7 +35,9 @@ def perform(index: Index, who: Who, **fields: Any) -> dict[str, Any]:
                 updating.create(project)
             updating.update(project, names[-1], updating.Change(**fields), unattended)
     texts = {name: state.content(project, name) for name in names}
-    shown = "\n\n".join(f"{name}:\n{text}" if text else f"{name} says nothing yet." for name, text in texts.items())
+    shown = "\n\n".join(
+        f"{name}:\n{text}" if text else f"{name} says nothing yet." for name, text in texts.items()
+    )
     hint = "\nEdit it, or use `cos state --goal TEXT`." * (is_new and not texts[state.CURRENT])
     return {
         "files": [{"file": name, **updating.sections(text)} for name, text in texts.items()],

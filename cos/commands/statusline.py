@@ -31,7 +31,9 @@ def statusline() -> int:
         state = "cos: the gate is off"
     window = dig(payload, "context_window", "context_window_size")
     usage: Usage = usage_of(dig(payload, "context_window", "current_usage"))
-    usage = usage.but(window=window if isinstance(window, int) and window > 0 else settings.context_window)
+    usage = usage.but(
+        window=window if isinstance(window, int) and window > 0 else settings.context_window
+    )
     print(state, thresholds.bar(settings, usage, agent.marks.cycles if agent else 0))
     if agent and (task := gate.task_of(agent.gate)) and task.target:
         print(f"Target: {task.target[:150].translate(CONTROLS)}")

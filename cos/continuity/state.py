@@ -8,7 +8,12 @@ from zlib import crc32
 from cos.files import read_text
 from cos.project import Project
 
-CURRENT, DECISIONS, MAP, TASKS = "context/current.md", "context/decisions.md", "context/map.md", "context/tasks"
+CURRENT, DECISIONS, MAP, TASKS = (
+    "context/current.md",
+    "context/decisions.md",
+    "context/map.md",
+    "context/tasks",
+)
 OVERGROWN = 6_000  # Bytes. A state file must fit in a hook's reply, beside other text.
 
 

@@ -33,7 +33,10 @@ def amount(text: str, window: int) -> int:
 
 def marks(settings: Settings, window: int) -> list[int]:
     """A later threshold that the user has lowered pulls the earlier ones down with it."""
-    given = [min(amount(getattr(settings, f"context_{level}"), window), int(_CAP * window)) for level in LEVELS]
+    given = [
+        min(amount(getattr(settings, f"context_{level}"), window), int(_CAP * window))
+        for level in LEVELS
+    ]
     return [min(given[at:]) for at in range(len(given))]
 
 
@@ -44,18 +47,26 @@ def level(settings: Settings, usage: Usage) -> int:
 
 def prompt(settings: Settings, reached: int, self_compacts: bool) -> str:
     own: str = getattr(settings, f"context_{LEVELS[reached - 1]}_prompt")
-    advice = f"{_BY_TOOL[reached - 1]} {settings.context_compaction_prompt}" if self_compacts else _BY_STATE
+    advice = (
+        f"{_BY_TOOL[reached - 1]} {settings.context_compaction_prompt}"
+        if self_compacts
+        else _BY_STATE
+    )
     return own or f"{_LEADS[reached - 1]} {advice}"
 
 
 def bar(settings: Settings, usage: Usage, cycles: int) -> str:
     """Cached tokens are dark, uncached ones grey and free ones light; N, W and F mark the thresholds."""
-    cached, used = (min(_WIDTH, round(_WIDTH * number / usage.window)) for number in (usage.cached, usage.tokens))
+    cached, used = (
+        min(_WIDTH, round(_WIDTH * number / usage.window))
+        for number in (usage.cached, usage.tokens)
+    )
     cells = list(("█" * min(cached, used)).ljust(used, "▒").ljust(_WIDTH, "·"))
     for letter, mark in zip("NWF", marks(settings, usage.window), strict=True):
         cells[_WIDTH * mark // usage.window] = letter
     parts = (usage.cached, max(0, usage.tokens - usage.cached), max(0, usage.window - usage.tokens))
     figures = " ".join(
-        f"{number / 1000:.0f}k {name}" for number, name in zip(parts, ("cached", "uncached", "free"), strict=True)
+        f"{number / 1000:.0f}k {name}"
+        for number, name in zip(parts, ("cached", "uncached", "free"), strict=True)
     )
     return f"[{''.join(cells)}] {usage.tokens / usage.window:.0%} · {figures} · cycle {cycles + 1}"

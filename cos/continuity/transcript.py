@@ -25,15 +25,23 @@ def locate(project: Project, wanted: str) -> str:
         return wanted
     ledger = Ledger.existing(project)
     known = agents.select(ledger, "instr(agent, ?) = 1", wanted) if ledger else []
-    found = {os.path.realpath(agent.transcript) for agent in known if os.path.isfile(agent.transcript)}
+    found = {
+        os.path.realpath(agent.transcript) for agent in known if os.path.isfile(agent.transcript)
+    }
     for host in map(hosts.named, hosts.NAMES) if wanted and os.sep not in wanted else ():
-        pattern = os.path.join(glob.escape(host.user_folder()), host.transcripts.format(glob.escape(wanted)))
+        pattern = os.path.join(
+            glob.escape(host.user_folder()), host.transcripts.format(glob.escape(wanted))
+        )
         found.update(map(os.path.realpath, glob.glob(pattern)))
     if not found:
-        raise CosError(f"no file is called {wanted}, and no session's id starts so", "`cos report` lists sessions")
+        raise CosError(
+            f"no file is called {wanted}, and no session's id starts so",
+            "`cos report` lists sessions",
+        )
     if len(found) > 1:
         raise CosError(
-            f"several sessions start with {wanted}: {some(sorted(map(os.path.basename, found)))}", "give more of the id"
+            f"several sessions start with {wanted}: {some(sorted(map(os.path.basename, found)))}",
+            "give more of the id",
         )
     return found.pop()
 
@@ -43,10 +51,14 @@ def body(path: str, root: str, budget: int) -> dict[str, Any]:
     conversation = transcripts.read(path)
     base = root if within(conversation.cwd, root) else conversation.cwd
     paths = dict.fromkeys(one for _, one in conversation.changes)
-    changed = [masked(os.path.relpath(one, base) if base and within(one, base) else one) for one in paths]
+    changed = [
+        masked(os.path.relpath(one, base) if base and within(one, base) else one) for one in paths
+    ]
     room = budget * BYTES_PER_TOKEN - _FRAME if budget else 1 << 60
     listed = len(changed)
-    while (listing := sum(size_of(one) + 2 for one in changed[len(changed) - listed :])) > room // 4 and listed:
+    while (
+        listing := sum(size_of(one) + 2 for one in changed[len(changed) - listed :])
+    ) > room // 4 and listed:
         listed = listed * 3 // 4
     entries, dropped = _within(conversation, room - listing)
     if listed < len(changed):
@@ -57,7 +69,10 @@ def body(path: str, root: str, budget: int) -> dict[str, Any]:
         "changed": changed[len(changed) - listed :],
         "dropped": dropped,
     }
-    return found | {"tokens": tokens(size_of(as_text(found))), "source_tokens": tokens(conversation.source_bytes)}
+    return found | {
+        "tokens": tokens(size_of(as_text(found))),
+        "source_tokens": tokens(conversation.source_bytes),
+    }
 
 
 def _cost(entry: Entry) -> int:
@@ -67,7 +82,9 @@ def _cost(entry: Entry) -> int:
 def _within(conversation: Conversation, room: int) -> tuple[list[dict[str, str]], dict[str, int]]:
     """The agent's words go before the user's, the oldest layer first. The user's first and latest go last."""
     entries = conversation.entries
-    by_kind = {kind: [at for at, entry in enumerate(entries) if entry.kind == kind] for kind in _LABELS}
+    by_kind = {
+        kind: [at for at, entry in enumerate(entries) if entry.kind == kind] for kind in _LABELS
+    }
     ends = set(by_kind["user"][:1] + by_kind["user"][-1:])
     over, gone = sum(map(_cost, entries)) - room, set()
     dropped = {"agent": 0, "user": 0}
@@ -95,7 +112,13 @@ def _shortened(text: str, most: int) -> str:
 
 def as_text(found: dict[str, Any]) -> str:
     nouns = {"agent": "agent message", "user": "user message", "paths": "changed path"}
-    went = [count(number, nouns[kind]) for kind, number in found["dropped"].items() if number and kind in nouns]
+    went = [
+        count(number, nouns[kind])
+        for kind, number in found["dropped"].items()
+        if number and kind in nouns
+    ]
     parts = [f"Left out to fit the budget, oldest first: {', '.join(went)}."] if went else []
-    parts += [f"{_LABELS[entry['kind']]}\n{entry['text']}".rstrip("\n") for entry in found["entries"]]
+    parts += [
+        f"{_LABELS[entry['kind']]}\n{entry['text']}".rstrip("\n") for entry in found["entries"]
+    ]
     return "\n\n".join([*parts, f"[changed files]\n{', '.join(found['changed']) or 'none'}"])

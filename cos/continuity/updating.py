@@ -25,9 +25,7 @@ SECTIONS = {
 }
 _PERSONS_OWN = ("goal", "stop", "approval")
 _NEW_TASK = "# State of this task\n"
-_MAP = (
-    "# Map\n\n<!-- Where things are: one line for each, with its path in backticks. `cos check` finds dead paths. -->\n"
-)
+_MAP = "# Map\n\n<!-- Where things are: one line for each, with its path in backticks. `cos check` finds dead paths. -->\n"
 
 
 @dataclass(frozen=True)
@@ -41,7 +39,9 @@ class Change:
 
 
 def create(project: Project) -> None:
-    hints = "".join(f"\n## {title}\n<!-- {hint} -->\n" for title, hint, _ in SECTIONS.values() if hint)
+    hints = "".join(
+        f"\n## {title}\n<!-- {hint} -->\n" for title, hint, _ in SECTIONS.values() if hint
+    )
     for name, text in ((state.MAP, _MAP), (state.CURRENT, f"# Current state\n{hints}")):
         if not os.path.lexists(project.path(name)):
             write_text(project.inside(name), text)
@@ -49,9 +49,14 @@ def create(project: Project) -> None:
 
 def update(project: Project, name: str, change: Change, unattended: bool) -> None:
     if unattended and (fixed := [key for key in _PERSONS_OWN if key in change.values]):
-        raise CosError(f"an unattended agent cannot change its --{fixed[0]}", "leave a --question for the person")
+        raise CosError(
+            f"an unattended agent cannot change its --{fixed[0]}",
+            "leave a --question for the person",
+        )
     if change.replaces and not (change.decide and change.because):
-        raise UsageError("--replaces needs both the new decision (--decide) and the reason (--because)")
+        raise UsageError(
+            "--replaces needs both the new decision (--decide) and the reason (--because)"
+        )
     if name != state.CURRENT:
         project.prepare(project.inside(state.TASKS))
     text = _read(project, name, _NEW_TASK)
@@ -59,10 +64,15 @@ def update(project: Project, name: str, change: Change, unattended: bool) -> Non
         text = _with_body(text, key, _as_text(value).split("\n") if value.strip() else [])
     if change.replaces:
         text, old = _without_item(text, name, "decisions", change.replaces)
-        day, new, why = time.strftime("%Y-%m-%d"), _one_line(change.decide), _one_line(change.because)
+        day, new, why = (
+            time.strftime("%Y-%m-%d"),
+            _one_line(change.decide),
+            _one_line(change.because),
+        )
         history = _read(project, state.DECISIONS, "# Replaced decisions\n\n")
         write_text(
-            project.inside(state.DECISIONS), f"{history}- {day}: {old}\n  Replaced by: {new}\n  Because: {why}\n"
+            project.inside(state.DECISIONS),
+            f"{history}- {day}: {old}\n  Replaced by: {new}\n  Because: {why}\n",
         )
     if change.answered:
         text, _ = _without_item(text, name, "questions", change.answered)
@@ -73,7 +83,11 @@ def update(project: Project, name: str, change: Change, unattended: bool) -> Non
 
 
 def carry(project: Project, old: str, new: str, whole: bool) -> None:
-    values = {key: body for key, body in sections(_read(project, old, "")).items() if whole or key in _PERSONS_OWN}
+    values = {
+        key: body
+        for key, body in sections(_read(project, old, "")).items()
+        if whole or key in _PERSONS_OWN
+    }
     text = _read(project, new, _NEW_TASK)
     for key in filter(values.get, values):
         text = _with_body(text, key, values[key].split("\n"))
@@ -92,7 +106,9 @@ def _read(project: Project, name: str, new: str) -> str:
 
 def _as_text(value: str) -> str:
     """A value must not open a section, a fence or a comment of its own."""
-    return re.sub(r"(?m)^(\s*)(#|```|~~~|=+$|-+$)", r"\1\\\2", value.strip()).replace("<!--", "<\\!--")
+    return re.sub(r"(?m)^(\s*)(#|```|~~~|=+$|-+$)", r"\1\\\2", value.strip()).replace(
+        "<!--", "<\\!--"
+    )
 
 
 def _one_line(value: str) -> str:
@@ -104,14 +120,20 @@ def _span(text: str, key: str) -> tuple[int, int] | None:
     title, _, word = SECTIONS[key]
     exact = [one for one in found if one.title.lower().rstrip(":") == title.lower()]
     for section in exact or [one for one in found if one.level > 1 and word in one.title.lower()]:
-        later = (one.start for one in found if one.start > section.start and one.level <= section.level)
+        later = (
+            one.start for one in found if one.start > section.start and one.level <= section.level
+        )
         return section.body, next(later, found[-1].end)
     return None
 
 
 def _body(text: str, key: str) -> list[str]:
     span = _span(text, key)
-    body = re.sub(r"(?s)<!--.*?-->", "", "\n".join(text.split("\n")[slice(*span)])).strip() if span else ""
+    body = (
+        re.sub(r"(?s)<!--.*?-->", "", "\n".join(text.split("\n")[slice(*span)])).strip()
+        if span
+        else ""
+    )
     return body.split("\n") if body else []
 
 
@@ -126,9 +148,16 @@ def _without_item(text: str, name: str, key: str, words: str) -> tuple[str, str]
     items = re.split(r"\n(?=[-*+] |\d+[.)] )", "\n".join(_body(text, key)))
     found = [item for item in items if _one_line(words).lower() in " ".join(item.lower().split())]
     if len(found) != 1:
-        shared = "" if found or name == state.CURRENT else f"; those that hold for everyone stand in {state.CURRENT}"
+        shared = (
+            ""
+            if found or name == state.CURRENT
+            else f"; those that hold for everyone stand in {state.CURRENT}"
+        )
         raise CosError(
-            f"{len(found)} of the {key} in {name} hold the words: {words}", f"quote words of just one{shared}"
+            f"{len(found)} of the {key} in {name} hold the words: {words}",
+            f"quote words of just one{shared}",
         )
     rest = "\n".join(item for item in items if item is not found[0])
-    return _with_body(text, key, rest.split("\n") if rest else []), " ".join(found[0].lstrip("-*+ ").split())
+    return _with_body(text, key, rest.split("\n") if rest else []), " ".join(
+        found[0].lstrip("-*+ ").split()
+    )

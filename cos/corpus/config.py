@@ -29,7 +29,11 @@ Strings = Annotated[list[str], Listed]
 
 
 def _share(value: object) -> object:
-    return float(value.strip().removesuffix("%")) / 100 if isinstance(value, str) and "%" in value else value
+    return (
+        float(value.strip().removesuffix("%")) / 100
+        if isinstance(value, str) and "%" in value
+        else value
+    )
 
 
 class _Table(BaseModel):
@@ -45,7 +49,9 @@ class _Gate(_Table):
 
 def _warning(code: str) -> str:
     if code not in WARNINGS:
-        raise ValueError(f"{code} is not a warning that can be silenced; those are {', '.join(WARNINGS)}")
+        raise ValueError(
+            f"{code} is not a warning that can be silenced; those are {', '.join(WARNINGS)}"
+        )
     return code
 
 
@@ -67,7 +73,9 @@ class _Route(_Table):
 
 def _threshold(value: object) -> str:
     if not re.fullmatch(r"(?i)\s*(?=.*[1-9])(\d{1,9}(\.\d+)?\s*[%km]|\d{3,12})\s*", str(value)):
-        raise ValueError('write a share of the window or a number of tokens, such as "70%", "225k" or "1m"')
+        raise ValueError(
+            'write a share of the window or a number of tokens, such as "70%", "225k" or "1m"'
+        )
     return str(value)
 
 
@@ -99,14 +107,18 @@ def load(project: Project) -> Settings:
     """The project's settings over the user's. The user's `rules` name the personal corpus."""
     values = _read(user_config(), user_config())
     base = os.path.dirname(user_config())
-    personal = [os.path.realpath(os.path.join(base, os.path.expanduser(f))) for f in values.pop("rules", [])]
+    personal = [
+        os.path.realpath(os.path.join(base, os.path.expanduser(f))) for f in values.pop("rules", [])
+    ]
     own = _read(project.inside(CONFIG), CONFIG)
     if "rules" in own:
         own["rules"] = [_folder(project, folder) for folder in own["rules"]]
     for settings, folder in ((values, base), (own, project.root)):
         model = os.path.expanduser(settings.get("route_model", ""))
         if model.startswith((".", "/")) or (model and os.path.isdir(os.path.join(folder, model))):
-            settings["route_model"] = project.inside(model) if settings is own else os.path.join(folder, model)
+            settings["route_model"] = (
+                project.inside(model) if settings is own else os.path.join(folder, model)
+            )
     return Settings(**tuples({**values, **own, "personal": personal}))
 
 
@@ -136,7 +148,9 @@ def _read(path: str, name: str) -> dict[str, Any]:
         raise _explained(name, text, error) from None
     flat = {}
     for key, value in checked.model_dump(exclude_none=True).items():
-        flat.update({f"{key}_{k}": v for k, v in value.items()} if isinstance(value, dict) else {key: value})
+        flat.update(
+            {f"{key}_{k}": v for k, v in value.items()} if isinstance(value, dict) else {key: value}
+        )
     return flat
 
 
@@ -145,10 +159,14 @@ def _explained(name: str, text: str, error: ValidationError) -> CosError:
     keys = [key for key in fault["loc"] if isinstance(key, str)]
     place, key = f"{name}:{_line_of(text, keys)}", ".".join(keys)
     if fault["type"] != "extra_forbidden":
-        return CosError(f"{place}: {key}: {fault['msg'].removeprefix('Value error, ')}", "mend that value")
+        return CosError(
+            f"{place}: {key}: {fault['msg'].removeprefix('Value error, ')}", "mend that value"
+        )
     known = [setting.replace("_", ".", 1) for setting in Settings.names if setting != "personal"]
     near = get_close_matches(key.lower(), known, 1, 0.4)
-    return CosError(f"{place}: cos has no setting {key}", f"did you mean {near[0]}?" if near else "remove it")
+    return CosError(
+        f"{place}: cos has no setting {key}", f"did you mean {near[0]}?" if near else "remove it"
+    )
 
 
 def _line_of(text: str, keys: list[str]) -> int:

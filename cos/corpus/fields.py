@@ -10,7 +10,8 @@ from cos.record import Record
 
 NEAR_MISSES = {"path": "Paths", "glob": "Paths", "globs": "Paths", "command": "Commands"}
 FIELD = re.compile(
-    r" {0,3}(?:\*\*)?(paths?|globs?|commands?|when|otherwise|replaced[ -]+by)(?:\*\*)?[ \t]*:(?:\*\*(?=\s))?(.*)", re.I
+    r" {0,3}(?:\*\*)?(paths?|globs?|commands?|when|otherwise|replaced[ -]+by)(?:\*\*)?[ \t]*:(?:\*\*(?=\s))?(.*)",
+    re.I,
 )
 _ITEM = re.compile(r"\s*[-*+]\s+(`[^`]+`|\S+)\s*$")
 
@@ -28,7 +29,12 @@ class Field(Record):
             at % 2 or len(pieces) == 1 or re.search(r"(^|,)\s*[^\s,]*[*/][^\s,]*\s*(,|$)", text)
             for at, text in enumerate(pieces)
         ]
-        return [item for text, counts in zip(pieces, is_item, strict=True) if counts for item in globs.split(text)]
+        return [
+            item
+            for text, counts in zip(pieces, is_item, strict=True)
+            if counts
+            for item in globs.split(text)
+        ]
 
 
 def read(lines: list[str], start: int, end: int) -> list[Field]:
@@ -44,7 +50,11 @@ def read(lines: list[str], start: int, end: int) -> list[Field]:
             listing = not fields[-1].value
         elif listing and (item := _ITEM.match(line)):
             fields[-1] = fields[-1].but(value=f"{fields[-1].value}, {item[1]}".removeprefix(", "))
-        elif fields and lines[number - 1].strip() and (_wraps(fields[-1], line) or _field_follows(lines, number, end)):
+        elif (
+            fields
+            and lines[number - 1].strip()
+            and (_wraps(fields[-1], line) or _field_follows(lines, number, end))
+        ):
             is_list = fields[-1].name in ("paths", "commands")
             if not is_list or _wraps(fields[-1], line):
                 fields[-1] = fields[-1].but(
@@ -58,7 +68,11 @@ def read(lines: list[str], start: int, end: int) -> list[Field]:
 def _wraps(field: Field, line: str) -> bool:
     if not field.value or field.value.endswith(",") or line[0].isspace():
         return True
-    return field.name in ("when", "otherwise") and not field.value.endswith((".", "]")) and not line[0].isupper()
+    return (
+        field.name in ("when", "otherwise")
+        and not field.value.endswith((".", "]"))
+        and not line[0].isupper()
+    )
 
 
 def _field_follows(lines: list[str], number: int, end: int) -> bool:

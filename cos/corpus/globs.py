@@ -23,7 +23,11 @@ class Glob(Record):
     regex: str
 
     def matches(self, path: str) -> bool:
-        return path.startswith(self.folder) and path.endswith(self.suffix) and bool(re.match(self.regex, path))
+        return (
+            path.startswith(self.folder)
+            and path.endswith(self.suffix)
+            and bool(re.match(self.regex, path))
+        )
 
 
 def split(text: str) -> list[str]:
@@ -55,7 +59,9 @@ def alternatives(pattern: str) -> list[str]:
         raise ValueError(f"its braces give over {MAX_ALTERNATIVES} alternatives") from None
     # A folder such as `[id]` in a web framework's routes is also meant literally.
     expanded += [
-        re.sub(r"[\[\]]", r"\\\g<0>", one) for one in expanded if re.search(r"(^|/)\[+[.\w-]+\]+(/|\.\w+$)", one)
+        re.sub(r"[\[\]]", r"\\\g<0>", one)
+        for one in expanded
+        if re.search(r"(^|/)\[+[.\w-]+\]+(/|\.\w+$)", one)
     ]
     found = []
     for one in expanded:
@@ -75,14 +81,18 @@ def alternatives(pattern: str) -> list[str]:
 def compile_all(patterns: Iterable[str]) -> list[Glob]:
     """A pattern that starts with `!` takes its matches out of the others."""
     patterns = list(patterns)
-    excluded = [one for pattern in patterns if pattern.startswith("!") for one in alternatives(pattern[1:])]
+    excluded = [
+        one for pattern in patterns if pattern.startswith("!") for one in alternatives(pattern[1:])
+    ]
     unless = "".join(f"(?!{_regex(one)})" for one in excluded)
     compiled = []
     for pattern in patterns:
         for one in () if pattern.startswith("!") else alternatives(pattern):
             pieces = _MAGIC.split(one)
             folder = pieces[0][: pieces[0].rfind("/") + 1]
-            compiled.append(Glob(pattern, folder, pieces[-1].rpartition("/")[2], unless + _regex(one)))
+            compiled.append(
+                Glob(pattern, folder, pieces[-1].rpartition("/")[2], unless + _regex(one))
+            )
     return compiled
 
 

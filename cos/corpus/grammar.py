@@ -54,7 +54,9 @@ def _mark(found: re.Match[str]) -> Mark:
 
 def _mark_rule(state: StateInline, silent: bool) -> bool:
     # Silent calls look for the end of a link's text, and brackets in there belong to the link.
-    found = None if silent or state.linkLevel else _BRACKETS.match(state.src, state.pos, state.posMax)
+    found = (
+        None if silent or state.linkLevel else _BRACKETS.match(state.src, state.pos, state.posMax)
+    )
     if found is None:
         return False
     mark = _mark(found)
@@ -77,7 +79,11 @@ def _reference_rule(state: StateBlock, start: int, end: int, silent: bool) -> bo
 
 
 def _markdown() -> MarkdownIt:
-    markdown = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table").disable(["emphasis", "entity"])
+    markdown = (
+        MarkdownIt("commonmark", {"maxNesting": 100})
+        .enable("table")
+        .disable(["emphasis", "entity"])
+    )
     markdown.block.ruler.at("reference", _reference_rule)
     markdown.inline.ruler.before("link", "mark", _mark_rule)
     return markdown
@@ -120,7 +126,8 @@ class Document:
             return starts, [self._cells[id(token)]]
         lines = self.lines[span(token)[0] : span(token)[0] + len(parts)]
         return starts, [
-            line.find(part.strip()) - len(part) + len(part.lstrip()) for part, line in zip(parts, lines, strict=False)
+            line.find(part.strip()) - len(part) + len(part.lstrip())
+            for part, line in zip(parts, lines, strict=False)
         ]
 
     @cached_property

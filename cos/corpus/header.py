@@ -39,7 +39,9 @@ class Header(Record):
     always: bool = False
     description: str = ""
     paths_line: int = 0
-    faults: tuple[tuple[int, bool, str], ...] = ()  # Line within the body, whether it is an error, message.
+    faults: tuple[
+        tuple[int, bool, str], ...
+    ] = ()  # Line within the body, whether it is an error, message.
 
 
 def find(text: str) -> Block:
@@ -52,23 +54,32 @@ def find(text: str) -> Block:
         return Block()  # Prose between two horizontal rules.
     if re.search(_PROSE, found["body"]) and not re.search(_KNOWN_KEY, found["body"]):
         return Block()
-    return Block(found["body"], text.count("\n", 0, found.start("body")) + 1, found.end(), found["lead"])
+    return Block(
+        found["body"], text.count("\n", 0, found.start("body")) + 1, found.end(), found["lead"]
+    )
 
 
 def unclosed(text: str) -> bool:
-    return re.match(r"\s*---[ \t]*\n\s*[A-Za-z_][\w-]*[ \t]*:", text) is not None and not find(text).end
+    return (
+        re.match(r"\s*---[ \t]*\n\s*[A-Za-z_][\w-]*[ \t]*:", text) is not None
+        and not find(text).end
+    )
 
 
 def entries(body: str) -> list[Entry]:
     lines = body.split("\n")[:-1]
-    indent = next((len(line) - len(line.lstrip()) for line in lines if _KEY.match(line.lstrip())), 0)
+    indent = next(
+        (len(line) - len(line.lstrip()) for line in lines if _KEY.match(line.lstrip())), 0
+    )
     found: list[Entry] = []
     for number, line in enumerate(lines):
         line = line[indent:] if line[:indent].isspace() else line
         if key := _KEY.match(line):
             found.append(Entry(key[1].lower(), number, line + "\n", key[2]))
         elif found:
-            found[-1] = found[-1].but(text=f"{found[-1].text}{line}\n", raw=f"{found[-1].raw}\n{line}")
+            found[-1] = found[-1].but(
+                text=f"{found[-1].text}{line}\n", raw=f"{found[-1].raw}\n{line}"
+            )
         else:
             found.append(Entry("", number, line + "\n", ""))
     return found
@@ -80,7 +91,9 @@ def value(entry: Entry) -> object:
 
     raw = entry.raw.expandtabs(2)
     try:
-        if not re.search(r"(?:^|[\[,-])\s*[!&*{]", raw):  # These start globs here, never tags, aliases or maps.
+        if not re.search(
+            r"(?:^|[\[,-])\s*[!&*{]", raw
+        ):  # These start globs here, never tags, aliases or maps.
             return yaml.load(f"key: {raw}", yaml.BaseLoader)["key"]
     except (yaml.YAMLError, RecursionError):
         pass
@@ -114,16 +127,22 @@ def read(body: str) -> Header:
     for entry in entries(body):
         if entry.key in ("path", "glob", "alway", "allways"):
             meant = "always" if entry.key.startswith("a") else "paths"
-            faults.append((entry.line, False, f"cos does not read `{entry.key}`; did you mean `{meant}`?"))
+            faults.append(
+                (entry.line, False, f"cos does not read `{entry.key}`; did you mean `{meant}`?")
+            )
         if not entry.key and entry.text.lstrip().startswith("{") and entry.text.strip() != "{}":
-            faults.append((entry.line, True, "cos reads one `key: value` per line, not a {...} mapping"))
+            faults.append(
+                (entry.line, True, "cos reads one `key: value` per line, not a {...} mapping")
+            )
         if entry.key not in kinds:
             continue
         try:
             if entry.key in values:
                 raise ValueError("the key is given twice")
             given = patterns(value(entry)) if entry.key == "paths" else value(entry)
-            values["paths_line"] = entry.line if entry.key == "paths" else values.get("paths_line", 0)
+            values["paths_line"] = (
+                entry.line if entry.key == "paths" else values.get("paths_line", 0)
+            )
             if given:
                 values[entry.key] = TypeAdapter(kinds[entry.key]).validate_python(given)
         except ValidationError as error:

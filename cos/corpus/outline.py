@@ -39,14 +39,18 @@ def outline(text: str) -> Outline:
     block = header.find(text)
     document = Document("\n" * text.count("\n", 0, block.end) + text[block.end :])
     tokens = document.tokens
-    opens = [at for at, token in enumerate(tokens) if token.type == "heading_open" and token.level == 0]
+    opens = [
+        at for at, token in enumerate(tokens) if token.type == "heading_open" and token.level == 0
+    ]
     ends = [*(span(tokens[at])[0] for at in opens), len(document.lines)]
     stops = [*opens, len(tokens)]
     sections = [Section(0, 0, 0, ends[0], None, [], tokens[: stops[0]])]
     for at, stop, end in zip(opens, stops[1:], ends[1:], strict=True):
         heading, (start, body) = tokens[at + 1], span(tokens[at])
         marks = document.marks(heading.content)
-        sections.append(Section(int(tokens[at].tag[1]), start, body, end, heading, marks, tokens[at + 3 : stop]))
+        sections.append(
+            Section(int(tokens[at].tag[1]), start, body, end, heading, marks, tokens[at + 3 : stop])
+        )
     return Outline(block, document, sections)
 
 

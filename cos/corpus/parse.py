@@ -58,7 +58,9 @@ class _Draft:
         self.replaced_by = ""
 
 
-def parse(file: str, text: str, read_header: Callable[[str], header.Header] = header.read) -> Compiled:
+def parse(
+    file: str, text: str, read_header: Callable[[str], header.Header] = header.read
+) -> Compiled:
     """`text` has plain line ends and no BOM."""
     return _Parser(file, text, read_header).run()
 
@@ -66,9 +68,13 @@ def parse(file: str, text: str, read_header: Callable[[str], header.Header] = he
 def prose(tokens: list[Token]) -> Iterator[tuple[int, Token]]:
     """The blocks in which brackets can count, each with its position."""
     for at, token in enumerate(tokens):
-        if token.type == "inline" or (token.type == "html_block" and not _VERBATIM_HTML.match(token.content)):
+        if token.type == "inline" or (
+            token.type == "html_block" and not _VERBATIM_HTML.match(token.content)
+        ):
             content = token.content
-            if "[" in content and not (content.lstrip().startswith("<!--") and "-->" not in content):
+            if "[" in content and not (
+                content.lstrip().startswith("<!--") and "-->" not in content
+            ):
                 yield at, token
 
 
@@ -88,9 +94,13 @@ class _Parser:
         self.out = Compiled([], [], [], [], [], [], [], self.header.description)
         for line, is_error, message in self.header.faults:
             severity: Severity = "error" if is_error else "warning"
-            self.problem("bad-front-matter", severity, block.line + line - 1, message, "mend that line")
+            self.problem(
+                "bad-front-matter", severity, block.line + line - 1, message, "mend that line"
+            )
         if header.unclosed(text):
-            self.problem("bad-front-matter", "error", 0, "the front matter never ends", "close it with ---")
+            self.problem(
+                "bad-front-matter", "error", 0, "the front matter never ends", "close it with ---"
+            )
 
     def problem(
         self,
@@ -102,11 +112,15 @@ class _Parser:
         column: int = 0,
         rule: str = "",
     ) -> None:
-        self.out.problems.append(Problem(code, severity, self.file, line + 1, message, remedy, column + 1, rule))
+        self.out.problems.append(
+            Problem(code, severity, self.file, line + 1, message, remedy, column + 1, rule)
+        )
 
     def run(self) -> Compiled:
         drafts: list[_Draft] = []
-        around: list[tuple[Section, _Draft | None]] = []  # Open headings, each with the rule that owns it.
+        around: list[
+            tuple[Section, _Draft | None]
+        ] = []  # Open headings, each with the rule that owns it.
         for section in self.outline.sections:
             while around and not 0 < around[-1][0].level < section.level:
                 around.pop()
@@ -132,47 +146,72 @@ class _Parser:
             assert section.heading
             if mark.kind == "tag" and not anchors:
                 message = f"[{mark.value}] counts only on a heading that has an anchor"
-                self.problem("mistyped-tag", "warning", section.start, message, "give the heading one")
+                self.problem(
+                    "mistyped-tag", "warning", section.start, message, "give the heading one"
+                )
             if mark.kind == "malformed":
                 message, remedy = f"[{mark.value}] is not an anchor", _ANCHOR_FORM
             elif mark.kind == "words" and is_id(mark.value) and not anchors:
                 message, remedy = f"[{mark.value}] lacks its #", f"write [#{mark.value}]"
             elif mark.kind == "anchor" and mark is not anchors[0]:
-                message, remedy = "a heading takes one anchor", f"move [#{mark.value}] into the rule's text"
+                message, remedy = (
+                    "a heading takes one anchor",
+                    f"move [#{mark.value}] into the rule's text",
+                )
             else:
                 continue
             line, column = self.document.place(section.heading, mark)
             self.problem("malformed-anchor", "error", line, message, remedy, column, section.anchor)
-        if section.heading and not section.marks and re.search(r"(?<![\\`])\[#[^\]`]*$", section.heading.content):
-            self.problem("malformed-anchor", "error", section.start, "the anchor has no closing ]", _ANCHOR_FORM)
+        if (
+            section.heading
+            and not section.marks
+            and re.search(r"(?<![\\`])\[#[^\]`]*$", section.heading.content)
+        ):
+            self.problem(
+                "malformed-anchor",
+                "error",
+                section.start,
+                "the anchor has no closing ]",
+                _ANCHOR_FORM,
+            )
 
     def open_rule(self, section: Section, parent: _Draft | None, trail: tuple[str, ...]) -> _Draft:
         assert section.heading
         draft = _Draft(section, parent, trail)
-        draft.tags = self.tags(section.heading, section.marks, parent.tags if parent else (), draft.id)
+        draft.tags = self.tags(
+            section.heading, section.marks, parent.tags if parent else (), draft.id
+        )
         if parent:
             parent.children.append(draft.id)
         else:
-            self.govern(draft.id, self.outline.block.line - 1 + self.header.paths_line, self.header.paths)
+            self.govern(
+                draft.id, self.outline.block.line - 1 + self.header.paths_line, self.header.paths
+            )
             if self.header.always:
                 self.out.always.append(draft.id)
         self.read_fields(draft, fields.read(self.document.lines, section.body, section.end))
         return draft
 
-    def tags(self, token: Token, marks: list[Mark], inherited: tuple[str, ...], rule: str) -> tuple[str, ...]:
+    def tags(
+        self, token: Token, marks: list[Mark], inherited: tuple[str, ...], rule: str
+    ) -> tuple[str, ...]:
         """Evidence and force, each from the marks or else inherited."""
         for mark in marks:
             if mark.kind == "words" and (meant := _tags_meant(mark.value)):
                 line, column = self.document.place(token, mark)
                 message = f"[{mark.value}] is not a tag"
-                self.problem("mistyped-tag", "warning", line, message, f"write {meant}", column, rule)
+                self.problem(
+                    "mistyped-tag", "warning", line, message, f"write {meant}", column, rule
+                )
         own = [mark.value for mark in marks if mark.kind == "tag"]
         in_force: list[str] = []
         for axis in (EVIDENCE, FORCE):
             given = [tag for tag in axis if tag in own]
             if len(given) > 1:
                 message = f"[{given[0]}] and [{given[1]}] exclude each other"
-                self.problem("conflicting-tags", "error", span(token)[0], message, "keep one", rule=rule)
+                self.problem(
+                    "conflicting-tags", "error", span(token)[0], message, "keep one", rule=rule
+                )
             in_force += given[-1:] or [tag for tag in axis if tag in inherited]
         return tuple(in_force)
 
@@ -183,14 +222,23 @@ class _Parser:
                 globs.alternatives(pattern.removeprefix("!"))
                 usable.append(pattern)
             except ValueError as error:
-                self.problem("bad-glob", "error", line, f"`{pattern}`: {error}", "mend the glob", rule=rule)
+                self.problem(
+                    "bad-glob", "error", line, f"`{pattern}`: {error}", "mend the glob", rule=rule
+                )
         self.out.globs.extend((rule, line + 1, glob) for glob in globs.compile_all(usable))
 
     def read_fields(self, draft: _Draft, found: list[fields.Field]) -> None:
         lines = {field.name: field.line for field in found}
         if "otherwise" in lines and "when" not in lines:
             message, remedy = "`Otherwise:` has no `When:`", "say on which ground the rule holds"
-            self.problem("otherwise-without-when", "warning", lines["otherwise"], message, remedy, rule=draft.id)
+            self.problem(
+                "otherwise-without-when",
+                "warning",
+                lines["otherwise"],
+                message,
+                remedy,
+                rule=draft.id,
+            )
         for field in found:
             if field.name == "paths":
                 self.govern(draft.id, field.line, field.items)
@@ -199,13 +247,24 @@ class _Parser:
             elif field.name in fields.NEAR_MISSES:
                 remedy = f"write `{fields.NEAR_MISSES[field.name]}:` if the rule is to govern this"
                 message = f"`{field.name.capitalize()}:` is not a field"
-                self.problem("mistyped-field", "warning", field.line, message, remedy, rule=draft.id)
+                self.problem(
+                    "mistyped-field", "warning", field.line, message, remedy, rule=draft.id
+                )
             elif field.name == "replaced by":
                 marks = self.document.marks(field.value)
-                draft.replaced_by = next((mark.value for mark in marks if mark.kind == "anchor"), "")
+                draft.replaced_by = next(
+                    (mark.value for mark in marks if mark.kind == "anchor"), ""
+                )
                 if not draft.replaced_by:
                     message = "`Replaced by:` names no anchor"
-                    self.problem("malformed-anchor", "error", field.line, message, _ANCHOR_FORM, rule=draft.id)
+                    self.problem(
+                        "malformed-anchor",
+                        "error",
+                        field.line,
+                        message,
+                        _ANCHOR_FORM,
+                        rule=draft.id,
+                    )
             else:
                 draft.conditions.append(f"{draft.id} {field.name.capitalize()}: {field.value}")
 
@@ -213,7 +272,9 @@ class _Parser:
         tokens = section.tokens
         for at, token in prose(tokens):
             opens_item = (
-                at > 1 and tokens[at - 2].type == "list_item_open" and token.content.lstrip("*_").startswith("[")
+                at > 1
+                and tokens[at - 2].type == "list_item_open"
+                and token.content.lstrip("*_").startswith("[")
             )
             if not (opens_item or "#" in token.content):
                 continue
@@ -240,7 +301,14 @@ class _Parser:
             draft.withheld_to = max(draft.withheld_to, span(item)[1])
         elif tags == FIRM and (withheld_when_unattended(draft.tags) or line < draft.withheld_to):
             message = "unattended runs lose this tested and required claim with the text around it"
-            self.problem("withheld-claim", "warning", line, message, "make it a rule of its own", rule=draft.id)
+            self.problem(
+                "withheld-claim",
+                "warning",
+                line,
+                message,
+                "make it a rule of its own",
+                rule=draft.id,
+            )
 
     def read_reference(self, draft: _Draft, token: Token, mark: Mark, in_heading: bool) -> None:
         line, column = self.document.place(token, mark)
@@ -248,9 +316,16 @@ class _Parser:
         if mark.kind == "malformed":
             message, remedy = f"[{mark.value}] is not an anchor", _ANCHOR_FORM
         elif in_heading:
-            severity, message, remedy = "warning", "a heading in a list or quote is no rule", "move it out"
+            severity, message, remedy = (
+                "warning",
+                "a heading in a list or quote is no rule",
+                "move it out",
+            )
         elif re.match(r"#{2,6}[^#\s]|#{1,6}\xa0", self.document.lines[line]):
-            message, remedy = "this line is no heading, so it starts no rule", "put a plain space after the #s"
+            message, remedy = (
+                "this line is no heading, so it starts no rule",
+                "put a plain space after the #s",
+            )
         else:
             draft.references.append(Reference(draft.id, mark.value, line + 1, column + 1))
             return
@@ -260,7 +335,9 @@ class _Parser:
         for token in section.tokens:
             if token.map and re.sub(r"(?s)<!--.*?-->", "", token.content).strip():
                 remedy = "put it under a heading with an anchor, or no agent will get it"
-                self.problem("orphan-text", "warning", token.map[0], "this text belongs to no rule", remedy)
+                self.problem(
+                    "orphan-text", "warning", token.map[0], "this text belongs to no rule", remedy
+                )
                 return
 
     def check_ending(self) -> None:
@@ -270,8 +347,16 @@ class _Parser:
             return
         start, end = span(last)
         open_fence = last.type == "fence" and len(last.content.splitlines()) >= end - start - 1
-        if open_fence or (last.type == "html_block" and last.content.count("<!--") > last.content.count("-->")):
-            self.problem("unclosed-block", "error", start, "this block never ends and hides rules", "close it")
+        if open_fence or (
+            last.type == "html_block" and last.content.count("<!--") > last.content.count("-->")
+        ):
+            self.problem(
+                "unclosed-block",
+                "error",
+                start,
+                "this block never ends and hides rules",
+                "close it",
+            )
 
     def finish(self, draft: _Draft) -> None:
         self.out.references.extend(draft.references)
@@ -282,7 +367,9 @@ class _Parser:
     def rule(self, draft: _Draft, without: list[range]) -> Rule:
         gone = {line for claim in without for line in claim}
         text = trimmed([self.document.lines[line] for line in draft.lines if line not in gone])
-        targets = (reference.target for reference in draft.references if reference.line - 1 not in gone)
+        targets = (
+            reference.target for reference in draft.references if reference.line - 1 not in gone
+        )
         title = draft.section.title
         return Rule(
             id=draft.id,
@@ -314,5 +401,8 @@ def _tags_meant(words: str) -> str:
         return ""
     from difflib import get_close_matches
 
-    near = [get_close_matches(word, TAGS, 1, 0.75) for word in re.split(r"[\s,/|]+", words.strip().lower())]
+    near = [
+        get_close_matches(word, TAGS, 1, 0.75)
+        for word in re.split(r"[\s,/|]+", words.strip().lower())
+    ]
     return " ".join(f"[{match[0]}]" for match in near) if all(near) else ""

@@ -85,7 +85,9 @@ class Host(ABC):
         """The hook context that a new subagent took over from its parent."""
         return ""
 
-    def surviving(self, event: Event, turns: Collection[str], landmark: str) -> tuple[set[str], str]:
+    def surviving(
+        self, event: Event, turns: Collection[str], landmark: str
+    ) -> tuple[set[str], str]:
         """Those of `turns` that no rewind has dropped, and a landmark at which the next search can stop."""
         return set(turns), landmark
 
@@ -133,5 +135,7 @@ def event_of(payload: Json, what: What, turn: str) -> Event:
 def text_of(content: object) -> str:
     """The text in a string or in a list of content blocks."""
     if isinstance(content, list):
-        return "\n".join(text for block in content if isinstance(text := dig(block, "text"), str) and text)
+        return "\n".join(
+            text for block in content if isinstance(text := dig(block, "text"), str) and text
+        )
     return content if isinstance(content, str) else ""

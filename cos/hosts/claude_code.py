@@ -19,7 +19,12 @@ if TYPE_CHECKING:
 
     _Found = TypeVar("_Found")
 
-EDIT_TOOLS = {"Write": "file_path", "Edit": "file_path", "MultiEdit": "file_path", "NotebookEdit": "notebook_path"}
+EDIT_TOOLS = {
+    "Write": "file_path",
+    "Edit": "file_path",
+    "MultiEdit": "file_path",
+    "NotebookEdit": "notebook_path",
+}
 _LAG = 0.4  # Seconds to wait for the transcript, whose rows appear 50 to 80 ms late.
 
 
@@ -39,7 +44,9 @@ class ClaudeCode(Host):
             return None
         event = event_of(payload, what, "prompt_id")
         if event.agent != event.session and event.transcript:
-            own = os.path.join(event.transcript.removesuffix(".jsonl"), "subagents", f"agent-{event.agent}.jsonl")
+            own = os.path.join(
+                event.transcript.removesuffix(".jsonl"), "subagents", f"agent-{event.agent}.jsonl"
+            )
             return event.but(transcript=own)
         return event
 
@@ -58,7 +65,10 @@ class ClaudeCode(Host):
             row = log.row_of(line) if b'"usage"' in line or b'"compact_boundary"' in line else {}
             if at < offset or row.get("subtype") == "compact_boundary":
                 break
-            if row.get("type") == "assistant" and (usage := usage_of(log.dig(row, "message", "usage"))).tokens:
+            if (
+                row.get("type") == "assistant"
+                and (usage := usage_of(log.dig(row, "message", "usage"))).tokens
+            ):
                 return usage
         return Usage()
 
@@ -67,8 +77,16 @@ class ClaudeCode(Host):
 
     def spent(self, transcript: str) -> int:
         # One message is a row for each of its blocks, all with the same figures.
-        messages = (log.row_of(line).get("message") for _, line in log.forward(transcript) if b'"usage"' in line)
-        return sum({str(log.dig(one, "id")): usage_of(log.dig(one, "usage")).tokens for one in messages}.values())
+        messages = (
+            log.row_of(line).get("message")
+            for _, line in log.forward(transcript)
+            if b'"usage"' in line
+        )
+        return sum(
+            {
+                str(log.dig(one, "id")): usage_of(log.dig(one, "usage")).tokens for one in messages
+            }.values()
+        )
 
     def said(self, line: bytes) -> str:
         row = log.row_of(line) if b'"assistant"' in line and b'"text"' in line else {}
@@ -77,20 +95,31 @@ class ClaudeCode(Host):
     def joined_turn(self, event: Event, turn: str) -> bool:
         if event.turn != turn:
             return False
-        rows = (log.row_of(line) for _, line in log.backward(event.transcript, most=log.TAIL) if b'"promptId"' in line)
+        rows = (
+            log.row_of(line)
+            for _, line in log.backward(event.transcript, most=log.TAIL)
+            if b'"promptId"' in line
+        )
         return next(rows, {}).get("promptId") == turn
 
     def was_scheduled(self, event: Event, turn: str) -> bool:
         rows = _awaited(event, lambda: _prompt_rows(event.transcript, turn)) or ()
         return any(row.get("turnOrigin") == "scheduled" for row in rows)
 
-    def surviving(self, event: Event, turns: Collection[str], landmark: str) -> tuple[set[str], str]:
-        return _awaited(event, lambda: _ancestors(event, set(turns), landmark)) or (set(turns), landmark)
+    def surviving(
+        self, event: Event, turns: Collection[str], landmark: str
+    ) -> tuple[set[str], str]:
+        return _awaited(event, lambda: _ancestors(event, set(turns), landmark)) or (
+            set(turns),
+            landmark,
+        )
 
 
 def _awaited(event: Event, look: Callable[[], _Found]) -> _Found | None:
     deadline = time.monotonic() + _LAG
-    while event.agent == event.session and log.size(event.transcript) and time.monotonic() < deadline:
+    while (
+        event.agent == event.session and log.size(event.transcript) and time.monotonic() < deadline
+    ):
         if found := look():
             return found
         time.sleep(0.03)
@@ -111,7 +140,12 @@ def _prompt_rows(transcript: str, turn: str) -> list[Json]:
 
 
 def usage_of(figures: object) -> Usage:
-    names = ("cache_read_input_tokens", "cache_creation_input_tokens", "input_tokens", "output_tokens")
+    names = (
+        "cache_read_input_tokens",
+        "cache_creation_input_tokens",
+        "input_tokens",
+        "output_tokens",
+    )
     numbers = [log.number(figures, name) for name in names]
     return Usage(sum(numbers), numbers[0])
 
@@ -130,10 +164,14 @@ def _what(payload: Json) -> What | None:
         case "SubagentStart":
             return Start("subagent")
         case "UserPromptSubmit":
-            return Prompt(payload["prompt"], not payload["prompt"].lstrip().startswith("<task-notification>"))
+            return Prompt(
+                payload["prompt"], not payload["prompt"].lstrip().startswith("<task-notification>")
+            )
         case "Stop":
             return Stop(payload.get("last_assistant_message") or "")
-        case "SubagentStop" if payload.get("agent_type") != "":  # The one without a type wrote a summary.
+        case "SubagentStop" if (
+            payload.get("agent_type") != ""
+        ):  # The one without a type wrote a summary.
             return Stop(payload.get("last_assistant_message") or "")
         case "SessionEnd":
             return End()
@@ -155,7 +193,9 @@ def _ancestors(event: Event, turns: set[str], landmark: str) -> tuple[set[str], 
         if (parent or event.turn).encode() not in line:
             continue
         row = log.row_of(line)
-        if "uuid" not in row or (row["uuid"] != parent if newest else row.get("promptId") != event.turn):
+        if "uuid" not in row or (
+            row["uuid"] != parent if newest else row.get("promptId") != event.turn
+        ):
             continue
         newest = newest or row["uuid"]
         vouched, _, older = landmark.partition(" ")

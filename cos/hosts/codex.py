@@ -36,21 +36,37 @@ class Codex(Host):
         return 9_000  # A model that Codex does not know gets 10,000 bytes of a command's output.
 
     def attended(self, event: Event) -> bool:
-        return log.dig(_turn_start(event.transcript)[1], "payload", "turn_attribution", "turn_trigger") == "user"
+        return (
+            log.dig(_turn_start(event.transcript)[1], "payload", "turn_attribution", "turn_trigger")
+            == "user"
+        )
 
     def usage(self, event: Event, offset: int) -> Usage:
         for at, line in log.backward(event.transcript, most=log.TAIL):
             if at < offset:
                 break
-            if b'"token_count"' in line[:_HEAD] and (info := log.dig(log.row_of(line), "payload", "info")):
+            if b'"token_count"' in line[:_HEAD] and (
+                info := log.dig(log.row_of(line), "payload", "info")
+            ):
                 last = log.dig(info, "last_token_usage")
                 window = log.number(info, "model_context_window")
-                return Usage(log.number(last, "total_tokens"), log.number(last, "cached_input_tokens"), window)
+                return Usage(
+                    log.number(last, "total_tokens"),
+                    log.number(last, "cached_input_tokens"),
+                    window,
+                )
         return Usage()
 
     def spent(self, transcript: str) -> int:
-        rows = (log.row_of(line) for _, line in log.backward(transcript) if b'"token_count"' in line[:_HEAD])
-        totals = (log.number(log.dig(row, "payload", "info", "total_token_usage"), "total_tokens") for row in rows)
+        rows = (
+            log.row_of(line)
+            for _, line in log.backward(transcript)
+            if b'"token_count"' in line[:_HEAD]
+        )
+        totals = (
+            log.number(log.dig(row, "payload", "info", "total_token_usage"), "total_tokens")
+            for row in rows
+        )
         return next(filter(None, totals), 0)
 
     def said(self, line: bytes) -> str:
@@ -86,12 +102,22 @@ def _what(payload: Json) -> What | None:
             return Shell(payload["tool_input"]["command"], payload["tool_input"])
         case "PostToolUse":
             command = payload["tool_input"]["command"] if payload["tool_name"] == "Bash" else ""
-            return Results((Result(payload.get("tool_use_id", ""), command, text_of(payload.get("tool_response"))),))
+            return Results(
+                (
+                    Result(
+                        payload.get("tool_use_id", ""),
+                        command,
+                        text_of(payload.get("tool_response")),
+                    ),
+                )
+            )
         case "SessionStart":
             return Start(payload.get("source", "startup"))
         case "SubagentStart":
             return Start("subagent")
-        case "PostCompact" if payload.get("agent_id"):  # A child gets no SessionStart after it has compacted.
+        case "PostCompact" if payload.get(
+            "agent_id"
+        ):  # A child gets no SessionStart after it has compacted.
             return Start("compact")
         case "UserPromptSubmit":
             return Prompt(payload["prompt"], not payload.get("agent_id"))
@@ -104,7 +130,9 @@ def _what(payload: Json) -> What | None:
 
 def _turn_start(transcript: str, before: int | None = None) -> tuple[int, Json]:
     lines = log.backward(transcript, before)
-    return next(((at, log.row_of(line)) for at, line in lines if b'"task_started"' in line[:_HEAD]), (0, {}))
+    return next(
+        ((at, log.row_of(line)) for at, line in lines if b'"task_started"' in line[:_HEAD]), (0, {})
+    )
 
 
 def _since(event: Event, offset: int) -> _History:
@@ -123,7 +151,9 @@ class _History:
     def __init__(self) -> None:
         self.contexts: list[tuple[int, str]] = []
         self._calls: dict[str, int] = {}
-        self._running: dict[str, int] = {}  # Cells, by their call until they yield and then by their id.
+        self._running: dict[
+            str, int
+        ] = {}  # Cells, by their call until they yield and then by their id.
         self._waits: dict[str, str] = {}
         self._latest = -1
 
@@ -142,8 +172,12 @@ class _History:
             if item.get("name") == "exec":
                 self._running[call] = sampled
             elif item.get("name") == "wait":
-                self._waits[call] = str(log.row_of(item.get("arguments", "").encode()).get("cell_id"))
-        elif kind.endswith("_call_output") and (cell := self._waits.get(call, call)) in self._running:
+                self._waits[call] = str(
+                    log.row_of(item.get("arguments", "").encode()).get("cell_id")
+                )
+        elif (
+            kind.endswith("_call_output") and (cell := self._waits.get(call, call)) in self._running
+        ):
             output, started = text_of(item.get("output")), self._running.pop(cell)
             if output.startswith(_RUNNING):
                 self._running[output[len(_RUNNING) :].partition("\n")[0].strip()] = started

@@ -38,7 +38,9 @@ def forward(path: str, offset: int = 0) -> Iterator[tuple[int, bytes]]:
                 offset += len(line)
 
 
-def backward(path: str, end: int | None = None, most: int | None = None) -> Iterator[tuple[int, bytes]]:
+def backward(
+    path: str, end: int | None = None, most: int | None = None
+) -> Iterator[tuple[int, bytes]]:
     """Each line before `end` with its offset, last first, within the last `most` bytes."""
     position = size(path) if end is None else min(end, size(path))
     floor = max(0, position - most) if most else 0

@@ -8,4 +8,8 @@ _MARKERS = ("*** Add File:", "*** Update File:", "*** Delete File:", "*** Move t
 def paths(patch: str) -> tuple[str, ...]:
     # Codex trims each line before it looks for a marker. Added lines start with a plus, so they hold none.
     lines = (line.strip() for line in patch.split("\n"))
-    return tuple(path for line in lines if line.startswith(_MARKERS) and (path := line.partition(":")[2].strip()))
+    return tuple(
+        path
+        for line in lines
+        if line.startswith(_MARKERS) and (path := line.partition(":")[2].strip())
+    )

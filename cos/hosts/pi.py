@@ -43,7 +43,9 @@ class Pi(Host):
             return None
         usage = Usage(*(int(payload.get("usage", {}).get(name) or 0) for name in Usage.names))
         event = event_of(payload, what, "run")
-        return event.but(window=usage.window, usage=usage, attended=payload.get("mode") in ("tui", "rpc"))
+        return event.but(
+            window=usage.window, usage=usage, attended=payload.get("mode") in ("tui", "rpc")
+        )
 
     def attended(self, event: Event) -> bool:
         return event.attended
@@ -63,7 +65,9 @@ class Pi(Host):
 
     def said(self, line: bytes) -> str:
         message = log.row_of(line).get("message") if b'"assistant"' in line else None
-        return text_of(log.dig(message, "content")) if log.dig(message, "role") == "assistant" else ""
+        return (
+            text_of(log.dig(message, "content")) if log.dig(message, "role") == "assistant" else ""
+        )
 
     def answer(self, name: str, event: Event | None, reply: Reply) -> str:
         return json.dumps({key: value for key, value in reply.fields().items() if value})
@@ -79,7 +83,11 @@ def _what(payload: Json) -> What | None:
                 return Edit((arguments["path"].removeprefix("@"),))
             return None if tool == "self_compact" else OtherTool()
         case "Results":
-            return Results(tuple(Result(one["id"], one["command"], one["output"]) for one in payload["results"]))
+            return Results(
+                tuple(
+                    Result(one["id"], one["command"], one["output"]) for one in payload["results"]
+                )
+            )
         case "Request":
             return Request(tuple(payload["texts"]))
         case "SessionStart":

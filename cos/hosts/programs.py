@@ -46,7 +46,11 @@ def operands(arguments: list[str], valued: str = "") -> list[str]:
 
 def values(arguments: list[str], *options: str) -> list[str]:
     following = [value for option, value in pairwise(arguments) if option in options]
-    joined = [word.partition("=")[2] for word in arguments if "=" in word and word.partition("=")[0] in options]
+    joined = [
+        word.partition("=")[2]
+        for word in arguments
+        if "=" in word and word.partition("=")[0] in options
+    ]
     return [value for value in following + joined if value != "-"]
 
 
@@ -65,14 +69,18 @@ def _has(arguments: list[str], letters: str, *long: str, before: str = "") -> bo
 def _sed(arguments: list[str], _: str) -> list[str]:
     if not _has(arguments, "iI", "--in-place", before="Ernsuz"):
         return []
-    files = [word for word in operands(arguments, "-e -f --expression --file") if word]  # BSD has `-i ''`.
+    files = [
+        word for word in operands(arguments, "-e -f --expression --file") if word
+    ]  # BSD has `-i ''`.
     return files if values(arguments, "-e", "-f", "--expression", "--file") else files[1:]
 
 
 def _perl(arguments: list[str], _: str) -> list[str] | None:
     if not _has(arguments, "i", before="plnaw07"):
         return None
-    attached = any(word.startswith(("-e", "-E")) and len(word) > 2 for word in arguments)  # As in -e's/a/b/'.
+    attached = any(
+        word.startswith(("-e", "-E")) and len(word) > 2 for word in arguments
+    )  # As in -e's/a/b/'.
     return operands(arguments)[0 if attached else 1 :]
 
 
@@ -94,12 +102,17 @@ def _copy(arguments: list[str], cwd: str) -> list[str]:
 def _rsync(arguments: list[str], cwd: str) -> list[str]:
     if _has(arguments, "n", "--dry-run"):
         return []
-    return [path for path in _copy([word for word in arguments if word != "-t"], cwd) if ":" not in path]
+    return [
+        path for path in _copy([word for word in arguments if word != "-t"], cwd) if ":" not in path
+    ]
 
 
 def found_by(arguments: list[str]) -> str:
     """What `find` comes upon."""
-    return os.path.join(arguments[0] if arguments and not arguments[0].startswith(("-", "(", "!")) else ".", SOMEWHERE)
+    return os.path.join(
+        arguments[0] if arguments and not arguments[0].startswith(("-", "(", "!")) else ".",
+        SOMEWHERE,
+    )
 
 
 def _find(arguments: list[str], _: str) -> list[str]:
@@ -107,15 +120,23 @@ def _find(arguments: list[str], _: str) -> list[str]:
 
 
 def _tar(arguments: list[str], _: str) -> list[str] | None:
-    if arguments and ("--extract" in arguments or _has(["-" + arguments[0].removeprefix("-"), *arguments[1:]], "x")):
-        prints = _has([word for word in arguments if word[1:].isalpha() or "--" in word], "O", "--to-stdout")
+    if arguments and (
+        "--extract" in arguments
+        or _has(["-" + arguments[0].removeprefix("-"), *arguments[1:]], "x")
+    ):
+        prints = _has(
+            [word for word in arguments if word[1:].isalpha() or "--" in word], "O", "--to-stdout"
+        )
         return [] if prints else _unpacked(arguments, "-C", "--directory")
     return None
 
 
 def _unpacked(arguments: list[str], *options: str) -> list[str]:
     attached = [word[2:] for word in arguments if word.startswith(options[0]) and word[2:]]
-    return [os.path.join(folder, SOMEWHERE) for folder in values(arguments, *options) or attached or ["."]]
+    return [
+        os.path.join(folder, SOMEWHERE)
+        for folder in values(arguments, *options) or attached or ["."]
+    ]
 
 
 def _download(arguments: list[str], _: str) -> list[str]:
@@ -160,7 +181,9 @@ def _git_writes(command: str, rest: list[str], cwd: str) -> list[str] | None:
         case "checkout" if "--" in rest:
             return rest[rest.index("--") + 1 :]
         case "checkout" | "switch":
-            return [path if os.path.lexists(os.path.join(cwd, path)) else SOMEWHERE for path in named]
+            return [
+                path if os.path.lexists(os.path.join(cwd, path)) else SOMEWHERE for path in named
+            ]
         case "reset":
             return ["."] if "--hard" in rest else []
         case "clean":
@@ -173,19 +196,27 @@ def _git_writes(command: str, rest: list[str], cwd: str) -> list[str] | None:
 
 
 _WRITERS: dict[str, Callable[[list[str], str], list[str] | None]] = {
-    **dict.fromkeys(("rm", "rmdir", "unlink", "shred", "tee", "sponge"), lambda words, _: operands(words)),
+    **dict.fromkeys(
+        ("rm", "rmdir", "unlink", "shred", "tee", "sponge"), lambda words, _: operands(words)
+    ),
     **dict.fromkeys(("cp", "ln", "install"), _copy),
     **dict.fromkeys(("chmod", "chown"), lambda words, _: operands(words)[1:] or operands(words)),
     **dict.fromkeys(("sed", "gsed"), _sed),
     **dict.fromkeys(("awk", "gawk"), _awk),
     **dict.fromkeys(("perl", "ruby"), _perl),
-    "mv": lambda words, cwd: _copy(words, cwd) + (operands(words, "-t") if "-t" in words else operands(words)[:-1]),
+    "mv": lambda words, cwd: (
+        _copy(words, cwd) + (operands(words, "-t") if "-t" in words else operands(words)[:-1])
+    ),
     "touch": lambda words, _: operands(words, "-d -r -t"),
-    "mkdir": lambda words, cwd: [new for new in operands(words, "-m") if not os.path.isdir(os.path.join(cwd, new))],
+    "mkdir": lambda words, cwd: [
+        new for new in operands(words, "-m") if not os.path.isdir(os.path.join(cwd, new))
+    ],
     "truncate": lambda words, _: operands(words, "-s -r"),
     "dd": lambda words, _: values(words, "of"),
     "sort": lambda words, _: values(words, "-o", "--output"),
-    "patch": lambda words, _: [] if "--dry-run" in words else operands(words, "-i -p -d")[:1] or _unpacked(words, "-d"),
+    "patch": lambda words, _: (
+        [] if "--dry-run" in words else operands(words, "-i -p -d")[:1] or _unpacked(words, "-d")
+    ),
     "unzip": lambda words, _: [] if _has(words, "clptvZ", before="aq") else _unpacked(words, "-d"),
     "wget": lambda words, _: values(words, "-O", "--output-document") or None,
     "curl": _download,

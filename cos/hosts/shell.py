@@ -36,7 +36,9 @@ class Script:
         self.writes: list[str] = []  # Absolute.
         self.opaque = False  # It could also write what it does not show.
         self._cwd = cwd
-        self._variables = {name: os.environ[name] for name in ("HOME", "TMPDIR") if name in os.environ}
+        self._variables = {
+            name: os.environ[name] for name in ("HOME", "TMPDIR") if name in os.environ
+        }
         self._depth = 0
         self._pushed: list[str] = []
         try:
@@ -84,29 +86,56 @@ class Script:
     def _redirect(self, node: Node) -> None:
         operator = next((child.type for child in node.children if not child.is_named), "")
         target = next(map(self._word, node.children_by_field_name("destination")), "")
-        if operator in _WRITING and target and not (operator == ">&" and (target.isdigit() or target == "-")):
+        if (
+            operator in _WRITING
+            and target
+            and not (operator == ">&" and (target.isdigit() or target == "-"))
+        ):
             self._write(target)
 
     def _command(self, node: Node) -> None:
         parts = [*node.children_by_field_name("name"), *node.children_by_field_name("argument")]
         holder = node
-        while holder.parent and holder.parent.type in ("list", "pipeline") and not holder.next_named_sibling:
+        while (
+            holder.parent
+            and holder.parent.type in ("list", "pipeline")
+            and not holder.next_named_sibling
+        ):
             holder = holder.parent
-        outer = holder.parent if holder.parent and holder.parent.type == "redirected_statement" else node
+        outer = (
+            holder.parent
+            if holder.parent and holder.parent.type == "redirected_statement"
+            else node
+        )
         redirects = [child for child in outer.named_children if child.type in _REDIRECTS]
         # Words after a redirect's target are the command's own arguments.
-        parts += [word for redirect in redirects for word in redirect.children_by_field_name("destination")[1:]]
+        parts += [
+            word
+            for redirect in redirects
+            for word in redirect.children_by_field_name("destination")[1:]
+        ]
         expanded = [(word, part.end_byte) for part in parts for word in self._words(part)]
-        words, ends = [word for word, _ in expanded], [end for _, end in expanded if self._depth == 1]
-        alone = all(_text(redirect).startswith("2>") for redirect in redirects) and not _filtered(node)
+        words, ends = (
+            [word for word, _ in expanded],
+            [end for _, end in expanded if self._depth == 1],
+        )
+        alone = all(_text(redirect).startswith("2>") for redirect in redirects) and not _filtered(
+            node
+        )
         self._run(words, ends, alone, _text(outer))
 
     def _run(self, words: list[str], ends: list[int], alone: bool, source: str) -> None:
         total, fed, cwd = len(words), [], self._cwd
-        while words and (wrapper := os.path.basename(words[0])) in programs.WRAPPERS and words[1:2] != ["-v"]:
+        while (
+            words
+            and (wrapper := os.path.basename(words[0])) in programs.WRAPPERS
+            and words[1:2] != ["-v"]
+        ):
             rest = _unwrapped(wrapper, words[1:])
             options, words = words[1 : len(words) - len(rest)], rest
-            if wrapper == "xargs" and not any(option.startswith(("-I", "-i")) for option in options):
+            if wrapper == "xargs" and not any(
+                option.startswith(("-I", "-i")) for option in options
+            ):
                 feeder = self.commands[-1].words if self.commands else [""]
                 fed = [programs.found_by(feeder[1:]) if feeder[0] == "find" else SOMEWHERE]
             elif wrapper == "env":
@@ -114,7 +143,9 @@ class Script:
         if not words:
             return
         program, arguments = os.path.basename(words[0]), words[1:]
-        self.commands.append(Command(words[0], [program, *arguments], cwd, alone, ends[total - len(words) :]))
+        self.commands.append(
+            Command(words[0], [program, *arguments], cwd, alone, ends[total - len(words) :])
+        )
         if program in ("cd", "pushd", "popd"):
             self._move(program, arguments)
         elif program in ("apply_patch", "applypatch"):
@@ -142,12 +173,18 @@ class Script:
         written = programs.writes(program, arguments, self._cwd)
         self.opaque |= written is None
         for path in written or ():
-            in_place = path == UNKNOWN and program in ("sed", "gsed", "perl")  # As in `sed -i ... $(git ls-files)`.
+            in_place = path == UNKNOWN and program in (
+                "sed",
+                "gsed",
+                "perl",
+            )  # As in `sed -i ... $(git ls-files)`.
             self._write(SOMEWHERE if in_place else path.replace("{}", SOMEWHERE))
         for at, word in enumerate(arguments if program == "find" else ()):
             if word in ("-exec", "-execdir"):
                 found = programs.found_by(arguments)
-                inner = [one.replace("{}", found) for one in arguments[at + 1 :] if one not in (";", "+")]
+                inner = [
+                    one.replace("{}", found) for one in arguments[at + 1 :] if one not in (";", "+")
+                ]
                 self._run(inner, [], False, "")
 
     def _write(self, target: str) -> None:
@@ -195,7 +232,10 @@ class Script:
 
     def _quoted(self, node: Node) -> str:
         data, at, pieces = node.text or b"", 1, []
-        for child in [*(child for child in node.named_children if child.type != "string_content"), None]:
+        for child in [
+            *(child for child in node.named_children if child.type != "string_content"),
+            None,
+        ]:
             end = child.start_byte - node.start_byte if child else len(data) - 1
             plain = data[at:end].decode(errors="replace")
             pieces.append(re.sub(r'\\([\\"$`])', r"\1", plain) if "\\" in plain else plain)
@@ -219,7 +259,9 @@ def _filtered(node: Node) -> bool:
 
 def _unwrapped(wrapper: str, words: list[str]) -> list[str]:
     at = 0
-    while at < len(words) and (words[at].startswith("-") or "=" in words[at] or words[at][:1].isdigit()):
+    while at < len(words) and (
+        words[at].startswith("-") or "=" in words[at] or words[at][:1].isdigit()
+    ):
         at += 2 if words[at] in programs.WRAPPERS[wrapper].split() else 1
     return words[at:]
 

@@ -77,7 +77,9 @@ _Any = _Load | _Fact | _Text
 _READER: TypeAdapter[_Any] = TypeAdapter(Annotated[_Any, Field(discriminator="type")])
 
 
-def records(project: Project, selection: history.Selection, include: Collection[Private]) -> Iterator[dict[str, Any]]:
+def records(
+    project: Project, selection: history.Selection, include: Collection[Private]
+) -> Iterator[dict[str, Any]]:
     """A wrong selection is refused at once, before the caller opens a file for the records."""
     db = history.snapshot(project)
     where, values = selection.where(db)
@@ -87,13 +89,21 @@ def records(project: Project, selection: history.Selection, include: Collection[
 def _records(
     db: sqlite3.Connection, where: str, values: list[Any], include: Collection[Private]
 ) -> Iterator[dict[str, Any]]:
-    db.row_factory = lambda cursor, row: dict(zip((column[0] for column in cursor.description), row, strict=True))
-    hidden = ["id", "bytes", *(one[:-1] for one in (Private.intents, Private.targets) if one not in include)]
+    db.row_factory = lambda cursor, row: dict(
+        zip((column[0] for column in cursor.description), row, strict=True)
+    )
+    hidden = [
+        "id",
+        "bytes",
+        *(one[:-1] for one in (Private.intents, Private.targets) if one not in include),
+    ]
     entries = f"SELECT {', '.join(_Entry.model_fields)} FROM load_rules WHERE load = ?"
     for row in db.execute(f"SELECT * FROM loads WHERE {where} ORDER BY id", values):
         row |= {"roots": json.loads(row["roots"]), "routed": bool(row["routed"])}
         row["rules"] = db.execute(entries, [row["id"]]).fetchall()
-        yield {"type": "load", "format": 1} | {name: value for name, value in row.items() if name not in hidden}
+        yield {"type": "load", "format": 1} | {
+            name: value for name, value in row.items() if name not in hidden
+        }
     for row in db.execute(f"SELECT * FROM facts WHERE {where} ORDER BY at", values):
         yield {"type": "fact", "format": 1, **row}
     loaded = f"SELECT * FROM texts WHERE hash IN (SELECT hash FROM load_rules JOIN loads ON load = id WHERE {where})"
@@ -124,33 +134,47 @@ def _read(path: str) -> Iterator[_Any]:
                     yield record
     except UnicodeDecodeError:
         raise CosError(
-            f"{path}:{number + 1}: the file is not UTF-8", "write it with `cos export --output FILE`"
+            f"{path}:{number + 1}: the file is not UTF-8",
+            "write it with `cos export --output FILE`",
         ) from None
     except ValidationError as error:
         fault = error.errors()[0]
         what = f"{'.'.join(map(str, fault['loc'][1:]))}: {fault['msg']}".removeprefix(": ")
         raise CosError(
-            f"{path}:{number}: {what}", "export it again with this version of cos; nothing was imported"
+            f"{path}:{number}: {what}",
+            "export it again with this version of cos; nothing was imported",
         ) from None
 
 
 def _store(ledger: Ledger, record: _Any) -> bool:
     """Whether the record was new."""
     if isinstance(record, _Text):
-        return bool(ledger.rows("INSERT OR IGNORE INTO texts VALUES (?, ?) RETURNING 1", record.hash, record.text))
+        return bool(
+            ledger.rows(
+                "INSERT OR IGNORE INTO texts VALUES (?, ?) RETURNING 1", record.hash, record.text
+            )
+        )
     fields = record.model_dump(exclude={"type", "format", "rules"})
     if isinstance(record, _Load):
-        fields |= {"roots": json.dumps(record.roots), "bytes": sum(entry.bytes for entry in record.rules)}
+        fields |= {
+            "roots": json.dumps(record.roots),
+            "bytes": sum(entry.bytes for entry in record.rules),
+        }
     columns, marks = ", ".join(fields), ", ".join("?" * len(fields))
     sql = f"INSERT OR IGNORE INTO {record.type}s ({columns}) VALUES ({marks}) RETURNING rowid"
     inserted = ledger.column(sql, *fields.values())
     if isinstance(record, _Load) and inserted:
-        rows = [(inserted[0], at, *entry.model_dump().values()) for at, entry in enumerate(record.rules)]
+        rows = [
+            (inserted[0], at, *entry.model_dump().values()) for at, entry in enumerate(record.rules)
+        ]
         ledger.many("INSERT INTO load_rules VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
     elif isinstance(record, _Load):  # A later export may know more.
         for name, unknown in (("intent", ""), ("target", ""), ("proof", "pending")):
             if fields[name] not in (unknown, "none"):
                 ledger.rows(
-                    f"UPDATE loads SET {name} = ? WHERE key = ? AND {name} = ?", fields[name], record.key, unknown
+                    f"UPDATE loads SET {name} = ? WHERE key = ? AND {name} = ?",
+                    fields[name],
+                    record.key,
+                    unknown,
                 )
     return bool(inserted)

@@ -20,7 +20,11 @@ from cos.store.facts import USES
 from cos.store.index import Index
 from cos.store.ledger import Ledger
 
-DECLARED = ("anchor", "add", "late")  # The other kinds of load repeat what one of these has declared.
+DECLARED = (
+    "anchor",
+    "add",
+    "late",
+)  # The other kinds of load repeat what one of these has declared.
 
 
 def moment(text: str) -> float:
@@ -43,21 +47,35 @@ class Selection:
     session: str = ""  # A prefix is enough.
 
     def where(self, db: sqlite3.Connection | None) -> tuple[str, list[Any]]:
-        times = [moment(self.since) if self.since else 0, moment(self.until) if self.until else float("inf")]
-        names = [
-            _known(db, column, typed) for column, typed in (("consumer", self.consumer), ("session", self.session))
+        times = [
+            moment(self.since) if self.since else 0,
+            moment(self.until) if self.until else float("inf"),
         ]
-        return "at >= ?1 AND at < ?2 AND ?3 IN ('', consumer) AND ?4 IN ('', session)", [*times, *names]
+        names = [
+            _known(db, column, typed)
+            for column, typed in (("consumer", self.consumer), ("session", self.session))
+        ]
+        return "at >= ?1 AND at < ?2 AND ?3 IN ('', consumer) AND ?4 IN ('', session)", [
+            *times,
+            *names,
+        ]
 
 
 def _known(db: sqlite3.Connection | None, column: str, typed: str) -> str:
     """The one consumer or session that a prefix stands for."""
     if not typed:
         return ""
-    sql = " UNION ".join(f"SELECT {column} FROM {table} WHERE instr({column}, ?1) = 1" for table in ("loads", "facts"))
+    sql = " UNION ".join(
+        f"SELECT {column} FROM {table} WHERE instr({column}, ?1) = 1"
+        for table in ("loads", "facts")
+    )
     found = [name for (name,) in db.execute(sql, [typed])] if db else []
     if typed not in found and len(found) != 1:
-        remedy = f"did you mean one of {some(found)}?" if found else f"`cos report --view {column}s` lists them"
+        remedy = (
+            f"did you mean one of {some(found)}?"
+            if found
+            else f"`cos report --view {column}s` lists them"
+        )
         raise CosError(f"the ledger has no {'single ' * bool(found)}{column} {typed}", remedy)
     return typed if typed in found else str(found[0])
 
@@ -145,12 +163,15 @@ def sessions(index: Index, selection: Selection) -> list[Session]:
     for key, load in _loads(db, where, values):
         (found.get(key) or found.setdefault(key, Session(*key))).loads.append(load)
     for row in db.execute(
-        f"SELECT consumer, session, {', '.join(Fact._fields)} FROM facts WHERE {where} ORDER BY at", values
+        f"SELECT consumer, session, {', '.join(Fact._fields)} FROM facts WHERE {where} ORDER BY at",
+        values,
     ):
         (found.get(row[:2]) or found.setdefault(row[:2], Session(*row[:2]))).facts.append(
             Fact(row[2], *map(sys.intern, row[3:]))
         )
-    for consumer, session, window in db.execute("SELECT consumer, session, window FROM agents WHERE agent = session"):
+    for consumer, session, window in db.execute(
+        "SELECT consumer, session, window FROM agents WHERE agent = session"
+    ):
         if one := found.get((consumer, session)):
             one.window = window
     db.close()
@@ -169,21 +190,33 @@ def _follow_renames(session: Session, renamed: dict[str, str]) -> None:
         return re.sub(r"\S+", lambda word: renamed.get(word[0], word[0]), text)
 
     session.facts = [
-        f._replace(subject=renamed.get(f.subject, f.subject)) if f.kind in USES else f for f in session.facts
+        f._replace(subject=renamed.get(f.subject, f.subject)) if f.kind in USES else f
+        for f in session.facts
     ]
     for at, load in enumerate(session.loads):
         if not renamed.keys().isdisjoint([*load.ids.split(), *load.roots]):
             session.loads[at] = load._replace(
-                roots=list(map(current, load.roots)), ids=current(load.ids), lines=current(load.lines)
+                roots=list(map(current, load.roots)),
+                ids=current(load.ids),
+                lines=current(load.lines),
             )
 
 
-def _loads(db: sqlite3.Connection, where: str, values: list[Any]) -> Iterator[tuple[tuple[str, str], Load]]:
+def _loads(
+    db: sqlite3.Connection, where: str, values: list[Any]
+) -> Iterator[tuple[tuple[str, str], Load]]:
     sql = f"""SELECT consumer, session, at, agent, kind, intent, target, mode, roots, routed, proof, loads.bytes,
             group_concat(rule, ' '), group_concat(rule || ' ' || via || ' ' || source || ' ' || load_rules.bytes, '\n')
         FROM loads LEFT JOIN load_rules ON load = id WHERE {where} GROUP BY id"""
     for row in db.execute(sql, values):
         yield (
             row[:2],
-            Load._make((*row[2:8], json.loads(row[8]), *row[9:12], *(sys.intern(one or "") for one in row[12:]))),
+            Load._make(
+                (
+                    *row[2:8],
+                    json.loads(row[8]),
+                    *row[9:12],
+                    *(sys.intern(one or "") for one in row[12:]),
+                )
+            ),
         )

@@ -20,7 +20,9 @@ _COUNTS = ("loads", "as_root", "uses", "cited", "governed", "asked", "tokens")
 def page(index: Index, report: dict[str, Any], share: bool) -> str:
     """With `share` it holds names, shape and counts alone: no text, intent, target, session id or personal rule."""
     where = "replaced_by = ''" + " AND file NOT LIKE '../%'" * share
-    rules = list({rule.id: rule for rule in index.select(where, text=not share)[::-1]}.values())[::-1]
+    rules = list({rule.id: rule for rule in index.select(where, text=not share)[::-1]}.values())[
+        ::-1
+    ]
     number = {rule.id: at for at, rule in enumerate(rules)}
     number |= {old: number[new] for old, new in index.replacements().items() if new in number}
     files = {file: at for at, file in enumerate(dict.fromkeys(rule.file for rule in rules))}
@@ -30,13 +32,23 @@ def page(index: Index, report: dict[str, Any], share: bool) -> str:
         return [number[one] for one in ids if one in number]
 
     def session(at: int, one: dict[str, Any]) -> dict[str, Any]:
-        shown = {name: one[name] for name in ("consumer", "at", "verified", "denials", "late_loads", "compactions")}
-        private = {"session": f"#{at + 1}"} if share else {name: one[name] for name in ("session", "intent", "target")}
+        shown = {
+            name: one[name]
+            for name in ("consumer", "at", "verified", "denials", "late_loads", "compactions")
+        }
+        private = (
+            {"session": f"#{at + 1}"}
+            if share
+            else {name: one[name] for name in ("session", "intent", "target")}
+        )
         return shown | private | {name: numbers(one[name]) for name in ("roots", "rules", "used")}
 
     kinds = ("passengers", "missing_edges", "promotions")
     data = {
-        "files": [[file, names.axes(file).domain, names.stem(file).removesuffix(".rules")] for file in files],
+        "files": [
+            [file, names.axes(file).domain, names.stem(file).removesuffix(".rules")]
+            for file in files
+        ],
         "rules": [
             [
                 r.id,
@@ -52,7 +64,9 @@ def page(index: Index, report: dict[str, Any], share: bool) -> str:
             ]
             for r in rules
         ],
-        "sessions": [session(at, one) for at, one in list(enumerate(report["sessions"]))[-_SESSIONS:]][::-1],
+        "sessions": [
+            session(at, one) for at, one in list(enumerate(report["sessions"]))[-_SESSIONS:]
+        ][::-1],
         "suggestions": [
             {"kind": kind, **one}
             for kind in kinds
@@ -69,9 +83,18 @@ def page(index: Index, report: dict[str, Any], share: bool) -> str:
         "verified": sum(one["verified"] for one in sessions),
         "tokens on rules": sum(row["tokens"] for row in report["rules"]),
     }
-    assets = {path.name: Markup(path.read_text("utf-8")) for path in _FOLDER.iterdir() if path.is_file()}
-    environment = Environment(loader=FileSystemLoader(_FOLDER), autoescape=True, undefined=StrictUndefined)
+    assets = {
+        path.name: Markup(path.read_text("utf-8")) for path in _FOLDER.iterdir() if path.is_file()
+    }
+    environment = Environment(
+        loader=FileSystemLoader(_FOLDER), autoescape=True, undefined=StrictUndefined
+    )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     return environment.get_template("page.html").render(
-        name=os.path.basename(index.project.root), data=data, tiles=tiles, report=report, share=share, assets=assets
+        name=os.path.basename(index.project.root),
+        data=data,
+        tiles=tiles,
+        report=report,
+        share=share,
+        assets=assets,
     )

@@ -9,7 +9,11 @@ from urllib.parse import urlsplit
 
 from opentelemetry.exporter.otlp.proto.http.log_exporter import OTLPLogExporter
 from opentelemetry.sdk.logs import LoggerProvider
-from opentelemetry.sdk.logs.export import InMemoryLogRecordExporter, LogRecordExportResult, SimpleLogRecordProcessor
+from opentelemetry.sdk.logs.export import (
+    InMemoryLogRecordExporter,
+    LogRecordExportResult,
+    SimpleLogRecordProcessor,
+)
 from opentelemetry.sdk.resources import Resource
 
 from cos.model import CosError, UsageError
@@ -21,17 +25,27 @@ def send(records: Iterable[dict[str, Any]], endpoint: str) -> int:
     """Batches go out one by one: the SDK's own batching drops events in silence when a collector is slow."""
     address = urlsplit(endpoint)
     if address.scheme not in ("http", "https"):
-        raise UsageError(f"{endpoint} is no OTLP/HTTP address", "write one such as http://localhost:4318")
-    exporter = OTLPLogExporter(endpoint if address.path.strip("/") else f"{endpoint.rstrip('/')}/v1/logs")
-    gathered, provider = InMemoryLogRecordExporter(), LoggerProvider(Resource.create({"service.name": "cos"}))
+        raise UsageError(
+            f"{endpoint} is no OTLP/HTTP address", "write one such as http://localhost:4318"
+        )
+    exporter = OTLPLogExporter(
+        endpoint if address.path.strip("/") else f"{endpoint.rstrip('/')}/v1/logs"
+    )
+    gathered, provider = (
+        InMemoryLogRecordExporter(),
+        LoggerProvider(Resource.create({"service.name": "cos"})),
+    )
     provider.add_log_record_processor(SimpleLogRecordProcessor(gathered))
     logger, events, sent = provider.get_logger("cos"), _events(records), 0
     while batch := list(islice(events, _BATCH)):
         for name, at, attributes in batch:
-            logger.emit(timestamp=int(at * 1e9) or None, event_name=name, body=name, attributes=attributes)
+            logger.emit(
+                timestamp=int(at * 1e9) or None, event_name=name, body=name, attributes=attributes
+            )
         if exporter.export(gathered.get_finished_logs()) is not LogRecordExportResult.SUCCESS:
             raise CosError(
-                f"the collector at {address.hostname} took only {sent:,} events", "check its address and headers"
+                f"the collector at {address.hostname} took only {sent:,} events",
+                "check its address and headers",
             )
         gathered.clear()
         sent += len(batch)
@@ -48,4 +62,7 @@ def _events(records: Iterable[dict[str, Any]]) -> Iterator[tuple[str, float, dic
 
 
 def _attributes(fields: dict[str, Any]) -> dict[str, Any]:
-    return {"session.id" if name == "session" else f"cos.{name}": value for name, value in fields.items()}
+    return {
+        "session.id" if name == "session" else f"cos.{name}": value
+        for name, value in fields.items()
+    }

@@ -41,16 +41,22 @@ def build(index: Index, selection: Selection, rule: str = "", latest: int = 0) -
     }
     if rule:
         tables = {
-            name: [row for row in rows if rule in map(row.get, ("id", "from", "to"))] for name, rows in tables.items()
+            name: [row for row in rows if rule in map(row.get, ("id", "from", "to"))]
+            for name, rows in tables.items()
         }
     notes = [CAVEAT]
     if not enough:
-        notes.append(f"Too little data to suggest edges: {len(everything)} of {suggestions.LEAST_SESSIONS} sessions.")
+        notes.append(
+            f"Too little data to suggest edges: {len(everything)} of {suggestions.LEAST_SESSIONS} sessions."
+        )
     return tables | {
         "sessions": [
-            _session(one, index.settings.context_window, bool(selection.session)) for one in sessions[-latest:]
+            _session(one, index.settings.context_window, bool(selection.session))
+            for one in sessions[-latest:]
         ],
-        "unused": [one for one in live if not rules.get(one, {}).get("loads") and rule in ("", one)],
+        "unused": [
+            one for one in live if not rules.get(one, {}).get("loads") and rule in ("", one)
+        ],
         "consumers": _consumers(sessions),
         "enough_data": enough,
         "notes": notes,
@@ -58,7 +64,9 @@ def build(index: Index, selection: Selection, rule: str = "", latest: int = 0) -
 
 
 def promotions(index: Index, sessions: list[Session]) -> list[Row]:
-    return suggestions.promotions(index.select("instr(tags, 'try') AND replaced_by = ''", text=False), sessions)
+    return suggestions.promotions(
+        index.select("instr(tags, 'try') AND replaced_by = ''", text=False), sessions
+    )
 
 
 def when(at: float) -> str:
@@ -88,7 +96,11 @@ def _rules(sessions: list[Session], entries: Counter[Entry]) -> dict[str, Row]:
 def _session(session: Session, window: int, in_full: bool) -> Row:
     loads, kinds = session.loads, Counter(fact.kind for fact in session.facts)
     judged = [load.proof for load in loads if load.kind != "start" and load.proof != "superseded"]
-    spent = tokens(sum(load.bytes for load in loads if load.agent == session.session and load.kind != "restore"))
+    spent = tokens(
+        sum(
+            load.bytes for load in loads if load.agent == session.session and load.kind != "restore"
+        )
+    )
     row = {
         "consumer": session.consumer,
         "session": session.session,
@@ -96,7 +108,9 @@ def _session(session: Session, window: int, in_full: bool) -> Row:
         "intent": next((load.intent for load in reversed(loads) if load.intent), ""),
         "target": next((load.target for load in reversed(loads) if load.target), ""),
         "mode": loads[-1].mode if loads else "attended",
-        "roots": list(dict.fromkeys(root for load in loads if load.kind != "late" for root in load.roots)),
+        "roots": list(
+            dict.fromkeys(root for load in loads if load.kind != "late" for root in load.roots)
+        ),
         "routed": any(load.routed for load in loads),
         "rules": list(dict.fromkeys(map(sys.intern, " ".join(load.ids for load in loads).split()))),
         "used": sorted(session.used),
@@ -113,30 +127,45 @@ def _session(session: Session, window: int, in_full: bool) -> Row:
 
 def _is_verified(session: Session, proofs: list[str]) -> bool:
     """A copy that cos offered and the agent never fetched spoils nothing: it could not edit without it."""
-    offered = sum(load.proof == "pending" and load.kind in ("inherit", "restore") for load in session.loads)
+    offered = sum(
+        load.proof == "pending" and load.kind in ("inherit", "restore") for load in session.loads
+    )
     return "verified" in proofs and proofs.count("verified") + offered == len(proofs)
 
 
 def _detail(session: Session) -> Row:
     loads = [
-        {name: getattr(load, name) for name in ("agent", "kind", "intent", "target", "roots", "proof", "bytes")}
+        {
+            name: getattr(load, name)
+            for name in ("agent", "kind", "intent", "target", "roots", "proof", "bytes")
+        }
         | {
             "at": when(load.at),
-            "rules": [{"id": e.rule, "via": e.via, "from": e.source or None} for e in load.entries()],
+            "rules": [
+                {"id": e.rule, "via": e.via, "from": e.source or None} for e in load.entries()
+            ],
         }
         for load in session.loads
     ]
-    return {"loads": loads, "events": [fact._asdict() | {"at": when(fact.at)} for fact in session.facts]}
+    return {
+        "loads": loads,
+        "events": [fact._asdict() | {"at": when(fact.at)} for fact in session.facts],
+    }
 
 
 def _consumers(sessions: list[Session]) -> list[Row]:
     columns = ("sessions", "editing", "anchored_first", "denied", "past_gate")
     counts: dict[str, dict[str, int]] = defaultdict(lambda: dict.fromkeys(columns, 0))
     for session in sessions:
-        row, edits = counts[session.consumer], [fact for fact in session.facts if fact.kind in _EDITS]
+        row, edits = (
+            counts[session.consumer],
+            [fact for fact in session.facts if fact.kind in _EDITS],
+        )
         row["sessions"] += 1
         row["editing"] += bool(edits)
-        row["anchored_first"] += bool(edits) and any(o.kind == "anchor" and o.at < edits[0].at for o in session.loads)
+        row["anchored_first"] += bool(edits) and any(
+            o.kind == "anchor" and o.at < edits[0].at for o in session.loads
+        )
         row["denied"] += any(fact.kind == "denial" for fact in edits)
         row["past_gate"] += any(fact.kind in ("slipped", "early-edit") for fact in edits)
     return [{"consumer": consumer, **row} for consumer, row in sorted(counts.items())]

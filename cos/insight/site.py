@@ -19,7 +19,11 @@ def board(index: Index, session: str, path: str) -> dict[str, Any]:
     ledger = Ledger.existing(index.project)
     if ledger is None:
         return {"agents": [], "claims": [], "slots": [], "blocked": [], "last_change": None}
-    claims = {(one.session, one.pattern): one for one in leases.live(ledger) if not path or one.covers(path)}
+    claims = {
+        (one.session, one.pattern): one
+        for one in leases.live(ledger)
+        if not path or one.covers(path)
+    }
     found: dict[str, Any] = {
         "agents": status.sessions(index),
         "claims": [
@@ -31,30 +35,44 @@ def board(index: Index, session: str, path: str) -> dict[str, Any]:
             }
             for one in claims.values()
         ],
-        "slots": [slot_json(ledger, slot) for slot in slots.open_slots(ledger) if path in ("", slot.path)],
+        "slots": [
+            slot_json(ledger, slot) for slot in slots.open_slots(ledger) if path in ("", slot.path)
+        ],
         "blocked": _blocked(ledger),
     }
     for name, rows in found.items() if session else ():
         found[name] = [
-            row for row in rows if any(str(row.get(key)).startswith(session) for key in ("session", "from", "to"))
+            row
+            for row in rows
+            if any(str(row.get(key)).startswith(session) for key in ("session", "from", "to"))
         ]
     return found | {"last_change": _last_change(index, ledger, path) if path else None}
 
 
 def slot_json(ledger: Ledger, slot: slots.Slot) -> dict[str, Any]:
     owner = leases.owner(ledger, slot.path)
-    return {"id": slot.id, "path": slot.path, "note": slot.note, "from": slot.author, "to": owner and owner.session}
+    return {
+        "id": slot.id,
+        "path": slot.path,
+        "note": slot.note,
+        "from": slot.author,
+        "to": owner and owner.session,
+    }
 
 
 def _blocked(ledger: Ledger) -> list[dict[str, str]]:
     live = status.live_agents(ledger)
     found = [
-        {"session": a.who.session, "path": "", "by": "your reply to its target"} for a in live if a.state == "waiting"
+        {"session": a.who.session, "path": "", "by": "your reply to its target"}
+        for a in live
+        if a.state == "waiting"
     ]
     sql = """SELECT DISTINCT session, subject FROM facts
         WHERE rowid > (SELECT max(rowid) FROM facts) - ? AND kind = 'denial' AND detail = 'claimed'"""
     for session, path in ledger.rows(sql, _RECENT_FACTS):
-        if any(agent.who.session == session for agent in live) and (owner := leases.owner(ledger, path, session)):
+        if any(agent.who.session == session for agent in live) and (
+            owner := leases.owner(ledger, path, session)
+        ):
             found.append({"session": session, "path": path, "by": owner.session})
     return found
 
@@ -69,9 +87,14 @@ def _last_change(index: Index, ledger: Ledger, path: str) -> dict[str, Any] | No
             continue  # The gate let the edit through, but the user or the tool refused it.
         loads = "FROM loads WHERE session = ? AND agent = ? AND at <= ?"
         rules = ledger.column(
-            f"SELECT DISTINCT rule FROM load_rules WHERE load IN (SELECT id {loads})", session, agent, at
+            f"SELECT DISTINCT rule FROM load_rules WHERE load IN (SELECT id {loads})",
+            session,
+            agent,
+            at,
         )
-        target = "".join(ledger.column(f"SELECT target {loads} ORDER BY at DESC LIMIT 1", session, agent, at))
+        target = "".join(
+            ledger.column(f"SELECT target {loads} ORDER BY at DESC LIMIT 1", session, agent, at)
+        )
         return {
             "path": path,
             "at": at,

@@ -33,7 +33,11 @@ def sessions(index: Index) -> list[dict[str, Any]]:
         except (CosError, OSError):
             return index
 
-    return [_session(ledger, index_at(agent.root), agent) for agent in live_agents(ledger)] if ledger else []
+    return (
+        [_session(ledger, index_at(agent.root), agent) for agent in live_agents(ledger)]
+        if ledger
+        else []
+    )
 
 
 def _session(ledger: Ledger, index: Index, agent: Agent) -> dict[str, Any]:

@@ -18,7 +18,9 @@ LEAST_SESSIONS = 10
 PROMOTION_TARGETS = 5
 _LEAST_RIDES, _RARELY = 10, 0.1
 _LEAST_TOGETHER, _OFTEN, _MOST_ROOTS = 5, 0.4, 8
-_FALSE_ALARMS = 0.2  # The number of wrong suggestions of a kind that chance alone may be expected to give.
+_FALSE_ALARMS = (
+    0.2  # The number of wrong suggestions of a kind that chance alone may be expected to give.
+)
 _SAMPLE = 60
 
 
@@ -26,30 +28,46 @@ def _at_most(hits: int, trials: int, chance: float) -> float:
     """The binomial distribution function."""
     chance = min(max(chance, 1e-9), 1 - 1e-9)
     ways = (lgamma(trials + 1) - lgamma(k + 1) - lgamma(trials - k + 1) for k in range(hits + 1))
-    return sum(exp(way + k * log(chance) + (trials - k) * log(1 - chance)) for k, way in enumerate(ways))
+    return sum(
+        exp(way + k * log(chance) + (trials - k) * log(1 - chance)) for k, way in enumerate(ways)
+    )
 
 
-def passengers(rules: Catalogue, sessions: list[Session], entries: Counter[Entry]) -> list[dict[str, Any]]:
+def passengers(
+    rules: Catalogue, sessions: list[Session], entries: Counter[Entry]
+) -> list[dict[str, Any]]:
     """Dependencies whose target is used far less than other dependencies are.
 
     Only sessions that left some trace of use count: in the others, silence says nothing.
     """
-    telling = [one for one in sessions if any(fact.kind in ("cited", "governed") for fact in one.facts)]
+    telling = [
+        one for one in sessions if any(fact.kind in ("cited", "governed") for fact in one.facts)
+    ]
     required = set(rules.index.column("SELECT id FROM rules WHERE instr(tags, 'required')"))
     uses: Counter[tuple[str, str]] = Counter()
     for session in telling:
         for load in (load for load in session.loads if load.kind in DECLARED):
             uses.update(
-                (entry.source, rule) for rule in session.used if (entry := load.entry(rule)) and entry.via == "requires"
+                (entry.source, rule)
+                for rule in session.used
+                if (entry := load.entry(rule)) and entry.via == "requires"
             )
     rides: Counter[tuple[str, str]] = Counter()
     counted = set(map(id, telling))
-    silent = (load for one in sessions for load in one.loads if id(one) not in counted or load.kind not in DECLARED)
+    silent = (
+        load
+        for one in sessions
+        for load in one.loads
+        if id(one) not in counted or load.kind not in DECLARED
+    )
     for entry, number in (entries - tally(silent)).items():
         if entry.via == "requires":
             rides[entry.source, entry.rule] += number
     for edge in [edge for edge in rides if edge[1] in required]:
-        del rides[edge], uses[edge]  # Their silence is normal, and must not lower the bar for the others.
+        del (
+            rides[edge],
+            uses[edge],
+        )  # Their silence is normal, and must not lower the bar for the others.
     frequent = [edge for edge, number in rides.items() if number >= _LEAST_RIDES]
     all_rides, all_uses = rides.total(), uses.total()
     found: list[dict[str, Any]] = []
@@ -72,11 +90,17 @@ def _passenger(
         return
     cut = rule.but(requires=tuple(one for one in rule.requires if one != target))
     line, savings, missed = f"{target} requires {source} ", [], 0
-    for session in (one for one in reversed(sessions) if any(line in load.lines for load in one.loads)):
-        seeds = [entry.rule for load in session.loads for entry in load.entries() if not entry.source]
+    for session in (
+        one for one in reversed(sessions) if any(line in load.lines for load in one.loads)
+    ):
+        seeds = [
+            entry.rule for load in session.loads for entry in load.entries() if not entry.source
+        ]
         seeds += [root for load in session.loads for root in load.roots]
         kept = reach(lambda one: cut if one == source else rules[one], seeds)
-        dropped = [found for one in reach(rules.__getitem__, [target], kept) if (found := rules[one])]
+        dropped = [
+            found for one in reach(rules.__getitem__, [target], kept) if (found := rules[one])
+        ]
         if any("required" in one.tags for one in dropped):
             return  # An obeyed prohibition leaves no trace.
         missed += any(one.id in session.used for one in dropped)
@@ -114,8 +138,12 @@ def missing_edges(rules: Catalogue, sessions: list[Session]) -> list[dict[str, A
     tasks = list(_tasks(sessions))
     chosen = Counter(root for task in tasks for root in task)
     ordered = Counter(pair for task in tasks for pair in combinations(task, 2))
-    late = Counter(pair for task in tasks for pair in combinations(task, 2) if task[pair[1]] == "late")
-    pairs = Counter({frozenset(pair): number + ordered[pair[1], pair[0]] for pair, number in ordered.items()})
+    late = Counter(
+        pair for task in tasks for pair in combinations(task, 2) if task[pair[1]] == "late"
+    )
+    pairs = Counter(
+        {frozenset(pair): number + ordered[pair[1], pair[0]] for pair, number in ordered.items()}
+    )
     always = reach(rules.__getitem__, rules.index.always())
 
     def stands_out(source: str, target: str, together: int) -> bool:
@@ -132,10 +160,14 @@ def missing_edges(rules: Catalogue, sessions: list[Session]) -> list[dict[str, A
         ways = [way for way in ((one, other), (other, one)) if stands_out(*way, together)]
         if not ways or _connected(rules, one, other) or _explained(found, tasks, pair, together):
             continue
-        source, target = max(ways, key=lambda way: (ordered[way] >= 0.75 * together, -chosen[way[0]]))
+        source, target = max(
+            ways, key=lambda way: (ordered[way] >= 0.75 * together, -chosen[way[0]])
+        )
         if rule := rules[source]:
             counts = {"together": together, "of": chosen[source], "late": late[source, target]}
-            found.append({"from": source, "to": target, **counts, "file": rule.file, "line": rule.line})
+            found.append(
+                {"from": source, "to": target, **counts, "file": rule.file, "line": rule.line}
+            )
     return found
 
 
@@ -145,13 +177,24 @@ def _connected(rules: Catalogue, one: str, other: str) -> bool:
     return not all(below) or other in below[0] or one in below[1]
 
 
-def _explained(found: list[dict[str, Any]], tasks: list[dict[str, str]], pair: frozenset[str], together: int) -> bool:
+def _explained(
+    found: list[dict[str, Any]], tasks: list[dict[str, str]], pair: frozenset[str], together: int
+) -> bool:
     """Two rules that meet only because each goes with a third need no edge of their own."""
     neighbours = [
-        {edge[end] for edge in found for end in ("from", "to") if root in (edge["from"], edge["to"])} for root in pair
+        {
+            edge[end]
+            for edge in found
+            for end in ("from", "to")
+            if root in (edge["from"], edge["to"])
+        }
+        for root in pair
     ]
     thirds = neighbours[0] & neighbours[1] - pair
-    return any(sum(third in task and pair <= task.keys() for task in tasks) >= 0.7 * together for third in thirds)
+    return any(
+        sum(third in task and pair <= task.keys() for task in tasks) >= 0.7 * together
+        for third in thirds
+    )
 
 
 def promotions(tried: list[Rule], sessions: list[Session]) -> list[dict[str, Any]]:

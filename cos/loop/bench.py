@@ -62,9 +62,13 @@ class Bench:
 
     def work(self) -> list[str]:
         """The paths changed for this task, in commits or not."""
-        changed = dict.fromkeys([*self.space.dirt(), *self.space.committed_since(self.attempt.base)])
+        changed = dict.fromkeys(
+            [*self.space.dirt(), *self.space.committed_since(self.attempt.base)]
+        )
         foreign = {*self.journal.litter(self.space.root), *self._others_edits()}
-        return [path for path in changed if path not in foreign and not is_loops_own(self.plan, path)]
+        return [
+            path for path in changed if path not in foreign and not is_loops_own(self.plan, path)
+        ]
 
     def _others_edits(self) -> list[str]:
         """Another agent may have started in this tree since the task began."""
@@ -86,7 +90,9 @@ class Bench:
         before, litter = self.space.dirt(), self.journal.litter(self.space.root)
         yield
         new = [
-            path for path, flags in self.space.dirt().items() if path not in before and (tracked_too or flags == "??")
+            path
+            for path, flags in self.space.dirt().items()
+            if path not in before and (tracked_too or flags == "??")
         ]
         self.journal.set_litter(self.space.root, [*litter, *new])
 
@@ -97,25 +103,37 @@ class Bench:
         self._save()
 
     def _is_disturbed(self) -> bool:
-        theirs = (move and not move.startswith(MOVER) for move in self.space.moves()[self.attempt.moves :])
+        theirs = (
+            move and not move.startswith(MOVER) for move in self.space.moves()[self.attempt.moves :]
+        )
         return self.space.root == self.home.root and any(theirs)
 
     def mend(self) -> list[str]:
         """Undo what no agent may do. Returns the files of the judges and the rules that it changed."""
         if self._is_disturbed():
-            raise Stop("somebody else used git in this tree, so the unjudged work is left in it; try --worktree")
+            raise Stop(
+                "somebody else used git in this tree, so the unjudged work is left in it; try --worktree"
+            )
         self.space.return_to(self.attempt.branch)
         self.restore_list()
         tampered = judges.restore(self.attempt.frozen, self.space.root, self._kept)
-        return tampered + [path for path in self.work() if any(within(path, one) for one in self._governing)]
+        return tampered + [
+            path for path in self.work() if any(within(path, one) for one in self._governing)
+        ]
 
     def restore_list(self) -> None:
         path = self._path(self.plan.tasks)
         if os.path.isfile(path):  # The other version is kept, for it may be a person's.
             os.makedirs(self._kept, exist_ok=True)
             with open(path, "rb") as file:
-                if file.read().decode("utf-8-sig", "replace").splitlines() != self.attempt.tasks.splitlines():
-                    shutil.copy(path, os.path.join(self._kept, f"{os.urandom(2).hex()}-{os.path.basename(path)}"))
+                if (
+                    file.read().decode("utf-8-sig", "replace").splitlines()
+                    != self.attempt.tasks.splitlines()
+                ):
+                    shutil.copy(
+                        path,
+                        os.path.join(self._kept, f"{os.urandom(2).hex()}-{os.path.basename(path)}"),
+                    )
         self._write_list(self.attempt.tasks)
 
     def judge_texts(self) -> list[str]:
@@ -130,8 +148,14 @@ class Bench:
 
     def log(self, item: Item, outcome: str, output: str = "") -> None:
         """Output is indented, so that it stays text."""
-        shown = "".join(f"    {line}\n" for line in masked(output[-4000:]).replace("\0", "").strip().splitlines()[-40:])
-        entry = f"\n## {time.strftime('%Y-%m-%d %H:%M')} task {item.id}: {outcome}\n" + f"\n{shown}" * bool(shown)
+        shown = "".join(
+            f"    {line}\n"
+            for line in masked(output[-4000:]).replace("\0", "").strip().splitlines()[-40:]
+        )
+        entry = (
+            f"\n## {time.strftime('%Y-%m-%d %H:%M')} task {item.id}: {outcome}\n"
+            + f"\n{shown}" * bool(shown)
+        )
         os.makedirs(os.path.dirname(self._path(self.plan.progress)), exist_ok=True)
         with open(self._path(self.plan.progress), "a", encoding="utf-8") as file:
             file.write(entry)
@@ -158,10 +182,10 @@ class Bench:
 
     def _close(self, item: Item, paths: list[str], subject: str, blocked: str) -> Verdict:
         tasks = TaskList(self.plan.tasks, self.attempt.tasks)
-        self._write_list(tasks.marked(set(), {item.key: blocked}) if blocked else tasks.marked({item.key}, {}))
-        message = (
-            f"{subject}\n\nTask {item.id} of {os.path.basename(self.plan.tasks)}: {blocked or 'passed its judge'}."
+        self._write_list(
+            tasks.marked(set(), {item.key: blocked}) if blocked else tasks.marked({item.key}, {})
         )
+        message = f"{subject}\n\nTask {item.id} of {os.path.basename(self.plan.tasks)}: {blocked or 'passed its judge'}."
         try:
             commit = self.space.commit(
                 [*paths, self.plan.tasks, self.plan.progress], message.replace("\0", ""), self._git
@@ -169,16 +193,22 @@ class Bench:
         except CosError:
             if not blocked:
                 raise
-            self.space.unstage([self.plan.tasks, self.plan.progress])  # The mark stands in the file all the same.
+            self.space.unstage(
+                [self.plan.tasks, self.plan.progress]
+            )  # The mark stands in the file all the same.
             commit = self.space.head
         with self.journal.change() as entries:
-            verdict = entries.verdicts[item.key] = Verdict(at=time.time(), commit=commit, blocked=blocked)
+            verdict = entries.verdicts[item.key] = Verdict(
+                at=time.time(), commit=commit, blocked=blocked
+            )
             del entries.attempts[self.space.root]
         return verdict
 
     def _git(self, words: list[str], given: bytes) -> None:
         env = os.environ | {MARK: f"{self.processes.token}-commit"}
-        ran = self.processes.run(words, self.space.root, env, self.plan.limits.command_seconds, given)
+        ran = self.processes.run(
+            words, self.space.root, env, self.plan.limits.command_seconds, given
+        )
         self.processes.clear()
         if ran.ending != "exited":
             self.space.unlock_git(time.time())
@@ -187,8 +217,14 @@ class Bench:
 
     def set_aside(self, item: Item) -> str:
         for path, flags in self.space.dirt().items():
-            if flags == "??" and os.path.lexists(self._path(f"{path}/.git")) and path in self.work():
-                judges.take_out(self._path(path), self._kept)  # A branch cannot hold another repository.
+            if (
+                flags == "??"
+                and os.path.lexists(self._path(f"{path}/.git"))
+                and path in self.work()
+            ):
+                judges.take_out(
+                    self._path(path), self._kept
+                )  # A branch cannot hold another repository.
         self.space.return_to(self.attempt.branch)
         judges.restore(self.attempt.frozen, self.space.root, self._kept)
         aside = self.space.set_aside(self.work(), self.attempt.base, slug(item.id, "task"))

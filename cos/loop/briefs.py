@@ -30,7 +30,14 @@ def rules_inline(project: Project, item: Item, token: str) -> str:
     index = Index(project)
     if not index.has_rules():
         return "This project has no rules."
-    order = order_from(index, project.root, list(item.roots), intent=item.title, target=_target(item), unattended=True)
+    order = order_from(
+        index,
+        project.root,
+        list(item.roots),
+        intent=item.title,
+        target=_target(item),
+        unattended=True,
+    )
     load = plan.ordered(index, loads.new_key(), Who("loop", token, token), order, order.task, {})
     with Ledger(project) as ledger:
         loads.record(ledger, load, "none")
@@ -41,7 +48,9 @@ def _prose(progress: str) -> str:
     return re.sub(r"(?s)\A# [^\n]*|<!--.*?-->", "", progress).strip()
 
 
-def for_builder(home: Project, item: Item, judge: str, rules: str, progress: str, findings: list[str]) -> str:
+def for_builder(
+    home: Project, item: Item, judge: str, rules: str, progress: str, findings: list[str]
+) -> str:
     current = state.content(home, state.CURRENT)
     sections = {
         f"Task {item.id}": item.text,
@@ -64,5 +73,7 @@ def for_evaluator(item: Item, paths: list[str], base: str) -> str:
         "Another agent says that it has done this task, and the judge agrees. Check it, and change nothing.\n"
         "To reject the work, exit with a status other than 0, "
         "or print a line that starts with the word VETO and says why.\n\n"
-        f"# Task {item.id}\n\n{item.text}\n\n# Files changed since {base}\n\n" + "\n".join(paths[:500]) + "\n"
+        f"# Task {item.id}\n\n{item.text}\n\n# Files changed since {base}\n\n"
+        + "\n".join(paths[:500])
+        + "\n"
     )

@@ -10,7 +10,9 @@ from cos.corpus.outline import outline
 from cos.loop.tasks import Edit, Item
 
 _BOX = re.compile(r"[\s>]*(?:[-*+]|\d+[.)])\s+\[([ xX]?)\]\s+(.*?)(?: \(blocked: (.*)\))?\s*")
-_FIELD = re.compile(r"(?im)^\s*(?:[-*+]\s+)?(id|judge|priority|after|depends on|roots)\s*:\s*`?(.*?)`?\s*$")
+_FIELD = re.compile(
+    r"(?im)^\s*(?:[-*+]\s+)?(id|judge|priority|after|depends on|roots)\s*:\s*`?(.*?)`?\s*$"
+)
 
 
 class Checklist:
@@ -20,7 +22,9 @@ class Checklist:
         tokens = outline(text).document.tokens
         code = {line for token in tokens if token.type == "fence" for line in range(*span(token))}
         spans = [span(token) for token in tokens if token.type == "list_item_open"]
-        self._boxes = [(start, end, box) for start, end in spans if (box := _BOX.fullmatch(lines[start]))]
+        self._boxes = [
+            (start, end, box) for start, end in spans if (box := _BOX.fullmatch(lines[start]))
+        ]
         nested = [
             [one for one in self._boxes[at + 1 : at + 1 + end - start] if one[0] < end]
             for at, (start, end, _) in enumerate(self._boxes)
@@ -32,7 +36,10 @@ class Checklist:
             bodies[start] = "\n".join(lines[line] for line in own).rstrip()
             prose = "\n".join(lines[line] for line in own if line not in code)
             fields[start] = {name.lower(): value for name, value in _FIELD.findall(prose)}
-        ids = {start: fields[start].get("id") or str(at) for at, (start, _, _) in enumerate(self._boxes, 1)}
+        ids = {
+            start: fields[start].get("id") or str(at)
+            for at, (start, _, _) in enumerate(self._boxes, 1)
+        }
         self.items = [
             Item(
                 id=ids[start],
@@ -42,7 +49,10 @@ class Checklist:
                 done=box[1].lower() == "x",
                 blocked=box[3] or "",
                 priority=fields[start].get("priority", ""),
-                after=(*_listed(fields[start], "after", "depends on"), *(ids[first] for first, _, _ in inner)),
+                after=(
+                    *_listed(fields[start], "after", "depends on"),
+                    *(ids[first] for first, _, _ in inner),
+                ),
                 judge=fields[start].get("judge", ""),
                 roots=_listed(fields[start], "roots"),
             )
@@ -55,8 +65,19 @@ class Checklist:
 
     def as_blocked(self, position: int, why: str) -> list[Edit]:
         line, _, box = self._boxes[position]
-        return [(self._offsets[line] + box.end(2), self._offsets[line] + box.end(2), f" (blocked: {why})")]
+        return [
+            (
+                self._offsets[line] + box.end(2),
+                self._offsets[line] + box.end(2),
+                f" (blocked: {why})",
+            )
+        ]
 
 
 def _listed(fields: dict[str, str], *names: str) -> tuple[str, ...]:
-    return tuple(bare for name in names for one in fields.get(name, "").split(",") if (bare := one.strip(" `")))
+    return tuple(
+        bare
+        for name in names
+        for one in fields.get(name, "").split(",")
+        if (bare := one.strip(" `"))
+    )

@@ -41,7 +41,9 @@ class Verdict(BaseModel):
 class Entries(BaseModel):
     verdicts: dict[str, Verdict] = {}  # By task key.
     attempts: dict[str, Attempt] = {}  # By the root of the workspace.
-    litter: dict[str, dict[str, int]] = {}  # What set-up and judges left in each workspace, with its stamp.
+    litter: dict[
+        str, dict[str, int]
+    ] = {}  # What set-up and judges left in each workspace, with its stamp.
 
 
 def loops_folder(project: Project) -> str:
@@ -75,7 +77,8 @@ class Journal:
             )
         except ValidationError:
             raise CosError(
-                f"{self._path}:1: the loop's journal is damaged", "move it away, and check the task list"
+                f"{self._path}:1: the loop's journal is damaged",
+                "move it away, and check the task list",
             ) from None
 
     @contextmanager

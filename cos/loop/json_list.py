@@ -18,7 +18,8 @@ _DONE = ("done", "complete", "completed", "passed", "passing")
 _HELD = ("blocked", "cancelled", "canceled", "skipped", "deferred", "wontfix")
 _GAP = re.compile(r"[\s,:]*")
 _Names = Annotated[
-    list[str], BeforeValidator(lambda given: given if isinstance(given, list) else [given] * bool(given))
+    list[str],
+    BeforeValidator(lambda given: given if isinstance(given, list) else [given] * bool(given)),
 ]
 
 
@@ -27,7 +28,9 @@ class _Task(BaseModel):
     id: str | None = None
     title: str = Field(min_length=1, validation_alias=AliasChoices("title", "name", "description"))
     priority: str | None = None
-    after: _Names = Field([], validation_alias=AliasChoices("dependencies", "dependsOn", "depends_on"))
+    after: _Names = Field(
+        [], validation_alias=AliasChoices("dependencies", "dependsOn", "depends_on")
+    )
     passes: bool | None = Field(None, validation_alias=AliasChoices(*_FLAGS[:-1]))
     status: str | None = None
     blocked: str | bool | None = None
@@ -41,7 +44,9 @@ class JsonList:
         try:
             json.loads(text)
         except json.JSONDecodeError as error:
-            raise CosError(f"{name}:{error.lineno}: not valid JSON: {error.msg}", "mend that line") from None
+            raise CosError(
+                f"{name}:{error.lineno}: not valid JSON: {error.msg}", "mend that line"
+            ) from None
         self._starts = list(self._tasks(len(text) - len(text.lstrip())))
         self._raw = [json.JSONDecoder().raw_decode(text, start)[0] for start in self._starts]
         self.items = [self._item(position) for position in range(len(self._starts))]
@@ -77,13 +82,16 @@ class JsonList:
         raw, line = self._raw[position], self.text.count("\n", 0, self._starts[position]) + 1
         try:
             task = _Task.model_validate(
-                {k: v for k, v in raw.items() if v not in (None, "", [])} if isinstance(raw, dict) else raw
+                {k: v for k, v in raw.items() if v not in (None, "", [])}
+                if isinstance(raw, dict)
+                else raw
             )
         except ValidationError as error:
             fault = error.errors()[0]
             what = f"{fault['loc'][0]}: {fault['msg']}" if fault["loc"] else "it is no object"
             raise CosError(
-                f"{self.name}:{line}: this is no task: {what}", "a task has a title, name or description"
+                f"{self.name}:{line}: this is no task: {what}",
+                "a task has a title, name or description",
             ) from None
         status = (task.status or "").strip().lower()
         said = {key: value for key, value in raw.items() if key not in (*_FLAGS, "blocked")}
@@ -102,8 +110,14 @@ class JsonList:
 
     def as_done(self, position: int) -> list[Edit]:
         """In the task's own way, else in that of its neighbours."""
-        flag = next((flag for raw in (self._raw[position], *self._raw) for flag in _FLAGS if flag in raw), _FLAGS[0])
-        word = next((raw["status"] for raw in self._raw if str(raw.get("status")).lower() in _DONE), _DONE[0])
+        flag = next(
+            (flag for raw in (self._raw[position], *self._raw) for flag in _FLAGS if flag in raw),
+            _FLAGS[0],
+        )
+        word = next(
+            (raw["status"] for raw in self._raw if str(raw.get("status")).lower() in _DONE),
+            _DONE[0],
+        )
         return [self._set(position, flag, word if flag == "status" else True)]
 
     def as_blocked(self, position: int, why: str) -> list[Edit]:
@@ -114,5 +128,8 @@ class JsonList:
         members = self._members(start)
         if key in members:
             return (*members[key], written)
-        end, indent = max(end for _, end in members.values()), self.text[start + 1 : self.text.index('"', start)]
+        end, indent = (
+            max(end for _, end in members.values()),
+            self.text[start + 1 : self.text.index('"', start)],
+        )
         return end, end, f',{indent or " "}"{key}": {written}'

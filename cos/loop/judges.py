@@ -31,10 +31,21 @@ Frozen = dict[
 
 def for_plan(plan: Plan, items: list[Item], root: str) -> Frozen:
     judges = [plan.judge, plan.evaluator]
-    own = [(item, text) for item in items for text in (*judges, item.judge) if text == item.judge or "COS_TASK" in text]
-    frozen = named_files([*judges, *(f"COS_TASK={shlex.quote(item.id)}; {text}" for item, text in own if text)], root)
+    own = [
+        (item, text)
+        for item in items
+        for text in (*judges, item.judge)
+        if text == item.judge or "COS_TASK" in text
+    ]
+    frozen = named_files(
+        [*judges, *(f"COS_TASK={shlex.quote(item.id)}; {text}" for item, text in own if text)], root
+    )
     # Of the set-up only the script: a task may well change the requirements that it installs.
-    frozen |= {n: one for n, one in named_files([plan.setup], root).items() if n.endswith(".sh") or one[1] & 0o100}
+    frozen |= {
+        n: one
+        for n, one in named_files([plan.setup], root).items()
+        if n.endswith(".sh") or one[1] & 0o100
+    }
     return frozen
 
 
@@ -49,7 +60,10 @@ def named_files(commands: Iterable[str], root: str) -> Frozen:
             except (Unreadable, ValueError):
                 continue  # A folder, a program or a plain word.
             moves_along = within(path, root) and not os.path.isabs(name)
-            frozen[os.path.relpath(path, root) if moves_along else path] = text, os.stat(path).st_mode
+            frozen[os.path.relpath(path, root) if moves_along else path] = (
+                text,
+                os.stat(path).st_mode,
+            )
     return frozen
 
 
@@ -58,11 +72,19 @@ def _names(command: Command) -> list[str]:
     if program in _INSPECTORS:
         return []
     folder = os.path.join(
-        "", *programs.values(words, *(word for word in words if _FOLDER.fullmatch(word)), "--directory")
+        "",
+        *programs.values(
+            words, *(word for word in words if _FOLDER.fullmatch(word)), "--directory"
+        ),
     )
     modules = programs.values(words, "-m") if program.startswith("python") else []
     implied = [os.path.join(folder, name) for name in _IMPLIED.get(program, ())]
-    return [command.program, *words, *implied, *(f"{module.replace('.', '/')}.py" for module in modules)]
+    return [
+        command.program,
+        *words,
+        *implied,
+        *(f"{module.replace('.', '/')}.py" for module in modules),
+    ]
 
 
 def differing(frozen: Frozen, root: str) -> list[str]:
@@ -72,10 +94,16 @@ def differing(frozen: Frozen, root: str) -> list[str]:
         except Unreadable:
             return False
         if os.path.basename(path) == _PACKAGE:  # Its scripts judge. Its dependencies are work.
-            return all(_scripts(now).get(name) == command for name, command in _scripts(text).items())
+            return all(
+                _scripts(now).get(name) == command for name, command in _scripts(text).items()
+            )
         return now == text and os.stat(path).st_mode == mode
 
-    return [name for name, (text, mode) in frozen.items() if not is_intact(os.path.join(root, name), text, mode)]
+    return [
+        name
+        for name, (text, mode) in frozen.items()
+        if not is_intact(os.path.join(root, name), text, mode)
+    ]
 
 
 def _scripts(package: str) -> dict[str, object]:
@@ -104,6 +132,9 @@ def missing_program(command: str, root: str) -> str:
     """The command's first program, if the shell cannot find it."""
     for first in Script(command, root).commands[:1]:
         asking = ["/bin/sh", "-c", 'command -v "$1"', "sh", first.program]
-        if first.program.isprintable() and subprocess.run(asking, cwd=root, capture_output=True).returncode:
+        if (
+            first.program.isprintable()
+            and subprocess.run(asking, cwd=root, capture_output=True).returncode
+        ):
             return first.program
     return ""

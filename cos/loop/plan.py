@@ -29,7 +29,9 @@ class Limits:
 
 @dataclass(frozen=True)
 class Plan:
-    tasks: str  # Relative to the root if git keeps it; else absolute, and shared by every workspace.
+    tasks: (
+        str  # Relative to the root if git keeps it; else absolute, and shared by every workspace.
+    )
     judge: str
     agent: str
     host: str  # Empty for an agent that is just a command.
@@ -42,7 +44,9 @@ class Plan:
 
     @property
     def commands(self) -> list[str]:
-        return [command for command in (self.agent, self.judge, self.evaluator, self.setup) if command]
+        return [
+            command for command in (self.agent, self.judge, self.evaluator, self.setup) if command
+        ]
 
 
 def host_command(host: str, arguments: list[str]) -> str:
@@ -51,7 +55,13 @@ def host_command(host: str, arguments: list[str]) -> str:
 
 def setup_command(project: Project) -> str:
     path = project.path(SETUP)
-    return "" if not os.path.isfile(path) else f"./{SETUP}" if os.access(path, os.X_OK) else f"bash {SETUP}"
+    return (
+        ""
+        if not os.path.isfile(path)
+        else f"./{SETUP}"
+        if os.access(path, os.X_OK)
+        else f"bash {SETUP}"
+    )
 
 
 def progress_file(project: Project, tasks: str) -> str:

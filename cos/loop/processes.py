@@ -46,7 +46,9 @@ def end_all(token: str, groups: Iterable[int], since: float) -> None:
         marked = []
         for process in psutil.process_iter():
             with suppress(psutil.Error):
-                if process.create_time() > since - 5 and process.environ().get(MARK, "").startswith(token):
+                if process.create_time() > since - 5 and process.environ().get(MARK, "").startswith(
+                    token
+                ):
                     marked.append(process)
                     process.kill()
         if not marked:
@@ -66,10 +68,17 @@ class Processes:
         guard = [sys.executable, "-P", "-m", __name__, self.token, str(self._since)]
         quiet = subprocess.DEVNULL
         self._guard = subprocess.Popen(
-            guard, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, bufsize=0, start_new_session=True
+            guard,
+            stdin=subprocess.PIPE,
+            stdout=quiet,
+            stderr=quiet,
+            bufsize=0,
+            start_new_session=True,
         )
 
-    def run(self, words: list[str], folder: str, env: dict[str, str], seconds: float, given: bytes = b"") -> Ran:
+    def run(
+        self, words: list[str], folder: str, env: dict[str, str], seconds: float, given: bytes = b""
+    ) -> Ran:
         """What the command leaves running lives on until `clear`. Text reaches it only on standard input."""
         with tempfile.TemporaryFile() as stdin:
             stdin.write(given)
@@ -104,7 +113,11 @@ class Processes:
                     return Ran("exited", status, tail.decode(errors="replace"))
                 if ready and not data:
                     time.sleep(0.01)
-        return Ran("timed out" if total < _FLOOD else "flooded its output", -1, tail.decode(errors="replace"))
+        return Ran(
+            "timed out" if total < _FLOOD else "flooded its output",
+            -1,
+            tail.decode(errors="replace"),
+        )
 
     def clear(self, token: str = "", keep: int = 0) -> None:
         """End all that was started under `token`, but for the first `keep` commands."""

@@ -73,7 +73,11 @@ class Round:
         )
         seconds = min(self.plan.limits.command_seconds, max(self.bench.deadline - time.time(), 0.1))
         ran = self.bench.processes.run(
-            ["/bin/sh", "-c", command], self.bench.space.root, env, seconds, given.encode(errors="replace")
+            ["/bin/sh", "-c", command],
+            self.bench.space.root,
+            env,
+            seconds,
+            given.encode(errors="replace"),
         )
         if role != "setup":  # A server that the set-up starts lives for the whole round.
             self.bench.processes.clear(env[MARK], keep=bool(self.plan.setup))
@@ -82,13 +86,24 @@ class Round:
     def _run(self, last: Failed | None) -> Passed | Failed | Limited:
         bench, plan = self.bench, self.plan
         with bench.littering(tracked_too=True):
-            if plan.setup and not (ran := self._command(plan.setup, "setup", for_task=False)).passed:
+            if (
+                plan.setup
+                and not (ran := self._command(plan.setup, "setup", for_task=False)).passed
+            ):
                 raise Stop(f"the set-up script {ran}:\n{ran.output[-2000:]}")
             baseline = self._command(plan.judge, "baseline", for_task=False)
         if self.is_first:
             bench.thaw_outputs()
-        findings = [f"The last round on this task failed: {last.why}\n{last.output[-6000:]}"] if last else []
-        findings += [] if baseline.passed else [f"The baseline check {baseline}.\n{baseline.output[-3000:]}".strip()]
+        findings = (
+            [f"The last round on this task failed: {last.why}\n{last.output[-6000:]}"]
+            if last
+            else []
+        )
+        findings += (
+            []
+            if baseline.passed
+            else [f"The baseline check {baseline}.\n{baseline.output[-3000:]}".strip()]
+        )
         before, prompt = bench.stamps(), self._prompt(findings)
         agent = self._command(plan.agent, "agent", given=prompt)
         sessions = self._sessions()
@@ -105,7 +120,9 @@ class Round:
         if not agent.passed:
             return Failed(f"the agent {agent}", agent.output, idle)
         paths = bench.work()
-        with bench.littering(tracked_too=False):  # What a formatter among the judges changes is part of the work.
+        with bench.littering(
+            tracked_too=False
+        ):  # What a formatter among the judges changes is part of the work.
             verdict = self._judge(baseline, paths)
         if verdict is None and (tampered := bench.mend()):
             verdict = Failed(f"the judged code changed what judges or governs it: {some(tampered)}")
@@ -120,7 +137,9 @@ class Round:
         else:
             rules = briefs.rules_inline(project, self.item, self.token)
         judge = self.item.judge or self.plan.judge
-        return briefs.for_builder(self.bench.home, self.item, judge, rules, self.bench.progress()[-3000:], findings)
+        return briefs.for_builder(
+            self.bench.home, self.item, judge, rules, self.bench.progress()[-3000:], findings
+        )
 
     def _judge(self, baseline: Ran, paths: list[str]) -> Failed | Limited | None:
         ran = self._command(self.item.judge or self.plan.judge, "judge")
@@ -128,9 +147,15 @@ class Round:
             raise Stop(f"the judge needs a program that is not found:\n{ran.output[-500:]}")
         if not ran.passed:
             return Failed(f"the judge {ran}", ran.output)
-        if self.item.judge and baseline.passed and not (ran := self._command(self.plan.judge, "judge", False)).passed:
+        if (
+            self.item.judge
+            and baseline.passed
+            and not (ran := self._command(self.plan.judge, "judge", False)).passed
+        ):
             return Failed(f"the task's judge passed, but the baseline check now {ran}", ran.output)
-        knows_the_task = self.item.judge or any("COS_TASK" in text for text in self.bench.judge_texts())
+        knows_the_task = self.item.judge or any(
+            "COS_TASK" in text for text in self.bench.judge_texts()
+        )
         if not paths and baseline.passed and not knows_the_task:
             return Failed("nothing was changed, and the judge passed before too")
         return self._evaluate(paths) if self.plan.evaluator else None
@@ -140,7 +165,11 @@ class Round:
         before, tracked = bench.stamps(), bench.changed_tracked()
         ran = self._command(self.plan.evaluator, "evaluator", given=prompt)
         vetoed = re.search(r"(?m)^\W*VETO\b", ran.output)
-        if not vetoed and (ran.status or len(ran.output) < 200) and (limited := _limited(ran, prompt)):
+        if (
+            not vetoed
+            and (ran.status or len(ran.output) < 200)
+            and (limited := _limited(ran, prompt))
+        ):
             return limited
         if vetoed or not ran.passed:
             return Failed("the evaluator vetoed it", ran.output)
@@ -165,9 +194,16 @@ class Round:
         if any(Ledger(self.bench.home).rows(sql, session) for session in sessions):
             return
         if sessions:
-            lines = ["the round had no verified delivery: the hooks fired, but the agent loaded no rules."]
+            lines = [
+                "the round had no verified delivery: the hooks fired, but the agent loaded no rules."
+            ]
         else:
             findings = doctor.examine_host(self.bench.space.project, HostName(self.plan.host))
-            fixes = [f"{one.check}: {one.detail}; {one.fix}" for one in findings if one.fix] or ["all is in order"]
-            lines = ["the round had no verified delivery: no cos hook fired. `cos doctor` says:", *fixes]
+            fixes = [f"{one.check}: {one.detail}; {one.fix}" for one in findings if one.fix] or [
+                "all is in order"
+            ]
+            lines = [
+                "the round had no verified delivery: no cos hook fired. `cos doctor` says:",
+                *fixes,
+            ]
         raise Stop("\n  ".join([*lines, f"The agent {agent}: {agent.output[-500:].strip()}"]))

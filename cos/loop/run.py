@@ -33,7 +33,10 @@ _FIRST_WAIT, _LONGEST_WAIT = 5, 900
 
 def ask_to_stop(project: Project) -> bool:
     """Returns whether a loop is running."""
-    locks = [try_lock(path) for path in glob.glob(os.path.join(glob.escape(loops_folder(project)), "*.lock"))]
+    locks = [
+        try_lock(path)
+        for path in glob.glob(os.path.join(glob.escape(loops_folder(project)), "*.lock"))
+    ]
     if all(locks):
         return False
     write_text(os.path.join(loops_folder(project), "stop"), f"{time.time()}\n")
@@ -60,7 +63,10 @@ class Loop:
         index = Index(home)
         roots.resolve(index, [root for item in self.tasks.items for root in item.roots])
         if plan.host and not index.has_rules():
-            raise CosError("--host needs rules, or no delivery can be verified", "run `cos adopt` or `cos init`")
+            raise CosError(
+                "--host needs rules, or no delivery can be verified",
+                "run `cos adopt` or `cos init`",
+            )
         self._needs = [
             CONFIG,
             *index.settings.rules,
@@ -79,24 +85,41 @@ class Loop:
         root = next((root for root in attempts if root == home or os.path.isabs(name)), None)
 
         def is_agents(path: str) -> bool:
-            return root is not None and (root != home or here is None or self._is_as_left(home, [path]))
+            return root is not None and (
+                root != home or here is None or self._is_as_left(home, [path])
+            )
 
         tasks = TaskList(
-            name, attempts[root].tasks if root and is_agents(name) else read_text(self.home.path(name), name)
+            name,
+            attempts[root].tasks
+            if root and is_agents(name)
+            else read_text(self.home.path(name), name),
         )
         if root:
-            still_open = {item.key for item in TaskList(name, attempts[root].tasks).items if not item.done}
+            still_open = {
+                item.key for item in TaskList(name, attempts[root].tasks).items if not item.done
+            }
             judged = {attempts[root].key} if attempts[root].phase == "committing" else set()
-            if claimed := [item for item in tasks.items if item.done and item.key in still_open - judged]:
+            if claimed := [
+                item for item in tasks.items if item.done and item.key in still_open - judged
+            ]:
                 raise CosError(
                     f"{name}:{claimed[0].line}: no judge has passed this task; a killed run's agent may have marked it",
                     "take the mark away; or take the task off the list, if you know that it is done",
                 )
-        kept = {path: one for path, one in attempts[root].frozen.items() if is_agents(path)} if root else {}
+        kept = (
+            {path: one for path, one in attempts[root].frozen.items() if is_agents(path)}
+            if root
+            else {}
+        )
         frozen = judges.for_plan(self.plan, tasks.items, home) | kept
-        editable = {path for path in frozen if os.path.realpath(self.home.path(path)) in self.plan.editable}
+        editable = {
+            path for path in frozen if os.path.realpath(self.home.path(path)) in self.plan.editable
+        }
         return tasks, {
-            path: one for path, one in frozen.items() if not (path in editable or is_loops_own(self.plan, path))
+            path: one
+            for path, one in frozen.items()
+            if not (path in editable or is_loops_own(self.plan, path))
         }
 
     def _is_as_left(self, root: str, paths: list[str]) -> bool:
@@ -116,21 +139,31 @@ class Loop:
             for p, flags in space.dirt().items()
             if flags[0] not in " ?" or not (p in litter or is_loops_own(self.plan, p))
         ]
-        return not (theirs or (ledger and any(agent.root == space.root for agent in live_agents(ledger))))
+        return not (
+            theirs or (ledger and any(agent.root == space.root for agent in live_agents(ledger)))
+        )
 
     def _choose(self, here: Workspace | None) -> Workspace:
         attempt = self.journal.read().attempts.get(self.home.root)
         if here and attempt:
-            marks = [here.git("rev-parse", "--git-path", "logs/HEAD")] * (attempt.phase == "working")
+            marks = [here.git("rev-parse", "--git-path", "logs/HEAD")] * (
+                attempt.phase == "working"
+            )
             if self._is_as_left(here.root, [*here.dirt(), *marks]):
                 return here
-            self.say("The tree has changed since the last run died, so its unfinished work is left there.")
+            self.say(
+                "The tree has changed since the last run died, so its unfinished work is left there."
+            )
             judges.restore(self.frozen, here.root, self.journal.replaced)
             if attempt.phase == "working":
                 write_text(self.home.path(self.plan.tasks), self.tasks.text)
             with self.journal.change() as entries:
                 del entries.attempts[here.root]
-        base = attempt.base if attempt and not here else git(self.home.root, "rev-parse", "HEAD").strip()
+        base = (
+            attempt.base
+            if attempt and not here
+            else git(self.home.root, "rev-parse", "HEAD").strip()
+        )
         begun = workspace.worktree(self.home, self.journal, base, only_begun=True)
         if begun is None and here and not self.plan.worktree and self._is_free(here):
             return here
@@ -143,10 +176,14 @@ class Loop:
         before, litter = space.dirt(), self.journal.litter(space.root)
         space.borrow(self.home, [*self._needs, self.plan.progress])
         judges.restore(
-            {n: one for n, one in self.frozen.items() if not os.path.isabs(n)}, space.root, self.journal.replaced
+            {n: one for n, one in self.frozen.items() if not os.path.isabs(n)},
+            space.root,
+            self.journal.replaced,
         )
         self.journal.set_litter(space.root, [*litter, *(space.dirt().keys() - before.keys())])
-        self.say(f"Working in {space.root}, on the branch {space.branch.removeprefix('refs/heads/')}.")
+        self.say(
+            f"Working in {space.root}, on the branch {space.branch.removeprefix('refs/heads/')}."
+        )
         return space
 
     def verdicts(self) -> dict[str, Verdict]:
@@ -156,12 +193,19 @@ class Loop:
             if verdict.at > self.tally.started:
                 return True
             merged = (
-                git(self.home.root, "merge-base", verdict.commit, self._start, check=False).strip() == verdict.commit
+                git(self.home.root, "merge-base", verdict.commit, self._start, check=False).strip()
+                == verdict.commit
             )
-            return not merged and bool(git(self.home.root, "branch", "--contains", verdict.commit, check=False))
+            return not merged and bool(
+                git(self.home.root, "branch", "--contains", verdict.commit, check=False)
+            )
 
         open_keys = {item.key for item in self.tasks.items if not item.done}
-        return {key: one for key, one in self.journal.read().verdicts.items() if key in open_keys and stands(one)}
+        return {
+            key: one
+            for key, one in self.journal.read().verdicts.items()
+            if key in open_keys and stands(one)
+        }
 
     def run(self) -> None:
         os.environ["GIT_REFLOG_ACTION"] = workspace.MOVER
@@ -171,7 +215,9 @@ class Loop:
                 if missing := judges.missing_program(command, self.space.root):
                     raise Stop(f"{missing} is not found")
             if self.frozen:
-                self.say(f"Frozen for this run: {some(self.frozen, 10)}. --editable FILE leaves one to the agent.")
+                self.say(
+                    f"Frozen for this run: {some(self.frozen, 10)}. --editable FILE leaves one to the agent."
+                )
             self._resume()
             while taken := self._take():
                 item, lock = taken
@@ -192,7 +238,11 @@ class Loop:
             return
         end_all(attempt.token, (), 0)
         self.space.unlock_git(self.journal.last_beat(self.space.root) + 5)
-        item = next(item for item in TaskList(self.plan.tasks, attempt.tasks).items if item.key == attempt.key)
+        item = next(
+            item
+            for item in TaskList(self.plan.tasks, attempt.tasks).items
+            if item.key == attempt.key
+        )
         bench = self._bench(attempt)
         if attempt.phase == "committing":
             bench.passed(item, attempt.paths)
@@ -201,15 +251,25 @@ class Loop:
 
     def _bench(self, attempt: Attempt) -> Bench:
         self.journal.beat(self.space.root)
-        return Bench(self.home, self.plan, self.journal, self.space, self.processes, attempt, self.deadline)
+        return Bench(
+            self.home, self.plan, self.journal, self.space, self.processes, attempt, self.deadline
+        )
 
     def _take(self) -> tuple[Item, BaseFileLock] | None:
         """The most urgent task that is ready. While other loops hold all such, wait for them."""
         while True:
             verdicts = self.verdicts()
-            here = {key for key, one in verdicts.items() if not one.blocked and self.space.has(one.commit)}
+            here = {
+                key
+                for key, one in verdicts.items()
+                if not one.blocked and self.space.has(one.commit)
+            }
             done = {item.id for item in self.tasks.items if item.done or item.key in here}
-            waiting = [item for item in self.tasks.items if not (item.done or item.blocked or item.key in verdicts)]
+            waiting = [
+                item
+                for item in self.tasks.items
+                if not (item.done or item.blocked or item.key in verdicts)
+            ]
             is_held = False
             for item in sorted(waiting, key=lambda item: item.urgency):
                 if (lock := self.journal.take(item.key)) is None:
@@ -224,18 +284,28 @@ class Loop:
 
     def _is_settled(self, item: Item) -> bool:
         attempts = self.journal.read().attempts.values()
-        return item.key in self.verdicts() or any((one.key, one.phase) == (item.key, "committing") for one in attempts)
+        return item.key in self.verdicts() or any(
+            (one.key, one.phase) == (item.key, "committing") for one in attempts
+        )
 
     def _begin(self, item: Item) -> Bench:
         self._check_gates()
         if self.space.root == self.home.root and not self._is_free(self.space):
             self.space.lock.release()
-            self.space = self._furnished(workspace.worktree(self.home, self.journal, self.space.head))
+            self.space = self._furnished(
+                workspace.worktree(self.home, self.journal, self.space.head)
+            )
         shared = os.path.isabs(self.plan.tasks)
-        verdicts = {key: one for key, one in self.verdicts().items() if shared or self.space.has(one.commit)}
+        verdicts = {
+            key: one for key, one in self.verdicts().items() if shared or self.space.has(one.commit)
+        }
         blocked = {key: one.blocked for key, one in verdicts.items() if one.blocked}
         text = self.tasks.marked(verdicts.keys() - blocked.keys(), blocked)
-        where = {"base": self.space.head, "branch": self.space.branch, "token": self.processes.token}
+        where = {
+            "base": self.space.head,
+            "branch": self.space.branch,
+            "token": self.processes.token,
+        }
         return self._bench(
             Attempt(
                 phase="working",
@@ -257,7 +327,9 @@ class Loop:
                 bench.log(item, f"failed: {last.why}", last.output)
                 self.say(f"  failed: {last.why}")
             assert last
-            bench.blocked(item, f"{count(self.plan.limits.attempts, 'round')} failed; in the last, {last.why}")
+            bench.blocked(
+                item, f"{count(self.plan.limits.attempts, 'round')} failed; in the last, {last.why}"
+            )
         except (Stop, KeyboardInterrupt, CosError):
             self.processes.clear()
             if bench.attempt.phase == "working" and (aside := bench.abandon(item)):
@@ -271,7 +343,12 @@ class Loop:
             self._check_gates()
             self.say(f"Round {self.tally.rounds + 1}, task {item.id}: {item.title[:100]}")
             self.space.borrow(self.home, [state.CURRENT], overwrite=True)
-            one = Round(bench, item, self.tally.rounds + 1, is_first=not self.tally.rounds and pause == _FIRST_WAIT)
+            one = Round(
+                bench,
+                item,
+                self.tally.rounds + 1,
+                is_first=not self.tally.rounds and pause == _FIRST_WAIT,
+            )
             self.tally.rounds += 1
             try:
                 outcome = one.run(last)
@@ -281,7 +358,9 @@ class Loop:
             if not isinstance(outcome, Limited):
                 break
             self.tally.rounds -= 1
-            seconds = max(outcome.until - time.time(), 1) if outcome.until > self.tally.started else pause
+            seconds = (
+                max(outcome.until - time.time(), 1) if outcome.until > self.tally.started else pause
+            )
             self.say(f"  a usage limit: waiting {seconds:,.0f} s")
             self._wait(seconds)
             pause = min(3 * pause, _LONGEST_WAIT)

@@ -52,12 +52,18 @@ class Workspace:
         """Each changed path with its two status letters."""
         printed = git(self.root, "status", "--porcelain", "-z", "-uall", "--no-renames")
         top = self.project.git_top
-        return {os.path.relpath(os.path.join(top, one[3:]), self.root): one[:2] for one in printed.split("\0") if one}
+        return {
+            os.path.relpath(os.path.join(top, one[3:]), self.root): one[:2]
+            for one in printed.split("\0")
+            if one
+        }
 
     def committed_since(self, base: str) -> list[str]:
         printed = git(self.root, "diff", "--name-only", "--no-renames", "-z", base, "HEAD")
         return [
-            os.path.relpath(os.path.join(self.project.git_top, one), self.root) for one in printed.split("\0") if one
+            os.path.relpath(os.path.join(self.project.git_top, one), self.root)
+            for one in printed.split("\0")
+            if one
         ]
 
     def return_to(self, branch: str) -> None:
@@ -65,12 +71,23 @@ class Workspace:
         if branch and self.branch != branch:
             self.git("symbolic-ref", "HEAD", branch)
 
-    def commit(self, paths: Collection[str], message: str, run: Callable[[list[str], bytes], None]) -> str:
+    def commit(
+        self, paths: Collection[str], message: str, run: Callable[[list[str], bytes], None]
+    ) -> str:
         """Only these paths, whatever else is staged. The repository's own commit hooks run, so `run` bounds it."""
         self._stage(paths)
         dirty = self.dirt()
         if staged := [path for path in paths if path in dirty]:
-            words = ["git", "--literal-pathspecs", "-c", "maintenance.auto=false", "commit", "-qm", message, "--only"]
+            words = [
+                "git",
+                "--literal-pathspecs",
+                "-c",
+                "maintenance.auto=false",
+                "commit",
+                "-qm",
+                message,
+                "--only",
+            ]
             run([*words, *_LISTED], os.fsencode("\0".join(staged)))
         return self.head
 
@@ -87,7 +104,9 @@ class Workspace:
         if not paths and self.head == base:
             return ""
         self._stage(paths)
-        commit = self.git("commit-tree", self.git("write-tree"), "-p", "HEAD", "-m", f"Set aside: {name}")
+        commit = self.git(
+            "commit-tree", self.git("write-tree"), "-p", "HEAD", "-m", f"Set aside: {name}"
+        )
         branch = f"cos/aside/{name}-{commit[:7]}"
         self.git("branch", "-f", branch, commit)
         self.git("reset", "-q", "--soft", base)
@@ -114,7 +133,11 @@ class Workspace:
         """Copy in what the loop needs and git has not brought along."""
         for name in names if self.root != home.root else ():
             source, target = home.path(name), os.path.join(self.root, name)
-            if os.path.exists(source) and home.relative(source) and (overwrite or not os.path.exists(target)):
+            if (
+                os.path.exists(source)
+                and home.relative(source)
+                and (overwrite or not os.path.exists(target))
+            ):
                 os.makedirs(os.path.dirname(target), exist_ok=True)
                 if os.path.isdir(source):
                     shutil.copytree(source, target, symlinks=True, dirs_exist_ok=True)
@@ -130,7 +153,8 @@ def in_place(home: Project) -> Workspace | None:
     """None while another loop works there."""
     if not home.git_top or not git(home.root, "rev-parse", "-q", "--verify", "HEAD", check=False):
         raise CosError(
-            "the loop commits its work, so it needs a git repository with a commit", "run git init, and commit"
+            "the loop commits its work, so it needs a git repository with a commit",
+            "run git init, and commit",
         )
     git(home.root, "var", "GIT_COMMITTER_IDENT")
     os.makedirs(loops_folder(home), exist_ok=True)
@@ -138,7 +162,9 @@ def in_place(home: Project) -> Workspace | None:
     return Workspace(home, lock) if lock else None
 
 
-def worktree(home: Project, journal: Journal, base: str, only_begun: bool = False) -> Workspace | None:
+def worktree(
+    home: Project, journal: Journal, base: str, only_begun: bool = False
+) -> Workspace | None:
     """The list's first free worktree. With `only_begun`, only one whose work is unfinished or unmerged."""
     below = os.path.relpath(home.root, home.git_top)
     for number in count(1):
@@ -147,7 +173,8 @@ def worktree(home: Project, journal: Journal, base: str, only_begun: bool = Fals
         root = os.path.normpath(os.path.join(top, below))
         exists = bool(git(home.root, "branch", "--list", branch))
         is_begun = exists and (
-            root in journal.read().attempts or bool(git(home.root, "rev-list", "-1", f"HEAD..{branch}"))
+            root in journal.read().attempts
+            or bool(git(home.root, "rev-list", "-1", f"HEAD..{branch}"))
         )
         if only_begun and not exists:
             return None
@@ -156,7 +183,9 @@ def worktree(home: Project, journal: Journal, base: str, only_begun: bool = Fals
             if not (os.path.exists(ready) and os.path.exists(os.path.join(top, ".git"))):
                 home.prepare(home.cache)
                 if not os.path.exists(ready):
-                    shutil.rmtree(top, ignore_errors=True)  # A checkout that was killed; nothing ever ran in it.
+                    shutil.rmtree(
+                        top, ignore_errors=True
+                    )  # A checkout that was killed; nothing ever ran in it.
                 git(
                     home.root,
                     "worktree",
@@ -169,6 +198,8 @@ def worktree(home: Project, journal: Journal, base: str, only_begun: bool = Fals
                 open(ready, "w").close()
             if exists and not is_begun:
                 git(top, "merge", "-q", "--ff-only", base)
-            os.makedirs(os.path.join(root, ".codex"), exist_ok=True)  # Else Codex loads no hook here.
+            os.makedirs(
+                os.path.join(root, ".codex"), exist_ok=True
+            )  # Else Codex loads no hook here.
             return Workspace(projects.find(root).but(root=root), lock)
     raise AssertionError

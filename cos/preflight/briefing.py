@@ -31,7 +31,11 @@ def unanchored(cos: str, paths: list[str]) -> str:
 
 
 def gate_text(session: str, cos: str, asks: bool) -> str:
-    ending = "Then show the user the target once, and stop until they reply." if asks else "Then go on working."
+    ending = (
+        "Then show the user the target once, and stop until they reply."
+        if asks
+        else "Then go on working."
+    )
     return (
         f"CONTEXT_GATE required (session {session})\n"
         "This project's rules must reach you before you change a file. Reading is free. Collect three things:\n"
@@ -66,10 +70,17 @@ def _maps(index: Index, cos: str) -> Iterator[str]:
     )
     stems = [names.stem(path) for path, _, _ in files]
     if len(set(stems)) < len(stems):
-        stems = [path[:-3] if stems.count(stem) > 1 else stem for stem, (path, _, _) in zip(stems, files, strict=True)]
+        stems = [
+            path[:-3] if stems.count(stem) > 1 else stem
+            for stem, (path, _, _) in zip(stems, files, strict=True)
+        ]
     head = f"Rule files (`{cos} list FILE` shows the rules in one):\n"
-    yield head + "\n".join(f"{stem}: {said or title}" for stem, (_, title, said) in zip(stems, files, strict=True))
-    yield head + "\n".join(f"{stem}: {title[:40]}" for stem, (_, title, _) in zip(stems, files, strict=True))
+    yield head + "\n".join(
+        f"{stem}: {said or title}" for stem, (_, title, said) in zip(stems, files, strict=True)
+    )
+    yield head + "\n".join(
+        f"{stem}: {title[:40]}" for stem, (_, title, _) in zip(stems, files, strict=True)
+    )
     yield head + " ".join(stems)
     yield head + " ".join(stem.removesuffix(".rules") for stem in stems)
     domains: dict[str, int] = {}

@@ -22,16 +22,23 @@ def closure(index: Index, task: Task) -> Closure:
     first = {rule.file for rule in walk.rules if walk.via[rule.id].kind == "root"}
     rules = sorted(walk.rules, key=lambda rule: (rule.file not in first, rule.file, rule.line))
     roots = dict.fromkeys(walk.current(root) for root in task.roots)
-    return Closure(tuple(roots), tuple(rules), walk.via, tuple(sorted(walk.withheld)), tuple(walk.problems()))
+    return Closure(
+        tuple(roots), tuple(rules), walk.via, tuple(sorted(walk.withheld)), tuple(walk.problems())
+    )
 
 
 def governing(index: Index, paths: Iterable[str], commands: Iterable[str] = ()) -> list[str]:
     found = {rule for path in paths for rule in index.governing(path)}
-    return sorted(found.union(rule for command in commands for rule, _ in index.commanding(command)))
+    return sorted(
+        found.union(rule for command in commands for rule, _ in index.commanding(command))
+    )
 
 
 def reach(
-    find: Callable[[str], Rule | None], roots: Iterable[str], paid: Collection[str] = (), room: float = float("inf")
+    find: Callable[[str], Rule | None],
+    roots: Iterable[str],
+    paid: Collection[str] = (),
+    room: float = float("inf"),
 ) -> set[str]:
     """The ids that the roots add to those in `paid`; empty as soon as that takes more than `room` bytes."""
     reached, stack = set(), list(roots)
@@ -70,7 +77,9 @@ class Walk:
                 if found.setdefault(rule.id, rule) is not rule:
                     self._duplicates.append(duplicate(rule, found[rule.id]))
             self._missing.update(rule_id for rule_id in new if rule_id not in found)
-            level = [step for rule_id in new if rule_id in found for step in self._visit(found[rule_id])]
+            level = [
+                step for rule_id in new if rule_id in found for step in self._visit(found[rule_id])
+            ]
 
     def _visit(self, rule: Rule) -> list[tuple[str, Via]]:
         if rule.replaced_by:
@@ -99,19 +108,42 @@ class Walk:
         own = f"severity = 'error' AND file IN {EACH} AND (rule IN {EACH} OR code = 'bad-front-matter')"
         found = [*self._duplicates, *self.index.problems(own, files, ids)]
         if self._missing:
-            found += dangling(self.index, f"source IN {EACH} AND target IN {EACH}", ids, json.dumps([*self._missing]))
-        found += [circular(rule) for rule in self._retired.values() if self.current(rule.id) == rule.id]
+            found += dangling(
+                self.index,
+                f"source IN {EACH} AND target IN {EACH}",
+                ids,
+                json.dumps([*self._missing]),
+            )
+        found += [
+            circular(rule) for rule in self._retired.values() if self.current(rule.id) == rule.id
+        ]
         return sorted(found, key=lambda problem: (problem.file, problem.line))
 
 
 def duplicate(rule: Rule, first: Rule) -> Problem:
     message = f"[#{rule.id}] is also the anchor at {first.file}:{first.line}, and only that one is delivered"
-    return Problem("duplicate-anchor", "error", rule.file, rule.line, message, "give one a new id", rule=rule.id)
+    return Problem(
+        "duplicate-anchor",
+        "error",
+        rule.file,
+        rule.line,
+        message,
+        "give one a new id",
+        rule=rule.id,
+    )
 
 
 def circular(rule: Rule) -> Problem:
     message = f"the replacements of [#{rule.id}] lead back to it"
-    return Problem("dangling-reference", "error", rule.file, rule.line, message, "name a live rule", rule=rule.id)
+    return Problem(
+        "dangling-reference",
+        "error",
+        rule.file,
+        rule.line,
+        message,
+        "name a live rule",
+        rule=rule.id,
+    )
 
 
 def dangling(index: Index, where: str, *values: str) -> list[Problem]:
@@ -119,11 +151,19 @@ def dangling(index: Index, where: str, *values: str) -> list[Problem]:
 
     hints: dict[str, list[str]] = {}
     found = []
-    for file, source, target, line, column in index.rows(f"SELECT * FROM mentions WHERE {where}", *values):
-        if target not in hints and len(hints) < 20:  # Hints are slow to find, and nobody reads more.
+    for file, source, target, line, column in index.rows(
+        f"SELECT * FROM mentions WHERE {where}", *values
+    ):
+        if (
+            target not in hints and len(hints) < 20
+        ):  # Hints are slow to find, and nobody reads more.
             hints[target] = nearest(index, target)
         near = hints.get(target)
-        remedy = f"did you mean [#{near[0]}]?" if near else "add that rule, or put the id in backticks"
+        remedy = (
+            f"did you mean [#{near[0]}]?" if near else "add that rule, or put the id in backticks"
+        )
         message = f"no rule has the anchor [#{target}]"
-        found.append(Problem("dangling-reference", "error", file, line, message, remedy, column, source))
+        found.append(
+            Problem("dangling-reference", "error", file, line, message, remedy, column, source)
+        )
     return found

@@ -27,7 +27,9 @@ def after_order(gate: Gate, order: Order) -> tuple[Task, bool]:
     if order.add:
         return extended(current, asked), False
     unattended = asked.unattended or current.unattended
-    return asked.but(intent=asked.intent or current.intent, target=current.target, unattended=unattended), False
+    return asked.but(
+        intent=asked.intent or current.intent, target=current.target, unattended=unattended
+    ), False
 
 
 def extended(task: Task, more: Task) -> Task:
@@ -48,7 +50,11 @@ def anchored(gate: Gate, order: Order, pending: Pending, asks: bool) -> Loading:
 
 def reloading(gate: Gate, pending: Pending) -> Gate:
     """Rules are on their way again, which needs no new approval."""
-    return Raised(pending) if isinstance(gate, Raised) else Loading(gate.task, pending, is_approved(gate))
+    return (
+        Raised(pending)
+        if isinstance(gate, Raised)
+        else Loading(gate.task, pending, is_approved(gate))
+    )
 
 
 def progressed(gate: Gate, pending: Pending) -> Gate:

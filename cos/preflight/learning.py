@@ -27,10 +27,13 @@ def learned(ledger: Ledger, words: list[str]) -> dict[str, float]:
     sql = f"""SELECT intent, roots FROM loads WHERE id > (SELECT max(id) FROM loads) - {_RECENT}
         AND NOT routed AND roots != '[]' AND ({" OR ".join(["intent LIKE ?"] * len(own))}) ORDER BY id DESC LIMIT ?"""
     past = [
-        (_stems(terms.words(intent)), roots) for intent, roots in ledger.rows(sql, *(f"%{s}%" for s in own), _COMPARED)
+        (_stems(terms.words(intent)), roots)
+        for intent, roots in ledger.rows(sql, *(f"%{s}%" for s in own), _COMPARED)
     ]
     # A word that most of these intents share says little.
-    weight = {stem: 1 / (1 + log(max(1, sum(stem in stems for stems, _ in past)), 8)) for stem in own}
+    weight = {
+        stem: 1 / (1 + log(max(1, sum(stem in stems for stems, _ in past)), 8)) for stem in own
+    }
     found: dict[str, float] = {}
     for stems, roots in past:
         likeness = sum(weight[stem] for stem in own & stems) / sqrt(len(own) * max(1, len(stems)))

@@ -33,7 +33,9 @@ class _Block(Record):
     proof_from: int = 0
 
 
-def paginate(contents: Contents, pin: str, size: int, command: str, signal: str = "") -> tuple[Page, ...]:
+def paginate(
+    contents: Contents, pin: str, size: int, command: str, signal: str = ""
+) -> tuple[Page, ...]:
     """`command` is a page's command up to its number; it is empty if the hook names the pages itself.
 
     `signal` ends the first line, for the hook to read.
@@ -42,7 +44,9 @@ def paginate(contents: Contents, pin: str, size: int, command: str, signal: str 
         signal = ""
     line = size_of(command) + 6
     listed = max(1, size // 4 // line)
-    total = sum(rule.size + 200 for rule in contents.rules) + sum(size_of(text) for _, text in contents.notes)
+    total = sum(rule.size + 200 for rule in contents.rules) + sum(
+        size_of(text) for _, text in contents.notes
+    )
     listing = line * min(listed, 3 * total // size + 4) if command else 0
     packer = _Packer(size - _FRAME, listed, listing, size_of(signal))
     packer.add(_Block("", "", contents.opening))
@@ -60,14 +64,20 @@ def paginate(contents: Contents, pin: str, size: int, command: str, signal: str 
     pages = []
     for number, blocks in enumerate(packer.pages, 1):
         first_line = f"{HEADER} {pin} page {number} of {last} {signal * (number == 1)}".rstrip()
-        following = range(number + 1, min(number + listed, last) + 1) if (number - 1) % listed == 0 else ()
+        following = (
+            range(number + 1, min(number + listed, last) + 1) if (number - 1) % listed == 0 else ()
+        )
         ending = [ask_for(command, following)] if following and command else []
         pages.append(_page(first_line, blocks, [*ending, f"{FOOTER} page {number} of {last}"]))
     return tuple(pages)
 
 
 def ask_for(command: str, numbers: Sequence[int]) -> str:
-    how = "Run each of these as a call of its own, all in one message:" if len(numbers) > 1 else "Run this on its own:"
+    how = (
+        "Run each of these as a call of its own, all in one message:"
+        if len(numbers) > 1
+        else "Run this on its own:"
+    )
     return "\n".join([how, *(f"{command} {number}" for number in numbers)])
 
 
@@ -81,9 +91,13 @@ def _page(first_line: str, blocks: list[_Block], ending: list[str]) -> Page:
     at, chunks = len(first_line) + 1, []
     for block in blocks:
         if block.name:
-            chunks.append(Chunk(block.name, block.hash, at + block.proof_from, at + len(block.text.rstrip())))
+            chunks.append(
+                Chunk(block.name, block.hash, at + block.proof_from, at + len(block.text.rstrip()))
+            )
         at += len(block.text) + 2
-    return Page(first_line + "\n" + "\n\n".join([*(block.text for block in blocks), *ending]), tuple(chunks))
+    return Page(
+        first_line + "\n" + "\n\n".join([*(block.text for block in blocks), *ending]), tuple(chunks)
+    )
 
 
 def _weight(text: str) -> int:
@@ -114,7 +128,9 @@ class _Packer:
 
     def _place(self, block: _Block, largest: int) -> None:
         while not self.fits(block) and self._left < largest:
-            self._left = max(self._room - self._listing * (len(self.pages) % self._listed == 0), 200)
+            self._left = max(
+                self._room - self._listing * (len(self.pages) % self._listed == 0), 200
+            )
             self.pages.append([])
         self.pages[-1].append(block)
         self._left -= _weight(block.text)

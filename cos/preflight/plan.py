@@ -40,7 +40,9 @@ def ordered(index: Index, key: str, who: Who, order: Order, task: Task, held: Ho
         index,
         key,
         who,
-        "add" if order.add and task.but(unattended=order.task.unattended) != order.task else "anchor",
+        "add"
+        if order.add and task.but(unattended=order.task.unattended) != order.task
+        else "anchor",
         task,
         held,
     )
@@ -73,10 +75,14 @@ def delivery(
 def _closing(planned: Load, approved: bool) -> list[str]:
     lines = render.closing(planned.closure)
     if kept := len(planned.closure.rules) - len(planned.rules):
-        lines.append(f"Not sent again: {count(kept, 'rule')} that you already hold. They still apply.")
+        lines.append(
+            f"Not sent again: {count(kept, 'rule')} that you already hold. They still apply."
+        )
     lines.append(_AT_THE_END)
     if not approved:
-        lines.append("When you have every page, show the user the target, once, and stop. Edits wait for their reply.")
+        lines.append(
+            "When you have every page, show the user the target, once, and stop. Edits wait for their reply."
+        )
     return lines
 
 
@@ -104,7 +110,9 @@ def signals(output: str) -> list[tuple[str, Json]]:
 
 def order_of(fields: Json) -> Order:
     task = Task(**tuples({name: fields[name] for name in Task.names if name in fields}))
-    return Order(task, fields.get("add", False), fields.get("routed", False), tuple(fields.get("asked", ())))
+    return Order(
+        task, fields.get("add", False), fields.get("routed", False), tuple(fields.get("asked", ()))
+    )
 
 
 def is_outdated(index: Index, shown: Iterable[Page]) -> bool:

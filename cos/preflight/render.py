@@ -29,7 +29,9 @@ def rule_text(rule: Rule, previous: Rule | None, loaded: Collection[str], note: 
         lines.append(f"File: {rule.file}{_NO_AUTHORITY.get(rule.file_class, '')}")
         previous = None
     shown = 0
-    for title, above in zip(rule.trail, (*previous.trail, previous.title) if previous else (), strict=False):
+    for title, above in zip(
+        rule.trail, (*previous.trail, previous.title) if previous else (), strict=False
+    ):
         if title != above:
             break
         shown += 1
@@ -45,15 +47,22 @@ def rule_text(rule: Rule, previous: Rule | None, loaded: Collection[str], note: 
 
 def rule_texts(rules: Sequence[Rule]) -> list[str]:
     loaded = {rule.id for rule in rules}
-    return [rule_text(rule, previous, loaded) for previous, rule in zip((None, *rules), rules, strict=False)]
+    return [
+        rule_text(rule, previous, loaded)
+        for previous, rule in zip((None, *rules), rules, strict=False)
+    ]
 
 
 def closing(closure: Closure) -> list[str]:
     """What was left out, what is wrong, and the size."""
     lines = []
     if closure.withheld:
-        lines.append(f"Withheld while unattended ([try] or [useful]): {', '.join(closure.withheld)}")
-    if cut := [f"{rule.claims_withheld} in {rule.id}" for rule in closure.rules if rule.claims_withheld]:
+        lines.append(
+            f"Withheld while unattended ([try] or [useful]): {', '.join(closure.withheld)}"
+        )
+    if cut := [
+        f"{rule.claims_withheld} in {rule.id}" for rule in closure.rules if rule.claims_withheld
+    ]:
         lines.append(f"Claims withheld while unattended: {some(cut, 50)}")
     present = {*closure.withheld, *(rule.id for rule in closure.rules)}
     if gone := [root for root in closure.roots if root not in present]:
@@ -72,7 +81,13 @@ def whole(task: Task, closure: Closure) -> str:
 
 
 def summary_json(rule: Rule) -> Json:
-    return {"id": rule.id, "title": rule.title, "file": rule.file, "line": rule.line, "tags": rule.tags}
+    return {
+        "id": rule.id,
+        "title": rule.title,
+        "file": rule.file,
+        "line": rule.line,
+        "tags": rule.tags,
+    }
 
 
 def listing_json(rule: Rule) -> Json:

@@ -32,14 +32,18 @@ def bare(root: str) -> str:
 def _resolve(index: Index, root: str) -> list[str]:
     name = bare(root)
     if name.endswith(":*"):
-        sql = "SELECT id FROM rules WHERE id > ? AND id < ? AND replaced_by = '' ORDER BY file, line"
+        sql = (
+            "SELECT id FROM rules WHERE id > ? AND id < ? AND replaced_by = '' ORDER BY file, line"
+        )
         found = index.column(sql, name[:-1], name[:-2] + ";")
     else:
         found = index.column("SELECT id FROM rules WHERE id = ?", name) or _top_rules(index, root)
     if found:
         return found
     if not index.has_rules():
-        raise CosError(f"no rules in {index.project.root}", "run `cos adopt` to bring yours in, or `cos init`")
+        raise CosError(
+            f"no rules in {index.project.root}", "run `cos adopt` to bring yours in, or `cos init`"
+        )
     near = nearest(index, name)
     raise CosError(
         f"no rule, namespace or rule file is called {root}",
@@ -89,7 +93,9 @@ def nearest(index: Index, name: str) -> list[str]:
     if len(known) > 500:  # difflib is slow, so it judges only the names that share the most pieces.
         pieces = {name[at : at + 3] for at in range(min(len(name), 60) - 2)}
         known = sorted(known, key=lambda one: -sum(piece in one for piece in pieces))[:100]
-    return get_close_matches(name, known, 3, 0.5) or [one for one in known if slug and slug in one][:3]
+    return (
+        get_close_matches(name, known, 3, 0.5) or [one for one in known if slug and slug in one][:3]
+    )
 
 
 def project_paths(index: Index, typed: Iterable[str], cwd: str) -> list[str]:
@@ -99,7 +105,11 @@ def project_paths(index: Index, typed: Iterable[str], cwd: str) -> list[str]:
         full = os.path.join(cwd, path)
         if not os.path.exists(os.path.join(cwd, path.split("/")[0])) and "/" in path:
             # Agents that start in a subfolder still tend to name paths from the root.
-            full = index.project.path(path) if os.path.exists(index.project.path(path.split("/")[0])) else full
+            full = (
+                index.project.path(path)
+                if os.path.exists(index.project.path(path.split("/")[0]))
+                else full
+            )
         if (name := index.project.relative(full)) is not None:
             found.append(name + "/" if path.endswith("/") or os.path.isdir(full) else name)
     return found

@@ -61,7 +61,11 @@ def route(
         (min(score, 0.999), rule.id) for score, rule in ranked if score >= floor
     ]
     roots = _fitting(catalogue, task, wanted[: effort.tries + len(reasons)], budget)
-    matched = search.matching(index, known[:12], [root.id for root in roots]) if effort is THOROUGH else {}
+    matched = (
+        search.matching(index, known[:12], [root.id for root in roots])
+        if effort is THOROUGH
+        else {}
+    )
 
     def why(rule: str) -> str:
         signs = ["chosen for a similar intent"] * (rule in past)
@@ -74,9 +78,14 @@ def route(
 
 def _is_stray(index: Index, words: list[str], known: list[str], keywords: Scores) -> bool:
     """Most of the intent is foreign to the corpus, and no rule shares two words or a title with the rest."""
-    if 2 * len(known) >= len(words) or (4 * len(known) >= len(words) and search.scores(index, known, 1, True)):
+    if 2 * len(known) >= len(words) or (
+        4 * len(known) >= len(words) and search.scores(index, known, 1, True)
+    ):
         return False
-    return all(len(shared) < 2 for shared in search.matching(index, known[:12], list(keywords)[:5]).values())
+    return all(
+        len(shared) < 2
+        for shared in search.matching(index, known[:12], list(keywords)[:5]).values()
+    )
 
 
 def _sum(first: Scores, second: Scores, weight: float) -> Scores:
@@ -86,20 +95,29 @@ def _sum(first: Scores, second: Scores, weight: float) -> Scores:
 def _named(index: Index, intent: str, paths: tuple[str, ...]) -> dict[str, str]:
     """The rules that the intent names, and those that govern a path that it or the caller names."""
     found = {}
-    spelled = [word.strip("`'\"[]#(),.;!?") for word in intent.encode(errors="replace").decode().split()][:500]
+    spelled = [
+        word.strip("`'\"[]#(),.;!?") for word in intent.encode(errors="replace").decode().split()
+    ][:500]
     for rule in index.rules(normal_id(word) for word in spelled if ":" in word):
         found[index.replacements().get(rule.id, rule.id)] = "named in the intent"
     named = [
-        re.sub(r"^@|^\./|:\d*$", "", word) for word in spelled if re.search(r"\w/|\w\.\w", word) and "//" not in word
+        re.sub(r"^@|^\./|:\d*$", "", word)
+        for word in spelled
+        if re.search(r"\w/|\w\.\w", word) and "//" not in word
     ]
-    named = [index.project.relative(path) or path if path.startswith("/") else path for path in named[:20]]
+    named = [
+        index.project.relative(path) or path if path.startswith("/") else path
+        for path in named[:20]
+    ]
     for path in (*paths, *named):
         for governor in governing(index, [path]):
             found.setdefault(governor, f"governs {path}")
     return found
 
 
-def _fitting(catalogue: Catalogue, task: Task, wanted: list[tuple[float, str]], budget: int) -> list[Root]:
+def _fitting(
+    catalogue: Catalogue, task: Task, wanted: list[tuple[float, str]], budget: int
+) -> list[Root]:
     """Take each candidate that still fits. One that holds earlier roots in its closure takes their place."""
     index, find = catalogue.index, catalogue.__getitem__
 
@@ -113,10 +131,17 @@ def _fitting(catalogue: Catalogue, task: Task, wanted: list[tuple[float, str]], 
     room, covered = budget - size(paid), set(always)
     for score, rule_id in wanted:
         rule = catalogue[rule_id]
-        if rule is None or rule_id in covered or rule.file_class in ("drift", "projection") or rule.replaced_by:
+        if (
+            rule is None
+            or rule_id in covered
+            or rule.file_class in ("drift", "projection")
+            or rule.replaced_by
+        ):
             continue
         added = reach(find, [rule_id], paid, room)
-        if (added or rule_id in paid) and not (task.unattended and withheld_when_unattended(rule.tags)):
+        if (added or rule_id in paid) and not (
+            task.unattended and withheld_when_unattended(rule.tags)
+        ):
             whole = reach(find, [rule_id])
             if any(chosen.get(root) == 1 for root in whole):
                 continue  # What was named stays a root.

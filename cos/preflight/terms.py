@@ -28,7 +28,8 @@ def words(text: str) -> list[str]:
     stop = set(_STOP_WORDS.split())
     # Anything but ASCII punctuation may be part of a word; SQLite's tokenizer has the last say.
     found = re.findall(
-        r"[^\x00-/:-@\[-`{-\x7f\u2000-\u206f\u3000-\u303f\ud800-\udfff]+", searchable(text[:MOST_CHARACTERS]).lower()
+        r"[^\x00-/:-@\[-`{-\x7f\u2000-\u206f\u3000-\u303f\ud800-\udfff]+",
+        searchable(text[:MOST_CHARACTERS]).lower(),
     )
     return [word for word in dict.fromkeys(found) if word not in stop]
 
@@ -38,6 +39,9 @@ def with_aliases(intent: str, aliases: Mapping[str, Sequence[str]]) -> str:
     lowered, more = intent.lower(), []
     for name, others in aliases.items():
         group = [name, *others]
-        if any(re.search(rf"(?<![a-z0-9]){re.escape(one.lower())}(e?s)?(?![a-z0-9])", lowered) for one in group):
+        if any(
+            re.search(rf"(?<![a-z0-9]){re.escape(one.lower())}(e?s)?(?![a-z0-9])", lowered)
+            for one in group
+        ):
             more += group
     return " ".join([intent[:MOST_CHARACTERS], *more])

@@ -27,8 +27,20 @@ def call_started(visit: Visit) -> None:
 
     assert isinstance(visit.event.what, Shell)
     marks, call = visit.agent.marks, visit.event.call
-    words = " ".join(map(_fingerprint, list(dict.fromkeys(re.findall(r"[\w.@+-]+", visit.event.what.command)))[:500]))
-    row = (visit.who.key, call, visit.project.root, visit.now, not isinstance(visit.gate, Open), words)
+    words = " ".join(
+        map(
+            _fingerprint,
+            list(dict.fromkeys(re.findall(r"[\w.@+-]+", visit.event.what.command)))[:500],
+        )
+    )
+    row = (
+        visit.who.key,
+        call,
+        visit.project.root,
+        visit.now,
+        not isinstance(visit.gate, Open),
+        words,
+    )
     visit.later(Ledger.rows, "INSERT OR REPLACE INTO calls VALUES (?, ?, ?, ?, NULL, ?, ?)", *row)
     visit.mark(running=(*marks.running[-50:], call), audit_from=marks.audit_from or visit.now)
 
@@ -61,12 +73,20 @@ def end_of_turn(visit: Visit) -> None:
     slipped = []
     for path, at, exists in _changes(visit, since - _TICK):
         during = [call for call in calls if call[1] - _TICK <= at <= call[2]]
-        naming = [call for call in during if _fingerprint(os.path.basename(path)) in call[4].split()]
+        naming = [
+            call for call in during if _fingerprint(os.path.basename(path)) in call[4].split()
+        ]
         suspects = naming or (during if exists else [])
         if {call[0] for call in suspects} != {visit.who.key} or _is_announced(visit, path, at):
             continue
-        forbidden = leases.owner(visit.ledger, path, visit.who.session) or (visit.is_alone and visit.is_rule_file(path))
-        if suspects[-1][3] or forbidden or any(rule not in visit.held for rule in _binding(visit, path)):
+        forbidden = leases.owner(visit.ledger, path, visit.who.session) or (
+            visit.is_alone and visit.is_rule_file(path)
+        )
+        if (
+            suspects[-1][3]
+            or forbidden
+            or any(rule not in visit.held for rule in _binding(visit, path))
+        ):
             slipped.append(path)
         visit.note("slipped" if slipped[-1:] == [path] else "edit", path, "shell", at)
     if slipped:
@@ -77,7 +97,11 @@ def _binding(visit: Visit, path: str) -> list[str]:
     from cos.model import withheld_when_unattended
 
     rules = visit.index.rules(visit.index.governing(path))
-    return [r.id for r in rules if not (r.replaced_by or (visit.is_alone and withheld_when_unattended(r.tags)))]
+    return [
+        r.id
+        for r in rules
+        if not (r.replaced_by or (visit.is_alone and withheld_when_unattended(r.tags)))
+    ]
 
 
 def _is_announced(visit: Visit, path: str, at: float) -> bool:
@@ -104,9 +128,22 @@ def _candidates(visit: Visit) -> Iterator[str]:
     from cos.project import git
 
     if top := visit.project.git_top:
-        status = git(visit.project.root, "status", "--porcelain", "-z", "-uall", "--no-renames", ".", check=False)
+        status = git(
+            visit.project.root,
+            "status",
+            "--porcelain",
+            "-z",
+            "-uall",
+            "--no-renames",
+            ".",
+            check=False,
+        )
         yield from (os.path.join(top, entry[3:]) for entry in status.split("\0") if entry)
         return
     for folder, folders, files in os.walk(visit.project.root):
-        folders[:] = [name for name in folders if name[0] != "." and name not in ("node_modules", "__pycache__")]
+        folders[:] = [
+            name
+            for name in folders
+            if name[0] != "." and name not in ("node_modules", "__pycache__")
+        ]
         yield from (os.path.join(folder, name) for name in files)

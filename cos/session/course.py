@@ -15,7 +15,9 @@ _ROOM_AFTER_RESTORE = 0.4  # Of the window, for rules and history together.
 
 
 def _files(visit: Visit) -> tuple[str, str]:
-    return state.CURRENT, state.task_file(visit.who.session, visit.task.target if visit.task else "")
+    return state.CURRENT, state.task_file(
+        visit.who.session, visit.task.target if visit.task else ""
+    )
 
 
 def _read(visit: Visit, name: str) -> str:
@@ -28,9 +30,14 @@ def _read(visit: Visit, name: str) -> str:
 def state_notes(visit: Visit) -> tuple[tuple[str, str], ...]:
     """All of the state, for a context that is new."""
     names = _files(visit)
-    stamps, texts = [stamp(visit.project.path(name)) for name in names], [_read(visit, name) for name in names]
+    stamps, texts = (
+        [stamp(visit.project.path(name)) for name in names],
+        [_read(visit, name) for name in names],
+    )
     visit.mark(state_stamps=tuple(stamps), state_sums=tuple(crc32(text.encode()) for text in texts))
-    notes = [(name, state.announced(name, text)) for name, text in zip(names, texts, strict=True) if text]
+    notes = [
+        (name, state.announced(name, text)) for name, text in zip(names, texts, strict=True) if text
+    ]
     if _read(visit, state.MAP):
         notes.append((state.MAP, f"{state.MAP} says where things are."))
     return tuple(notes)
@@ -44,7 +51,9 @@ def tell_state_changes(visit: Visit, seen: str = "") -> None:
         return
     texts = [_read(visit, name) for name in names]
     sums = tuple(crc32(text.encode()) for text in texts)
-    for name, text, new, old, exists in zip(names, texts, sums, marks.state_sums, stamps, strict=True):
+    for name, text, new, old, exists in zip(
+        names, texts, sums, marks.state_sums, stamps, strict=True
+    ):
         if new == old or (text and text in seen) or not (exists or name == state.CURRENT):
             continue
         whole = f"cos: the state has changed. {state.announced(name, text or 'It is empty now.')}"
@@ -77,7 +86,9 @@ def history_notes(visit: Visit, rule_bytes: int) -> tuple[tuple[str, str], ...]:
     if visit.agent.marks.rounds > 1:
         budget //= 8  # The last restore left no room to work in.
     try:
-        text = transcript.as_text(transcript.body(visit.agent.transcript, visit.project.root, max(budget, 200)))
+        text = transcript.as_text(
+            transcript.body(visit.agent.transcript, visit.project.root, max(budget, 200))
+        )
     except CosError as error:
         text = f"It cannot be read: {error.message}"
     return (("history", f"{_HISTORY}\n\n{text}"),)
@@ -98,7 +109,9 @@ def watch_context(visit: Visit) -> None:
     if (reached := thresholds.level(visit.settings, usage)) > marks.level:
         visit.mark(level=reached)
         prompt = thresholds.prompt(visit.settings, reached, visit.host.self_compacts)
-        visit.tell(f"cos {thresholds.LEVELS[reached - 1]} ({usage.tokens / usage.window:.0%} of the context): {prompt}")
+        visit.tell(
+            f"cos {thresholds.LEVELS[reached - 1]} ({usage.tokens / usage.window:.0%} of the context): {prompt}"
+        )
 
 
 def must_compact(visit: Visit) -> str:
@@ -117,9 +130,13 @@ def status_line(visit: Visit) -> str:
 
 def on_inquiry(visit: Visit, inquiry: Inquiry) -> None:
     if inquiry.compact:
-        visit.tell(f"The user asks you to call self_compact now. {visit.settings.context_compaction_prompt}")
+        visit.tell(
+            f"The user asks you to call self_compact now. {visit.settings.context_compaction_prompt}"
+        )
         return
-    marks = zip(thresholds.LEVELS, thresholds.marks(visit.settings, _usage(visit, 0).window), strict=True)
+    marks = zip(
+        thresholds.LEVELS, thresholds.marks(visit.settings, _usage(visit, 0).window), strict=True
+    )
     lines = [
         f"the gate is {visit.agent.state}",
         f"Thresholds: {', '.join(f'{name} {mark:,}' for name, mark in marks)} tokens",

@@ -4,7 +4,19 @@ from __future__ import annotations
 
 import os
 
-from cos.events import Edit, End, Event, Inquiry, OtherTool, Prompt, Reply, Results, Shell, Start, Stop
+from cos.events import (
+    Edit,
+    End,
+    Event,
+    Inquiry,
+    OtherTool,
+    Prompt,
+    Reply,
+    Results,
+    Shell,
+    Start,
+    Stop,
+)
 from cos.hosts.base import Host
 from cos.preflight import gate
 from cos.session import projects, sharing
@@ -29,12 +41,16 @@ def handle(host: Host, event: Event) -> Reply:
     for index, written in shares:
         if not reply.denial:
             reply = _visit(host, event, index, written, script, reply)
-    for index, echo in projects.bystanders(host, event, [index.project.state for index, _ in shares]):
+    for index, echo in projects.bystanders(
+        host, event, [index.project.state for index, _ in shares]
+    ):
         reply = reply.but(notice=_visit(host, echo, index, [], None, reply).notice)
     return reply
 
 
-def _visit(host: Host, event: Event, index: Index, written: list[str], script: Script | None, before: Reply) -> Reply:
+def _visit(
+    host: Host, event: Event, index: Index, written: list[str], script: Script | None, before: Reply
+) -> Reply:
     ledger = Ledger(index.project, HOOK_PATIENCE)
     outcomes = _errands(host, event, index, ledger)
     while True:
@@ -49,12 +65,16 @@ def _visit(host: Host, event: Event, index: Index, written: list[str], script: S
 
 def _errands(host: Host, event: Event, index: Index, ledger: Ledger) -> list[str]:
     results = event.what.results if isinstance(event.what, Results) else ()
-    asked = [result.output for result in results if result.command and "COS_ERRAND" in result.output]
+    asked = [
+        result.output for result in results if result.command and "COS_ERRAND" in result.output
+    ]
     if not asked:
         return []
     from cos.commands.errands import take_up
 
-    return take_up(index, ledger, agents.Who(host.name, event.session, event.agent), "\n".join(asked))
+    return take_up(
+        index, ledger, agents.Who(host.name, event.session, event.agent), "\n".join(asked)
+    )
 
 
 def _decide(visit: Visit, written: list[str], script: Script | None) -> None:
@@ -104,5 +124,8 @@ def _decide(visit: Visit, written: list[str], script: Script | None) -> None:
 
 def _written(event: Event, script: Script | None) -> list[str]:
     if isinstance(event.what, Edit):
-        return [os.path.abspath(os.path.join(event.cwd, os.path.expanduser(path))) for path in event.what.paths]
+        return [
+            os.path.abspath(os.path.join(event.cwd, os.path.expanduser(path)))
+            for path in event.what.paths
+        ]
     return script.writes if script else []

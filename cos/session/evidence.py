@@ -21,7 +21,11 @@ def collect_citations(visit: Visit, last_message: str) -> None:
             end = at + len(line)
     visit.mark(read_to=end)
     words = {word for text in said if ":" in text for word in text.split() if ":" in word[:-1]}
-    spelled = {normal_id(found).strip(".-_") for word in words for found in re.findall(f"{_PART}:{_PART}", word)}
+    spelled = {
+        normal_id(found).strip(".-_")
+        for word in words
+        for found in re.findall(f"{_PART}:{_PART}", word)
+    }
     visit.used("cited", sorted(spelled & visit.held.keys()) if spelled else [])
 
 
@@ -29,5 +33,10 @@ def collect_lookups(visit: Visit, command: str) -> None:
     from cos.preflight.roots import bare
     from cos.session.orders import calls
 
-    words = [bare(word) for call in calls(command, visit.event.cwd) if call.name == "show" for word in call.words]
+    words = [
+        bare(word)
+        for call in calls(command, visit.event.cwd)
+        if call.name == "show"
+        for word in call.words
+    ]
     visit.used("asked", [rule.id for rule in visit.index.rules(words)])

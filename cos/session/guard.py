@@ -25,7 +25,11 @@ _SAME_STEP = (
 
 def before_tool(visit: Visit, written: list[str], script: Script | None) -> None:
     _guard(visit, written, script)
-    if visit.denial and isinstance(visit.event.what, Shell) and "anchor" in visit.event.what.command:
+    if (
+        visit.denial
+        and isinstance(visit.event.what, Shell)
+        and "anchor" in visit.event.what.command
+    ):
         visit.mark(denied=(*visit.agent.marks.denied[-9:], visit.event.call))
 
 
@@ -36,7 +40,9 @@ def _guard(visit: Visit, written: list[str], script: Script | None) -> None:
         if denial := must_compact(visit):
             visit.denial = denial
             return
-    paths = list(dict.fromkeys(name for path in written if (name := _name(visit, path)) is not None))
+    paths = list(
+        dict.fromkeys(name for path in written if (name := _name(visit, path)) is not None)
+    )
     if _forbidden(visit, written, paths, script):
         return
     commands = _governed_commands(visit, script) if script else {}
@@ -93,10 +99,20 @@ def _note_anchors(visit: Visit, script: Script) -> bool:
         return False
     from cos.session.orders import calls_in
 
-    calls = [call for call in calls_in(script) if call.name == "anchor" and not {"--dry-run", "--help"} & {*call.words}]
-    if visit.who.is_subagent and not visit.host.agent_variable and visit.who.agent.replace("-", "").isalnum():
+    calls = [
+        call
+        for call in calls_in(script)
+        if call.name == "anchor" and not {"--dry-run", "--help"} & {*call.words}
+    ]
+    if (
+        visit.who.is_subagent
+        and not visit.host.agent_variable
+        and visit.who.agent.replace("-", "").isalnum()
+    ):
         data = what.command.encode(errors="replace")
-        for end in sorted({call.end for call in calls if call.end and "--pin" not in call.words}, reverse=True):
+        for end in sorted(
+            {call.end for call in calls if call.end and "--pin" not in call.words}, reverse=True
+        ):
             data = data[:end] + f" --agent {visit.who.agent}".encode() + data[end:]
             visit.command = data.decode()
     return any(project.find(call.cwd).state == visit.project.state for call in calls)
@@ -131,7 +147,9 @@ def _with_text(visit: Visit, governors: list[str]) -> list[str]:
     found, level = set(), governors
     while level := [rule for rule in level if rule in visit.held and rule not in found]:
         found.update(level)
-        titles = visit.index.column(f"SELECT children FROM rules WHERE id IN {EACH} AND size = 0", json.dumps(level))
+        titles = visit.index.column(
+            f"SELECT children FROM rules WHERE id IN {EACH} AND size = 0", json.dumps(level)
+        )
         level = "".join(titles).split()
     return sorted(found)
 
@@ -143,24 +161,33 @@ def _corpus_is_broken(visit: Visit) -> bool:
     return has_errors(visit.index)
 
 
-def _obstacle(visit: Visit, paths: list[str], commands: dict[str, str], anchors: bool) -> tuple[str, str]:
+def _obstacle(
+    visit: Visit, paths: list[str], commands: dict[str, str], anchors: bool
+) -> tuple[str, str]:
     """Why the call must wait, as a word for the ledger and as text for the model. Empty if it need not."""
     if not visit.gated:
         return "", ""
     if anchors or visit.agent.marks.announced:
         return "same-step", _SAME_STEP
     _catch_up(visit)
-    lacking = _lacking(visit, paths, commands) if not isinstance(visit.gate, Loading) or not paths else []
+    lacking = (
+        _lacking(visit, paths, commands) if not isinstance(visit.gate, Loading) or not paths else []
+    )
     if not (paths or lacking):
         return "", ""
     if lacking and isinstance(visit.gate, Open | Waiting):
         from cos.session import sending
 
         governed = tuple(path for path in paths if _governors(visit, [path]))
-        task = gate.extended(visit.gate.task, Task(paths=governed, commands=tuple(commands.values())))
+        task = gate.extended(
+            visit.gate.task, Task(paths=governed, commands=tuple(commands.values()))
+        )
         sending.send(visit, "late", task, named=tuple(lacking))
         subject = some([*governed, *(f"`{words}`" for words in commands.values())])
-        return "late", f"{subject} is governed by rules that you lack. {_target(task)}{_pages(visit)}"
+        return (
+            "late",
+            f"{subject} is governed by rules that you lack. {_target(task)}{_pages(visit)}",
+        )
     match visit.gate:
         case Open():
             return "", ""
@@ -204,12 +231,18 @@ def _governors(visit: Visit, paths: list[str]) -> list[str]:
 
 def _lacking(visit: Visit, paths: list[str], commands: dict[str, str]) -> list[str]:
     """The governing rules that lead to something the agent does not hold."""
-    absent = [rule for rule in dict.fromkeys([*_governors(visit, paths), *commands]) if rule not in visit.held]
+    absent = [
+        rule
+        for rule in dict.fromkeys([*_governors(visit, paths), *commands])
+        if rule not in visit.held
+    ]
     if not absent:
         return []
     from cos.preflight.closure import Walk
 
-    walk = Walk(visit.index, visit.is_alone)  # A withheld or retired rule is never held, so ask what it brings.
+    walk = Walk(
+        visit.index, visit.is_alone
+    )  # A withheld or retired rule is never held, so ask what it brings.
     walk.follow([(rule, Via("path")) for rule in absent])
     return absent if any(rule.id not in visit.held for rule in walk.rules) else []
 
@@ -228,4 +261,6 @@ def _pages(visit: Visit) -> str:
             return f"A script from before them may still run. Call `wait` on cell {some(cells)}, then try again."
         lead = "They were sent after you wrote this call. Read them, and try again in a new step."
         return f"{lead} Only if they are not there: {sending.commands(visit, list(pending.missing), 8_000)}\n"
-    return f"{sending.commands(visit, list(pending.missing), 8_000)}\nRead the result, then try again."
+    return (
+        f"{sending.commands(visit, list(pending.missing), 8_000)}\nRead the result, then try again."
+    )

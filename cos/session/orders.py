@@ -55,7 +55,15 @@ def calls_in(script: Script) -> list[Call]:
                 cwd, at = os.path.join(cwd, words[at + 1]), at + 2
             if at < len(words):
                 end = command.ends[at] if command.ends else 0
-                found.append(Call(words[at], words[at + 1 :], cwd, command.alone and len(script.commands) < 3, end))
+                found.append(
+                    Call(
+                        words[at],
+                        words[at + 1 :],
+                        cwd,
+                        command.alone and len(script.commands) < 3,
+                        end,
+                    )
+                )
     return found
 
 
@@ -66,7 +74,9 @@ def new_orders(visit: Visit, result: Result, anchors: list[Call]) -> Iterator[tu
     from cos.store import loads
 
     headers = plan.signals(result.output) if result.command else []
-    signalled = [(key, fields) for key, fields in headers if fields.get("session") == visit.who.session]
+    signalled = [
+        (key, fields) for key, fields in headers if fields.get("session") == visit.who.session
+    ]
     for key, fields in signalled:
         if not loads.is_taken(visit.ledger, key):
             yield key, plan.order_of(fields)
@@ -82,4 +92,7 @@ def new_orders(visit: Visit, result: Result, anchors: list[Call]) -> Iterator[tu
             order = order_from(visit.index, call.cwd, *arguments, **options)
         except CosError:
             continue  # The command has told the agent why.
-        yield loads.unclaimed(visit.ledger, visit.who.session, order.task.roots) or loads.new_key(), order
+        yield (
+            loads.unclaimed(visit.ledger, visit.who.session, order.task.roots) or loads.new_key(),
+            order,
+        )

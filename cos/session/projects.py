@@ -21,8 +21,13 @@ if TYPE_CHECKING:
 def shares(host: Host, event: Event, written: list[str]) -> list[tuple[Index, list[str]]]:
     """Each project with the paths that it judges. A path that lies in none goes to the agent's own project."""
     found: dict[str, tuple[Index, list[str]]] = {}  # By ledger, since worktrees share one gate.
-    projects = {folder: project.find(folder) for folder in dict.fromkeys(map(os.path.dirname, written))}
-    indexes = {root: _in_use(here, event) for root, here in {one.root: one for one in projects.values()}.items()}
+    projects = {
+        folder: project.find(folder) for folder in dict.fromkeys(map(os.path.dirname, written))
+    }
+    indexes = {
+        root: _in_use(here, event)
+        for root, here in {one.root: one for one in projects.values()}.items()
+    }
     stray = []
     for path in written:
         if index := indexes[projects[os.path.dirname(path)].root]:
@@ -53,29 +58,49 @@ def bystanders(host: Host, event: Event, served: list[str]) -> Iterator[tuple[In
 def _own(host: Host, event: Event) -> Project:
     """Where the agent is, unless only the project in which it started knows it."""
     here, home = project.find(event.cwd), project.find(host.home())
-    return home if home.root != here.root and not _knows(here, event) and _knows(home, event) else here
+    return (
+        home if home.root != here.root and not _knows(here, event) and _knows(home, event) else here
+    )
 
 
 def _anchored_in(host: Host, event: Event) -> Index | None:
     """The project in which `cos anchor` has just run. The one in which the agent started takes note of it."""
-    asked = [one for one in event.what.results if "anchor" in one.command] if isinstance(event.what, Results) else []
+    asked = (
+        [one for one in event.what.results if "anchor" in one.command]
+        if isinstance(event.what, Results)
+        else []
+    )
     if not asked:
         return None
     from cos.session.orders import calls
 
     folder = next((call.cwd for result in asked for call in calls(result.command, event.cwd)), "")
-    index, home = _in_use(project.find(folder), event) if folder else None, project.find(host.home())
-    if index and index.project.state != home.state and (ledger := Ledger.existing(home, HOOK_PATIENCE)):
+    index, home = (
+        _in_use(project.find(folder), event) if folder else None,
+        project.find(host.home()),
+    )
+    if (
+        index
+        and index.project.state != home.state
+        and (ledger := Ledger.existing(home, HOOK_PATIENCE))
+    ):
         with ledger:
             agent = agents.find(ledger, agents.Who(host.name, event.session, event.agent))
             if agent and index.project.root not in agent.marks.others:
-                agents.save(ledger, agent.but(marks=agent.marks.but(others=(*agent.marks.others, index.project.root))))
+                agents.save(
+                    ledger,
+                    agent.but(
+                        marks=agent.marks.but(others=(*agent.marks.others, index.project.root))
+                    ),
+                )
     return index
 
 
 def _knows(here: Project, event: Event) -> bool:
     ledger = Ledger.existing(here, HOOK_PATIENCE)
-    return bool(ledger and agents.select(ledger, "session = ? AND root = ?", event.session, here.root))
+    return bool(
+        ledger and agents.select(ledger, "session = ? AND root = ?", event.session, here.root)
+    )
 
 
 def _in_use(here: Project, event: Event) -> Index | None:

@@ -41,10 +41,17 @@ def _shortlist(visit: Visit, message: str) -> None:
     from cos.preflight import routing
 
     task = Task(message, unattended=visit.is_alone)
-    roots = routing.route(visit.index, task, visit.settings.route_budget, visit.ledger, effort=routing.QUICK)
+    roots = routing.route(
+        visit.index, task, visit.settings.route_budget, visit.ledger, effort=routing.QUICK
+    )
     titles = {
-        rule.id: " > ".join((*rule.trail[:1], rule.title))[:120] for rule in visit.index.rules(r.id for r in roots)
+        rule.id: " > ".join((*rule.trail[:1], rule.title))[:120]
+        for rule in visit.index.rules(r.id for r in roots)
     }
     if roots:
         lines = [f"- {root.id} ({titles[root.id]}; {root.bytes:,} bytes)" for root in roots[:8]]
-        visit.tell("\n".join(["cos: roots that may fit this message. You decide which to anchor on.", *lines]))
+        visit.tell(
+            "\n".join(
+                ["cos: roots that may fit this message. You decide which to anchor on.", *lines]
+            )
+        )

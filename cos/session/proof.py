@@ -53,12 +53,20 @@ def _arrived(visit: Visit, pending: Pending, delivery: Delivery, numbers: Collec
     missing = tuple(number for number in pending.missing if number not in numbers)
     partial = {chunk.name for number in missing for chunk in delivery.pages[number - 1].chunks}
     chunks = (chunk for number in numbers for chunk in delivery.pages[number - 1].chunks)
-    whole = {chunk.name: [chunk.hash, visit.event.turn] for chunk in chunks if chunk.hash and chunk.name not in partial}
+    whole = {
+        chunk.name: [chunk.hash, visit.event.turn]
+        for chunk in chunks
+        if chunk.hash and chunk.name not in partial
+    }
     visit.hold(visit.held | whole)
     pushed = tuple(number for number in pending.pushed if number in missing)
     visit.change(gate=gate.progressed(visit.gate, pending.but(missing=missing, pushed=pushed)))
     if not missing:
-        visit.later(loads.prove, pending.pin.partition(".")[0], "verified" if pending.proven else "unverified")
+        visit.later(
+            loads.prove,
+            pending.pin.partition(".")[0],
+            "verified" if pending.proven else "unverified",
+        )
 
 
 def witness(visit: Visit) -> int:
@@ -67,10 +75,16 @@ def witness(visit: Visit) -> int:
 
     pending = gate.pending_of(visit.gate)
     assert pending
-    seen = [text for text in visit.host.witnessed(visit.event, pending.offset) if pending.pin in text]
+    seen = [
+        text for text in visit.host.witnessed(visit.event, pending.offset) if pending.pin in text
+    ]
     settle(visit, seen)
     still = gate.pending_of(visit.gate)
-    begun = (n for n in (still.pushed if still else ()) if f"{HEADER} {pending.pin} page {n} of" in "".join(seen))
+    begun = (
+        n
+        for n in (still.pushed if still else ())
+        if f"{HEADER} {pending.pin} page {n} of" in "".join(seen)
+    )
     return next(begun, 0)
 
 
@@ -88,8 +102,14 @@ def notice_rewind(visit: Visit) -> bool:
     if marks.checked == turn or not visit.host.rewinds:
         return False
     turns = {arrived for _, arrived in visit.held.values()} - {"", turn}
-    kept, landmark = visit.host.surviving(visit.event, turns, marks.landmark) if turns else (turns, marks.landmark)
+    kept, landmark = (
+        visit.host.surviving(visit.event, turns, marks.landmark)
+        if turns
+        else (turns, marks.landmark)
+    )
     visit.mark(checked=turn, landmark=landmark)
     if kept != turns:
-        visit.hold({rule: entry for rule, entry in visit.held.items() if entry[1] not in turns - kept})
+        visit.hold(
+            {rule: entry for rule, entry in visit.held.items() if entry[1] not in turns - kept}
+        )
     return kept != turns

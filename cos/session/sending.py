@@ -24,25 +24,39 @@ def obey(visit: Visit, key: str, order: Order) -> None:
     visit.change(attended=visit.host.attended(visit.event))
     notes = proof.owed_notes(visit)
     _abandon(visit)
-    after = gate.anchored(visit.gate, order, Pending(key, ()), paging.asks(visit.index, visit.agent))
+    after = gate.anchored(
+        visit.gate, order, Pending(key, ()), paging.asks(visit.index, visit.agent)
+    )
     if gate.after_order(visit.gate, order)[1]:
         visit.mark(anchored_in=visit.event.turn, approved_in="")
         course.carry_state(visit, after.task.target)
         evidence.collect_citations(visit, "")  # What was said so far belongs to the former target.
     visit.change(gate=after)
     visit.mark(rounds=0)
-    load = plan.ordered(visit.index, key, visit.who, order, _withholding(visit, after.task), visit.held)
+    load = plan.ordered(
+        visit.index, key, visit.who, order, _withholding(visit, after.task), visit.held
+    )
     visit.later(loads.record, load, "pending")
-    _cut(visit, load, key, notes, "" if visit.host.pushes else plan.signal(order, visit.who.session))
+    _cut(
+        visit, load, key, notes, "" if visit.host.pushes else plan.signal(order, visit.who.session)
+    )
 
 
-def send(visit: Visit, kind: LoadKind, task: Task | None, notes: plan.Notes = (), named: tuple[str, ...] = ()) -> None:
+def send(
+    visit: Visit,
+    kind: LoadKind,
+    task: Task | None,
+    notes: plan.Notes = (),
+    named: tuple[str, ...] = (),
+) -> None:
     """A delivery that cos starts by itself. With no task, it holds the `always` rules."""
     visit.index.refresh()
     notes = tuple(dict((*proof.owed_notes(visit), *notes)).items())
     _abandon(visit)
     key = loads.new_key()
-    load = plan.load(visit.index, key, visit.who, kind, _withholding(visit, task), visit.held).but(named=named)
+    load = plan.load(visit.index, key, visit.who, kind, _withholding(visit, task), visit.held).but(
+        named=named
+    )
     if task:
         approved = gate.is_approved(visit.gate) or not paging.asks(visit.index, visit.agent)
         visit.change(gate=Loading(task, Pending(key, ()), approved))
@@ -58,7 +72,12 @@ def recut(visit: Visit, pending: Pending) -> None:
     """New pages for what has not arrived, because they must be smaller or a rule on them has changed."""
     key, _, cuts = pending.pin.partition(".")
     load = plan.load(
-        visit.index, key, visit.who, "add" if visit.task else "start", _withholding(visit, visit.task), visit.held
+        visit.index,
+        key,
+        visit.who,
+        "add" if visit.task else "start",
+        _withholding(visit, visit.task),
+        visit.held,
     )
     visit.later(loads.amend, load)
     _cut(visit, load, f"{key}.{int(cuts or 0) + 1}", proof.owed_notes(visit))
@@ -71,14 +90,21 @@ def _withholding(visit: Visit, task: Task | None) -> Task:
 def _abandon(visit: Visit) -> None:
     if (pending := gate.pending_of(visit.gate)) and (delivery := proof.pending_delivery(visit)):
         chunks = (chunk for page in delivery.pages for chunk in page.chunks)
-        arrived = [chunk.name for chunk in chunks if visit.held.get(chunk.name, [None])[0] == chunk.hash]
+        arrived = [
+            chunk.name for chunk in chunks if visit.held.get(chunk.name, [None])[0] == chunk.hash
+        ]
         visit.later(loads.supersede, pending.pin.partition(".")[0], arrived)
 
 
 def _cut(visit: Visit, load: loads.Load, pin: str, notes: plan.Notes, signal: str = "") -> None:
     # Only a page that the agent's own order printed has to name the others.
-    size, command = paging.page_size(visit.agent), plan.page_command(visit.cos, pin) if signal else ""
-    delivery = plan.delivery(load, visit.held, pin, size, command, gate.is_approved(visit.gate), signal, notes)
+    size, command = (
+        paging.page_size(visit.agent),
+        plan.page_command(visit.cos, pin) if signal else "",
+    )
+    delivery = plan.delivery(
+        load, visit.held, pin, size, command, gate.is_approved(visit.gate), signal, notes
+    )
     visit.delivery = delivery
     visit.later(agents.drop_deliveries, visit.who)
     visit.later(agents.save_delivery, visit.who, delivery)
@@ -91,10 +117,16 @@ def offer(visit: Visit, lead: str, listed: str = "") -> None:
     pending, delivery = gate.pending_of(visit.gate), proof.pending_delivery(visit)
     if not (pending and delivery and visit.event.heard):
         return
-    too_late = isinstance(visit.event.what, Edit | Shell)  # The model wrote that call without the page.
+    too_late = isinstance(
+        visit.event.what, Edit | Shell
+    )  # The model wrote that call without the page.
     if visit.host.pushes and len(delivery.pages) == 1:
         push(visit, [number for number in pending.missing if number not in pending.pushed])
-    elif len(delivery.pages) == 1 and not (listed or too_late) and size_of(delivery.pages[0].text) < visit.room:
+    elif (
+        len(delivery.pages) == 1
+        and not (listed or too_late)
+        and size_of(delivery.pages[0].text) < visit.room
+    ):
         # Hook context of this size reaches the model whole, and no setting lowers that limit.
         visit.tell(delivery.pages[0].text)
         proof.settle(visit, [delivery.pages[0].text])
@@ -120,7 +152,11 @@ def push(visit: Visit, numbers: Collection[int]) -> None:
     for number in numbers:
         visit.tell(delivery.pages[number - 1].text)
     offset = pending.offset if pending.pushed else log.size(visit.event.transcript)
-    visit.change(gate=gate.reloading(visit.gate, pending.but(pushed=tuple({*pending.pushed, *numbers}), offset=offset)))
+    visit.change(
+        gate=gate.reloading(
+            visit.gate, pending.but(pushed=tuple({*pending.pushed, *numbers}), offset=offset)
+        )
+    )
     if not visit.host.proves(visit.event):
         proof.accept(visit, numbers)
 
@@ -134,7 +170,9 @@ def shrink(visit: Visit, number: int) -> None:
     pending, delivery = gate.pending_of(visit.gate), proof.pending_delivery(visit)
     assert pending and delivery
     if delivery.size <= pages.SMALLEST:
-        visit.tell_user("the host cuts even the smallest page, so delivery cannot be proven; raise its output limit")
+        visit.tell_user(
+            "the host cuts even the smallest page, so delivery cannot be proven; raise its output limit"
+        )
         proof.accept(visit, pending.missing)
         return
     size = min(visit.host.page_size(), size_of(delivery.pages[number - 1].text) // 2)

@@ -25,7 +25,9 @@ def on_start(visit: Visit, start: Start) -> None:
         visit.agent = visit.newcomer().but(unattended=visit.agent.unattended)
         visit.hold({})
     if start.source in ("startup", "clear", "fork", "subagent") or not known:
-        visit.mark(read_to=log.size(visit.event.transcript))  # What a fork inherited was said by another.
+        visit.mark(
+            read_to=log.size(visit.event.transcript)
+        )  # What a fork inherited was said by another.
     visit.change(attended=visit.host.attended(visit.event))
     if start.source in ("compact", "rewind"):
         _restore(visit, start.source == "compact")
@@ -36,7 +38,9 @@ def on_start(visit: Visit, start: Start) -> None:
         course.tell_state_changes(visit)
         sending.offer(visit, "Some of its rules have not reached you.")
     elif inherit(visit):
-        visit.tell(f"CONTEXT_GATE required (session {visit.who.session}): you inherit your parent's roots.")
+        visit.tell(
+            f"CONTEXT_GATE required (session {visit.who.session}): you inherit your parent's roots."
+        )
         sending.offer(visit, "Their rules must reach you before you change a file.")
     else:
         _raise(visit, course.state_notes(visit))
@@ -54,7 +58,11 @@ def inherit(visit: Visit) -> bool:
         return False
     if copied := visit.host.inherited(visit.event):
         rules = closure(visit.index, task).rules
-        here = {rule.id: [rule.hash, ""] for rule in rules if f"[#{rule.id}]" in copied and rule.text in copied}
+        here = {
+            rule.id: [rule.hash, ""]
+            for rule in rules
+            if f"[#{rule.id}]" in copied and rule.text in copied
+        }
         visit.hold(visit.held | here)
     visit.change(gate=Waiting(task))  # So that the task's own state is found.
     sending.send(visit, "inherit", task, course.state_notes(visit))
@@ -66,7 +74,9 @@ def _raise(visit: Visit, notes: plan.Notes) -> None:
         sending.send(visit, "start", None, notes)
         sending.offer(visit, "cos has the current state for you.")
         return
-    visit.tell(briefing.gate_text(visit.who.session, visit.cos, paging.asks(visit.index, visit.agent)))
+    visit.tell(
+        briefing.gate_text(visit.who.session, visit.cos, paging.asks(visit.index, visit.agent))
+    )
     search.prepare(visit.index)  # Now, so that the first prompt need not wait for it.
     sending.send(visit, "start", None, notes)
     delivery = proof.pending_delivery(visit)
@@ -84,23 +94,31 @@ def _restore(visit: Visit, compacted: bool) -> None:
     if compacted:
         visit.note("compaction")
         pending = gate.pending_of(visit.gate)
-        unread = pending and 1 in pending.missing and not pending.pushed  # Then the rules did not fill the window.
+        unread = (
+            pending and 1 in pending.missing and not pending.pushed
+        )  # Then the rules did not fill the window.
         visit.mark(rounds=marks.rounds + (not unread), cycles=marks.cycles + 1)
     visit.mark(landmark="", level=0, cycle_from=log.size(visit.event.transcript), announced=False)
     visit.hold({})
     if task and (visit.agent.marks.rounds > gate.MOST_ROUNDS or isinstance(visit.gate, Overflow)):
         visit.change(gate=gate.overflowed(visit.gate))
         visit.tell(briefing.overflow(task))
-        visit.tell_user("the task's rules do not fit the context window; ask for fewer roots, or a larger window")
+        visit.tell_user(
+            "the task's rules do not fit the context window; ask for fewer roots, or a larger window"
+        )
         return
-    history = course.history_notes(visit, closure(visit.index, task or Task()).size) if compacted else ()
+    history = (
+        course.history_notes(visit, closure(visit.index, task or Task()).size) if compacted else ()
+    )
     notes = (*history, *course.state_notes(visit))
     if task is None:
         _raise(visit, notes)
     else:
         visit.tell(_after_compaction(visit, task))
         sending.send(visit, "restore", task, notes)
-        sending.offer(visit, "Your rules and what was said must reach you again before you change a file.")
+        sending.offer(
+            visit, "Your rules and what was said must reach you again before you change a file."
+        )
 
 
 def _after_compaction(visit: Visit, task: Task) -> str:

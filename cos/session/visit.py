@@ -52,12 +52,18 @@ class Visit:
     def newcomer(self) -> Agent:
         parent = self.parent()
         version = self.stored.version if self.stored else 0
-        agent = Agent(self.who, self.project.root, self.event.transcript, self.now, self.now, version=version)
+        agent = Agent(
+            self.who, self.project.root, self.event.transcript, self.now, self.now, version=version
+        )
         agent = agent.but(marks=agent.marks.but(round=os.environ.get("COS_ROUND", "")))
         return agent.but(away=parent.away, window=parent.window) if parent else agent
 
     def parent(self) -> Agent | None:
-        return agents.find(self.ledger, self.who.but(agent=self.who.session)) if self.who.is_subagent else None
+        return (
+            agents.find(self.ledger, self.who.but(agent=self.who.session))
+            if self.who.is_subagent
+            else None
+        )
 
     @property
     def gate(self) -> Gate:
@@ -83,7 +89,10 @@ class Visit:
 
     def is_rule_file(self, path: str) -> bool:
         name = self.project.relative(os.path.join(self.project.root, path)) or ""
-        in_folder = (within(name, one) or (one == "." and name.lower().endswith(".md")) for one in self.settings.rules)
+        in_folder = (
+            within(name, one) or (one == "." and name.lower().endswith(".md"))
+            for one in self.settings.rules
+        )
         return bool(name) and (name == CONFIG or any(in_folder))
 
     def hold(self, held: Holdings) -> None:
@@ -125,7 +134,11 @@ class Visit:
 
     def commit(self) -> bool:
         """False if another hook changed this agent meanwhile, so that the decision must be made again."""
-        if not self._writes and self.agent == self.stored and self.now - self.agent.seen < _HEARTBEAT:
+        if (
+            not self._writes
+            and self.agent == self.stored
+            and self.now - self.agent.seen < _HEARTBEAT
+        ):
             return True
         with self.ledger:
             latest = agents.find(self.ledger, self.who)

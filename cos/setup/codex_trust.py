@@ -16,7 +16,11 @@ _PATIENCE = 20
 def listed_hooks(program: str, folder: str) -> dict[str, Any]:
     """The answer to the app server's `hooks/list` for one folder."""
     messages = [
-        {"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "cos", "version": "0"}}},
+        {
+            "id": 1,
+            "method": "initialize",
+            "params": {"clientInfo": {"name": "cos", "version": "0"}},
+        },
         {"method": "initialized"},
         {"id": 2, "method": "hooks/list", "params": {"cwds": [folder]}},
     ]
@@ -38,4 +42,7 @@ def listed_hooks(program: str, folder: str) -> dict[str, Any]:
         finally:
             timer.cancel()
             server.terminate()
-    raise CosError("`codex app-server` did not list its hooks", "open /hooks in Codex to see whether they are trusted")
+    raise CosError(
+        "`codex app-server` did not list its hooks",
+        "open /hooks in Codex to see whether they are trusted",
+    )

@@ -39,7 +39,9 @@ def examine(project: Project) -> list[Finding]:
     for host in HostName:
         findings += examine_host(project, host)
     if all(finding.result == "unused" for finding in findings if finding.check == "configured"):
-        findings.append(Finding("project", "hooks", "no", "no host has cos hooks", "cos install HOST"))
+        findings.append(
+            Finding("project", "hooks", "no", "no host has cos hooks", "cos install HOST")
+        )
     return findings
 
 
@@ -53,7 +55,12 @@ def examine_host(project: Project, host: HostName) -> list[Finding]:
         if findings[0].result == "unused":
             seen = _firing(project, host) if os.path.exists(project.ledger) else findings[0]
             if seen.result == "yes":
-                return [Finding(host, "configured", "unknown", "in no settings file; perhaps by a plugin"), seen]
+                return [
+                    Finding(
+                        host, "configured", "unknown", "in no settings file; perhaps by a plugin"
+                    ),
+                    seen,
+                ]
             break
     return findings
 
@@ -63,7 +70,13 @@ def _project(project: Project) -> Iterator[Finding]:
         index = Index(project)
         number = index.column("SELECT count(*) FROM rules")[0]
         if not number:
-            yield Finding("project", "rules", "no", "there are none, so there is no gate", "cos adopt, or cos init")
+            yield Finding(
+                "project",
+                "rules",
+                "no",
+                "there are none, so there is no gate",
+                "cos adopt, or cos init",
+            )
         elif has_errors(index):
             yield Finding("project", "rules", "no", "some have errors", "cos check")
         else:
@@ -75,7 +88,9 @@ def _project(project: Project) -> Iterator[Finding]:
         yield Finding("project", "state", "no", error.message, error.remedy)
     if os.path.exists(project.crash_log):
         detail = f"a hook crashed {ago(os.path.getmtime(project.crash_log))}"
-        yield Finding("project", "hooks", "no", detail, f"report {project.crash_log}, then delete it")
+        yield Finding(
+            "project", "hooks", "no", detail, f"report {project.crash_log}, then delete it"
+        )
 
 
 def _configured(project: Project, host: HostName) -> Finding:
@@ -91,20 +106,38 @@ def _configured(project: Project, host: HostName) -> Finding:
     again = f"cos install {host}" + f" --scope {scope}" * (scope is not Scope.project)
     starts = [handler["command"] for event, handler in handlers if event == "SessionStart"]
     programs = {shlex.split(handler["command"])[0] for _, handler in handlers}
-    if missing := json.loads(places.manifest(host))["hooks"].keys() - {event for event, _ in handlers}:
+    if missing := json.loads(places.manifest(host))["hooks"].keys() - {
+        event for event, _ in handlers
+    }:
         return Finding(host, "configured", "no", f"no hook for {some(sorted(missing))}", again)
     if gone := [program for program in programs if not shutil.which(program)]:
-        return Finding(host, "configured", "no", f"the hooks call {gone[0]}, which is not found", again)
+        return Finding(
+            host, "configured", "no", f"the hooks call {gone[0]}, which is not found", again
+        )
     if len(set(starts) if host is HostName.claude_code else starts) > 1:
         detail = f"every hook runs twice: see {some(file.path for file in ours)}"
         return Finding(host, "configured", "no", detail, f"cos uninstall {host} --scope {scope}")
     for file in files:
         if file.data.get("disableAllHooks") is True:
-            return Finding(host, "configured", "no", f"{file.path} sets disableAllHooks", "remove that setting")
+            return Finding(
+                host, "configured", "no", f"{file.path} sets disableAllHooks", "remove that setting"
+            )
         if host is HostName.codex and (unknown := file.data.keys() - {"hooks", "description"}):
-            return Finding(host, "configured", "no", f"Codex discards {file.path}", f"remove the key {some(unknown)}")
-    if host is HostName.codex and scope is not Scope.user and not os.path.isdir(project.path(".codex")):
-        return Finding(host, "configured", "no", "this worktree has no .codex folder", "mkdir .codex")
+            return Finding(
+                host,
+                "configured",
+                "no",
+                f"Codex discards {file.path}",
+                f"remove the key {some(unknown)}",
+            )
+    if (
+        host is HostName.codex
+        and scope is not Scope.user
+        and not os.path.isdir(project.path(".codex"))
+    ):
+        return Finding(
+            host, "configured", "no", "this worktree has no .codex folder", "mkdir .codex"
+        )
     return Finding(host, "configured", "yes", some(file.path for file in ours))
 
 
@@ -113,7 +146,9 @@ def _extension(paths: dict[str, Scope]) -> Finding:
     for path, program in installed.items():
         if not shutil.which(program) or read_text(path) != pi_extension.source(program):
             detail = f"{path} is from another cos"
-            return Finding(HostName.pi, "configured", "no", detail, f"cos install pi --scope {paths[path]}")
+            return Finding(
+                HostName.pi, "configured", "no", detail, f"cos install pi --scope {paths[path]}"
+            )
     if not installed:
         return Finding(HostName.pi, "configured", "unused", "no cos extension", "cos install pi")
     return Finding(HostName.pi, "configured", "yes", some(installed))
@@ -121,12 +156,25 @@ def _extension(paths: dict[str, Scope]) -> Finding:
 
 def _pi_trust(project: Project) -> Finding:
     folder = hosts.named(HostName.pi).user_folder()
-    saved, settings = (_json(os.path.join(folder, name)) for name in ("trust.json", "settings.json"))
+    saved, settings = (
+        _json(os.path.join(folder, name)) for name in ("trust.json", "settings.json")
+    )
     nearest = max((path for path in saved if within(project.root, path)), key=len, default="")
     for_user = os.path.exists(places.settings_path(project, HostName.pi, Scope.user))
     if for_user or saved.get(nearest, settings.get("defaultProjectTrust") == "always") is True:
-        return Finding(HostName.pi, "trusted", "yes", "installed for the user" if for_user else nearest or "by default")
-    return Finding(HostName.pi, "trusted", "no", "Pi skips this folder's extensions", "start `pi` here and run /trust")
+        return Finding(
+            HostName.pi,
+            "trusted",
+            "yes",
+            "installed for the user" if for_user else nearest or "by default",
+        )
+    return Finding(
+        HostName.pi,
+        "trusted",
+        "no",
+        "Pi skips this folder's extensions",
+        "start `pi` here and run /trust",
+    )
 
 
 def _json(path: str) -> dict[str, object]:
@@ -143,25 +191,44 @@ def _trusted(project: Project, host: HostName) -> Finding:
     if not hooks:
         fix = "start `codex` here and trust the folder; and check that features.hooks is not false"
         return Finding(host, "trusted", "no", "Codex does not load the hooks", fix)
-    if any(hook["trustStatus"] not in ("trusted", "managed") or not hook.get("enabled", True) for hook in hooks):
+    if any(
+        hook["trustStatus"] not in ("trusted", "managed") or not hook.get("enabled", True)
+        for hook in hooks
+    ):
         detail = "Codex skips hooks that are new, changed or switched off"
         return Finding(host, "trusted", "no", detail, "start `codex` here and trust the hooks")
     return Finding(host, "trusted", "yes", count(len(hooks), "hook"))
 
 
 def _claude_trust(project: Project) -> Finding:
-    path = os.path.join(os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~"), ".claude.json")
+    path = os.path.join(
+        os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~"), ".claude.json"
+    )
     known = _json(path).get("projects")
     for folder, entry in known.items() if isinstance(known, dict) else ():
-        if dig(entry, "hasTrustDialogAccepted") and any(within(root, folder) for root in places.checkouts(project)):
+        if dig(entry, "hasTrustDialogAccepted") and any(
+            within(root, folder) for root in places.checkouts(project)
+        ):
             return Finding(HostName.claude_code, "trusted", "yes", folder)
     fix = "start `claude` here and trust the folder (`claude -p` does not ask)"
-    return Finding(HostName.claude_code, "trusted", "not yet", "the folder has not been trusted", fix)
+    return Finding(
+        HostName.claude_code, "trusted", "not yet", "the folder has not been trusted", fix
+    )
 
 
 def _firing(project: Project, host: HostName) -> Finding:
     ledger = Ledger.existing(project)
-    seen = ledger.column("SELECT max(seen) FROM agents WHERE consumer = ?", host.value)[0] if ledger else None
+    seen = (
+        ledger.column("SELECT max(seen) FROM agents WHERE consumer = ?", host.value)[0]
+        if ledger
+        else None
+    )
     if seen is None:
-        return Finding(host, "firing", "not yet", "no event has arrived", f"start `{places.PROGRAMS[host]}` here")
+        return Finding(
+            host,
+            "firing",
+            "not yet",
+            "no event has arrived",
+            f"start `{places.PROGRAMS[host]}` here",
+        )
     return Finding(host, "firing", "yes", f"last event {ago(seen)}")

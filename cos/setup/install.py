@@ -39,23 +39,36 @@ def install(project: Project, host: HostName, scope: Scope) -> Outcome:
             _set_private(project, path, not is_shared)
         return Outcome(changed, _advice(host, scope, is_shared))
     settings, outcome = SettingsFile(path), Outcome()
-    others = [SettingsFile(places.settings_path(project, host, other)) for other in _beside(host, scope)]
+    others = [
+        SettingsFile(places.settings_path(project, host, other)) for other in _beside(host, scope)
+    ]
     # A file that git tracks holds no path of this machine. Claude Code runs equal commands only once.
-    is_shared = scope is Scope.team or _is_tracked(project, path) or any(any(o.our_handlers()) for o in others)
+    is_shared = (
+        scope is Scope.team
+        or _is_tracked(project, path)
+        or any(any(o.our_handlers()) for o in others)
+    )
     cos = "cos" if is_shared else shlex.quote(executable())
-    for file in (settings, *(other for other in others if scope is Scope.team and any(other.our_handlers()))):
+    for file in (
+        settings,
+        *(other for other in others if scope is Scope.team and any(other.our_handlers())),
+    ):
         file.set_hooks(_hooks(host, cos))
         if host is HostName.claude_code:
             file.set_permissions(list(dict.fromkeys(["cos", cos])))
             # A person has one status line, so cos takes it only where there is none, and never for the team.
             users = SettingsFile(places.settings_path(project, host, Scope.user))
-            if scope is not Scope.team and not any(one.has_foreign_status_line for one in (file, users, *others)):
+            if scope is not Scope.team and not any(
+                one.has_foreign_status_line for one in (file, users, *others)
+            ):
                 file.data["statusLine"] = {"type": "command", "command": f"{cos} statusline"}
         outcome.changed += [file.path] * file.save()
     if scope is not Scope.user:
         _set_private(project, path, not (scope is Scope.team or _is_tracked(project, path)))
         for root in places.checkouts(project) if host is HostName.codex else ():
-            os.makedirs(os.path.join(root, ".codex"), exist_ok=True)  # Else Codex loads no hook there.
+            os.makedirs(
+                os.path.join(root, ".codex"), exist_ok=True
+            )  # Else Codex loads no hook there.
     outcome.advice = _advice(host, scope, is_shared)
     return outcome
 
@@ -63,20 +76,33 @@ def install(project: Project, host: HostName, scope: Scope) -> Outcome:
 def uninstall(project: Project, host: HostName, scope: Scope) -> Outcome:
     path = _checked(project, host, scope)
     outcome = Outcome(
-        [path] * (pi_extension.uninstall(path) if host is HostName.pi else SettingsFile(path).remove_ours())
+        [path]
+        * (
+            pi_extension.uninstall(path)
+            if host is HostName.pi
+            else SettingsFile(path).remove_ours()
+        )
     )
     if outcome.changed and scope is not Scope.user and not os.path.exists(path):
         _set_private(project, path, False)
-    for path, other in {places.settings_path(project, host, other): other for other in reversed(Scope)}.items():
+    for path, other in {
+        places.settings_path(project, host, other): other for other in reversed(Scope)
+    }.items():
         if os.path.isfile(path) and f"cos hook {host}" in read_text(path).replace("cos' ", "cos "):
-            outcome.advice.append(f"{path} still holds cos hooks: `cos uninstall {host} --scope {other}`")
+            outcome.advice.append(
+                f"{path} still holds cos hooks: `cos uninstall {host} --scope {other}`"
+            )
     return outcome
 
 
 def _checked(project: Project, host: HostName, scope: Scope) -> str:
     path = places.settings_path(project, host, scope)
-    if scope is not Scope.user and not any(within(os.path.realpath(path), root) for root in places.checkouts(project)):
-        raise CosError(f"{path} leads outside the project, so cos leaves it alone", "use --scope user")
+    if scope is not Scope.user and not any(
+        within(os.path.realpath(path), root) for root in places.checkouts(project)
+    ):
+        raise CosError(
+            f"{path} leads outside the project, so cos leaves it alone", "use --scope user"
+        )
     return path
 
 
@@ -89,14 +115,20 @@ def _beside(host: HostName, scope: Scope) -> list[Scope]:
 
 def _hooks(host: HostName, cos: str) -> dict[str, list[dict[str, object]]]:
     hooks = json.loads(places.manifest(host))["hooks"]
-    for handler in (handler for groups in hooks.values() for group in groups for handler in group["hooks"]):
+    for handler in (
+        handler for groups in hooks.values() for group in groups for handler in group["hooks"]
+    ):
         handler["command"] = cos + handler["command"].removeprefix("cos")
     return dict(hooks)
 
 
 def _is_tracked(project: Project, path: str) -> bool:
     folder = os.path.dirname(real := os.path.realpath(path))
-    return bool(project.git_top and os.path.exists(real) and git(folder, "ls-files", "--", real, check=False))
+    return bool(
+        project.git_top
+        and os.path.exists(real)
+        and git(folder, "ls-files", "--", real, check=False)
+    )
 
 
 def _set_private(project: Project, path: str, private: bool) -> None:
@@ -117,16 +149,26 @@ def _advice(host: HostName, scope: Scope, is_shared: bool) -> list[str]:
     if scope is Scope.team:
         advice.append("Commit that file. Everyone who works here needs `cos` on their PATH.")
     elif is_shared and not shutil.which("cos"):
-        advice.append(f"The hooks call `cos` by name: put {os.path.dirname(executable())} on your PATH.")
+        advice.append(
+            f"The hooks call `cos` by name: put {os.path.dirname(executable())} on your PATH."
+        )
     if host is HostName.claude_code and scope is Scope.team:
-        advice.append("Started in a subfolder, Claude Code skips it; `cos install claude-code` covers that too.")
+        advice.append(
+            "Started in a subfolder, Claude Code skips it; `cos install claude-code` covers that too."
+        )
     if host is HostName.pi and scope is not Scope.user:
-        advice.append("Start `pi` here once and trust the folder: until then `pi -p` skips the extension in silence.")
-        advice.append("Pi reads it only in this very folder; `--scope user` covers subfolders and worktrees.")
+        advice.append(
+            "Start `pi` here once and trust the folder: until then `pi -p` skips the extension in silence."
+        )
+        advice.append(
+            "Pi reads it only in this very folder; `--scope user` covers subfolders and worktrees."
+        )
     if host is HostName.codex:
         advice.append(
             "Start `codex` here once and trust the folder and the hooks: until then it skips them in silence."
         )
         if scope is Scope.project:
-            advice.append("In a worktree that you add later, run `mkdir .codex`, or Codex loads no hook there.")
+            advice.append(
+                "In a worktree that you add later, run `mkdir .codex`, or Codex loads no hook there."
+            )
     return [*advice, "`cos doctor` shows whether the hooks are trusted and firing."]

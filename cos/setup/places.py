@@ -23,7 +23,11 @@ class Scope(StrEnum):
 
 
 PROGRAMS = {HostName.claude_code: "claude", HostName.codex: "codex", HostName.pi: "pi"}
-_MANIFESTS = {HostName.claude_code: "hooks/hooks.json", HostName.codex: "codex/hooks.json", HostName.pi: "pi/cos.ts"}
+_MANIFESTS = {
+    HostName.claude_code: "hooks/hooks.json",
+    HostName.codex: "codex/hooks.json",
+    HostName.pi: "pi/cos.ts",
+}
 
 
 def manifest(host: HostName) -> str:
@@ -38,15 +42,26 @@ def checkouts(project: Project) -> list[str]:
     if not project.git_top:
         return [project.root]
     below = os.path.relpath(project.root, project.git_top)
-    entries = [entry.split("\n") for entry in git(project.root, "worktree", "list", "--porcelain").split("\n\n")]
-    tops = [lines[0].removeprefix("worktree ") for lines in entries if lines[0] and "bare" not in lines]
-    roots = [root for top in tops if os.path.isdir(root := os.path.normpath(os.path.join(top, below)))]
+    entries = [
+        entry.split("\n")
+        for entry in git(project.root, "worktree", "list", "--porcelain").split("\n\n")
+    ]
+    tops = [
+        lines[0].removeprefix("worktree ") for lines in entries if lines[0] and "bare" not in lines
+    ]
+    roots = [
+        root for top in tops if os.path.isdir(root := os.path.normpath(os.path.join(top, below)))
+    ]
     return roots if project.root in roots else [project.root]
 
 
 def settings_path(project: Project, host: HostName, scope: Scope) -> str:
     if scope is Scope.user:
-        name = {HostName.claude_code: "settings.json", HostName.codex: "hooks.json", HostName.pi: "extensions/cos.ts"}
+        name = {
+            HostName.claude_code: "settings.json",
+            HostName.codex: "hooks.json",
+            HostName.pi: "extensions/cos.ts",
+        }
         return os.path.join(hosts.named(host).user_folder(), name[host])
     if host is HostName.pi:
         return project.path(".pi", "extensions", "cos.ts")
@@ -55,4 +70,6 @@ def settings_path(project: Project, host: HostName, scope: Scope) -> str:
     if host is HostName.codex:
         return os.path.join(root, ".codex", "hooks.json")
     # Started in a subfolder, Claude Code still reads the root's local settings, but not its shared ones.
-    return os.path.join(root, ".claude", "settings.json" if scope is Scope.team else "settings.local.json")
+    return os.path.join(
+        root, ".claude", "settings.json" if scope is Scope.team else "settings.local.json"
+    )

@@ -37,7 +37,9 @@ ALLOWED = (
 
 
 def is_ours(handler: object) -> bool:
-    return isinstance(handler, dict) and _OUR_HOOK.fullmatch(str(handler.get("command"))) is not None
+    return (
+        isinstance(handler, dict) and _OUR_HOOK.fullmatch(str(handler.get("command"))) is not None
+    )
 
 
 class SettingsFile:
@@ -49,7 +51,9 @@ class SettingsFile:
     def _parse(self) -> Json:
         def unique(pairs: list[tuple[str, Any]]) -> Json:
             if len(found := dict(pairs)) < len(pairs):
-                raise self._refusal(1, "an object holds the same key twice, and rewriting it would lose one")
+                raise self._refusal(
+                    1, "an object holds the same key twice, and rewriting it would lose one"
+                )
             return found
 
         try:
@@ -57,16 +61,22 @@ class SettingsFile:
         except json.JSONDecodeError as error:
             raise self._refusal(error.lineno, f"not valid JSON: {error.msg}") from None
         if not _well_shaped(data):
-            raise self._refusal(1, "`hooks` or `permissions` is not of the shape that the host documents")
+            raise self._refusal(
+                1, "`hooks` or `permissions` is not of the shape that the host documents"
+            )
         assert isinstance(data, dict)
         return data
 
     def _refusal(self, line: int, why: str) -> CosError:
-        return CosError(f"{self.path}:{line}: {why}", "mend the file and run this again; nothing was changed")
+        return CosError(
+            f"{self.path}:{line}: {why}", "mend the file and run this again; nothing was changed"
+        )
 
     def our_handlers(self) -> Iterator[tuple[str, Json]]:
         for event, groups in self.data.get("hooks", {}).items():
-            yield from ((event, one) for group in groups for one in group.get("hooks", ()) if is_ours(one))
+            yield from (
+                (event, one) for group in groups for one in group.get("hooks", ()) if is_ours(one)
+            )
 
     def set_hooks(self, wanted: dict[str, list[Json]]) -> None:
         """Ours keep their place, and new ones go last: Codex records trust by position."""
@@ -119,7 +129,10 @@ class SettingsFile:
             os.unlink(self.path)
             return True
         indent = re.search(r"\n([ \t]+)\S", self._text)
-        write_text(self.path, json.dumps(self.data, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n")
+        write_text(
+            self.path,
+            json.dumps(self.data, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n",
+        )
         return True
 
 
@@ -133,10 +146,13 @@ def _well_shaped(data: Any) -> bool:
         return False
     hooks, permissions = data.get("hooks", {}), data.get("permissions", {})
     if not (
-        isinstance(hooks, dict) and isinstance(permissions, dict) and isinstance(permissions.get("allow", []), list)
+        isinstance(hooks, dict)
+        and isinstance(permissions, dict)
+        and isinstance(permissions.get("allow", []), list)
     ):
         return False
     return all(
-        isinstance(groups, list) and all(isinstance(g, dict) and isinstance(g.get("hooks", []), list) for g in groups)
+        isinstance(groups, list)
+        and all(isinstance(g, dict) and isinstance(g.get("hooks", []), list) for g in groups)
         for groups in hooks.values()
     )

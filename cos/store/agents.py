@@ -4,7 +4,20 @@ from __future__ import annotations
 
 import json
 
-from cos.model import Chunk, Delivery, Gate, Loading, Open, Overflow, Page, Pending, Raised, Task, Waiting, tuples
+from cos.model import (
+    Chunk,
+    Delivery,
+    Gate,
+    Loading,
+    Open,
+    Overflow,
+    Page,
+    Pending,
+    Raised,
+    Task,
+    Waiting,
+    tuples,
+)
 from cos.record import Record
 from cos.store.ledger import Ledger
 
@@ -37,19 +50,26 @@ class Marks(Record):
     page_size: int = 0  # Once pages had to shrink.
     announced: bool = False  # A `cos anchor` is in the message whose tools are running.
     anchored_in: str = ""  # The turn in which the target was declared, until that turn stops.
-    approved_in: str = ""  # The turn whose prompt approved, until the transcript shows that a person typed it.
+    approved_in: str = (
+        ""  # The turn whose prompt approved, until the transcript shows that a person typed it.
+    )
     denied: tuple[str, ...] = ()  # Calls with a `cos anchor` in them that never ran.
     others: tuple[str, ...] = ()  # The roots of further projects in which the agent has anchored.
     rounds: int = 0  # Compactions since the agent last worked.
     checked: str = ""  # The turn that was last checked for a rewind.
     landmark: str = ""
     away: bool = False  # As the agent was last told.
-    slots_told: int = 0  # Changes the version, so that parallel hooks do not tell of one slot twice.
+    slots_told: int = (
+        0  # Changes the version, so that parallel hooks do not tell of one slot twice.
+    )
     round: str = ""  # The round of `cos loop` that started this agent.
     cycles: int = 0  # Compactions in all.
     cycle_from: int = 0  # The transcript's size at the last one.
     level: int = 0  # The highest context threshold that has spoken in this cycle.
-    state_stamps: tuple[int, ...] = (0, 0)  # Of the shared state and the task's, as the agent last got them.
+    state_stamps: tuple[int, ...] = (
+        0,
+        0,
+    )  # Of the shared state and the task's, as the agent last got them.
     state_sums: tuple[int, ...] = (0, 0)
     read_to: int = 0  # The transcript has been searched for citations up to here.
     running: tuple[str, ...] = ()  # Shell calls that could write unseen and have not ended.
@@ -86,11 +106,16 @@ class Agent(Record):
 
 
 def find(ledger: Ledger, who: Who) -> Agent | None:
-    return next(iter(select(ledger, "consumer = ? AND session = ? AND agent = ?", *who.fields().values())), None)
+    return next(
+        iter(select(ledger, "consumer = ? AND session = ? AND agent = ?", *who.fields().values())),
+        None,
+    )
 
 
 def select(ledger: Ledger, where: str, *values: Any) -> list[Agent]:
-    return list(map(_agent, ledger.rows(f"SELECT * FROM agents WHERE {where} ORDER BY started", *values)))
+    return list(
+        map(_agent, ledger.rows(f"SELECT * FROM agents WHERE {where} ORDER BY started", *values))
+    )
 
 
 def _agent(row: Any) -> Agent:
@@ -99,7 +124,12 @@ def _agent(row: Any) -> Agent:
     for name, kind in (("task", Task), ("pending", Pending)):
         if fields.get(name) is not None:
             fields[name] = kind(**tuples(fields[name]))
-    values: list[Any] = [Who(*row[:3]), *plain, _GATES[gate](**fields), Marks(**tuples(json.loads(marks)))]
+    values: list[Any] = [
+        Who(*row[:3]),
+        *plain,
+        _GATES[gate](**fields),
+        Marks(**tuples(json.loads(marks))),
+    ]
     return Agent(*values)
 
 
@@ -114,7 +144,9 @@ def _dump(record: Record) -> str:
 
 
 def holdings(ledger: Ledger, who: Who) -> Holdings:
-    found: Holdings = json.loads("".join(ledger.column("SELECT rules FROM holdings WHERE agent = ?", who.key)) or "{}")
+    found: Holdings = json.loads(
+        "".join(ledger.column("SELECT rules FROM holdings WHERE agent = ?", who.key)) or "{}"
+    )
     return found
 
 
@@ -125,7 +157,10 @@ def save_holdings(ledger: Ledger, who: Who, held: Holdings) -> None:
 def delivery(ledger: Ledger, pin: str) -> Delivery | None:
     for text in ledger.column("SELECT delivery FROM deliveries WHERE pin = ?", pin):
         fields = json.loads(text)
-        pages = [Page(page["text"], tuple(Chunk(**chunk) for chunk in page["chunks"])) for page in fields["pages"]]
+        pages = [
+            Page(page["text"], tuple(Chunk(**chunk) for chunk in page["chunks"]))
+            for page in fields["pages"]
+        ]
         return Delivery(pin, fields["size"], tuple(pages), tuple(map(tuple, fields["notes"])))
     return None
 
@@ -141,8 +176,6 @@ def drop_deliveries(ledger: Ledger, who: Who) -> None:
 def set_away(ledger: Ledger, away: bool, prefix: str) -> list[str]:
     """Returns the sessions concerned. A subagent that has ended may be woken again, so it goes with its session."""
     chosen = "session IN (SELECT session FROM agents WHERE NOT ended)" if away else "away"
-    sql = (
-        f"UPDATE agents SET away = ?, version = version + 1 WHERE instr(session, ?) = 1 AND {chosen} RETURNING session"
-    )
+    sql = f"UPDATE agents SET away = ?, version = version + 1 WHERE instr(session, ?) = 1 AND {chosen} RETURNING session"
     with ledger:
         return sorted(set(ledger.column(sql, away, prefix)))

@@ -48,13 +48,19 @@ _SCHEMA = [
 ]
 
 
-def bring_up_to_date(db: sqlite3.Connection, project: Project, sources: Sources, notes: Json) -> None:
+def bring_up_to_date(
+    db: sqlite3.Connection, project: Project, sources: Sources, notes: Json
+) -> None:
     """Runs inside a transaction, so whatever a rival process has compiled meanwhile is seen and kept."""
     if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'notes'").fetchall():
         for statement in _SCHEMA:
             db.execute(statement)
     stored = dict(db.execute("SELECT path, stamp FROM files"))
-    stale = {path for path, stamp in stored.items() if stamp == UNSETTLED or sources.files.get(path) != stamp}
+    stale = {
+        path
+        for path, stamp in stored.items()
+        if stamp == UNSETTLED or sources.files.get(path) != stamp
+    }
     for table in _BY_FILE:
         db.executemany(f"DELETE FROM {table} WHERE file = ?", [(path,) for path in stale])
     db.executemany("DELETE FROM files WHERE path = ?", [(path,) for path in stale])
@@ -87,7 +93,9 @@ def _surely_over(project: Project, changed: list[str], room: int) -> bool:
 
 
 def _too_many() -> CosError:
-    return CosError(f"the corpus is over the limit of {MAX_RULES:,} rules", "name fewer folders in cos.toml")
+    return CosError(
+        f"the corpus is over the limit of {MAX_RULES:,} rules", "name fewer folders in cos.toml"
+    )
 
 
 def _compile(db: sqlite3.Connection, project: Project, path: str, stamp: int) -> int:
@@ -99,13 +107,27 @@ def _compile(db: sqlite3.Connection, project: Project, path: str, stamp: int) ->
         _insert(db, "files", [(path, stamp, "", "")])
         _insert(db, "problems", [_row(error.problem)])
         return 0
-    _insert(db, "files", [(path, stamp, compiled.rules[0].title if compiled.rules else "", compiled.description)])
+    _insert(
+        db,
+        "files",
+        [(path, stamp, compiled.rules[0].title if compiled.rules else "", compiled.description)],
+    )
     _insert(db, f"rules ({', '.join(Rule.names)})", map(_row, compiled.rules))
     _insert(db, f"firm ({', '.join(Rule.names)})", map(_row, compiled.firm))
     _insert(db, "always", [(path, rule) for rule in compiled.always])
-    _insert(db, "mentions", [(path, at.source, at.target, at.line, at.column) for at in compiled.references])
-    _insert(db, "globs", [(path, rule, line, *glob.fields().values()) for rule, line, glob in compiled.globs])
-    _insert(db, "commands", [(path, rule, words.split()[0], words) for rule, words in compiled.commands])
+    _insert(
+        db,
+        "mentions",
+        [(path, at.source, at.target, at.line, at.column) for at in compiled.references],
+    )
+    _insert(
+        db,
+        "globs",
+        [(path, rule, line, *glob.fields().values()) for rule, line, glob in compiled.globs],
+    )
+    _insert(
+        db, "commands", [(path, rule, words.split()[0], words) for rule, words in compiled.commands]
+    )
     _insert(db, "problems", map(_row, compiled.problems))
     return len(compiled.rules)
 

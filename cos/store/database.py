@@ -18,7 +18,9 @@ _LONGEST = 45.0
 
 def connect(path: str, mode: str) -> sqlite3.Connection:
     quoted = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
-    return sqlite3.connect(f"file:{quoted}?mode={mode}", timeout=_POLL, isolation_level=None, uri=True)
+    return sqlite3.connect(
+        f"file:{quoted}?mode={mode}", timeout=_POLL, isolation_level=None, uri=True
+    )
 
 
 def code(error: sqlite3.Error) -> int:
@@ -29,7 +31,9 @@ def is_damage(error: sqlite3.Error) -> bool:
     return code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
-def patiently(db: sqlite3.Connection, path: str, patience: float, sql: str, values: Sequence[Any] = ()) -> list[Any]:
+def patiently(
+    db: sqlite3.Connection, path: str, patience: float, sql: str, values: Sequence[Any] = ()
+) -> list[Any]:
     """Wait as long as others are getting their turn, and `patience` seconds once nothing moves."""
     started = moved = time.monotonic()
     seen = None
@@ -41,5 +45,9 @@ def patiently(db: sqlite3.Connection, path: str, patience: float, sql: str, valu
             if seen is not None and current != seen:
                 moved = now
             seen = current
-            if code(error) != sqlite3.SQLITE_BUSY or now - moved > patience or now - started > _LONGEST:
+            if (
+                code(error) != sqlite3.SQLITE_BUSY
+                or now - moved > patience
+                or now - started > _LONGEST
+            ):
                 raise

@@ -13,7 +13,12 @@ from tokenizers import Tokenizer
 from cos.model import CosError
 
 Vectors = NDArray[np.float32]
-WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")  # Fastest first.
+WEIGHTS = (
+    "onnx/model_quantized.onnx",
+    "model_quantized.onnx",
+    "onnx/model.onnx",
+    "model.onnx",
+)  # Fastest first.
 _MOST_TOKENS = 256
 
 
@@ -28,23 +33,35 @@ def fetch(model: str) -> str:
         try:
             huggingface_hub.hf_hub_download(model, weights)
             return os.path.dirname(huggingface_hub.hf_hub_download(model, "tokenizer.json"))
-        except Exception as error:  # The hub's client raises many kinds, its HTTP library's among them.
+        except (
+            Exception
+        ) as error:  # The hub's client raises many kinds, its HTTP library's among them.
             failure = failure or error
     why = str(failure).strip().partition("\n")[0]
-    raise CosError(f"cannot fetch the model {model}: {why}", "check the network, or set route.model to a folder")
+    raise CosError(
+        f"cannot fetch the model {model}: {why}",
+        "check the network, or set route.model to a folder",
+    )
 
 
 class Encoder:
     def __init__(self, folder: str) -> None:
-        weights = next((path for name in WEIGHTS if os.path.isfile(path := os.path.join(folder, name))), None)
+        weights = next(
+            (path for name in WEIGHTS if os.path.isfile(path := os.path.join(folder, name))), None
+        )
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # One text on each core is faster than all cores on one text.
+        options.intra_op_num_threads = (
+            1  # One text on each core is faster than all cores on one text.
+        )
         try:
             tokenizer = Tokenizer.from_file(os.path.join(folder, "tokenizer.json"))
-            self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+            self._session = onnxruntime.InferenceSession(
+                weights, options, providers=["CPUExecutionProvider"]
+            )
         except Exception as error:  # Neither library has a class for its errors.
             raise CosError(
-                f"{folder} holds no usable model: {error}", f"it needs tokenizer.json and {WEIGHTS[-1]}"
+                f"{folder} holds no usable model: {error}",
+                f"it needs tokenizer.json and {WEIGHTS[-1]}",
             ) from None
         tokenizer.padding = tokenizer.truncation = None
         self._tokenizer = tokenizer.compile()
@@ -54,8 +71,14 @@ class Encoder:
     def vector(self, text: str) -> Vectors:
         """The mean over the tokens, at length 1."""
         ids = list(self._tokenizer.encode(text.encode(errors="replace").decode()).ids)
-        given = np.array([ids if len(ids) <= _MOST_TOKENS else ids[: _MOST_TOKENS - 1] + ids[-1:]], np.int64)
-        feed = {"input_ids": given, "attention_mask": np.ones_like(given), "token_type_ids": np.zeros_like(given)}
+        given = np.array(
+            [ids if len(ids) <= _MOST_TOKENS else ids[: _MOST_TOKENS - 1] + ids[-1:]], np.int64
+        )
+        feed = {
+            "input_ids": given,
+            "attention_mask": np.ones_like(given),
+            "token_type_ids": np.zeros_like(given),
+        }
         output = self._session.run(None, {name: feed[name] for name in self._inputs})[0][0]
         return unit(output.mean(axis=0) if output.ndim > 1 else output)
 

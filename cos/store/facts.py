@@ -19,8 +19,19 @@ if TYPE_CHECKING:
 USES = ("cited", "governed", "asked")
 
 
-def add(ledger: Ledger, who: Who, kind: Kind, subject: str = "", detail: str = "", at: float = 0) -> None:
-    row = (os.urandom(8).hex(), at or time.time(), who.consumer, who.session, who.agent, kind, subject, detail)
+def add(
+    ledger: Ledger, who: Who, kind: Kind, subject: str = "", detail: str = "", at: float = 0
+) -> None:
+    row = (
+        os.urandom(8).hex(),
+        at or time.time(),
+        who.consumer,
+        who.session,
+        who.agent,
+        kind,
+        subject,
+        detail,
+    )
     ledger.rows("INSERT INTO facts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *row)
 
 
@@ -30,7 +41,14 @@ def add_use(ledger: Ledger, who: Who, kind: Use, rules: Iterable[str], target: s
 
     task = f"{crc32(target.encode()):08x}" if target else ""
     rows = [
-        (f"{who.consumer} {who.session} {task} {kind} {rule}", time.time(), *who.fields().values(), kind, rule, task)
+        (
+            f"{who.consumer} {who.session} {task} {kind} {rule}",
+            time.time(),
+            *who.fields().values(),
+            kind,
+            rule,
+            task,
+        )
         for rule in rules
     ]
     ledger.many("INSERT OR IGNORE INTO facts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)

@@ -19,11 +19,15 @@ if TYPE_CHECKING:
 
 FORMAT = 2  # Raise it whenever the schema changes, or what a file compiles to.
 EACH = "(SELECT value FROM json_each(?))"
-_TUPLES = [Rule.names.index(name) for name in ("tags", "children", "requires", "trail", "conditions")]
+_TUPLES = [
+    Rule.names.index(name) for name in ("tags", "children", "requires", "trail", "conditions")
+]
 
 
 class Index:
-    def __init__(self, project: Project, *, thorough: bool = True, keep: bool = True, patience: float = 8.0) -> None:
+    def __init__(
+        self, project: Project, *, thorough: bool = True, keep: bool = True, patience: float = 8.0
+    ) -> None:
         """Without `thorough`, only the config and the folders are looked at, whatever the corpus's size.
 
         Without `keep`, a project that has no index yet does not get one.
@@ -66,13 +70,20 @@ class Index:
         wanted = json.dumps(list(ids))
         found = self.select(f"id IN {EACH}", wanted)
         if unattended:
-            firm = {(rule.file, rule.line): rule for rule in self.select(f"id IN {EACH}", wanted, table="firm")}
+            firm = {
+                (rule.file, rule.line): rule
+                for rule in self.select(f"id IN {EACH}", wanted, table="firm")
+            }
             found = [firm.get((rule.file, rule.line), rule) for rule in found]
         return found
 
-    def select(self, where: str = "1", *values: Any, table: str = "rules", text: bool = True) -> list[Rule]:
+    def select(
+        self, where: str = "1", *values: Any, table: str = "rules", text: bool = True
+    ) -> list[Rule]:
         columns = ", ".join(name if text or name != "text" else "''" for name in Rule.names)
-        rows = self.rows(f"SELECT {columns} FROM {table} WHERE {where} ORDER BY file, line", *values)
+        rows = self.rows(
+            f"SELECT {columns} FROM {table} WHERE {where} ORDER BY file, line", *values
+        )
         return [_rule(list(row)) for row in rows]
 
     def by_id(self) -> dict[str, Rule]:
@@ -83,14 +94,19 @@ class Index:
         return [problem.file for problem in self.problems("code = 'unreadable-file'")]
 
     def problems(self, where: str = "1", *values: Any) -> list[Problem]:
-        return [Problem(*row) for row in self.rows(f"SELECT * FROM problems WHERE {where}", *values)]
+        return [
+            Problem(*row) for row in self.rows(f"SELECT * FROM problems WHERE {where}", *values)
+        ]
 
     def has_rules(self) -> bool:
         return bool(self.rows("SELECT 1 FROM rules LIMIT 1"))
 
     def replacements(self) -> dict[str, str]:
         """Each retired id to the one that it stands for today. One in a circle stands for itself."""
-        direct, found = dict(self.rows("SELECT id, replaced_by FROM rules WHERE replaced_by != ''")), {}
+        direct, found = (
+            dict(self.rows("SELECT id, replaced_by FROM rules WHERE replaced_by != ''")),
+            {},
+        )
         for old, new in direct.items():
             seen = {old}
             while new in direct and new not in seen:
@@ -112,7 +128,10 @@ class Index:
             folder = path.removeprefix("./")
             path = folder + "\x01"
             below = (
-                self.column("SELECT rule FROM globs WHERE folder > ?1 AND folder < ?1 || char(1114111)", folder)
+                self.column(
+                    "SELECT rule FROM globs WHERE folder > ?1 AND folder < ?1 || char(1114111)",
+                    folder,
+                )
                 if folder
                 else []
             )
@@ -160,7 +179,9 @@ class Index:
         return database.patiently(self.db, self.path, self._patience, sql, values)
 
     def _open(self) -> sqlite3.Connection:
-        if os.path.isfile(self.path) and not (os.path.islink(self.path) or os.path.islink(self.project.cache)):
+        if os.path.isfile(self.path) and not (
+            os.path.islink(self.path) or os.path.islink(self.project.cache)
+        ):
             try:
                 return database.connect(self.path, "rw")
             except sqlite3.OperationalError:
@@ -185,7 +206,9 @@ class Index:
             self.db.close()
             self.db = sqlite3.connect(":memory:", isolation_level=None)
             try:
-                busy = isinstance(error, sqlite3.Error) and database.code(error) == sqlite3.SQLITE_BUSY
+                busy = (
+                    isinstance(error, sqlite3.Error) and database.code(error) == sqlite3.SQLITE_BUSY
+                )
                 if not (busy or os.path.islink(self.project.cache)):
                     os.unlink(self.path)
             except OSError:
@@ -200,11 +223,18 @@ class Index:
             notes = {key: json.loads(value) for key, value in self._run(wanted)}
         root = self.project.root
         # The root's inode keeps an index that came with a repository from vouching for itself.
-        origin = [root, os.stat(root).st_ino, stamp(self.project.path(CONFIG)), stamp(user_config())]
+        origin = [
+            root,
+            os.stat(root).st_ino,
+            stamp(self.project.path(CONFIG)),
+            stamp(user_config()),
+        ]
         known = notes.get("origin") == origin
         if known:
             self.settings = Settings(**tuples(notes["settings"]))
-            if not thorough and all(stamp(self.project.path(f)) == s for f, s in notes["folders"].items()):
+            if not thorough and all(
+                stamp(self.project.path(f)) == s for f, s in notes["folders"].items()
+            ):
                 return
         elif origin[2] or origin[3]:
             from cos.corpus import config

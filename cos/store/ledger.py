@@ -110,8 +110,13 @@ class Ledger:
         if isinstance(error, sqlite3.Error) and database.is_damage(error):
             return LedgerError(f"the ledger is damaged ({error})", self._set_aside())
         if isinstance(error, sqlite3.Error) and database.code(error) == sqlite3.SQLITE_BUSY:
-            return LedgerError(f"the ledger {self.path} stays locked", "end the program that holds it open")
-        return LedgerError(f"cannot use the ledger {self.path}: {error}", "check its permissions and the free space")
+            return LedgerError(
+                f"the ledger {self.path} stays locked", "end the program that holds it open"
+            )
+        return LedgerError(
+            f"cannot use the ledger {self.path}: {error}",
+            "check its permissions and the free space",
+        )
 
     def _set_aside(self) -> str:
         aside = f"{self.path}.damaged-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"

@@ -36,20 +36,44 @@ class Load(Record):
 
 def record(ledger: Ledger, load: Load, proof: Proof) -> None:
     """Inside a transaction. A hook replaces what the command recorded under the same key."""
-    ledger.rows("DELETE FROM load_rules WHERE load = (SELECT id FROM loads WHERE key = ?)", load.key)
+    ledger.rows(
+        "DELETE FROM load_rules WHERE load = (SELECT id FROM loads WHERE key = ?)", load.key
+    )
     ledger.rows("DELETE FROM loads WHERE key = ?", load.key)
     who, task, via = load.who, load.task, load.closure.via
     ledger.rows(
         "INSERT INTO loads VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        *(load.key, time.time(), who.consumer, who.session, who.agent, load.kind, task.intent, task.target),
-        *("unattended" if task.unattended else "attended", json.dumps(load.named), load.routed, proof),
+        *(
+            load.key,
+            time.time(),
+            who.consumer,
+            who.session,
+            who.agent,
+            load.kind,
+            task.intent,
+            task.target,
+        ),
+        *(
+            "unattended" if task.unattended else "attended",
+            json.dumps(load.named),
+            load.routed,
+            proof,
+        ),
         sum(rule.size for rule in load.rules),
     )
     number = ledger.column("SELECT last_insert_rowid()")[0]
     ledger.many(
         "INSERT INTO load_rules VALUES (?, ?, ?, ?, ?, ?, ?)",
         [
-            (number, position, rule.id, rule.hash, via[rule.id].kind, via[rule.id].source, rule.size)
+            (
+                number,
+                position,
+                rule.id,
+                rule.hash,
+                via[rule.id].kind,
+                via[rule.id].source,
+                rule.size,
+            )
             for position, rule in enumerate(load.rules)
         ],
     )
@@ -58,7 +82,9 @@ def record(ledger: Ledger, load: Load, proof: Proof) -> None:
 
 
 def _keep_texts(ledger: Ledger, rules: tuple[Rule, ...]) -> None:
-    ledger.many("INSERT OR IGNORE INTO texts VALUES (?, ?)", [(rule.hash, rule.text) for rule in rules])
+    ledger.many(
+        "INSERT OR IGNORE INTO texts VALUES (?, ?)", [(rule.hash, rule.text) for rule in rules]
+    )
 
 
 def amend(ledger: Ledger, load: Load) -> None:
@@ -69,7 +95,13 @@ def amend(ledger: Ledger, load: Load) -> None:
                 (SELECT position FROM load_rules WHERE load = ?1 AND rule = ?2),
                 (SELECT max(position) + 1 FROM load_rules WHERE load = ?1), 0), ?2, ?3, ?4, ?5, ?6)""",
             [
-                (number, rule.id, rule.hash, *load.closure.via[rule.id].fields().values(), rule.size)
+                (
+                    number,
+                    rule.id,
+                    rule.hash,
+                    *load.closure.via[rule.id].fields().values(),
+                    rule.size,
+                )
                 for rule in load.rules
             ],
         )
@@ -83,7 +115,9 @@ def prove(ledger: Ledger, key: str, proof: Proof) -> None:
 def supersede(ledger: Ledger, key: str, arrived: list[str]) -> None:
     """Another load takes over. What never arrived is that one's to count."""
     for number in ledger.column("SELECT id FROM loads WHERE key = ?", key):
-        unsent = "DELETE FROM load_rules WHERE load = ? AND rule NOT IN (SELECT value FROM json_each(?))"
+        unsent = (
+            "DELETE FROM load_rules WHERE load = ? AND rule NOT IN (SELECT value FROM json_each(?))"
+        )
         ledger.rows(unsent, number, json.dumps(arrived))
         size = "(SELECT total(bytes) FROM load_rules WHERE load = id)"
         ledger.rows(f"UPDATE loads SET proof = 'superseded', bytes = {size} WHERE id = ?", number)

@@ -28,12 +28,17 @@ def prune(ledger: Ledger, before: float, write: bool) -> dict[str, int]:
         (
             agents,
             200,
-            [f"agents WHERE {_KEY} IN {EACH}", *(f"{t} WHERE agent IN {EACH}" for t in ("holdings", "deliveries"))],
+            [
+                f"agents WHERE {_KEY} IN {EACH}",
+                *(f"{t} WHERE agent IN {EACH}" for t in ("holdings", "deliveries")),
+            ],
         ),
         (
             texts,
             500,
-            [f"texts WHERE hash IN {EACH} AND hash NOT IN (SELECT hash FROM load_rules WHERE load > {newest})"],
+            [
+                f"texts WHERE hash IN {EACH} AND hash NOT IN (SELECT hash FROM load_rules WHERE load > {newest})"
+            ],
         ),
     ]
     for keys, step, deletions in steps if write else ():

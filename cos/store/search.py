@@ -22,7 +22,11 @@ ROUTABLE = "file_class IN ('rules', 'context') AND replaced_by = ''"
 
 def searchable(text: str) -> str:
     """Identifiers also count by their parts, and scripts without spaces by each pair of characters."""
-    humped = re.findall(r"\b\w*(?:[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2})\w*", text) if re.search(r"\w[A-Z]", text) else ()
+    humped = (
+        re.findall(r"\b\w*(?:[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2})\w*", text)
+        if re.search(r"\w[A-Z]", text)
+        else ()
+    )
     text = " ".join([text, *(re.sub(_HUMP, " ", word) for word in humped)])
     return text if text.isascii() else re.sub(_UNSPACED, _pairs, text)
 
@@ -39,7 +43,9 @@ def prepare(index: Index) -> None:
 def _follow(index: Index) -> bool:
     """A rule's number is never used again, so numbers alone tell what is new and what has gone."""
     index.rows(_SCHEMA)
-    index.rows("DELETE FROM search WHERE rowid IN (SELECT id FROM search_docsize EXCEPT SELECT number FROM rules)")
+    index.rows(
+        "DELETE FROM search WHERE rowid IN (SELECT id FROM search_docsize EXCEPT SELECT number FROM rules)"
+    )
     rows = index.rows(
         f"""SELECT number, path, description, trail, rules.title, text FROM rules JOIN files ON path = file
         WHERE number > (SELECT coalesce(max(id), 0) FROM search_docsize) AND {ROUTABLE} ORDER BY number"""
@@ -48,7 +54,9 @@ def _follow(index: Index) -> bool:
         "INSERT INTO search (rowid, titles, text) VALUES (?, ?, ?)",
         (
             (number, searchable(f"{names.stem(path)} {said} {trail} {title}"), searchable(text))
-            for number, path, said, trail, title, text in progress(rows, "Indexing words", least=5000)
+            for number, path, said, trail, title, text in progress(
+                rows, "Indexing words", least=5000
+            )
         ),
     )
     return True
@@ -75,7 +83,9 @@ def matching(index: Index, terms: list[str], ids: list[str]) -> dict[str, list[s
     return found
 
 
-def scores(index: Index, terms: list[str], most: int, titles_only: bool = False) -> dict[int, float]:
+def scores(
+    index: Index, terms: list[str], most: int, titles_only: bool = False
+) -> dict[int, float]:
     """BM25 by rule number, for the best rules."""
     query = f"titles: ({_query(terms)})" if titles_only else _query(terms)
     sql = "SELECT rowid, -bm25(search, 1.5) AS score FROM search WHERE search MATCH ? ORDER BY score DESC LIMIT ?"

@@ -35,12 +35,18 @@ class Sources:
     def _follow(self, path: str, name: str, bound: str) -> None:
         real = os.path.realpath(path)
         if not within(real, bound):
-            self._fault("outside-project", name, "this link leads outside the project, so cos does not read it")
+            self._fault(
+                "outside-project",
+                name,
+                "this link leads outside the project, so cos does not read it",
+            )
         elif os.path.isdir(real):
             self._walk(real, name, bound)
         elif not os.path.exists(real):
             self._fault("unreadable-file", name, "this link or folder leads nowhere")
-        elif real not in self._walked and not (os.path.dirname(real) in self._walked and _is_markdown(real)):
+        elif real not in self._walked and not (
+            os.path.dirname(real) in self._walked and _is_markdown(real)
+        ):
             self._walked.add(real)
             self.files[name] = self._stamp(os.stat(real))
 
@@ -60,7 +66,9 @@ class Sources:
             if leaf[0] == ".":
                 continue
             if not leaf.isprintable():
-                self._fault("unreadable-file", prefix + ascii(leaf), "the name is not printable UTF-8")
+                self._fault(
+                    "unreadable-file", prefix + ascii(leaf), "the name is not printable UTF-8"
+                )
             elif entry.is_symlink():
                 if _is_markdown(leaf) or os.path.isdir(entry.path):
                     self._links.append((entry.path, prefix + leaf, bound))
@@ -79,7 +87,9 @@ class Sources:
         return UNSETTLED if 0 <= self._now - changed < tick else stamp_of(status)
 
     def _fault(self, code: str, name: str, message: str) -> None:
-        self.problems.append(Problem(code, "error", name, 1, message, "put the rules themselves there, or remove it"))
+        self.problems.append(
+            Problem(code, "error", name, 1, message, "put the rules themselves there, or remove it")
+        )
 
 
 def _is_markdown(name: str) -> bool:

@@ -33,7 +33,9 @@ def is_available() -> bool:
 
 
 def _path(index: Index) -> str:
-    return os.path.join(index.project.cache, f"vectors-{crc32(index.settings.route_model.encode()):08x}.db")
+    return os.path.join(
+        index.project.cache, f"vectors-{crc32(index.settings.route_model.encode()):08x}.db"
+    )
 
 
 def _key(rule: Rule) -> str:
@@ -41,7 +43,9 @@ def _key(rule: Rule) -> str:
 
 
 def _text(rule: Rule) -> str:
-    return " > ".join((*rule.trail, rule.title))[-250:] + "\n" + re.sub(_MARKUP, " ", rule.text[:4000])
+    return (
+        " > ".join((*rule.trail, rule.title))[-250:] + "\n" + re.sub(_MARKUP, " ", rule.text[:4000])
+    )
 
 
 def build(index: Index) -> int:
@@ -63,11 +67,17 @@ def build(index: Index) -> int:
         for at in progress(range(0, len(new), _BATCH), "Embedding rules", least=2):
             with db:  # An interrupted run keeps what it has done.
                 db.executemany(
-                    "INSERT OR REPLACE INTO vectors VALUES (?, ?)", _embedded(encoder, new[at : at + _BATCH])
+                    "INSERT OR REPLACE INTO vectors VALUES (?, ?)",
+                    _embedded(encoder, new[at : at + _BATCH]),
                 )
-        if known and len(known[1]) > 2 * len(rules):  # Up to then, old vectors serve other branches.
+        if known and len(known[1]) > 2 * len(
+            rules
+        ):  # Up to then, old vectors serve other branches.
             with db:
-                db.executemany("DELETE FROM vectors WHERE key = ?", [(key,) for key in known[1].keys() - rules.keys()])
+                db.executemany(
+                    "DELETE FROM vectors WHERE key = ?",
+                    [(key,) for key in known[1].keys() - rules.keys()],
+                )
     return len(new)
 
 
@@ -78,7 +88,10 @@ def _owner(index: Index) -> str:
 
 def _embedded(encoder: Encoder, rules: list[Rule]) -> list[tuple[str, bytes]]:
     vectors = encoder.pool.map(encoder.vector, map(_text, rules))
-    return [(_key(rule), vector.astype("<f2").tobytes()) for rule, vector in zip(rules, vectors, strict=True)]
+    return [
+        (_key(rule), vector.astype("<f2").tobytes())
+        for rule, vector in zip(rules, vectors, strict=True)
+    ]
 
 
 def _stored(index: Index) -> tuple[str, dict[str, bytes]] | None:
@@ -98,7 +111,9 @@ def meaning(index: Index, intent: str) -> dict[str, float] | None:
     known, rules = _stored(index), index.select(ROUTABLE, text=False)
     new = [rule.id for rule in rules if not known or _key(rule) not in known[1]]
     if not (known and rules and os.path.isdir(known[0])) or len(new) > _ON_THE_SPOT:
-        say("cos: routing by keywords alone, since the embeddings are out of date; `cos index` renews them")
+        say(
+            "cos: routing by keywords alone, since the embeddings are out of date; `cos index` renews them"
+        )
         return None
     import numpy as np
 
@@ -108,13 +123,19 @@ def meaning(index: Index, intent: str) -> dict[str, float] | None:
     fresh = _embedded(encoder, index.rules(new))
     vectors.update(fresh)
     _keep(index, fresh)
-    matrix = np.frombuffer(b"".join(vectors[_key(rule)] for rule in rules), "<f2").reshape(len(rules), -1)
+    matrix = np.frombuffer(b"".join(vectors[_key(rule)] for rule in rules), "<f2").reshape(
+        len(rules), -1
+    )
     cosines = np.einsum("ij,j->i", matrix, encoder.vector(intent), dtype=np.float32)
     # In a small corpus the median rule may well be a relevant one.
     ground = float(np.median(cosines)) if len(rules) > 50 else _UNRELATED / 2
     best = float(cosines.max())
     nearest = np.argsort(-cosines)[:400] if best > max(_UNRELATED, ground) else ()
-    return {rules[at].id: (float(cosines[at]) - ground) / (best - ground) for at in nearest if cosines[at] > ground}
+    return {
+        rules[at].id: (float(cosines[at]) - ground) / (best - ground)
+        for at in nearest
+        if cosines[at] > ground
+    }
 
 
 def _keep(index: Index, rows: Iterable[tuple[str, bytes]]) -> None:

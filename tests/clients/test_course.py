@@ -34,15 +34,26 @@ def test_after_three_compactions_the_course_is_in_the_request(rig):
     history = text[text.rindex("What was said before") :]
     assert all(
         words in history
-        for words in ("First instruction: use cents.", "Latest instruction: add a test.", "plan 1", "plan 3")
+        for words in (
+            "First instruction: use cents.",
+            "Latest instruction: add a test.",
+            "plan 1",
+            "plan 3",
+        )
     )
     assert (
         "cycle-1.txt, cycle-2.txt, cycle-3.txt" in history
         and "The ledger balances" in text
         and "Mind the rounding" in text
     )
-    assert holds_big(rig, text) and "TOOL-42" not in text and text.count("What was said before") == 1
-    assert (rig.project / "last.txt").exists() and rig.session()["compactions"] == 3 and rig.session()["verified"]
+    assert (
+        holds_big(rig, text) and "TOOL-42" not in text and text.count("What was said before") == 1
+    )
+    assert (
+        (rig.project / "last.txt").exists()
+        and rig.session()["compactions"] == 3
+        and rig.session()["verified"]
+    )
     found = rig.project.json("transcript", rig.session()["session"][:13])
     assert [entry["text"] for entry in found["entries"] if entry["kind"] == "user"] == [
         "First instruction: use cents.",
@@ -114,11 +125,17 @@ def test_pis_own_compaction_restores_the_rules_too(rig):
 @only(Pi)
 def test_a_project_extension_needs_trust_and_doctor_says_so(rig):
     rig.install("--scope", "project").run()
-    assert "CONTEXT_GATE" not in rig.seen()[-1] and "/trust" in rig.project.cos("doctor", env=rig.env, status=1).stdout
+    assert (
+        "CONTEXT_GATE" not in rig.seen()[-1]
+        and "/trust" in rig.project.cos("doctor", env=rig.env, status=1).stdout
+    )
     rig.project.write({"../home/.pi/agent/trust.json": json.dumps({str(rig.project.root): True})})
     rig.install().run()
     assert rig.seen()[-1].count("CONTEXT_GATE") == 1 and rig.project.cos("doctor", env=rig.env)
-    assert rig.project.json("uninstall", "pi")["changed"] and rig.project.git("status", "--porcelain") == ""
+    assert (
+        rig.project.json("uninstall", "pi")["changed"]
+        and rig.project.git("status", "--porcelain") == ""
+    )
 
 
 @only(Pi)

@@ -31,7 +31,11 @@ def test_200_kb_arrive_before_the_first_edit_under_the_sandbox(rig, cwd):
     rig.play(obedient(rig, cwd))
     rig.run(cwd=cwd)
     assert written(rig) == ["late"]
-    assert (rig.session()["verified"], rig.session()["consumer"], len(rig.session()["rules"])) == (True, rig.host, 41)
+    assert (rig.session()["verified"], rig.session()["consumer"], len(rig.session()["rules"])) == (
+        True,
+        rig.host,
+        41,
+    )
     assert rig.project.sql("SELECT count(*) FROM loads") == [(1,)]
 
 
@@ -205,7 +209,11 @@ def test_a_rewind_that_drops_the_pages_shuts_the_gate(rig):
     rig.install().play(model)
     with rig.terminal() as terminal:
         terminal.wait(rig.ready)
-        for prompt, answer in (("Hi", "Hello there"), ("One", "First done"), ("Two", "Second done")):
+        for prompt, answer in (
+            ("Hi", "Hello there"),
+            ("One", "First done"),
+            ("Two", "Second done"),
+        ):
             terminal.type(prompt)
             terminal.wait(answer)
         terminal.type("/rewind")
@@ -241,7 +249,9 @@ def test_pages_shrink_when_the_user_has_lowered_the_limit(rig):
     rig.install().play(model)
     rig.project.write({"../home/.claude/settings.json": json.dumps({"bashOutputMaxChars": 8000})})
     if rig.host == "codex":
-        rig.project.edit(".codex/hooks.json", '"additionalContextLimit": 0', '"additionalContextLimit": 2000')
+        rig.project.edit(
+            ".codex/hooks.json", '"additionalContextLimit": 0', '"additionalContextLimit": 2000'
+        )
     rig.run()
     assert rig.session()["verified"]
 
@@ -287,7 +297,10 @@ def test_a_read_only_session_is_recorded_and_a_write_through_stdin_is_audited(ri
     def model(_):
         text = yield call("exec_command", {"cmd": "bash --norc", "tty": True, "yield_time_ms": 500})
         session = int(text.rpartition("session ID ")[2].split()[0])
-        yield call("write_stdin", {"session_id": session, "chars": "touch typed.out\n", "yield_time_ms": 500})
+        yield call(
+            "write_stdin",
+            {"session_id": session, "chars": "touch typed.out\n", "yield_time_ms": 500},
+        )
 
     rig.install().play(model)
     rig.run()
@@ -306,13 +319,17 @@ def test_doctor_sees_that_codex_does_not_trust_the_hooks(rig):
     rig.trusts_hooks = True
     rig.run()
     findings = rig.project.json("doctor", env=rig.env)["findings"]
-    assert [finding["result"] for finding in findings if finding["subject"] == "codex"] == ["yes"] * 3
+    assert [finding["result"] for finding in findings if finding["subject"] == "codex"] == [
+        "yes"
+    ] * 3
 
 
 @only(CodeMode)
 def test_a_script_that_was_left_running_is_named_until_the_agent_waits_for_it(rig):
     def model(_):
-        yield script('// @exec: {"yield_time_ms": 100}\nawait new Promise(done => setTimeout(done, 800));')
+        yield script(
+            '// @exec: {"yield_time_ms": 100}\nawait new Promise(done => setTimeout(done, 800));'
+        )
         yield from rig.anchor("net:retry --target 'It is done'")
         text = yield rig.write("early.out")
         assert "Call `wait` on cell 1" in text

@@ -60,7 +60,9 @@ def builder(rig):
     def model(text):
         while True:
             task = re.search(r"# Task (\d)", text)[1]
-            text, _ = yield from rig.fetch((yield rig.shell(re.search(r"(?m)^cos anchor .*--target=.*", text)[0])))
+            text, _ = yield from rig.fetch(
+                (yield rig.shell(re.search(r"(?m)^cos anchor .*--target=.*", text)[0]))
+            )
             assert "three times" in text and "Add jitter" not in text
             assert "cos propose" in (yield rig.shell("echo x >> rules/net.rules.md"))
             yield rig.shell(f"echo x > {task}.txt")
@@ -70,7 +72,9 @@ def builder(rig):
 
 
 def test_a_full_loop_in_place_and_in_a_worktree(rig):
-    rig.project.write({"tasks.md": "- [ ] Retry with backoff\n- [ ] Retry again\n  - roots: net:retry\n"}).commit()
+    rig.project.write(
+        {"tasks.md": "- [ ] Retry with backoff\n- [ ] Retry again\n  - roots: net:retry\n"}
+    ).commit()
     rig.install().play(builder(rig))
     first = run_loop(rig, "--max-iterations", "1", status=1)
     assert len(first["done"]) == 1 and first["tokens"] >= 400 and first["worktree"] is None, first

@@ -44,10 +44,22 @@ class Rig:
         self.project, self.requests, self.errors, self.models = project, [], [], {}
         self.asked = set()
         self.lock = threading.Lock()
-        self.temporary = tempfile.TemporaryDirectory()  # Not under home: socket paths must stay short.
-        folders = {os.path.dirname(shutil.which(name)) for name in (self.program, "node") if shutil.which(name)}
-        path = os.pathsep.join([project.env["PATH"].split(os.pathsep)[0], *sorted(folders), "/usr/bin", "/bin"])
-        self.env = project.env | {"PATH": path, "TMPDIR": self.temporary.name, "TERM": "xterm-256color"}
+        self.temporary = (
+            tempfile.TemporaryDirectory()
+        )  # Not under home: socket paths must stay short.
+        folders = {
+            os.path.dirname(shutil.which(name))
+            for name in (self.program, "node")
+            if shutil.which(name)
+        }
+        path = os.pathsep.join(
+            [project.env["PATH"].split(os.pathsep)[0], *sorted(folders), "/usr/bin", "/bin"]
+        )
+        self.env = project.env | {
+            "PATH": path,
+            "TMPDIR": self.temporary.name,
+            "TERM": "xterm-256color",
+        }
         rig = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -89,7 +101,9 @@ class Rig:
                 pass
             except BaseException as error:
                 self.errors.append(error)
-            return self.say("<summary>Work is under way.</summary>" if kind == "summary" else "Done.")
+            return self.say(
+                "<summary>Work is under way.</summary>" if kind == "summary" else "Done."
+            )
 
     def play(self, main=None, subagent=None):
         self.models = {"main": main, "subagent": subagent}
@@ -145,7 +159,11 @@ class Rig:
     def terminal(self, *arguments):
         command = self.interactive(*arguments)
         child = pexpect.spawn(
-            shutil.which(command[0]), command[1:], cwd=self.project.root, env=self.env, dimensions=(50, 140)
+            shutil.which(command[0]),
+            command[1:],
+            cwd=self.project.root,
+            env=self.env,
+            dimensions=(50, 140),
         )
         try:
             yield Terminal(child, self)

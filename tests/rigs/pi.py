@@ -22,7 +22,9 @@ class Pi(Rig):
         return "main" if body.get("tools") else "summary"
 
     def text(self, body):
-        return "\n".join(text_of(m.get("content")) for m in body["messages"] if m["role"] in ("user", "tool"))
+        return "\n".join(
+            text_of(m.get("content")) for m in body["messages"] if m["role"] in ("user", "tool")
+        )
 
     def frames(self, body, turn):
         calls = [item for item in turn.items if not isinstance(item, str)]
@@ -67,7 +69,9 @@ class Pi(Rig):
         provider["models"] = [{"id": "scripted", "contextWindow": self.window}]
         settings = {"defaultProvider": "mock", "defaultModel": "scripted"}
         files = {"models.json": {"providers": {"mock": provider}}, "settings.json": settings}
-        self.project.write({f"../home/.pi/agent/{name}": json.dumps(value) for name, value in files.items()})
+        self.project.write(
+            {f"../home/.pi/agent/{name}": json.dumps(value) for name, value in files.items()}
+        )
 
     def run(self, prompt="Do the work.", cwd=".", arguments=()):
         self.prepare()

@@ -15,7 +15,9 @@ _LONGEST = 40
 def slug(title: str, fallback: str) -> str:
     title = re.sub(r"\]\([^)]*\)|</?a\b[^>]*>|\{#[^}]*\}|['’]", "", normal_id(title))
     title = title.replace("c++", "cpp").replace("c#", "csharp")
-    words = "".join(char if unicodedata.category(char)[0] in "LNM" else " " for char in title).split()
+    words = "".join(
+        char if unicodedata.category(char)[0] in "LNM" else " " for char in title
+    ).split()
     words = [word for word in words if any(char.isalnum() for char in word)]
     while len(words) > 1 and len("-".join(words)) > _LONGEST:
         words.pop()

@@ -32,7 +32,9 @@ class Piece:
         return Written(self.id, self.heading, self.place, digest(head), digest(self.body))
 
 
-def pieces(source: Source, anchors: Anchors, former: list[Written], defined: Container[str]) -> list[Piece]:
+def pieces(
+    source: Source, anchors: Anchors, former: list[Written], defined: Container[str]
+) -> list[Piece]:
     """`defined` holds the ids that a reference may name; any other is escaped, and so stays text."""
     parsed = outline(source.text)
     own = {written.id for written in former}
@@ -51,13 +53,17 @@ def pieces(source: Source, anchors: Anchors, former: list[Written], defined: Con
         head = "\n".join(lines[section.start : section.body])
         place = digest("\n".join(outer.title for outer in (*around, section)))
         outer_title = around[-1].title if around else ""
-        drafts.append(Piece(kept.get(at, ""), head, body, section.heading.content, place, outer_title))
+        drafts.append(
+            Piece(kept.get(at, ""), head, body, section.heading.content, place, outer_title)
+        )
         around.append(section)
     return _anchored(drafts, anchors, former)
 
 
 def _title(source: Source) -> str:
-    return " ".join(re.sub(r"[-_./\[\]#`]+", " ", source.stem.removesuffix(".rules")).split()).capitalize()
+    return " ".join(
+        re.sub(r"[-_./\[\]#`]+", " ", source.stem.removesuffix(".rules")).split()
+    ).capitalize()
 
 
 def _kept_anchors(parsed: Outline, taken: set[str], own: set[str]) -> dict[int, str]:
@@ -74,13 +80,23 @@ def _escaped(parsed: Outline, kept: dict[int, str], defined: Container[str]) -> 
     document, places = parsed.document, []
     for at, section in enumerate(parsed.sections):
         if section.heading:
-            anchor = next((mark for mark in section.marks if mark.kind == "anchor" and at in kept), None)
-            strays = [m for m in section.marks if m.kind in ("anchor", "malformed") and m is not anchor]
-            places += [document.place(section.heading, mark) for mark in strays + _clashing(section.marks)]
+            anchor = next(
+                (mark for mark in section.marks if mark.kind == "anchor" and at in kept), None
+            )
+            strays = [
+                m for m in section.marks if m.kind in ("anchor", "malformed") and m is not anchor
+            ]
+            places += [
+                document.place(section.heading, mark) for mark in strays + _clashing(section.marks)
+            ]
         for _, token in prose(section.tokens):
             if "#" in token.content or token.content.startswith("["):
                 marks = document.marks(token.content)
-                strays = [m for m in marks if meant_as_anchor(m) or (m.kind == "anchor" and m.value not in defined)]
+                strays = [
+                    m
+                    for m in marks
+                    if meant_as_anchor(m) or (m.kind == "anchor" and m.value not in defined)
+                ]
                 places += [document.place(token, mark) for mark in strays + _clashing(marks)]
     lines = list(document.lines)
     for line, column in sorted(set(places), reverse=True):
@@ -90,7 +106,11 @@ def _escaped(parsed: Outline, kept: dict[int, str], defined: Container[str]) -> 
 
 def _clashing(marks: list[Mark]) -> list[Mark]:
     tags = [mark for mark in marks if mark.kind == "tag"]
-    return tags if any({mark.value for mark in tags} >= set(axis) for axis in (EVIDENCE, FORCE)) else []
+    return (
+        tags
+        if any({mark.value for mark in tags} >= set(axis) for axis in (EVIDENCE, FORCE))
+        else []
+    )
 
 
 def _guarded(body: list[str]) -> list[str]:
@@ -133,8 +153,12 @@ def _anchored(drafts: list[Piece], anchors: Anchors, former: list[Written]) -> l
     ids |= _by_position(ids, len(drafts), [written.id for written in former])
     done = []
     for at, draft in enumerate(drafts):
-        rule_id = ids.get(at) or anchors.new("intro" if draft.heading is None else draft.heading, draft.outer)
-        done.append(draft if draft.id else replace(draft, id=rule_id, head=with_anchor(draft.head, rule_id)))
+        rule_id = ids.get(at) or anchors.new(
+            "intro" if draft.heading is None else draft.heading, draft.outer
+        )
+        done.append(
+            draft if draft.id else replace(draft, id=rule_id, head=with_anchor(draft.head, rule_id))
+        )
     return done
 
 
@@ -149,7 +173,10 @@ def _by_position(ids: dict[int, str], total: int, former: list[str]) -> dict[int
     for one in former:
         old[neighbour := one if one in used else neighbour] += [one] * (one not in used)
     return {
-        at: one for key in new if len(new[key]) == len(old[key]) for at, one in zip(new[key], old[key], strict=True)
+        at: one
+        for key in new
+        if len(new[key]) == len(old[key])
+        for at, one in zip(new[key], old[key], strict=True)
     }
 
 

@@ -9,7 +9,15 @@ from dataclasses import replace
 
 from cos.authoring.adopt import formats
 from cos.authoring.adopt.manifest import digest
-from cos.authoring.adopt.source import SUFFIXES, Copy, Scope, Skipped, Source, is_personal, without_map
+from cos.authoring.adopt.source import (
+    SUFFIXES,
+    Copy,
+    Scope,
+    Skipped,
+    Source,
+    is_personal,
+    without_map,
+)
 from cos.authoring.inventory import project_files
 from cos.corpus import header
 from cos.corpus.outline import outline
@@ -39,39 +47,64 @@ _UNLISTED = (
 
 class Discovery:
     def __init__(self, project: Project, rule_folders: list[str]) -> None:
-        self.project, self._rule_folders = project, [folder for folder in rule_folders if folder != project.root]
+        self.project, self._rule_folders = (
+            project,
+            [folder for folder in rule_folders if folder != project.root],
+        )
         self._listed = set(project_files(project))
-        self._sources: dict[str, Source] = {}  # By their text; what is imported comes before its importer.
+        self._sources: dict[
+            str, Source
+        ] = {}  # By their text; what is imported comes before its importer.
         self._visited: set[tuple[str, Scope]] = set()
         self._others: dict[str, Copy | Skipped] = {}
         self.incomplete: set[str] = set()  # Origins with an import that exists but was not adopted.
-        self.host_files: dict[str, tuple[formats.Match, str]] = {}  # By name: format, and the origin of the text.
+        self.host_files: dict[
+            str, tuple[formats.Match, str]
+        ] = {}  # By name: format, and the origin of the text.
 
     def find(self) -> list[Source | Copy | Skipped]:
         names = [(name, match) for name in self._names() if (match := formats.recognise(name))]
         # Links come last, so that a text is known by its own name.
-        for name, match in sorted(names, key=lambda pair: os.path.islink(self.project.path(pair[0]))):
+        for name, match in sorted(
+            names, key=lambda pair: os.path.islink(self.project.path(pair[0]))
+        ):
             self._host_file(name, match)
         for name in _UNLISTED:
             path = self.project.path(name)
             holds_files = os.path.isfile(path) or any(files for _, _, files in os.walk(path))
-            if holds_files and not any(within(one, name) or within(name, one) for one in self._listed):
-                self._skip(name, "it is personal, and the corpus is shared" if is_personal(name) else "git ignores it")
+            if holds_files and not any(
+                within(one, name) or within(name, one) for one in self._listed
+            ):
+                self._skip(
+                    name,
+                    "it is personal, and the corpus is shared"
+                    if is_personal(name)
+                    else "git ignores it",
+                )
         return [*self._sources.values(), *self._others.values()]
 
     def _names(self) -> Iterator[str]:
         for name in sorted(self._listed, key=lambda name: (name.count("/"), name)):
             path = self.project.path(name)
-            if "node_modules/" in name or any(within(path, folder) for folder in self._rule_folders):
+            if "node_modules/" in name or any(
+                within(path, folder) for folder in self._rule_folders
+            ):
                 continue
             if not (
-                re.search(r"(^|/)\.(claude|cursor|github|windsurf|devin|cline|kiro)", name) and os.path.isdir(path)
+                re.search(r"(^|/)\.(claude|cursor|github|windsurf|devin|cline|kiro)", name)
+                and os.path.isdir(path)
             ):
                 yield name
             elif (target := self.project.relative(path)) is None:
-                self._skip(name, "it is a link that leads outside the project, so cos does not read it")
+                self._skip(
+                    name, "it is a link that leads outside the project, so cos does not read it"
+                )
             else:
-                yield from (name + one[len(target) :] for one in sorted(self._listed) if one.startswith(target + "/"))
+                yield from (
+                    name + one[len(target) :]
+                    for one in sorted(self._listed)
+                    if one.startswith(target + "/")
+                )
 
     def _skip(self, name: str, why: str) -> None:
         self._others.setdefault(name, Skipped(name, why))
@@ -109,11 +142,16 @@ class Discovery:
             return
         if text.strip() or text == raw:
             self.host_files[name] = match, origin
-            self._add(Source(name, origin, text, match.stem, digest(raw), scope), match.format.imports, 0)
+            self._add(
+                Source(name, origin, text, match.stem, digest(raw), scope), match.format.imports, 0
+            )
 
     def _add(self, source: Source, syntax: str, hops: int) -> None:
         assert source.scope
-        key = "\n".join(line.rstrip() for line in source.text[header.find(source.text).end :].strip().split("\n"))
+        key = "\n".join(
+            line.rstrip()
+            for line in source.text[header.find(source.text).end :].strip().split("\n")
+        )
         rest, imports = key, []
         if (source.origin, source.scope) not in self._visited:
             self._visited.add((source.origin, source.scope))
@@ -124,7 +162,9 @@ class Discovery:
             rest = rest.replace(written, "")
         first = self._sources.get(key)
         if imports and not rest.strip() and source.scope != formats.ON_REQUEST:
-            self._others[source.name] = Copy(replace(source, imports=tuple(imports)), "it only imports other files")
+            self._others[source.name] = Copy(
+                replace(source, imports=tuple(imports)), "it only imports other files"
+            )
         elif first is None:
             self._sources[key] = replace(source, imports=tuple(imports))
         else:
@@ -134,7 +174,11 @@ class Discovery:
 
     def _imports(self, source: Source, syntax: str, hops: int) -> Iterator[tuple[str, str]]:
         """Adopt what a file imports, under its scope. Yields each import as written, with its origin."""
-        for found in re.finditer(syntax, _prose(source.text)) if syntax and re.search(syntax, source.text) else ():
+        for found in (
+            re.finditer(syntax, _prose(source.text))
+            if syntax and re.search(syntax, source.text)
+            else ()
+        ):
             name = self._resolve(source, found[1])
             if name and hops >= _HOPS:
                 self._skip(name, f"it is more than {_HOPS} imports deep, where no host loads it")
@@ -143,9 +187,18 @@ class Discovery:
                 stem, suffix = os.path.splitext(origin)
                 is_prose = suffix.lower() in (*SUFFIXES, ".txt", "")
                 match = formats.recognise(origin)
-                stem = match.stem if match else f"{os.path.basename(stem if is_prose else origin)}.rules"
+                stem = (
+                    match.stem
+                    if match
+                    else f"{os.path.basename(stem if is_prose else origin)}.rules"
+                )
                 imported = Source(
-                    origin, origin, without_map(raw) if is_prose else _fenced(raw), stem, digest(raw), source.scope
+                    origin,
+                    origin,
+                    without_map(raw) if is_prose else _fenced(raw),
+                    stem,
+                    digest(raw),
+                    source.scope,
                 )
                 if imported.text.strip():
                     self._add(imported, syntax * is_prose, hops + 1)
@@ -161,9 +214,14 @@ class Discovery:
         bases = folders if source.name.endswith(("CLAUDE.md", "AGENTS.md")) else (*folders, "")
         if bare.startswith(("~", "/")) and self.project.relative(os.path.expanduser(bare)) is None:
             if "." in bare:  # Else it is a bundler's alias, such as @/components.
-                self._skip(bare, f"{source.name} imports it, but it is outside the project, so cos does not read it")
+                self._skip(
+                    bare,
+                    f"{source.name} imports it, but it is outside the project, so cos does not read it",
+                )
             return ""
-        names = [os.path.normpath(os.path.join(base, path)) for base in bases for path in (written, bare)]
+        names = [
+            os.path.normpath(os.path.join(base, path)) for base in bases for path in (written, bare)
+        ]
         found = next((name for name in names if os.path.isfile(self.project.path(name))), "")
         if not found and bare.lower().endswith(SUFFIXES):
             outside = names[1].startswith("..")

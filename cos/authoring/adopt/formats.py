@@ -10,7 +10,14 @@ from cos.authoring.adopt.source import Scope
 from cos.corpus import globs, header
 
 ALWAYS, ON_REQUEST = Scope(always=True), Scope()
-_GLOB_KEYS = ("paths", "globs", "applyto", "filematchpattern", "glob", "path")  # Keys stray between tools.
+_GLOB_KEYS = (
+    "paths",
+    "globs",
+    "applyto",
+    "filematchpattern",
+    "glob",
+    "path",
+)  # Keys stray between tools.
 
 
 class Keys:
@@ -22,11 +29,17 @@ class Keys:
         self._entries = {entry.key: entry for entry in header.entries(header.find(text).body)}
 
     def word(self, key: str) -> str:
-        return str(header.value(self._entries[key])).strip("\"' ").lower() if key in self._entries else ""
+        return (
+            str(header.value(self._entries[key])).strip("\"' ").lower()
+            if key in self._entries
+            else ""
+        )
 
     def scope(self, own_key: str, otherwise: Scope) -> Scope:
         for key in (own_key, *_GLOB_KEYS):
-            found = header.patterns(header.value(self._entries[key])) if key in self._entries else []
+            found = (
+                header.patterns(header.value(self._entries[key])) if key in self._entries else []
+            )
             if not (isinstance(found, list) and all(isinstance(pattern, str) for pattern in found)):
                 raise ValueError(f"`{key}` is no list of globs")
             if found:
@@ -69,13 +82,19 @@ def _windsurf(text: str) -> Scope:
     keys = Keys(text)
     modes = dict.fromkeys(("modeldecision", "manual"), lambda: ON_REQUEST)
     by_glob = {"glob": lambda: keys.scope("globs", ON_REQUEST), "": lambda: _cursor(text)}
-    return keys.mode("trigger", {**modes, **by_glob, "alwayson": lambda: ALWAYS, "always": lambda: ALWAYS})
+    return keys.mode(
+        "trigger", {**modes, **by_glob, "alwayson": lambda: ALWAYS, "always": lambda: ALWAYS}
+    )
 
 
 def _kiro(text: str) -> Scope:
     keys = Keys(text)
-    modes = dict.fromkeys(("auto", "manual"), lambda: ON_REQUEST) | dict.fromkeys(("always", ""), lambda: ALWAYS)
-    return keys.mode("inclusion", {**modes, "filematch": lambda: keys.scope("filematchpattern", ON_REQUEST)})
+    modes = dict.fromkeys(("auto", "manual"), lambda: ON_REQUEST) | dict.fromkeys(
+        ("always", ""), lambda: ALWAYS
+    )
+    return keys.mode(
+        "inclusion", {**modes, "filematch": lambda: keys.scope("filematchpattern", ON_REQUEST)}
+    )
 
 
 @dataclass(frozen=True)
@@ -96,9 +115,15 @@ FORMATS = (
     Format("Windsurf", r"\.(?:windsurf|devin)/rules/(.+)\.(?i:md)", _windsurf),
     Format("Windsurf", r"\.windsurfrules", _whole),
     Format("Cline", r"\.clinerules", _by_paths),
-    Format("Cline", r"(?:\.clinerules|\.cline/rules)/(?!workflows/|hooks/|skills/)(.+)\.(?i:md|txt)", _by_paths),
+    Format(
+        "Cline",
+        r"(?:\.clinerules|\.cline/rules)/(?!workflows/|hooks/|skills/)(.+)\.(?i:md|txt)",
+        _by_paths,
+    ),
     Format("Kiro", r"\.kiro/steering/(.+)\.(?i:md)", _kiro, r"#\[\[file:([^\]]+)\]\]"),
-    Format("Claude Code", r"(?:\.claude/)?CLAUDE(?:\.local)?\.(?i:md)|^(?i:claude\.md)", _whole, _AT),
+    Format(
+        "Claude Code", r"(?:\.claude/)?CLAUDE(?:\.local)?\.(?i:md)|^(?i:claude\.md)", _whole, _AT
+    ),
     Format("AGENTS.md", r"AGENTS(?:\.override|\.local)?\.(?i:md)|^(?i:agents\.md)", _whole, _AT),
 )
 

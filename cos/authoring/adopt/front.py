@@ -18,9 +18,13 @@ def front_matter(source: Source) -> str:
     kept: list[str] = []
     for entry in header.entries(header.find(source.text).body):
         overruled = source.scope is not None and entry.key in (*_OWN, *_FOREIGN_SCOPE)
-        faulty = entry.key in ("", "description", *_OWN) and not _sound("".join([*kept, entry.text]))
+        faulty = entry.key in ("", "description", *_OWN) and not _sound(
+            "".join([*kept, entry.text])
+        )
         empty = entry.text.strip() == "{}"
-        kept.append(re.sub(r"(?m)^(?=.)", "# ", entry.text) if overruled or faulty or empty else entry.text)
+        kept.append(
+            re.sub(r"(?m)^(?=.)", "# ", entry.text) if overruled or faulty or empty else entry.text
+        )
     return _with_scope(kept, source.scope)
 
 
@@ -47,4 +51,6 @@ def merged(text: str, former: Adopted, source: Source) -> str | None:
         return own
     if was != Scope(read.always, read.paths):
         return None
-    return _with_scope([entry.text for entry in header.entries(block.body) if entry.key not in _OWN], source.scope)
+    return _with_scope(
+        [entry.text for entry in header.entries(block.body) if entry.key not in _OWN], source.scope
+    )

@@ -18,7 +18,9 @@ from cos.preflight.render import rule_texts
 from cos.store.index import Index
 
 
-def adopt(index: Index, paths: list[str], write: bool, agreed: Callable[[dict[str, Any]], bool]) -> dict[str, Any]:
+def adopt(
+    index: Index, paths: list[str], write: bool, agreed: Callable[[dict[str, Any]], bool]
+) -> dict[str, Any]:
     """`agreed` sees the report, and says whether to replace the sources."""
     folders = [os.path.realpath(index.project.path(folder)) for folder in index.settings.rules]
     adoption, replacement = Adoption(index), replace.Replacement([], [], [], [])
@@ -42,11 +44,18 @@ def adopt(index: Index, paths: list[str], write: bool, agreed: Callable[[dict[st
 def _named(index: Index, path: str, folders: list[str]) -> Iterator[Source | Copy | Skipped]:
     """An agent rule file keeps its scope, also when it is named."""
     guides = list(source.guides(index.project, path, folders))
-    origins = {one.origin for one in guides if isinstance(one, Source) and not one.origin.startswith("..")}
+    origins = {
+        one.origin for one in guides if isinstance(one, Source) and not one.origin.startswith("..")
+    }
     scoped: list[Source | Copy | Skipped] = []
-    if any(formats.recognise(origin) for origin in origins) or origins & manifest.load(index).keys():
+    if (
+        any(formats.recognise(origin) for origin in origins)
+        or origins & manifest.load(index).keys()
+    ):
         everything = Discovery(index.project, folders).find()
-        imports = {one.origin: [origin for _, origin in one.imports] for one in _sources(everything)}
+        imports = {
+            one.origin: [origin for _, origin in one.imports] for one in _sources(everything)
+        }
         reached = list(origins)
         for origin in reached:
             reached += [one for one in imports.get(origin, ()) if one not in reached]
@@ -57,7 +66,11 @@ def _named(index: Index, path: str, folders: list[str]) -> Iterator[Source | Cop
 
 
 def _sources(found: list[Source | Copy | Skipped]) -> list[Source]:
-    return [one.source if isinstance(one, Copy) else one for one in found if not isinstance(one, Skipped)]
+    return [
+        one.source if isinstance(one, Copy) else one
+        for one in found
+        if not isinstance(one, Skipped)
+    ]
 
 
 def _always_bytes(adoption: Adoption) -> int:
@@ -80,16 +93,28 @@ def _origin(found: Source | Copy | Skipped) -> str:
 
 def _report(adoption: Adoption, found: list[Source | Copy | Skipped]) -> dict[str, Any]:
     outcomes = adoption.outcomes
-    loaded = {one.origin: size_of(one.text) for one in _sources(found) if one.scope and one.scope.always}
+    loaded = {
+        one.origin: size_of(one.text) for one in _sources(found) if one.scope and one.scope.always
+    }
     return {
         "rules": [
-            {"id": written.id, "source": one.source.name, "heading": written.heading, "file": one.file}
+            {
+                "id": written.id,
+                "source": one.source.name,
+                "heading": written.heading,
+                "file": one.file,
+            }
             for one in outcomes
             for written in one.sections
         ],
         "skipped": [asdict(skipped) for skipped in adoption.skipped],
         "files": [
-            {"source": one.source.name, "file": one.file, "rules": len(one.sections), "change": one.change}
+            {
+                "source": one.source.name,
+                "file": one.file,
+                "rules": len(one.sections),
+                "change": one.change,
+            }
             | {"scope": str(one.source.scope or "as its header says")}
             for one in outcomes
         ],

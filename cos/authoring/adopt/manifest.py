@@ -59,19 +59,33 @@ def load(index: Index) -> dict[str, Adopted]:
                 row = json.loads(line)
                 origin, sections = row.pop("origin"), [Written(*one) for one in row.pop("sections")]
                 found[origin] = Adopted(
-                    row["file"], row["namespace"], row["source_hash"], row["header"], row["scope"], sections
+                    row["file"],
+                    row["namespace"],
+                    row["source_hash"],
+                    row["header"],
+                    row["scope"],
+                    sections,
                 )
         except (ValueError, TypeError, KeyError, AttributeError):
             raise Unreadable(
-                name(index), "this line is damaged", "keep the lines of both sides of the merge", number
+                name(index),
+                "this line is damaged",
+                "keep the lines of both sides of the merge",
+                number,
             ) from None
     return found
 
 
 def save(index: Index, adopted: dict[str, Adopted]) -> None:
     rows = [
-        {"origin": origin, **one.fields(), "sections": [[*written.fields().values()] for written in one.sections]}
+        {
+            "origin": origin,
+            **one.fields(),
+            "sections": [[*written.fields().values()] for written in one.sections],
+        }
         for origin, one in sorted(adopted.items())
     ]
-    text = "".join(json.dumps(row, ensure_ascii=False, separators=(",", ":")) + "\n" for row in rows)
+    text = "".join(
+        json.dumps(row, ensure_ascii=False, separators=(",", ":")) + "\n" for row in rows
+    )
     write_raw(index.project.inside(name(index)), text)

@@ -20,7 +20,9 @@ class Merged:
     removed: list[str]
 
 
-def merge(text: str, former: list[Written], new: list[Piece], elsewhere: Mapping[str, str]) -> Merged:
+def merge(
+    text: str, former: list[Written], new: list[Piece], elsewhere: Mapping[str, str]
+) -> Merged:
     """`elsewhere` has the texts of the former rules that now stand in other files."""
     lead, current = _split(text)
     base, parts, sections = {written.id: written for written in former}, {}, []
@@ -34,14 +36,22 @@ def merge(text: str, former: list[Written], new: list[Piece], elsewhere: Mapping
             parts[piece.id] = current.get(piece.id, piece)
         sections.append(written)
     # A section that left the source keeps its anchor, without text, so that references hold and it can return.
-    gone = [one for one in current.values() if one.id in base and one.id not in parts and _untouched(one, base[one.id])]
+    gone = [
+        one
+        for one in current.values()
+        if one.id in base and one.id not in parts and _untouched(one, base[one.id])
+    ]
     stubs = [Piece(piece.id, f"# {_REMOVED} [#{piece.id}]", "") for piece in gone]
     sections += [base[stub.id].but(head=stub.written().head, body=digest("")) for stub in stubs]
     own = {key: piece for key, piece in current.items() if piece not in gone}
-    kept_order = [key for key in own if key in base and key in parts] == [k for k in base if k in own and k in parts]
+    kept_order = [key for key in own if key in base and key in parts] == [
+        k for k in base if k in own and k in parts
+    ]
     order = _woven(list(parts), list(own)) if kept_order else _woven(list(own), list(parts))
     removed = [piece.id for piece in gone if _REMOVED not in piece.head]
-    return Merged(joined(lead, [parts.get(key) or own[key] for key in order] + stubs), sections, removed)
+    return Merged(
+        joined(lead, [parts.get(key) or own[key] for key in order] + stubs), sections, removed
+    )
 
 
 def _woven(leading: list[str], other: list[str]) -> list[str]:
@@ -81,6 +91,10 @@ def _split(text: str) -> tuple[str, dict[str, Piece]]:
     found: dict[str, Piece] = {}
     for section, end in zip(anchored, starts[1:], strict=True):
         key = section.anchor if section.anchor not in found else f"{section.anchor} {section.start}"
-        found[key] = Piece(key, "\n".join(lines[section.start : section.body]), "\n".join(lines[section.body : end]))
+        found[key] = Piece(
+            key,
+            "\n".join(lines[section.start : section.body]),
+            "\n".join(lines[section.body : end]),
+        )
     lead = "\n".join(lines[: starts[0]]).strip("\n")
     return f"{lead}\n\n" if lead else "", found

@@ -42,18 +42,25 @@ def plan(discovery: Discovery, adoption: Adoption) -> Replacement:
     }
     safe: set[str] = set()
     if project.git_top:
-        changed = git(project.root, "diff", "--name-only", "--relative", "-z", "HEAD", check=False).split("\0")
-        safe = set(git(project.root, "ls-tree", "-r", "--name-only", "-z", "HEAD", check=False).split("\0")) - {
-            *changed
-        }
-    done = {name: match for name, (match, origin) in files.items() if name in safe and origin in safe}
+        changed = git(
+            project.root, "diff", "--name-only", "--relative", "-z", "HEAD", check=False
+        ).split("\0")
+        safe = set(
+            git(project.root, "ls-tree", "-r", "--name-only", "-z", "HEAD", check=False).split("\0")
+        ) - {*changed}
+    done = {
+        name: match for name, (match, origin) in files.items() if name in safe and origin in safe
+    }
     mapped = [name for name, match in done.items() if not match.folder and not match.own_name]
     if done and not mapped and not os.path.lexists(project.path("AGENTS.md")):
         mapped = ["AGENTS.md"]
     tools = sorted({match.format.tool for match in done.values()} - {"Claude Code"})
     removed = [name for name in done if name not in mapped]
     return Replacement(
-        mapped, removed, [name for name in files if name not in done], [_LOSERS.get(t, t) for t in tools]
+        mapped,
+        removed,
+        [name for name in files if name not in done],
+        [_LOSERS.get(t, t) for t in tools],
     )
 
 
@@ -61,7 +68,10 @@ def apply(replacement: Replacement, adoption: Adoption) -> None:
     index, project = adoption.index, adoption.index.project
     # The record stays under another name: a source that git restores is then known again.
     gone = {*replacement.mapped, *replacement.removed}
-    manifest.save(index, {manifest.REPLACED + o if o in gone else o: one for o, one in manifest.load(index).items()})
+    manifest.save(
+        index,
+        {manifest.REPLACED + o if o in gone else o: one for o, one in manifest.load(index).items()},
+    )
     for name in replacement.removed:
         os.unlink(project.path(name))
     text = _MAP.format(start=MAP_START, end=MAP_END, folder=rule_folder(index))

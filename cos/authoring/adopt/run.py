@@ -47,7 +47,9 @@ class Adoption:
         self._files = {path.lower() for path in self._indexed}
         self._files |= {one.file.lower() for one in self._adopted.values()}
         self._existing = set(self.index.column("SELECT id FROM rules"))
-        self._taken = self._existing | {s.id for one in self._adopted.values() for s in one.sections}
+        self._taken = self._existing | {
+            s.id for one in self._adopted.values() for s in one.sections
+        }
         self._namespaces = {rule_id.partition(":")[0] for rule_id in self._taken}
         sources: dict[str, Source] = {}
         copies: list[Source] = []
@@ -60,20 +62,30 @@ class Adoption:
             elif not one.text[header.find(one.text).end :].strip():
                 self.skipped.append(Skipped(one.name, "it holds no text"))
             elif sources.setdefault(one.origin, one).name != one.name:
-                self.skipped.append(Skipped(one.name, f"it is the same file as {sources[one.origin].name}"))
-        anchored = [source.text for source in sources.values() if re.search(r"\[#\S+:", source.text)]
-        self._defined = self._existing | {section.anchor for text in anchored for section in outline(text).sections}
+                self.skipped.append(
+                    Skipped(one.name, f"it is the same file as {sources[one.origin].name}")
+                )
+        anchored = [
+            source.text for source in sources.values() if re.search(r"\[#\S+:", source.text)
+        ]
+        self._defined = self._existing | {
+            section.anchor for text in anchored for section in outline(text).sections
+        }
         self._copies = {copy.origin for copy in copies} - sources.keys()
         for source in progress(list(sources.values()), "Adopting", least=50):
             self._adopt(source)
         for copy in copies:
-            if copy.origin not in sources:  # It has no rule file, but a change to it must be noticed.
+            if (
+                copy.origin not in sources
+            ):  # It has no rule file, but a change to it must be noticed.
                 former = self._adopted.get(copy.origin, Adopted("", "", "", "", None, []))
                 self._adopted[copy.origin] = former.but(source_hash=copy.hash)
 
     def note_vanished(self) -> None:
         """After a search of the whole project: agent rule files that are gone, or no longer imported."""
-        present = {outcome.source.origin for outcome in self.outcomes} | {one.source for one in self.skipped}
+        present = {outcome.source.origin for outcome in self.outcomes} | {
+            one.source for one in self.skipped
+        }
         for origin, one in self._adopted.items():
             if (
                 one.scope
@@ -81,12 +93,16 @@ class Adoption:
                 and not origin.startswith(manifest.REPLACED)
                 and one.file in self._indexed
             ):
-                self.skipped.append(Skipped(origin, f"no host loads it any more, but its rules stay in {one.file}"))
+                self.skipped.append(
+                    Skipped(origin, f"no host loads it any more, but its rules stay in {one.file}")
+                )
 
     def covers(self, origin: str) -> bool:
         """Whether all that this source says now is in the rules."""
         one = self._adopted.get(origin)
-        return one is not None and one.source_hash == digest(read_text(self.index.project.path(origin)))
+        return one is not None and one.source_hash == digest(
+            read_text(self.index.project.path(origin))
+        )
 
     def write(self) -> None:
         """In an order that a second run can finish, wherever the first was killed."""
@@ -105,38 +121,68 @@ class Adoption:
         former = former if former and former.file else self._moved(source) or self._fresh(source)
         file = self._whereabouts(former)
         path = self.index.project.inside(file)
-        source = replace(source, scope=source.scope or Scope.stored(former.scope))  # Its importer may be gone.
+        source = replace(
+            source, scope=source.scope or Scope.stored(former.scope)
+        )  # Its importer may be gone.
         head = front.front_matter(source)
-        parts = convert.pieces(source, Anchors(former.namespace, self._taken), former.sections, self._defined)
-        parts = [self._with_imports(source, piece) for piece in parts] if source.scope == Scope() else parts
-        text, sections, disputed = convert.joined(head, parts), [piece.written() for piece in parts], []
+        parts = convert.pieces(
+            source, Anchors(former.namespace, self._taken), former.sections, self._defined
+        )
+        parts = (
+            [self._with_imports(source, piece) for piece in parts]
+            if source.scope == Scope()
+            else parts
+        )
+        text, sections, disputed = (
+            convert.joined(head, parts),
+            [piece.written() for piece in parts],
+            [],
+        )
         current = read_text(path, file) if os.path.exists(path) else None
         if current is not None and (sections, digest(head)) == (former.sections, former.header):
             text = current
         elif current is not None:
-            moved = {rule.id: rule.text for rule in self.index.rules(one.id for one in former.sections)}
-            merged, own_head = merge(current, former.sections, parts, moved), front.merged(current, former, source)
-            text = (current[: header.find(current).end] if own_head is None else own_head) + merged.text
-            sections, disputed = merged.sections, [written.id for written in merged.sections if written.disputed]
+            moved = {
+                rule.id: rule.text for rule in self.index.rules(one.id for one in former.sections)
+            }
+            merged, own_head = (
+                merge(current, former.sections, parts, moved),
+                front.merged(current, former, source),
+            )
+            text = (
+                current[: header.find(current).end] if own_head is None else own_head
+            ) + merged.text
+            sections, disputed = (
+                merged.sections,
+                [written.id for written in merged.sections if written.disputed],
+            )
             if own_head is None:
                 self.skipped.append(
-                    Skipped(source.name, f"its scope is now {source.scope}; {file} keeps the one you gave it")
+                    Skipped(
+                        source.name,
+                        f"its scope is now {source.scope}; {file} keeps the one you gave it",
+                    )
                 )
             if merged.removed:
                 self.skipped.append(
-                    Skipped(source.name, f"it no longer holds {some(merged.removed)}; only the anchors stay")
+                    Skipped(
+                        source.name,
+                        f"it no longer holds {some(merged.removed)}; only the anchors stay",
+                    )
                 )
         if size_of(text) > MAX_BYTES:
-            self.skipped.append(Skipped(source.name, "with anchors it is over the limit of 5 MB; split it"))
+            self.skipped.append(
+                Skipped(source.name, "with anchors it is over the limit of 5 MB; split it")
+            )
             return
         if disputed:
-            why = (
-                f"{some(disputed)} changed both there and in the rules, which were kept; merge by hand and adopt again"
-            )
+            why = f"{some(disputed)} changed both there and in the rules, which were kept; merge by hand and adopt again"
             self.skipped.append(Skipped(source.name, why))
         source_hash = former.source_hash if disputed else source.hash
         scope = [source.scope.always, list(source.scope.paths)] if source.scope else None
-        self._adopted[source.origin] = Adopted(file, former.namespace, source_hash, digest(head), scope, sections)
+        self._adopted[source.origin] = Adopted(
+            file, former.namespace, source_hash, digest(head), scope, sections
+        )
         change: Change = "new" if current is None else "unchanged" if text == current else "updated"
         self.outcomes.append(Outcome(source, file, change, text, sections))
 
@@ -144,8 +190,17 @@ class Adoption:
         """What a file imports shares its scope. On request, only a dependency can say that."""
         origins = {origin for written, origin in source.imports if written in piece.body}
         texts = [(one.file, one.text) for one in self.outcomes if one.source.origin in origins]
-        tops = [f"[#{rule.id}]" for file, text in texts for rule in parse(file, text).rules if not rule.parent]
-        return replace(piece, body=f"{piece.body.rstrip()}\n\nImports: {' '.join(tops)}\n") if tops else piece
+        tops = [
+            f"[#{rule.id}]"
+            for file, text in texts
+            for rule in parse(file, text).rules
+            if not rule.parent
+        ]
+        return (
+            replace(piece, body=f"{piece.body.rstrip()}\n\nImports: {' '.join(tops)}\n")
+            if tops
+            else piece
+        )
 
     def _moved(self, source: Source) -> Adopted | None:
         """The record of the same text under a name that is gone, or in another copy of an outside folder."""
@@ -153,7 +208,11 @@ class Adoption:
             if one.source_hash != source.hash or not one.file or origin not in self._adopted:
                 continue
             elsewhere = origin.startswith("..") and origin.endswith(f"/{source.name}")
-            if elsewhere or origin in self._copies or not os.path.exists(self.index.project.path(origin)):
+            if (
+                elsewhere
+                or origin in self._copies
+                or not os.path.exists(self.index.project.path(origin))
+            ):
                 return self._adopted.pop(origin)
         return None
 
@@ -165,7 +224,9 @@ class Adoption:
         if stem.lower() in ("claude", "agents"):
             stem += ".rules"  # Or a host would load it by its name.
         ending = ".rules.md" if stem.endswith(".rules") else ".md"
-        base = os.path.normpath(os.path.join(rule_folder(self.index), folder, stem.removesuffix(".rules")))
+        base = os.path.normpath(
+            os.path.join(rule_folder(self.index), folder, stem.removesuffix(".rules"))
+        )
         file = unique([base], {path.removesuffix(ending) for path in self._files}) + ending
         own = slug(re.sub(r"\.(rules|instructions)$", "", stem), "rules")
         namespace = unique([own, slug(f"{folder} {own}", own)], self._namespaces)

@@ -31,7 +31,9 @@ class Scope:
         if other is None:
             return self
         return (
-            Scope(True) if self.always or other.always else Scope(paths=tuple(dict.fromkeys(other.paths + self.paths)))
+            Scope(True)
+            if self.always or other.always
+            else Scope(paths=tuple(dict.fromkeys(other.paths + self.paths)))
         )
 
     def __str__(self) -> str:
@@ -91,7 +93,9 @@ def guides(project: Project, given: str, rule_folders: list[str]) -> Iterator[So
         elif is_personal(file):
             yield Skipped(name, "it is personal, and the corpus is shared")
         elif any(within(real, folder) for folder in rule_folders):
-            if not is_folder or any(within(os.path.realpath(path), folder) for folder in rule_folders):
+            if not is_folder or any(
+                within(os.path.realpath(path), folder) for folder in rule_folders
+            ):
                 yield Skipped(name, "it is in the rule folder already; move it out to adopt it")
         else:
             stem = os.path.splitext(name if is_folder else os.path.basename(file))[0]
@@ -105,4 +109,6 @@ def guides(project: Project, given: str, rule_folders: list[str]) -> Iterator[So
 def _markdown_files(top: str) -> Iterator[str]:
     for folder, folders, files in os.walk(top):
         folders[:] = sorted(name for name in folders if name[0] != "." and name != "node_modules")
-        yield from (os.path.join(folder, name) for name in sorted(files) if name.lower().endswith(SUFFIXES))
+        yield from (
+            os.path.join(folder, name) for name in sorted(files) if name.lower().endswith(SUFFIXES)
+        )

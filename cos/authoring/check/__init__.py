@@ -31,16 +31,24 @@ def _of_the_corpus(index: Index) -> list[Problem]:
 
 
 def problems(index: Index) -> list[Problem]:
-    kept = index.derived("problems", lambda: [problem.fields() for problem in _of_the_corpus(index)])
+    kept = index.derived(
+        "problems", lambda: [problem.fields() for problem in _of_the_corpus(index)]
+    )
     found = [Problem(**fields) for fields in kept]
     for check in _EACH_TIME:
         try:
             found += check(index)
         except Unreadable as error:
             found += [error.problem] * (error.problem not in found)
-    found = [one for one in found if one.severity == "error" or one.code not in index.settings.check_ignore]
+    found = [
+        one
+        for one in found
+        if one.severity == "error" or one.code not in index.settings.check_ignore
+    ]
     return sorted(found, key=lambda problem: (problem.file, problem.line, problem.column))
 
 
 def has_errors(index: Index) -> bool:
-    return any(problem.severity == "error" for check in errors.OF_THE_CORPUS for problem in check(index))
+    return any(
+        problem.severity == "error" for check in errors.OF_THE_CORPUS for problem in check(index)
+    )

@@ -23,10 +23,16 @@ def context_files(index: Index) -> Iterator[Problem]:
         state.MAP,
         *(f"{state.TASKS}/{one}" for one in (os.listdir(tasks) if os.path.isdir(tasks) else ())),
     ]
-    for name in (name for name in names if name.endswith(".md") and os.path.exists(project.path(name))):
+    for name in (
+        name for name in names if name.endswith(".md") and os.path.exists(project.path(name))
+    ):
         try:
             if project.relative(project.path(name)) is None:
-                raise Unreadable(name, "this link leads outside the project, so cos does not read it", "copy it in")
+                raise Unreadable(
+                    name,
+                    "this link leads outside the project, so cos does not read it",
+                    "copy it in",
+                )
             text = read_text(project.path(name), name)
         except Unreadable as error:
             yield error.problem
@@ -35,7 +41,14 @@ def context_files(index: Index) -> Iterator[Problem]:
             yield from _dead_paths(index, text)
         elif size_of(text) > state.OVERGROWN:
             message = f"the state has grown to {size_of(text):,} bytes; it should stay under {state.OVERGROWN:,}"
-            yield Problem("overgrown-state", "warning", name, 1, message, f"move what is past to {state.DECISIONS}")
+            yield Problem(
+                "overgrown-state",
+                "warning",
+                name,
+                1,
+                message,
+                f"move what is past to {state.DECISIONS}",
+            )
 
 
 def _dead_paths(index: Index, text: str) -> Iterator[Problem]:
@@ -51,7 +64,9 @@ def _dead_paths(index: Index, text: str) -> Iterator[Problem]:
                 continue
             tries = [index.project.path(base, path) for base in ("", "context")]
             inside = [one for one in tries if index.project.relative(one) is not None]
-            if inside and not any(os.path.lexists(one) or next(glob.iglob(one, recursive=True), "") for one in inside):
+            if inside and not any(
+                os.path.lexists(one) or next(glob.iglob(one, recursive=True), "") for one in inside
+            ):
                 yield Problem(
                     "dead-path",
                     "warning",

@@ -37,7 +37,9 @@ def duplicate_authorities(index: Index) -> Iterator[Problem]:
         message += "".join(f"; so do [#{one.id}] and [#{other.id}]" for one, other in others[:5])
         message += f"; and {len(others) - 5} more pairs" * (len(others) > 5)
         remedy = "keep one and depend on it, or name the copy's file *.drift.md"
-        yield Problem("duplicate-authority", "warning", rule.file, rule.line, message, remedy, rule=rule.id)
+        yield Problem(
+            "duplicate-authority", "warning", rule.file, rule.line, message, remedy, rule=rule.id
+        )
 
 
 def _pairs(rules: list[Rule]) -> Iterator[tuple[Rule, Rule]]:
@@ -45,7 +47,9 @@ def _pairs(rules: list[Rule]) -> Iterator[tuple[Rule, Rule]]:
 
     def runs(text: str) -> set[int]:
         """Examples and link definitions repeat without harm, so only prose counts."""
-        text = (_CODE.sub("", text) if "```" in text or "~~~" in text or "]: " in text else text).lower()
+        text = (
+            _CODE.sub("", text) if "```" in text or "~~~" in text or "]: " in text else text
+        ).lower()
         split = (
             text.encode().translate(_ASCII_PUNCTUATION).split()
             if text.isascii()
@@ -54,13 +58,18 @@ def _pairs(rules: list[Rule]) -> Iterator[tuple[Rule, Rule]]:
         words = list(map(number, split))
         return set(map(hash, zip(words, words[1:], words[2:], strict=False)))
 
-    hashes = [array("q", sorted(runs(rule.text))) for rule in progress(rules, "Comparing rules", least=5000)]
+    hashes = [
+        array("q", sorted(runs(rule.text)))
+        for rule in progress(rules, "Comparing rules", least=5000)
+    ]
     sketches = [list(one[:_SKETCH]) if len(one) >= _LEAST_RUNS else [] for one in hashes]
     frequency = Counter(chain.from_iterable(sketches))
     buckets: dict[int, tuple[int, ...]] = {}
     for at, (rule, sketch) in enumerate(zip(rules, sketches, strict=True)):
         # Stock phrases would crowd a bucket, and a run that occurs once matches nothing.
-        rarest = sorted((run for run in sketch if frequency[run] > 1), key=frequency.__getitem__)[:_KEYED]
+        rarest = sorted((run for run in sketch if frequency[run] > 1), key=frequency.__getitem__)[
+            :_KEYED
+        ]
         candidates: set[int] = set()
         for key in map(hash, combinations(rarest, 2)):
             bucket = buckets.get(key, ())
@@ -69,7 +78,10 @@ def _pairs(rules: list[Rule]) -> Iterator[tuple[Rule, Rule]]:
                 buckets[key] = (*bucket, at)
         own = set(sketch)
         for other in sorted(candidates):
-            if 2 * len(own.intersection(sketches[other])) >= len(own) and rules[other].id != rule.id:
+            if (
+                2 * len(own.intersection(sketches[other])) >= len(own)
+                and rules[other].id != rule.id
+            ):
                 shared = len(set(hashes[at]).intersection(hashes[other]))
                 if shared >= _SIMILAR * (len(hashes[at]) + len(hashes[other]) - shared):
                     yield rule, rules[other]

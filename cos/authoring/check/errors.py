@@ -19,7 +19,9 @@ def file_faults(index: Index) -> Iterator[Problem]:
 
 def duplicate_anchors(index: Index) -> Iterator[Problem]:
     first: dict[str, Rule] = {}
-    for rule in index.select("id IN (SELECT id FROM rules GROUP BY id HAVING count(*) > 1)", text=False):
+    for rule in index.select(
+        "id IN (SELECT id FROM rules GROUP BY id HAVING count(*) > 1)", text=False
+    ):
         if first.setdefault(rule.id, rule) is not rule:
             yield duplicate(rule, first[rule.id])
 
@@ -34,8 +36,18 @@ def removed_anchors(index: Index) -> Iterator[Problem]:
     frozen = freeze.frozen(index)
     for rule in sorted(frozen.keys() - index.column("SELECT id FROM rules") if frozen else ()):
         message = f"the frozen anchor [#{rule}] is gone"
-        remedy = f"bring it back, retire it with `Replaced by:`, or run `cos freeze --forget {rule}`"
-        yield Problem("frozen-anchor-removed", "error", freeze.name(index), frozen[rule], message, remedy, rule=rule)
+        remedy = (
+            f"bring it back, retire it with `Replaced by:`, or run `cos freeze --forget {rule}`"
+        )
+        yield Problem(
+            "frozen-anchor-removed",
+            "error",
+            freeze.name(index),
+            frozen[rule],
+            message,
+            remedy,
+            rule=rule,
+        )
 
 
 OF_THE_CORPUS = (file_faults, duplicate_anchors, dangling_references)

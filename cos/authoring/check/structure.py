@@ -21,14 +21,22 @@ def weak_dependencies(index: Index) -> Iterator[Problem]:
         rule, needed = rules[source], rules.get(replacements.get(target, target))
         if needed is None or rule.replaced_by:
             continue
-        if rule.tags == FIRM and withheld_when_unattended(needed.tags) and target in firm.get(source, rule).requires:
+        if (
+            rule.tags == FIRM
+            and withheld_when_unattended(needed.tags)
+            and target in firm.get(source, rule).requires
+        ):
             message = f"this tested and required rule leans on [#{target}], which unattended runs withhold"
             remedy = "promote that rule, or make this a see-also link"
-            yield Problem("withheld-dependency", "warning", file, line, message, remedy, column, source)
+            yield Problem(
+                "withheld-dependency", "warning", file, line, message, remedy, column, source
+            )
         if needed.file_class == "projection" and rule.file_class == "rules":
             message = f"[#{target}] is a projection, never an authority"
             remedy = "depend on the rule that it is derived from"
-            yield Problem("projection-dependency", "warning", file, line, message, remedy, column, source)
+            yield Problem(
+                "projection-dependency", "warning", file, line, message, remedy, column, source
+            )
 
 
 def oversized_closures(index: Index) -> Iterator[Problem]:
@@ -44,13 +52,21 @@ def oversized_closures(index: Index) -> Iterator[Problem]:
     if index.always() and not always:
         first = rules[index.always()[0]]
         yield Problem(
-            "oversized-closure", "warning", first.file, first.line, message.format("the `always` rules"), remedy
+            "oversized-closure",
+            "warning",
+            first.file,
+            first.line,
+            message.format("the `always` rules"),
+            remedy,
         )
         return
     room, fitting, found = limit - sum(rules[rule].size for rule in always), set(always), 0
     required = {target for rule in rules.values() for target in rule.requires}
     # What lies in a closure that fits needs no walk of its own, so the outermost rules go first.
-    for rule in sorted((r for r in rules.values() if not r.parent), key=lambda r: (r.id in required, r.file, r.line)):
+    for rule in sorted(
+        (r for r in rules.values() if not r.parent),
+        key=lambda r: (r.id in required, r.file, r.line),
+    ):
         if rule.id in fitting or found == _MOST_OVERSIZED:
             continue
         if not (reached := reach(rules.get, [rule.id], always, room)):
@@ -73,4 +89,11 @@ def axis_names(index: Index) -> Iterator[Problem]:
         stem = names.stem(path)
         if not grammar.fullmatch(stem) or stem != stem.lower():
             message = "the name is not lower-case axes that end in a class"
-            yield Problem("axis-name", "warning", path, 1, message, "name it like domain.kind.subject.rules.md")
+            yield Problem(
+                "axis-name",
+                "warning",
+                path,
+                1,
+                message,
+                "name it like domain.kind.subject.rules.md",
+            )

@@ -19,13 +19,18 @@ _NAMED_FILE = r"`(?:\./)?((?:[\w.@-]+/)+[\w.@-]*\w\.[A-Za-z]\w{0,7})(?::\d+)?`"
 def changed_sources(index: Index) -> Iterator[Problem]:
     known = manifest.load(index)
     for origin, adopted in known.items():
-        is_replaced, origin = origin.startswith(manifest.REPLACED), origin.removeprefix(manifest.REPLACED)
+        is_replaced, origin = (
+            origin.startswith(manifest.REPLACED),
+            origin.removeprefix(manifest.REPLACED),
+        )
         path = index.project.path(origin)
         if not os.path.isfile(path) or index.project.relative(path) is None:
             continue
         try:
             text = read_text(path)
-            if manifest.digest(text) == adopted.source_hash or (is_replaced and _is_covered(origin, text, known)):
+            if manifest.digest(text) == adopted.source_hash or (
+                is_replaced and _is_covered(origin, text, known)
+            ):
                 continue
         except Unreadable:
             pass
@@ -61,7 +66,9 @@ def unmatched_globs(index: Index) -> Iterator[Problem]:
 
     @cache
     def matches(glob: Glob) -> bool:
-        below = files[bisect_left(files, glob.folder) : bisect_left(files, glob.folder + "\U0010ffff")]
+        below = files[
+            bisect_left(files, glob.folder) : bisect_left(files, glob.folder + "\U0010ffff")
+        ]
         return any(glob.matches(name) for name in below if name.endswith(glob.suffix))
 
     matched = {row[2] for row in rows if matches(Glob(*row[2:]))}
@@ -71,7 +78,14 @@ def unmatched_globs(index: Index) -> Iterator[Problem]:
             by_file.setdefault(file, {}).setdefault(pattern, line)
     for file, lines in by_file.items():
         message = f"no file matches {some(f'`{pattern}`' for pattern in lines)}"
-        yield Problem("unmatched-glob", "warning", file, min(lines.values()), message, "mend or remove the glob")
+        yield Problem(
+            "unmatched-glob",
+            "warning",
+            file,
+            min(lines.values()),
+            message,
+            "mend or remove the glob",
+        )
 
 
 def missing_files(index: Index) -> Iterator[Problem]:
@@ -82,7 +96,9 @@ def missing_files(index: Index) -> Iterator[Problem]:
     # A guide names files as examples; there a name counts only where its folder is this project's.
     adopted = {one.file for one in manifest.load(index).values()}
     absent = [
-        (f, name) for f, name in absent if f not in adopted or os.path.isdir(index.project.path(os.path.dirname(name)))
+        (f, name)
+        for f, name in absent
+        if f not in adopted or os.path.isdir(index.project.path(os.path.dirname(name)))
     ]
     by_name: dict[str, list[str]] = {}
     for path in _project_files(index) if absent else ():
@@ -95,7 +111,13 @@ def missing_files(index: Index) -> Iterator[Problem]:
         before = read_text(index.project.path(file)).partition(names[0])[0]
         line, column = before.count("\n") + 1, len(before.rpartition("\n")[2]) + 1
         yield Problem(
-            "missing-file", "warning", file, line, f"no such file: {some(names)}", "name the file as it is now", column
+            "missing-file",
+            "warning",
+            file,
+            line,
+            f"no such file: {some(names)}",
+            "name the file as it is now",
+            column,
         )
 
 
@@ -106,8 +128,14 @@ def _named_files(index: Index) -> list[tuple[str, str]]:
         "SELECT file, text FROM rules WHERE text LIKE '%`%/%`%' AND file NOT LIKE '../%' ORDER BY file, line"
     )
     found = (
-        (file, name) for file, text in rows for name in re.findall(_NAMED_FILE, re.sub(r"(?s)```.*?```", "", text))
+        (file, name)
+        for file, text in rows
+        for name in re.findall(_NAMED_FILE, re.sub(r"(?s)```.*?```", "", text))
     )
     return list(
-        dict.fromkeys((f, name) for f, name in found if ".." not in name and not name.startswith(("@", "path/")))
+        dict.fromkeys(
+            (f, name)
+            for f, name in found
+            if ".." not in name and not name.startswith(("@", "path/"))
+        )
     )

@@ -18,4 +18,7 @@ def read(path: str) -> Conversation:
         if reader := next((reader for reader in READERS if reader.recognises(row)), None):
             conversation: Conversation = reader.read(path)
             return conversation
-    raise CosError(f"{path}:1: this is no transcript of Claude Code, Codex or Pi", "name a session's .jsonl file")
+    raise CosError(
+        f"{path}:1: this is no transcript of Claude Code, Codex or Pi",
+        "name a session's .jsonl file",
+    )

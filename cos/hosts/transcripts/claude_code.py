@@ -12,7 +12,13 @@ from cos.hosts.claude_code import EDIT_TOOLS
 from cos.hosts.log import dig
 from cos.hosts.transcripts.conversation import Conversation, Json, Tree, blocks
 
-_INJECTED = ("<task-notification>", "<local-command-", "<bash-", "<ide_", "[Request interrupted by user")
+_INJECTED = (
+    "<task-notification>",
+    "<local-command-",
+    "<bash-",
+    "<ide_",
+    "[Request interrupted by user",
+)
 _REJECTED = "To tell you how to proceed, the user said:\n"
 
 
@@ -25,7 +31,9 @@ def read(path: str) -> Conversation:
     conversation = reader.run()
     for file in sorted(Path(path.removesuffix(".jsonl"), "subagents").rglob("*.jsonl")):
         meta = file.with_suffix(".meta.json")
-        if not (meta.is_file() and log.row_of(meta.read_bytes()).get("toolUseId") in reader.abandoned):
+        if not (
+            meta.is_file() and log.row_of(meta.read_bytes()).get("toolUseId") in reader.abandoned
+        ):
             conversation.changes += _Reader(str(file)).run().changes
     return conversation
 
@@ -61,7 +69,9 @@ class _Reader:
     def read_row(self, row: Json) -> None:
         is_boundary = row.get("subtype") == "compact_boundary"
         parent = row.get("parentUuid") or row.get("logicalParentUuid")
-        number = self.tree.add(row.get("uuid"), parent, "parentUuid" in row and not parent and not is_boundary)
+        number = self.tree.add(
+            row.get("uuid"), parent, "parentUuid" in row and not parent and not is_boundary
+        )
         content, attachment = dig(row, "message", "content"), row.get("attachment")
         if is_boundary:
             self.conversation.add("compaction", "", number)
@@ -69,7 +79,10 @@ class _Reader:
             self.read_assistant(content, number, str(row.get("cwd") or ""))
         elif row.get("type") == "user" and not (row.get("isMeta") or row.get("isCompactSummary")):
             self.read_user(row, content, number)
-        elif dig(attachment, "type") == "queued_command" and dig(attachment, "origin", "kind") in ("human", None):
+        elif dig(attachment, "type") == "queued_command" and dig(attachment, "origin", "kind") in (
+            "human",
+            None,
+        ):
             self.conversation.add("user", _typed(dig(attachment, "prompt")), number)
 
     def read_assistant(self, content: object, number: int, cwd: str) -> None:
@@ -106,16 +119,22 @@ class _Reader:
 
 def _typed(content: object) -> str:
     """What the user wrote, without what the client put around it."""
-    texts = [content] if isinstance(content, str) else [str(block.get("text", "")) for block in blocks(content, "text")]
+    texts = (
+        [content]
+        if isinstance(content, str)
+        else [str(block.get("text", "")) for block in blocks(content, "text")]
+    )
     kept = []
     for text in texts:
         if text.startswith(("<command-name>", "<command-message>")):
             command = dict(re.findall(r"(?s)<command-(name|args)>(.*?)</command-\1>", text))
-            has_words = command.get("args", "").strip() and command.get("name") not in ("/compact", "/model", "/resume")
+            has_words = command.get("args", "").strip() and command.get("name") not in (
+                "/compact",
+                "/model",
+                "/resume",
+            )
             kept += [f"{command.get('name', '')} {command['args']}"] if has_words else []
         elif not text.lstrip().startswith(_INJECTED):
-            reminders = (
-                r"(?s)\A\s*(<system-reminder>.*?</system-reminder>\s*)+|\s*<system-reminder>.*</system-reminder>\s*\Z"
-            )
+            reminders = r"(?s)\A\s*(<system-reminder>.*?</system-reminder>\s*)+|\s*<system-reminder>.*</system-reminder>\s*\Z"
             kept.append(re.sub(reminders, "", text) if "<system-reminder>" in text else text)
     return "\n".join(filter(None, kept))

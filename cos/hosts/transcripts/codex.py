@@ -9,8 +9,16 @@ from cos.hosts.base import text_of
 from cos.hosts.log import dig
 from cos.hosts.transcripts.conversation import Conversation, Json, Kind
 
-_INJECTED = ("# AGENTS.md instructions", "<environment_context>", "<user_instructions>", "<turn_aborted>", "<subagent_")
-_ITEM, _EVENT, _HISTORY, _ANY = range(4)  # Sources of messages, best first. Each turn is read from its best.
+_INJECTED = (
+    "# AGENTS.md instructions",
+    "<environment_context>",
+    "<user_instructions>",
+    "<turn_aborted>",
+    "<subagent_",
+)
+_ITEM, _EVENT, _HISTORY, _ANY = range(
+    4
+)  # Sources of messages, best first. Each turn is read from its best.
 _MESSAGES: dict[object, Kind] = {
     **dict.fromkeys(("UserMessage", "user_message", "user"), "user"),
     **dict.fromkeys(("AgentMessage", "agent_message", "assistant"), "agent"),
@@ -18,7 +26,9 @@ _MESSAGES: dict[object, Kind] = {
 
 
 def recognises(row: Json) -> bool:
-    return row.get("type") in ("session_meta", "response_item", "event_msg") and isinstance(row.get("payload"), dict)
+    return row.get("type") in ("session_meta", "response_item", "event_msg") and isinstance(
+        row.get("payload"), dict
+    )
 
 
 def read(path: str) -> Conversation:
@@ -30,12 +40,22 @@ def read(path: str) -> Conversation:
 
 def _children(path: Path, session: str) -> list[Path]:
     """Subagents start later, so their names sort after their parent's; their first row names the session."""
-    folder = path.parents[3] if len(path.parents) > 3 and path.parents[3].name == "sessions" else None
-    later = (one for one in (folder.glob("*/*/*/rollout-*.jsonl") if folder else path.parent.glob("rollout-*.jsonl")))
+    folder = (
+        path.parents[3] if len(path.parents) > 3 and path.parents[3].name == "sessions" else None
+    )
+    later = (
+        one
+        for one in (
+            folder.glob("*/*/*/rollout-*.jsonl") if folder else path.parent.glob("rollout-*.jsonl")
+        )
+    )
     found = []
     for file in sorted(one for one in later if one != path and one.name[:18] >= path.name[:18]):
         meta = dig(log.row_of(next(log.forward(str(file)), (0, b""))[1]), "payload")
-        if session in (dig(meta, "session_id"), dig(meta, "parent_thread_id")) and dig(meta, "id") != session:
+        if (
+            session in (dig(meta, "session_id"), dig(meta, "parent_thread_id"))
+            and dig(meta, "id") != session
+        ):
             found.append(file)
     return found
 
@@ -58,7 +78,9 @@ class _Reader:
                 conversation.session = str(payload.get("id") or conversation.session)
                 conversation.cwd = str(payload.get("cwd") or "")
             elif row.get("type") == "compacted":
-                if self.last_words and self.last_words in text_of(payload.get("message")):  # They were the summary.
+                if self.last_words and self.last_words in text_of(
+                    payload.get("message")
+                ):  # They were the summary.
                     del self.sources[-1], conversation.entries[-1]
                 self.add(_ANY, "compaction", "")
             elif row.get("type") == "event_msg":
@@ -70,7 +92,9 @@ class _Reader:
         pairs = list(zip(conversation.entries, self.sources, strict=True))
         for entry, source in pairs:
             best[entry.row, entry.kind] = min(source, best.get((entry.row, entry.kind), _ANY))
-        conversation.entries = [entry for entry, source in pairs if source in (_ANY, best[entry.row, entry.kind])]
+        conversation.entries = [
+            entry for entry, source in pairs if source in (_ANY, best[entry.row, entry.kind])
+        ]
         conversation.keep(set(self.turns))
         return conversation
 
@@ -92,7 +116,9 @@ class _Reader:
             if (what := str(item.get("type"))) in _MESSAGES:
                 self.add(_ITEM, _MESSAGES[what], text_of(item.get("content")))
             elif what == "FileChange" and item.get("status", "completed") == "completed":
-                for path, change in item["changes"].items() if isinstance(item.get("changes"), dict) else ():
+                for path, change in (
+                    item["changes"].items() if isinstance(item.get("changes"), dict) else ()
+                ):
                     self.conversation.change(row, path)
                     self.conversation.change(row, dig(change, "move_path"))
             elif (
@@ -101,14 +127,18 @@ class _Reader:
                 and isinstance(item.get("command"), list)
             ):
                 cwd = str(item.get("cwd") or "").removeprefix("file://")
-                self.conversation.shell(row, "".join(map(str, item["command"][-1:])), cwd, item["exit_code"] != 0)
+                self.conversation.shell(
+                    row, "".join(map(str, item["command"][-1:])), cwd, item["exit_code"] != 0
+                )
 
     def read_history(self, item: Json) -> None:
         role, call = str(item.get("role")), str(item.get("call_id"))
         if item.get("type") == "message" and role in ("user", "assistant"):
             kinds = dig(item, "internal_chat_message_metadata_passthrough", "content_item_kinds")
             text = text_of(item.get("content"))
-            typed = "user.text" in kinds if isinstance(kinds, list) else not text.startswith(_INJECTED)
+            typed = (
+                "user.text" in kinds if isinstance(kinds, list) else not text.startswith(_INJECTED)
+            )
             if typed or role == "assistant":
                 self.add(_HISTORY, _MESSAGES[role], text)
         elif item.get("name") in ("request_user_input", "apply_patch"):

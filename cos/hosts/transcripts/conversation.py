@@ -12,7 +12,9 @@ from cos.hosts import log
 
 Kind = Literal["user", "agent", "compaction"]
 Json = dict[str, Any]
-_MAY_WRITE = re.compile(r"(?<![2&])>(?!\s*/dev/|&)|\b(?:tee|mv|cp|rm|touch|truncate|patch|ln|restore)\s|\s-\w*i\b")
+_MAY_WRITE = re.compile(
+    r"(?<![2&])>(?!\s*/dev/|&)|\b(?:tee|mv|cp|rm|touch|truncate|patch|ln|restore)\s|\s-\w*i\b"
+)
 
 
 class Entry(NamedTuple):
@@ -33,7 +35,11 @@ class Conversation:
 
     def rows(self, *skipped: bytes) -> Iterator[tuple[Json, int]]:
         """Each row with its size, but for those that start in one of the given ways."""
-        return ((log.row_of(line), len(line)) for _, line in log.forward(self.path) if not line.startswith(skipped))
+        return (
+            (log.row_of(line), len(line))
+            for _, line in log.forward(self.path)
+            if not line.startswith(skipped)
+        )
 
     def add(self, kind: Kind, text: str, row: int) -> None:
         if text.strip() or kind == "compaction":
