@@ -216,29 +216,25 @@ class Settings(Record):
 
 
 WARNINGS = (
-    *(
-        "axis-name",
-        "bad-front-matter",
-        "duplicate-authority",
-        "malformed-anchor",
-        "missing-file",
-        "mistyped-tag",
-    ),
-    *(
-        "orphan-text",
-        "otherwise-without-when",
-        "oversized-closure",
-        "projection-dependency",
-        "source-changed",
-    ),
-    *(
-        "dead-path",
-        "mistyped-field",
-        "overgrown-state",
-        "unmatched-glob",
-        "withheld-claim",
-        "withheld-dependency",
-    ),
+    "axis-name",
+    "bad-front-matter",
+    "dead-link",
+    "dead-path",
+    "duplicate-authority",
+    "malformed-anchor",
+    "missing-file",
+    "mistyped-field",
+    "mistyped-tag",
+    "orphan-text",
+    "otherwise-without-when",
+    "overgrown-state",
+    "oversized-closure",
+    "projection-dependency",
+    "source-changed",
+    "unmatched-glob",
+    "unread-rules",
+    "withheld-claim",
+    "withheld-dependency",
 )
 
 

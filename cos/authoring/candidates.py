@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from cos.authoring.adopt.anchors import slug
 from cos.authoring.adopt.manifest import digest
+from cos.corpus import conflicts
 from cos.files import read_text, write_raw
 from cos.masking import masked
 from cos.model import CosError, UsageError, some
@@ -78,8 +79,10 @@ def resolve(project: Project, typed: str) -> str:
 
 def load(project: Project, name: str) -> Candidate:
     file = f"{FOLDER}/{name}.toml"
+    text = read_text(path_of(project, name), file)
+    conflicts.refuse(file, conflicts.in_markdown(text))
     try:
-        return Candidate.model_validate(tomllib.loads(read_text(path_of(project, name), file)))
+        return Candidate.model_validate(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
         raise CosError(f"{file}: not valid TOML: {error}", "mend that line") from None
     except ValidationError as error:

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 
 from filelock import FileLock, Timeout
 
+from cos.corpus import conflicts
+from cos.files import read_text
 from cos.model import CosError
 from cos.project import Project
 from cos.store.index import Index
@@ -31,6 +33,16 @@ def rule_folder(index: Index) -> str:
     if not index.settings.rules:
         raise CosError("cos.toml names no rule folder", 'set rules = ["rules"]')
     return index.settings.rules[0]
+
+
+def text_to_edit(index: Index, file: str) -> str:
+    """A rule file's text, or none if it is new. A file in mid-merge is refused."""
+    path = index.project.inside(file)
+    if not os.path.exists(path):
+        return ""
+    text = read_text(path, file)
+    conflicts.refuse(file, conflicts.in_markdown(text))
+    return text
 
 
 def appended(text: str, section: str) -> str:

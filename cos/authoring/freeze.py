@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 
+from cos.corpus import conflicts
 from cos.files import Unreadable, read_text, write_text
-from cos.model import normal_id
+from cos.model import CosError, normal_id, some
 from cos.store.index import Index
 
 TYPE_CHECKING = False
@@ -16,36 +17,66 @@ _HEAD = (
     "# Frozen anchors, kept by `cos freeze`. Retire one with `Replaced by:`; do not delete it.\n"
 )
 _UNION = "anchors.lock merge=union\n"
+# A union merge can bring a deleted line back, so forgetting an id adds a line that outranks it.
+_FORGOTTEN = "# forgotten: "
 
 
 def name(index: Index) -> str:
     return os.path.normpath(os.path.join(*index.settings.rules[:1], "anchors.lock"))
 
 
+def _lines(index: Index) -> list[str]:
+    path = index.project.inside(name(index))
+    if not os.path.exists(path):
+        return []
+    text = read_text(path, name(index), limit=None)
+    conflicts.refuse(name(index), conflicts.find(text))
+    return [line.strip() for line in text.split("\n")]
+
+
+def _forgotten(lines: list[str]) -> set[str]:
+    marked = [line for line in lines if line.startswith(_FORGOTTEN)]
+    return {normal_id(line.removeprefix(_FORGOTTEN)) for line in marked}
+
+
 def frozen(index: Index) -> dict[str, int]:
     """Each id with its line. A merge may have left the lines in any order."""
-    path = index.project.inside(name(index))
-    text = read_text(path, name(index), limit=None) if os.path.exists(path) else ""
+    lines = _lines(index)
+    forgotten = _forgotten(lines)
     found = {}
-    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
-        if line and not line.startswith("#"):
-            if line.count(":") != 1 or " " in line:
-                raise Unreadable(
-                    name(index),
-                    "this line is no anchor",
-                    "keep the ids of both sides of the merge",
-                    number,
-                )
+    for number, line in enumerate(lines, 1):
+        if not line or line.startswith("#"):
+            continue
+        if line.count(":") != 1 or " " in line:
+            raise Unreadable(
+                name(index), "this line is no anchor", "write one id to a line", number
+            )
+        if normal_id(line) not in forgotten:
             found[normal_id(line)] = number
     return found
 
 
-def write(index: Index, ids: Iterable[str]) -> None:
+def check_forgettable(index: Index, ids: set[str]) -> None:
+    """Only a frozen anchor that is gone can be forgotten. Doing so twice is no fault."""
+    if present := ids & own_ids(index):
+        raise CosError(
+            f"still in the rules: {some(sorted(present))}", "remove a rule before you forget its id"
+        )
+    if unknown := ids - frozen(index).keys() - _forgotten(_lines(index)):
+        raise CosError(
+            f"not a frozen anchor: {some(sorted(unknown))}", "`cos check` names those that are gone"
+        )
+
+
+def write(index: Index, ids: Iterable[str], forget: Iterable[str] = ()) -> None:
+    kept = set(ids)
+    forgotten = _forgotten(_lines(index)).union(forget) - kept
     path = index.project.inside(name(index))
     attributes = os.path.join(os.path.dirname(path), ".gitattributes")
     if not os.path.exists(path) and not os.path.lexists(attributes):
         write_text(attributes, _UNION)  # Two branches that add anchors then never conflict.
-    write_text(path, _HEAD + "".join(f"{rule}\n" for rule in sorted(set(ids))))
+    lines = sorted(kept) + [_FORGOTTEN + rule for rule in sorted(forgotten)]
+    write_text(path, _HEAD + "".join(f"{line}\n" for line in lines))
 
 
 def own_ids(index: Index) -> set[str]:

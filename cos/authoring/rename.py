@@ -7,11 +7,11 @@ import re
 
 from cos.authoring import freeze
 from cos.authoring.adopt import manifest
-from cos.authoring.editing import appended, rule_folder
+from cos.authoring.editing import appended, rule_folder, text_to_edit
 from cos.corpus.grammar import Mark, is_id
 from cos.corpus.outline import outline
 from cos.corpus.parse import prose
-from cos.files import read_text, write_text
+from cos.files import write_text
 from cos.model import CosError, UsageError
 from cos.preflight import roots
 from cos.store.index import Index
@@ -38,17 +38,17 @@ def rename(index: Index, old: str, new: str) -> list[str]:
     naming += index.column("SELECT DISTINCT file FROM mentions WHERE target = ?", old)
     moving = [rule.file for rule in live]
     texts = {
-        file: _rewritten(read_text(index.project.path(file), file), old, new, file in moving)
+        file: _rewritten(text_to_edit(index, file), old, new, file in moving)
         for file in dict.fromkeys([*moving, *naming])
         if not file.startswith("../")
     }
     if live == olds:  # The old id is retired first, so that at no moment it stops resolving.
         retired = os.path.normpath(os.path.join(rule_folder(index), _RETIRED))
-        path = index.project.inside(retired)
-        before = texts.pop(retired, "") or (
-            read_text(path, retired) if os.path.exists(path) else ""
-        )
+        before = texts.pop(retired, "") or text_to_edit(index, retired)
         texts = {retired: appended(before, f"# Renamed [#{old}]\nReplaced by: [#{new}]"), **texts}
+    # A lock file that cannot be read must stop the rename before it starts.
+    freeze.frozen(index)
+    manifest.load(index)
     changed = [file for file, text in texts.items() if write_text(index.project.path(file), text)]
     _update_locks(index, old, new)
     return changed

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 from cos.authoring import candidates
 from cos.authoring.adopt.anchors import Anchors, slug
-from cos.authoring.editing import appended, rule_folder
+from cos.authoring.editing import appended, rule_folder, text_to_edit
 from cos.corpus import fields, names
 from cos.corpus.grammar import is_id
 from cos.corpus.outline import Outline, Section, outline
 from cos.corpus.parse import parse
-from cos.files import read_text, write_text
+from cos.files import write_text
 from cos.model import CosError, Rule, UsageError
 from cos.preflight import roots
 from cos.project import within
@@ -37,8 +37,36 @@ def accept(index: Index, name: str, admission: Admission) -> Rule:
             f"this candidate conflicts with [#{old.id}]",
             "say with --when where that rule still holds",
         )
+    texts = {}
+    rule = _admitted(index, candidate)
+    if rule is None:
+        rule, text = _added(index, candidate, admission)
+        texts[rule.file] = text
+    if old and rule.id not in old.requires:
+        before = texts.get(old.file) or text_to_edit(index, old.file)
+        texts[old.file] = _narrowed(before, old.id, admission.when, rule.id)
+    for path, text in texts.items():
+        write_text(index.project.path(path), text)
+    candidates.shelve(index.project, name, "accepted")
+    return rule
+
+
+def _title(candidate: candidates.Candidate) -> str:
+    return " ".join(candidate.title.replace("[", "\\[").split())
+
+
+def _admitted(index: Index, candidate: candidates.Candidate) -> Rule | None:
+    """The rule that an earlier run wrote before it was stopped."""
+    same = "title = ? AND text = ? AND file NOT LIKE '../%'"
+    for rule in index.select(same, _title(candidate), candidate.text.strip()):
+        return rule
+    return None
+
+
+def _added(index: Index, candidate: candidates.Candidate, admission: Admission) -> tuple[Rule, str]:
+    """The new rule, and the text of its file with it."""
     file = _file(index, admission.into)
-    before = _text(index, file)
+    before = text_to_edit(index, file)
     tops = [section for section in outline(before).sections if section.anchor]
     taken = set(index.column("SELECT id FROM rules"))
     namespace = tops[0].anchor.partition(":")[0] if tops else slug(names.axes(file).domain, "rules")
@@ -48,21 +76,10 @@ def accept(index: Index, name: str, admission: Admission) -> Rule:
             f"{rule_id} is not a free id", "choose another with --anchor namespace:slug"
         )
     level = min((section.level for section in tops), default=1)
-    title = " ".join(candidate.title.replace("[", "\\[").split())
-    texts = {
-        file: appended(
-            before, f"{'#' * level} {title} [#{rule_id}] [try]\n\n{candidate.text.strip()}"
-        )
-    }
-    rule = _checked(file, texts[file], rule_id, candidate.text.strip(), taken)
-    if old:
-        texts[old.file] = _narrowed(
-            texts.get(old.file) or _text(index, old.file), old.id, admission.when, rule_id
-        )
-    for path, text in texts.items():
-        write_text(index.project.path(path), text)
-    candidates.shelve(index.project, name, "accepted")
-    return rule
+    heading = f"{'#' * level} {_title(candidate)} [#{rule_id}] [try]"
+    body = candidate.text.strip()
+    text = appended(before, f"{heading}\n\n{body}")
+    return _checked(file, text, rule_id, body, taken), text
 
 
 def _file(index: Index, typed: str) -> str:
@@ -81,11 +98,6 @@ def _file(index: Index, typed: str) -> str:
     ):
         raise UsageError(f"{typed} is not in a rule folder of this project")
     return file
-
-
-def _text(index: Index, file: str) -> str:
-    path = index.project.inside(file)
-    return read_text(path, file) if os.path.exists(path) else ""
 
 
 def _checked(file: str, whole: str, rule_id: str, text: str, known: set[str]) -> Rule:
@@ -140,7 +152,7 @@ def promote(index: Index, typed: str) -> Rule:
     rule = roots.one_rule(index, typed)
     if "try" not in rule.tags:
         raise CosError(f"[#{rule.id}] is not a [try] rule")
-    text = _text(index, rule.file)
+    text = text_to_edit(index, rule.file)
     parsed, lines = outline(text), text.split("\n")
     for rule_id, tag in [(rule.id, "[tested]"), *((child, "[try]") for child in rule.children)]:
         section = _section(parsed, rule_id)

@@ -25,9 +25,12 @@ def freeze(
     from cos.authoring.editing import editing
 
     with editing(project.find()) as index:
-        present, before = lock.own_ids(index), lock.frozen(index).keys()
-        gone = sorted(before - present - set(map(roots.bare, forget or ())))
-        lock.write(index, [*present, *gone])
+        forgotten = {roots.bare(typed) for typed in forget or ()}
+        lock.check_forgettable(index, forgotten)
+        present = lock.own_ids(index)
+        before = lock.frozen(index).keys()
+        gone = sorted(before - present - forgotten)
+        lock.write(index, [*present, *gone], forgotten)
     if json_:
         print_json(
             {

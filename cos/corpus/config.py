@@ -19,6 +19,7 @@ from pydantic import (
     ValidationError,
 )
 
+from cos.corpus import conflicts
 from cos.files import read_text
 from cos.model import WARNINGS, CosError, Settings, tuples
 from cos.project import CONFIG, Project, user_config
@@ -138,6 +139,7 @@ def _read(path: str, name: str) -> dict[str, Any]:
     if not os.path.lexists(path):
         return {}
     text = read_text(path, name)
+    conflicts.refuse(name, conflicts.find(text))
     try:
         checked = _File.model_validate(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:

@@ -21,6 +21,7 @@ class Glob(Record):
     folder: str  # Every match starts with this; it is empty or ends in a slash.
     suffix: str
     regex: str
+    alternative: str
 
     def matches(self, path: str) -> bool:
         return (
@@ -28,6 +29,14 @@ class Glob(Record):
             and path.endswith(self.suffix)
             and bool(re.match(self.regex, path))
         )
+
+    def literals(self) -> list[str]:
+        """Pieces of text that `/PATH/` holds for every match. None spans two names."""
+        found = []
+        for name in self.alternative.split("/"):
+            # From the first bracket to the last, all counts as a wildcard.
+            found += re.split(r"[*?]|\[.*\]|[\[\]\\]", f"/{name}/")
+        return [piece for piece in found if piece.strip("/")]
 
 
 def split(text: str) -> list[str]:
@@ -90,9 +99,8 @@ def compile_all(patterns: Iterable[str]) -> list[Glob]:
         for one in () if pattern.startswith("!") else alternatives(pattern):
             pieces = _MAGIC.split(one)
             folder = pieces[0][: pieces[0].rfind("/") + 1]
-            compiled.append(
-                Glob(pattern, folder, pieces[-1].rpartition("/")[2], unless + _regex(one))
-            )
+            suffix = pieces[-1].rpartition("/")[2]
+            compiled.append(Glob(pattern, folder, suffix, unless + _regex(one), one))
     return compiled
 
 

@@ -20,6 +20,7 @@ from cos.record import Record
 EVIDENCE = ("tested", "try")
 FORCE = ("required", "useful")
 TAGS = (*EVIDENCE, *FORCE)
+_DEEPEST = 100  # A quote takes one level, and a list two.
 
 _BRACKETS = re.compile(r"\[([^\[\]\n`]{1,400})\]")
 _PART = r"[^\W_](?:[\w.-]*[^\W_])?"
@@ -78,12 +79,22 @@ def _reference_rule(state: StateBlock, start: int, end: int, silent: bool) -> bo
     return reference(state, start, end, silent)
 
 
+def _too_deep_rule(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """At its own limit markdown-it drops the rest of the file. This takes one line, before that."""
+    if state.level < _DEEPEST:
+        return False
+    state.push("too_deep", "", 0).map = [start, start + 1]
+    state.line = start + 1
+    return True
+
+
 def _markdown() -> MarkdownIt:
     markdown = (
-        MarkdownIt("commonmark", {"maxNesting": 100})
+        MarkdownIt("commonmark", {"maxNesting": _DEEPEST + 2})
         .enable("table")
         .disable(["emphasis", "entity"])
     )
+    markdown.block.ruler.before("table", "too_deep", _too_deep_rule)
     markdown.block.ruler.at("reference", _reference_rule)
     markdown.inline.ruler.before("link", "mark", _mark_rule)
     return markdown

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from hashlib import blake2b
 from typing import TYPE_CHECKING
 
 from markdown_it.token import Token
 
-from cos.corpus import fields, globs, header, names
+from cos.corpus import conflicts, fields, globs, header, hidden, links, names
 from cos.corpus.grammar import EVIDENCE, FORCE, TAGS, Mark, is_id, span
 from cos.corpus.outline import Section, outline, trimmed
 from cos.model import FIRM, Problem, Rule, size_of, withheld_when_unattended
@@ -20,6 +20,10 @@ if TYPE_CHECKING:
 
 _ANCHOR_FORM = "write [#namespace:slug], with letters or digits and only - _ . between them"
 _VERBATIM_HTML = re.compile(r"\s*<(pre|script|style|textarea)\b", re.I)
+_CONFLICT_NOTICE = (
+    "(cos: this rule has an unresolved merge conflict at {place}, and the disputed lines are left "
+    "out. Do not rely on it until the conflict is resolved, and tell the user.)"
+)
 
 
 class Reference(Record):
@@ -38,6 +42,7 @@ class Compiled(Record):
     references: list[Reference]
     globs: list[tuple[str, int, globs.Glob]]  # Rule, line, glob.
     commands: list[tuple[str, str]]  # Rule, first words.
+    links: list[tuple[int, int, str, bool]]  # Line, column, path, whether it starts at the root.
     problems: list[Problem]
     description: str
 
@@ -59,10 +64,44 @@ class _Draft:
 
 
 def parse(
-    file: str, text: str, read_header: Callable[[str], header.Header] = header.read
+    file: str,
+    text: str,
+    read_header: Callable[[str], header.Header] = header.read,
+    merging: Callable[[], Sequence[str]] = tuple,
 ) -> Compiled:
-    """`text` has plain line ends and no BOM."""
-    return _Parser(file, text, read_header).run()
+    """`text` has plain line ends and no BOM. For `merging`, see `conflicts.in_markdown`."""
+    found = conflicts.in_markdown(text, merging)
+    if not found:
+        return _Parser(file, text, read_header, []).run()
+    ours, theirs = conflicts.sides(text, found)
+    compiled = _of_both_sides(
+        _Parser(file, ours, read_header, found).run(),
+        _Parser(file, theirs, read_header, found).run(),
+    )
+    compiled.problems.extend(conflicts.Conflicted(file, conflict).problem for conflict in found)
+    return compiled
+
+
+def _of_both_sides(ours: Compiled, theirs: Compiled) -> Compiled:
+    """Until a conflict is resolved, every rule and scope of either side counts."""
+    return ours.but(
+        rules=_rules_of_both(ours.rules, theirs.rules),
+        firm=_rules_of_both(ours.firm, theirs.firm),
+        always=list(dict.fromkeys(ours.always + theirs.always)),
+        globs=ours.globs + [one for one in theirs.globs if one not in ours.globs],
+        commands=list(dict.fromkeys(ours.commands + theirs.commands)),
+    )
+
+
+def _rules_of_both(ours: list[Rule], theirs: list[Rule]) -> list[Rule]:
+    others = {rule.id: rule for rule in theirs}
+    rules = []
+    for rule in ours:
+        other = others.pop(rule.id, rule)
+        # Where one side deleted the disputed lines, only the other side's text has the notice.
+        fuller = max(rule, other, key=lambda one: one.size)
+        rules.append(fuller.but(children=tuple(dict.fromkeys(rule.children + other.children))))
+    return sorted([*rules, *others.values()], key=lambda rule: rule.line)
 
 
 def prose(tokens: list[Token]) -> Iterator[tuple[int, Token]]:
@@ -85,13 +124,21 @@ def meant_as_anchor(mark: Mark) -> bool:
 
 
 class _Parser:
-    def __init__(self, file: str, text: str, read_header: Callable[[str], header.Header]) -> None:
+    def __init__(
+        self,
+        file: str,
+        text: str,
+        read_header: Callable[[str], header.Header],
+        unresolved: list[conflicts.Conflict],
+    ) -> None:
+        self.text = text
+        self.disputed = {line: conflict for conflict in unresolved for line in conflict.lines}
         self.file, self.file_class = file, names.axes(file).file_class
         self.outline = outline(text)
         self.document = self.outline.document
         block = self.outline.block
         self.header = read_header(block.body) if block.body else header.Header()
-        self.out = Compiled([], [], [], [], [], [], [], self.header.description)
+        self.out = Compiled([], [], [], [], [], [], [], [], self.header.description)
         for line, is_error, message in self.header.faults:
             severity: Severity = "error" if is_error else "warning"
             self.problem(
@@ -135,7 +182,8 @@ class _Parser:
             else:
                 owner.lines += range(section.body if section.anchor else section.start, section.end)
                 self.read_body(section, owner)
-        self.check_ending()
+        self.check_blocks()
+        self.read_links()
         for draft in drafts:
             self.finish(draft)
         return self.out
@@ -250,6 +298,8 @@ class _Parser:
                 self.problem(
                     "mistyped-field", "warning", field.line, message, remedy, rule=draft.id
                 )
+            elif field.line in self.disputed:
+                continue  # A scope of either side loads the rule, but no other field holds yet.
             elif field.name == "replaced by":
                 marks = self.document.marks(field.value)
                 draft.replaced_by = next(
@@ -340,23 +390,24 @@ class _Parser:
                 )
                 return
 
-    def check_ending(self) -> None:
-        """A fence or comment that is never closed swallows every rule after it."""
-        last = self.document.tokens[-1] if self.document.tokens else None
-        if last is None or not re.search(r"(?m)^#+ .*\[#", last.content):
-            return
-        start, end = span(last)
-        open_fence = last.type == "fence" and len(last.content.splitlines()) >= end - start - 1
-        if open_fence or (
-            last.type == "html_block" and last.content.count("<!--") > last.content.count("-->")
-        ):
-            self.problem(
-                "unclosed-block",
-                "error",
-                start,
-                "this block never ends and hides rules",
-                "close it",
-            )
+    def check_blocks(self) -> None:
+        for token in hidden.open_blocks(self.document.tokens):
+            message = "this block is not closed, and hides the rules after it"
+            self.problem("unclosed-block", "error", span(token)[0], message, "close it")
+        for token in self.document.tokens:
+            if token.type == "too_deep":
+                message = "lists or quotes are nested too deep to be read"
+                self.problem("nested-too-deep", "error", span(token)[0], message, "flatten them")
+                break
+
+    def read_links(self) -> None:
+        line = 1
+        counted = 0
+        for link in links.find(self.text, self.document):
+            line += self.text.count("\n", counted, link.start)
+            counted = link.start
+            column = link.start - self.text.rfind("\n", 0, link.start)
+            self.out.links.append((line, column, link.path, link.from_root))
 
     def finish(self, draft: _Draft) -> None:
         self.out.references.extend(draft.references)
@@ -364,9 +415,25 @@ class _Parser:
         if draft.withheld and not withheld_when_unattended(draft.tags):
             self.out.firm.append(self.rule(draft, draft.withheld))
 
+    def lines_of(self, draft: _Draft, gone: set[int]) -> list[str]:
+        """A rule's lines, with one notice in place of each conflict that touches the rule."""
+        lines = []
+        noticed = set()
+        for number in (draft.section.start, *draft.lines):
+            line = self.document.lines[number]
+            conflict = self.disputed.get(number)
+            if conflict is None:
+                if number != draft.section.start and number not in gone:
+                    lines.append(line)
+            elif line.strip() and conflict.lines not in noticed:
+                noticed.add(conflict.lines)
+                place = f"{self.file}:{conflict.lines.start + 1}"
+                lines.append(_CONFLICT_NOTICE.format(place=place))
+        return lines
+
     def rule(self, draft: _Draft, without: list[range]) -> Rule:
         gone = {line for claim in without for line in claim}
-        text = trimmed([self.document.lines[line] for line in draft.lines if line not in gone])
+        text = trimmed(self.lines_of(draft, gone))
         targets = (
             reference.target for reference in draft.references if reference.line - 1 not in gone
         )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 
 from cos.model import Closure, Problem, Rule, Task, Via, withheld_when_unattended
-from cos.store.index import EACH, Index
+from cos.store.index import EACH, INCOMPLETE, Index
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -62,6 +62,7 @@ class Walk:
         self.withheld: list[str] = []
         self._retired: dict[str, Rule] = {}
         self._replacements: dict[str, str] = {}
+        self._files: set[str] = set()
         self._missing: set[str] = set()
         self._duplicates: list[Problem] = []
 
@@ -82,6 +83,7 @@ class Walk:
             ]
 
     def _visit(self, rule: Rule) -> list[tuple[str, Via]]:
+        self._files.add(rule.file)
         if rule.replaced_by:
             self._retired[rule.id] = rule
             self._replacements = self._replacements or self.index.replacements()
@@ -104,8 +106,9 @@ class Walk:
     def problems(self) -> list[Problem]:
         """The errors inside the closure."""
         ids = json.dumps([*(rule.id for rule in self.rules), *self._retired])
-        files = json.dumps(list({rule.file for rule in self.rules}))
-        own = f"severity = 'error' AND file IN {EACH} AND (rule IN {EACH} OR code = 'bad-front-matter')"
+        files = json.dumps(list(self._files))
+        of_the_file = f"code = 'bad-front-matter' OR {INCOMPLETE}"
+        own = f"severity = 'error' AND file IN {EACH} AND (rule IN {EACH} OR {of_the_file})"
         found = [*self._duplicates, *self.index.problems(own, files, ids)]
         if self._missing:
             found += dangling(

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from cos import hosts
-from cos.authoring.check import has_errors
+from cos.authoring.check import problems
 from cos.files import read_text
 from cos.hosts.log import dig, row_of
 from cos.model import CosError, count, some
@@ -69,16 +69,14 @@ def _project(project: Project) -> Iterator[Finding]:
     try:
         index = Index(project)
         number = index.column("SELECT count(*) FROM rules")[0]
-        if not number:
-            yield Finding(
-                "project",
-                "rules",
-                "no",
-                "there are none, so there is no gate",
-                "cos adopt, or cos init",
-            )
-        elif has_errors(index):
-            yield Finding("project", "rules", "no", "some have errors", "cos check")
+        errors = [problem for problem in problems(index) if problem.severity == "error"]
+        if errors:
+            first = errors[0]
+            detail = f"{count(len(errors), 'error')}: {first.file}:{first.line}: {first.message}"
+            yield Finding("project", "rules", "no", detail, "cos check")
+        elif not number:
+            detail = "there are none, so there is no gate"
+            yield Finding("project", "rules", "no", detail, "cos adopt, or cos init")
         else:
             yield Finding("project", "rules", "yes", count(number, "rule"))
         if ledger := Ledger.existing(project):

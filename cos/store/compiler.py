@@ -8,9 +8,9 @@ import re
 import sqlite3
 
 from cos.corpus import header
-from cos.files import Unreadable, read_text
+from cos.files import Unreadable, plain, read_text
 from cos.model import CosError, Problem, Rule, tuples
-from cos.project import Project
+from cos.project import Project, git
 from cos.store.sources import UNSETTLED, Sources
 from cos.terminal import progress
 
@@ -30,7 +30,8 @@ _BY_FILE = {
     "firm": _RULE,
     "always": "file, rule",
     "mentions": "file, source, target, line, column",
-    "globs": "file, rule, line, pattern, folder, suffix, regex",
+    "globs": "file, rule, line, pattern, folder, suffix, regex, alternative",
+    "links": "file, line, column, path, from_root",
     "commands": "file, rule, program, words",
     "problems": ", ".join(Problem.names),
 }
@@ -102,7 +103,12 @@ def _compile(db: sqlite3.Connection, project: Project, path: str, stamp: int) ->
     from cos.corpus.parse import parse
 
     try:
-        compiled = parse(path, read_text(project.path(path), path), lambda body: _header(db, body))
+        compiled = parse(
+            path,
+            read_text(project.path(path), path),
+            read_header=lambda body: _header(db, body),
+            merging=lambda: _merging(project, path),
+        )
     except Unreadable as error:
         _insert(db, "files", [(path, stamp, "", "")])
         _insert(db, "problems", [_row(error.problem)])
@@ -128,8 +134,17 @@ def _compile(db: sqlite3.Connection, project: Project, path: str, stamp: int) ->
     _insert(
         db, "commands", [(path, rule, words.split()[0], words) for rule, words in compiled.commands]
     )
+    _insert(db, "links", [(path, *link) for link in compiled.links])
     _insert(db, "problems", map(_row, compiled.problems))
     return len(compiled.rules)
+
+
+def _merging(project: Project, path: str) -> list[str]:
+    """Our version of a file and theirs, while git counts it as unmerged."""
+    if not project.git_top:
+        return []
+    versions = [git(project.root, "show", f":{stage}:./{path}", check=False) for stage in (2, 3)]
+    return [plain(version) for version in versions if version]
 
 
 def _header(db: sqlite3.Connection, body: str) -> header.Header:

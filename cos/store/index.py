@@ -17,8 +17,10 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Sequence
     from typing import Any
 
-FORMAT = 2  # Raise it whenever the schema changes, or what a file compiles to.
+FORMAT = 3  # Raise it whenever the schema changes, or what a file compiles to.
 EACH = "(SELECT value FROM json_each(?))"
+# The errors after which a file may hold rules, or text, that the index lacks.
+INCOMPLETE = "code IN ('unreadable-file', 'merge-conflict', 'unclosed-block', 'nested-too-deep')"
 _TUPLES = [
     Rule.names.index(name) for name in ("tags", "children", "requires", "trail", "conditions")
 ]
@@ -91,7 +93,8 @@ class Index:
         return {rule.id: rule for rule in reversed(self.select(text=False))}
 
     def unread_files(self) -> list[str]:
-        return [problem.file for problem in self.problems("code = 'unreadable-file'")]
+        """Those that could not be read whole."""
+        return self.column(f"SELECT DISTINCT file FROM problems WHERE {INCOMPLETE}")
 
     def problems(self, where: str = "1", *values: Any) -> list[Problem]:
         return [

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 
+from cos.corpus import conflicts
 from cos.files import Unreadable, read_text, write_raw
 from cos.record import Record
 from cos.store.index import Index
@@ -52,8 +53,10 @@ def load(index: Index) -> dict[str, Adopted]:
     path = index.project.inside(name(index))
     if not os.path.exists(path):
         return {}
+    text = read_text(path, name(index), limit=None)
+    conflicts.refuse(name(index), conflicts.find(text))
     found = {}
-    for number, line in enumerate(read_text(path, name(index), limit=None).split("\n"), 1):
+    for number, line in enumerate(text.split("\n"), 1):
         try:
             if line.strip():
                 row = json.loads(line)
@@ -70,7 +73,7 @@ def load(index: Index) -> dict[str, Adopted]:
             raise Unreadable(
                 name(index),
                 "this line is damaged",
-                "keep the lines of both sides of the merge",
+                "restore it from git",
                 number,
             ) from None
     return found

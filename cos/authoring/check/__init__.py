@@ -1,8 +1,9 @@
-"""`cos check`: every fault in the corpus, each check a small function in one of two tables."""
+"""`cos check`: every fault in the corpus, each check a small function in a table."""
 
 from __future__ import annotations
 
 from cos.authoring.check import context, errors, surroundings
+from cos.authoring.inventory import Inventory
 from cos.files import Unreadable
 from cos.model import Problem
 from cos.store.index import Index
@@ -11,10 +12,11 @@ from cos.store.index import Index
 _EACH_TIME = (
     errors.removed_anchors,
     surroundings.changed_sources,
-    surroundings.unmatched_globs,
-    surroundings.missing_files,
-    context.context_files,
+    surroundings.dead_links,
+    surroundings.unread_rules,
 )
+# These too, and they share one listing of the project's files.
+_OF_THE_FILES = (surroundings.unmatched_globs, surroundings.missing_files, context.context_files)
 
 
 def _of_the_corpus(index: Index) -> list[Problem]:
@@ -35,11 +37,15 @@ def problems(index: Index) -> list[Problem]:
         "problems", lambda: [problem.fields() for problem in _of_the_corpus(index)]
     )
     found = [Problem(**fields) for fields in kept]
-    for check in _EACH_TIME:
+    inventory = Inventory(index.project)
+    checks = [check(index) for check in _EACH_TIME]
+    checks += [check(index, inventory) for check in _OF_THE_FILES]
+    for results in checks:
         try:
-            found += check(index)
+            found += results
         except Unreadable as error:
-            found += [error.problem] * (error.problem not in found)
+            if error.problem not in found:
+                found.append(error.problem)
     found = [
         one
         for one in found

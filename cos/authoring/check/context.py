@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from cos.authoring.inventory import Inventory
 from cos.continuity import state
 from cos.files import Unreadable, read_text
 from cos.model import Problem, size_of
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 _PATH = r"`([^`\s]+)`|\]\(<?([^)\s>]+)|^\s*[-*+|]\s*([\w.-]+/[\w./-]*)"
 
 
-def context_files(index: Index) -> Iterator[Problem]:
+def context_files(index: Index, inventory: Inventory) -> Iterator[Problem]:
     project, tasks = index.project, index.project.path(state.TASKS)
     names = [
         state.CURRENT,
@@ -38,7 +39,7 @@ def context_files(index: Index) -> Iterator[Problem]:
             yield error.problem
             continue
         if name == state.MAP:
-            yield from _dead_paths(index, text)
+            yield from _dead_paths(index, inventory, text)
         elif size_of(text) > state.OVERGROWN:
             message = f"the state has grown to {size_of(text):,} bytes; it should stay under {state.OVERGROWN:,}"
             yield Problem(
@@ -51,8 +52,25 @@ def context_files(index: Index) -> Iterator[Problem]:
             )
 
 
-def _dead_paths(index: Index, text: str) -> Iterator[Problem]:
+def _exists(index: Index, inventory: Inventory, path: str) -> bool:
+    """`path` is absolute, lies in the project, and may be a glob."""
     import glob
+
+    from cos.corpus import globs
+
+    if "**" not in path:
+        return os.path.lexists(path) or any(glob.iglob(path))
+    folder = path.partition("**")[0]
+    if path.rstrip("/*") == folder.rstrip("/") and os.path.isdir(folder):
+        return True  # Also if git ignores it.
+    try:
+        compiled = globs.compile_all(["./" + os.path.relpath(path, index.project.root)])
+    except ValueError:
+        return False
+    return any(map(inventory.any_matches, compiled))
+
+
+def _dead_paths(index: Index, inventory: Inventory, text: str) -> Iterator[Problem]:
     import re
 
     for number, line in enumerate(
@@ -64,9 +82,7 @@ def _dead_paths(index: Index, text: str) -> Iterator[Problem]:
                 continue
             tries = [index.project.path(base, path) for base in ("", "context")]
             inside = [one for one in tries if index.project.relative(one) is not None]
-            if inside and not any(
-                os.path.lexists(one) or next(glob.iglob(one, recursive=True), "") for one in inside
-            ):
+            if inside and not any(_exists(index, inventory, one) for one in inside):
                 yield Problem(
                     "dead-path",
                     "warning",

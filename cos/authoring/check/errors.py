@@ -34,7 +34,7 @@ def dangling_references(index: Index) -> Iterator[Problem]:
 
 def removed_anchors(index: Index) -> Iterator[Problem]:
     frozen = freeze.frozen(index)
-    for rule in sorted(frozen.keys() - index.column("SELECT id FROM rules") if frozen else ()):
+    for rule in sorted(frozen.keys() - freeze.own_ids(index) if frozen else ()):
         message = f"the frozen anchor [#{rule}] is gone"
         remedy = (
             f"bring it back, retire it with `Replaced by:`, or run `cos freeze --forget {rule}`"

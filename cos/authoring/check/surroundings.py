@@ -5,8 +5,10 @@ from __future__ import annotations
 import os
 
 from cos.authoring.adopt import manifest
+from cos.authoring.inventory import Inventory
 from cos.files import Unreadable, read_text
-from cos.model import Problem, some
+from cos.model import Problem, Settings, some
+from cos.project import CONFIG
 from cos.store.index import Index
 
 TYPE_CHECKING = False
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
 _NAMED_FILE = r"`(?:\./)?((?:[\w.@-]+/)+[\w.@-]*\w\.[A-Za-z]\w{0,7})(?::\d+)?`"
+_OTHER_MARKDOWN = (".markdown", ".mdx", ".mdc", ".mdown", ".md.txt")
 
 
 def changed_sources(index: Index) -> Iterator[Problem]:
@@ -45,33 +48,20 @@ def _is_covered(origin: str, text: str, known: dict[str, manifest.Adopted]) -> b
     return origin in known or not without_map(text).strip()
 
 
-def _project_files(index: Index) -> list[str]:
-    from cos.authoring.inventory import project_files
-
-    return project_files(index.project)
-
-
-def unmatched_globs(index: Index) -> Iterator[Problem]:
+def unmatched_globs(index: Index, inventory: Inventory) -> Iterator[Problem]:
     rows = index.rows(
-        "SELECT DISTINCT file, line, pattern, folder, suffix, regex FROM globs WHERE file NOT LIKE '../%'"
+        "SELECT DISTINCT file, line, pattern, folder, suffix, regex, alternative FROM globs"
+        " WHERE file NOT LIKE '../%'"
     )
     if not rows:
         return
-    from bisect import bisect_left
-    from functools import cache
-
     from cos.corpus.globs import Glob
 
-    files = _project_files(index)
-
-    @cache
-    def matches(glob: Glob) -> bool:
-        below = files[
-            bisect_left(files, glob.folder) : bisect_left(files, glob.folder + "\U0010ffff")
-        ]
-        return any(glob.matches(name) for name in below if name.endswith(glob.suffix))
-
-    matched = {row[2] for row in rows if matches(Glob(*row[2:]))}
+    matched = set()
+    for fields in dict.fromkeys(row[2:] for row in rows):
+        glob = Glob(*fields)
+        if glob.pattern not in matched and inventory.any_matches(glob):
+            matched.add(glob.pattern)
     by_file: dict[str, dict[str, int]] = {}
     for file, line, pattern, *_ in rows:
         if pattern not in matched:
@@ -88,7 +78,39 @@ def unmatched_globs(index: Index) -> Iterator[Problem]:
         )
 
 
-def missing_files(index: Index) -> Iterator[Problem]:
+def dead_links(index: Index) -> Iterator[Problem]:
+    rows = index.rows("SELECT * FROM links WHERE file NOT LIKE '../%' ORDER BY file, line, column")
+    by_file: dict[str, dict[str, tuple[int, int]]] = {}
+    for file, line, column, path, from_root in rows:
+        if from_root and "." not in path:
+            continue  # Such as /settings: a page of a web site.
+        folder = "" if from_root else os.path.dirname(file)
+        if not os.path.exists(os.path.normpath(index.project.path(folder, path))):
+            by_file.setdefault(file, {}).setdefault(path, (line, column))
+    for file, places in by_file.items():
+        line, column = min(places.values())
+        message = f"a link leads to no file: {some(places)}"
+        remedy = "write the path as it is now, starting at the rule file's folder"
+        yield Problem("dead-link", "warning", file, line, message, remedy, column)
+
+
+def unread_rules(index: Index) -> Iterator[Problem]:
+    """A rule folder that is not there, and rules in files that are not named `.md`."""
+    for folder in index.note("folders") or ():
+        path = index.project.path(folder)
+        if not os.path.lexists(path) and index.settings.rules != Settings().rules:
+            message = f"the rule folder {folder} does not exist"
+            yield Problem("unread-rules", "warning", CONFIG, 1, message, "mend `rules`")
+        if not (os.path.isdir(path) and os.access(path, os.R_OK)):
+            continue
+        for name in sorted(os.listdir(path)):
+            if name.lower().endswith(_OTHER_MARKDOWN) and not name.startswith("."):
+                file = os.path.normpath(os.path.join(folder, name))
+                message = "cos reads rules only from files that end in .md"
+                yield Problem("unread-rules", "warning", file, 1, message, "rename the file")
+
+
+def missing_files(index: Index, inventory: Inventory) -> Iterator[Problem]:
     named = index.derived("named files", lambda: _named_files(index))
     absent = [(file, name) for file, name in named if not os.path.lexists(index.project.path(name))]
     if not absent:
@@ -100,12 +122,9 @@ def missing_files(index: Index) -> Iterator[Problem]:
         for f, name in absent
         if f not in adopted or os.path.isdir(index.project.path(os.path.dirname(name)))
     ]
-    by_name: dict[str, list[str]] = {}
-    for path in _project_files(index) if absent else ():
-        by_name.setdefault(os.path.basename(path), []).append(path)
     by_file: dict[str, list[str]] = {}
     for file, name in absent:
-        if not any(path.endswith(f"/{name}") for path in by_name.get(os.path.basename(name), ())):
+        if not inventory.ending_in(name):
             by_file.setdefault(file, []).append(name)
     for file, names in by_file.items():
         before = read_text(index.project.path(file)).partition(names[0])[0]
