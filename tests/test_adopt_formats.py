@@ -134,7 +134,7 @@ def test_sources_are_replaced_only_where_git_can_undo_it(repo):
     assert "Cursor" in offer["replacement"]["losers"] and offer["replacement"]["kept"] == [
         "api/AGENTS.md"
     ]
-    repo.cos("adopt", "--replace")
+    repo.cos("adopt", "AGENTS.md", "CLAUDE.md", ".cursor/rules/a.mdc", "api/AGENTS.md", "--replace")
     assert "cos anchor" in repo.read("CLAUDE.md") and not (repo / ".cursor/rules/a.mdc").exists()
     assert repo.read("api/AGENTS.md") == "Three, edited.\n" and repo.codes() == []
     rules = repo.json("list")
@@ -168,7 +168,7 @@ def test_real_projects_adopt_whole_and_sound(repo, unpack, name):
 def test_the_remedy_for_a_changed_source_brings_its_imports_and_keeps_their_scope(repo):
     repo.write({"CLAUDE.md": "One.\n", "docs/a.md": "Two.\n"}).cos("adopt")
     repo.write({"CLAUDE.md": "One. @docs/a.md\n"}).cos("adopt", "CLAUDE.md")
-    repo.commit().cos("adopt", "--replace")
+    repo.commit().cos("adopt", "CLAUDE.md", "--replace")
     repo.write({"docs/a.md": "Three.\n"}).cos("adopt", "docs/a.md")
     assert "Three." in delivered(repo, "--none")
     repo.write({"CLAUDE.md": repo.read("CLAUDE.md") + "Four.\n"})

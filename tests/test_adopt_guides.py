@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from cos.corpus import header
@@ -29,15 +31,20 @@ Two.
 """
 
 
+def wording(line):
+    """Adopt may put a backslash before a bracket, and gives pointers to files new paths."""
+    line = re.sub(r"""(\]\(|\]: *|href="|src=")[^\s)"]+""", r"\1", line)
+    return re.sub(r"[\w./-]+\.(mdc?|txt)\b", "FILE", line).replace("\\[", "[")
+
+
 def assert_nothing_lost(project, sources):
-    """Every line is in a rule's text or is a heading; a backslash may stand before a bracket."""
+    """Every line is in a rule's text or is a heading."""
     rules = project.index().select()
-    kept = {line.replace("\\[", "[") for rule in rules for line in rule.text.split("\n")}
-    titles = " ".join(rule.title.replace("\\[", "[") for rule in rules)
+    kept = {wording(line) for rule in rules for line in rule.text.split("\n")}
+    titles = " ".join(wording(rule.title) for rule in rules)
     for source in sources:
         text = source.read_text("utf-8-sig")
-        for line in text[header.find(text).end :].split("\n"):
-            line = line.replace("\\[", "[")
+        for line in map(wording, text[header.find(text).end :].split("\n")):
             assert line in kept or " ".join(line.strip("#=- ").split()) in titles, (source, line)
 
 

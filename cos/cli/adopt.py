@@ -3,24 +3,24 @@
 from contextlib import nullcontext
 from typing import Annotated, Any
 
-from typer import Argument, Option, confirm
+from typer import Argument, Option
 
 from cos import project
 from cos.commands.options import AsJson, DryRun
-from cos.model import UsageError, count, some
+from cos.model import UsageError, count
 from cos.store.index import Index
-from cos.terminal import can_ask, print_json, print_table, say
+from cos.terminal import print_json, print_table, say
 
 
 def adopt(
     paths: Annotated[
-        list[str] | None, Argument(metavar="PATH", help="Markdown guides, or folders of them.")
+        list[str] | None, Argument(metavar="PATH", help="Agent files, Markdown guides, or folders.")
     ] = None,
     replace: Annotated[
         bool,
         Option(
             "--replace",
-            help="Put a short map in place of the agent rule files, where git can undo it.",
+            help="Move the named agent files into the rule folder, where git can undo it.",
         ),
     ] = False,
     dry_run: DryRun = False,
@@ -28,64 +28,67 @@ def adopt(
 ) -> int:
     """Turn the project's agent rule files, or some Markdown guides, into anchored rules.
 
-    Examples: `cos adopt`, `cos adopt docs/guides`, `cos adopt --replace`
+    Examples: `cos adopt`, `cos adopt docs/guides`, `cos adopt CLAUDE.md --replace`
     """
     from cos.authoring.adopt import job
     from cos.authoring.editing import editing
 
-    if replace and paths:
-        raise UsageError("--replace is for the project's agent rule files", "give no PATH")
+    if replace and not paths:
+        raise UsageError(
+            "--replace needs the names of the agent files to move",
+            "run `cos adopt FILE... --replace`; `cos adopt --dry-run` lists the files",
+        )
     here = project.find()
-
-    def agreed(report: dict[str, Any]) -> bool:
-        if not json_:
-            _print(report, dry_run, replace, index.has_rules())
-        offer = report["replacement"]
-        if dry_run or not (offer["mapped"] or offer["removed"]):
-            return False
-        return replace or (can_ask() and not json_ and confirm("Replace them now?", default=False))
-
+    run = job.move if replace else job.adopt
     with nullcontext(Index(here, keep=False)) if dry_run else editing(here) as index:
-        report = job.adopt(index, paths or [], not dry_run, agreed)
+        report = run(index, paths or [], not dry_run)
+    has_rules = bool(report["rules"]) or index.has_rules()
+    replacement = report["replacement"]
     if json_:
         print_json(report)
-    elif report["replaced"]:
-        say("Replaced. `git diff` shows the change.")
-    elif report["rules"] and not dry_run:
-        say("Next: `cos check`, then `cos install HOST`.")
-    return int(not (report["rules"] or index.has_rules()))
+    else:
+        _print_adopted(report, dry_run, has_rules)
+        if replace:
+            _print_replacement(replacement, dry_run)
+        elif replacement["mapped"] or replacement["removed"] or replacement["kept"]:
+            say("Hosts still read the sources, so agents get that text twice.")
+            say("`cos adopt FILE... --replace` takes away the ones that you name.")
+        if report["rules"] and not dry_run:
+            say("Next: `cos check`, then `cos install HOST`.")
+    moved_any = replacement["mapped"] or replacement["removed"]
+    if replace and replacement["kept"] and not moved_any:
+        return 1
+    return int(not has_rules)
 
 
-def _print(report: dict[str, Any], dry_run: bool, replacing: bool, has_rules: bool) -> None:
+def _print_adopted(report: dict[str, Any], dry_run: bool, has_rules: bool) -> None:
     if report["files"]:
         columns = ("source", "file", "rules", "scope", "change")
         print_table("", columns, [[one[name] for name in columns] for one in report["files"]])
     for skipped in report["skipped"]:
         say(f"Skipped {skipped['source']}: {skipped['why']}")
     if not report["files"]:
-        advice = " `cos adopt PATH` takes Markdown guides, and `cos init` starts afresh." * (
-            not has_rules
-        )
-        say(f"Found nothing to adopt.{advice}")
+        say("Found nothing to adopt.")
+        if not has_rules:
+            say("`cos adopt PATH` takes Markdown guides, and `cos init` starts afresh.")
         return
-    written = "; nothing was written" * dry_run
-    say(
-        f"{count(len(report['rules']), 'rule')} from {count(len(report['files']), 'file')}{written}."
-    )
-    always, offer = report["always_bytes"], report["replacement"]
+    summary = f"{count(len(report['rules']), 'rule')} from {count(len(report['files']), 'file')}"
+    say(f"{summary}; nothing was written." if dry_run else f"{summary}.")
+    always = report["always_bytes"]
     if always["before"]:
         say(f"Always loaded: {always['before']:,} bytes before, {always['after']:,} after.")
-    if offer["kept"] or ((offer["mapped"] or offer["removed"]) and not replacing):
-        say("Hosts still read the sources, so agents get that text twice.")
-    if offer["mapped"] or offer["removed"]:
-        removal = f" and removes {some(offer['removed'], 3)}" * bool(offer["removed"])
-        say(
-            f"{'This' if replacing else '`cos adopt --replace`'} puts a short map "
-            f"in {some(offer['mapped']) or 'their place'}{removal}."
-        )
-    if offer["losers"]:
-        say(f"These would then get no rules by themselves: {', '.join(offer['losers'])}.")
-    if offer["kept"]:
-        say(
-            f"--replace leaves {some(offer['kept'], 3)}: git can undo it only for files that are committed."
-        )
+
+
+def _print_replacement(replacement: dict[str, list[str]], dry_run: bool) -> None:
+    """Every file is named, however many there are."""
+    labels = {
+        "mapped": "Would put a short map in" if dry_run else "Put a short map in",
+        "removed": "Would remove" if dry_run else "Removed",
+        "repointed": "Updated the pointers in",
+        "stale": "A removed file is still named at",
+        "kept": "Left, because they are not committed as they are, or not adopted whole",
+        "losers": "These get no rules by themselves any more",
+    }
+    for key, label in labels.items():
+        if replacement[key]:
+            say(f"{label}: {', '.join(replacement[key])}")

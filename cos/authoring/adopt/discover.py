@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 
 from cos.authoring.adopt import formats
 from cos.authoring.adopt.manifest import digest
@@ -16,12 +17,13 @@ from cos.authoring.adopt.source import (
     Skipped,
     Source,
     is_personal,
+    read_source,
     without_map,
 )
 from cos.authoring.inventory import project_files
 from cos.corpus import header
 from cos.corpus.outline import outline
-from cos.files import Unreadable, read_text
+from cos.files import Unreadable
 from cos.project import Project, within
 
 _HOPS = 5
@@ -51,16 +53,21 @@ class Discovery:
             project,
             [folder for folder in rule_folders if folder != project.root],
         )
-        self._listed = set(project_files(project))
         self._sources: dict[
             str, Source
         ] = {}  # By their text; what is imported comes before its importer.
         self._visited: set[tuple[str, Scope]] = set()
         self._others: dict[str, Copy | Skipped] = {}
         self.incomplete: set[str] = set()  # Origins with an import that exists but was not adopted.
-        self.host_files: dict[
-            str, tuple[formats.Match, str]
-        ] = {}  # By name: format, and the origin of the text.
+        # By name: the format, and the origin of the text.
+        self.host_files: dict[str, tuple[formats.Match, str]] = {}
+        self.maps: dict[str, formats.Match] = {}  # The agent files that hold only cos's map.
+        self.imports: dict[str, list[str]] = {}  # From origin to origins.
+        self.scopes: dict[str, Scope] = {}  # By name, before equal texts are joined.
+
+    @cached_property
+    def _listed(self) -> set[str]:
+        return set(project_files(self.project))
 
     def find(self) -> list[Source | Copy | Skipped]:
         names = [(name, match) for name in self._names() if (match := formats.recognise(name))]
@@ -82,6 +89,25 @@ class Discovery:
                     else "git ignores it",
                 )
         return [*self._sources.values(), *self._others.values()]
+
+    @cached_property
+    def originals(self) -> dict[str, str]:
+        """After `find`: each copy's origin, with that of another source which has its text."""
+        copies = [one for one in self._others.values() if isinstance(one, Copy)]
+        return {
+            one.source.origin: one.original for one in copies if one.source.origin != one.original
+        }
+
+    def reach(self, origins: list[str]) -> set[str]:
+        """These sources, all that they import, and the originals of the copies among them."""
+        reached = set(origins)
+        waiting = list(origins)
+        while waiting:
+            origin = waiting.pop()
+            further = {*self.imports.get(origin, ()), self.originals.get(origin, origin)}
+            waiting += further - reached
+            reached |= further
+        return reached
 
     def _names(self) -> Iterator[str]:
         for name in sorted(self._listed, key=lambda name: (name.count("/"), name)):
@@ -125,7 +151,7 @@ class Discovery:
             self._skip(name, "git ignores it")
         else:
             try:
-                return origin, read_text(path, name)
+                return origin, read_source(path, name)
             except Unreadable as error:
                 self._skip(name, f"line {error.line}: {error.cause}; {error.remedy}")
         return None
@@ -142,9 +168,12 @@ class Discovery:
             return
         if text.strip() or text == raw:
             self.host_files[name] = match, origin
+            self.scopes[name] = scope
             self._add(
                 Source(name, origin, text, match.stem, digest(raw), scope), match.format.imports, 0
             )
+        else:
+            self.maps[name] = match
 
     def _add(self, source: Source, syntax: str, hops: int) -> None:
         assert source.scope
@@ -156,6 +185,7 @@ class Discovery:
         if (source.origin, source.scope) not in self._visited:
             self._visited.add((source.origin, source.scope))
             imports = list(self._imports(source, syntax, hops))
+            self.imports[source.origin] = [origin for _, origin in imports]
         elif key not in self._sources:
             return  # An import cycle.
         for written, _ in imports:
@@ -163,14 +193,18 @@ class Discovery:
         first = self._sources.get(key)
         if imports and not rest.strip() and source.scope != formats.ON_REQUEST:
             self._others[source.name] = Copy(
-                replace(source, imports=tuple(imports)), "it only imports other files"
+                replace(source, imports=tuple(imports)),
+                "it only imports other files",
+                imports[0][1],
             )
         elif first is None:
             self._sources[key] = replace(source, imports=tuple(imports))
         else:
             self._sources[key] = replace(first, scope=source.scope.union(first.scope))
             if source.name != first.name:
-                self._others[source.name] = Copy(source, f"it is the same text as {first.name}")
+                self._others[source.name] = Copy(
+                    source, f"it is the same text as {first.name}", first.origin
+                )
 
     def _imports(self, source: Source, syntax: str, hops: int) -> Iterator[tuple[str, str]]:
         """Adopt what a file imports, under its scope. Yields each import as written, with its origin."""

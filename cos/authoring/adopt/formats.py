@@ -135,6 +135,11 @@ class Match:
     own_name: str
 
     @property
+    def is_root_file(self) -> bool:
+        """Whether it is a tool's main file, such as the CLAUDE.md at the root."""
+        return not self.folder and not self.own_name
+
+    @property
     def stem(self) -> str:
         folders = [part.strip(".") for part in self.folder.removeprefix("src/").split("/") if part]
         name = ".".join([*folders, *filter(None, self.own_name.split("/"))])

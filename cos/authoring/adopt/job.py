@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
 from cos.authoring.adopt import formats, manifest, replace, source
 from cos.authoring.adopt.discover import Discovery
+from cos.authoring.adopt.follow import Followed
 from cos.authoring.adopt.run import Adoption
 from cos.authoring.adopt.source import Copy, Skipped, Source
 from cos.corpus.parse import parse
@@ -18,47 +19,65 @@ from cos.preflight.render import rule_texts
 from cos.store.index import Index
 
 
-def adopt(
-    index: Index, paths: list[str], write: bool, agreed: Callable[[dict[str, Any]], bool]
-) -> dict[str, Any]:
-    """`agreed` sees the report, and says whether to replace the sources."""
-    folders = [os.path.realpath(index.project.path(folder)) for folder in index.settings.rules]
-    adoption, replacement = Adoption(index), replace.Replacement([], [], [], [])
-    if paths:
-        found = [one for path in paths for one in _named(index, path, folders)]
-    else:
-        discovery = Discovery(index.project, folders)
-        found = discovery.find()
+def adopt(index: Index, paths: list[str], write: bool) -> dict[str, Any]:
+    """Copy the sources at `paths`, or else all the project's agent files, into the rule folder."""
+    adoption = Adoption(index)
+    discovery = Discovery(index.project, _rule_folders(index))
+    found = list(_named(index, paths, discovery)) if paths else discovery.find()
     adoption.plan(found)
     if write:
         adoption.write()
+    offer = replace.Replacement()
     if not paths:
         adoption.note_vanished()
-        replacement = replace.plan(discovery, adoption)
-    report = _report(adoption, found) | {"replacement": asdict(replacement)}
-    if replaced := agreed(report):
-        replace.apply(replacement, adoption)
-    return report | {"replaced": replaced}
+        offer = replace.plan(discovery, adoption, discovery.host_files)
+    return _report(adoption, found) | _replacement_report(offer, None)
 
 
-def _named(index: Index, path: str, folders: list[str]) -> Iterator[Source | Copy | Skipped]:
-    """An agent rule file keeps its scope, also when it is named."""
-    guides = list(source.guides(index.project, path, folders))
-    origins = {
-        one.origin for one in guides if isinstance(one, Source) and not one.origin.startswith("..")
+def move(index: Index, paths: list[str], write: bool) -> dict[str, Any]:
+    """Adopt the agent files at `paths`, and take away those files and no others."""
+    names = replace.names(index, paths)
+    adoption = Adoption(index)
+    discovery = Discovery(index.project, _rule_folders(index))
+    found = list(_named(index, [index.project.path(name) for name in names], discovery))
+    adoption.plan(found)
+    replace.refuse_ignored(adoption)
+    replacement = replace.plan(discovery, adoption, names)
+    report = _report(adoption, found)
+    followed = None
+    if write:
+        adoption.write()
+        if replacement.mapped or replacement.removed:
+            followed = replace.apply(replacement, discovery, adoption)
+    return report | _replacement_report(replacement, followed)
+
+
+def _replacement_report(plan: replace.Replacement, followed: Followed | None) -> dict[str, Any]:
+    return {
+        "replacement": asdict(plan) | asdict(followed or Followed()),
+        "replaced": followed is not None,
     }
+
+
+def _rule_folders(index: Index) -> list[str]:
+    return [os.path.realpath(index.project.path(folder)) for folder in index.settings.rules]
+
+
+def _named(
+    index: Index, paths: list[str], discovery: Discovery
+) -> Iterator[Source | Copy | Skipped]:
+    """An agent file keeps its scope and brings its imports, also when it is named."""
+    folders = _rule_folders(index)
+    guides = [one for path in paths for one in source.guides(index.project, path, folders)]
+    inside = [one for one in guides if isinstance(one, Source) and not one.origin.startswith("..")]
+    adopted = manifest.load(index)
     scoped: list[Source | Copy | Skipped] = []
-    if (
-        any(formats.recognise(origin) for origin in origins)
-        or origins & manifest.load(index).keys()
+    if any(
+        formats.recognise(one.origin) or formats.recognise(one.name) or one.origin in adopted
+        for one in inside
     ):
-        everything = Discovery(index.project, folders).find()
-        imports = {
-            one.origin: [origin for _, origin in one.imports] for one in _sources(everything)
-        }
-        reached = list(origins)
-        for origin in reached:
-            reached += [one for one in imports.get(origin, ()) if one not in reached]
+        everything = discovery.find()
+        reached = discovery.reach([one.origin for one in inside])
         scoped = [one for one in everything if _origin(one) in reached]
     yield from scoped
     known = set(map(_origin, scoped))

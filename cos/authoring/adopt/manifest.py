@@ -36,6 +36,8 @@ class Adopted(Record):
     header: str
     scope: list[Any] | None  # Always, and the globs; None for a plain guide.
     sections: list[Written]
+    # The scope of the replaced files that shared this text or imported it. It goes on holding.
+    inherited: list[Any] | None = None
 
 
 def digest(text: str) -> str:
@@ -68,6 +70,7 @@ def load(index: Index) -> dict[str, Adopted]:
                     row["header"],
                     row["scope"],
                     sections,
+                    row.get("inherited"),
                 )
         except (ValueError, TypeError, KeyError, AttributeError):
             raise Unreadable(

@@ -82,6 +82,10 @@ def _settled(base: Written, theirs: str, written: Written) -> Written:
     return written if settled else written.but(body=base.body, disputed=theirs)
 
 
+def pieces_of(text: str) -> list[Piece]:
+    return list(_split(text)[1].values())
+
+
 def _split(text: str) -> tuple[str, dict[str, Piece]]:
     """What stands between a rule file's front matter and its first rule, and its rules."""
     parsed = outline(text)

@@ -1,17 +1,21 @@
-"""Putting a short map in place of the adopted files, so that no host loads the same text twice."""
+"""Taking named agent files away once they are adopted, so that no host loads their text twice."""
 
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, field
 
-from cos.authoring.adopt import manifest
+from cos.authoring.adopt import formats, manifest
 from cos.authoring.adopt.discover import Discovery
+from cos.authoring.adopt.follow import Followed, Follower
 from cos.authoring.adopt.run import Adoption
-from cos.authoring.adopt.source import MAP_END, MAP_START
+from cos.authoring.adopt.source import MAP_END, MAP_START, Scope
 from cos.authoring.editing import rule_folder
 from cos.files import write_text
-from cos.project import git
+from cos.model import CosError, UsageError
+from cos.project import Project, git
+from cos.store.index import Index
 
 _MAP = """\
 {start}
@@ -27,57 +31,158 @@ _LOSERS = {"AGENTS.md": "tools that read AGENTS.md and run no cos hook"}
 
 @dataclass(frozen=True)
 class Replacement:
-    mapped: list[str]  # Files that every task loads: each becomes the map.
-    removed: list[str]
-    kept: list[str]  # git could not bring them back.
-    losers: list[str]  # Tools that will no longer get their rules by themselves.
+    mapped: list[str] = field(default_factory=list)  # Each becomes the map.
+    removed: list[str] = field(default_factory=list)
+    kept: list[str] = field(default_factory=list)  # Not adopted whole, or git cannot restore them.
+    losers: list[str] = field(default_factory=list)  # Tools that then get no rules by themselves.
 
 
-def plan(discovery: Discovery, adoption: Adoption) -> Replacement:
+def names(index: Index, typed: list[str]) -> list[str]:
+    """The agent files that the user typed, from the project root, less those removed earlier."""
+    project = index.project
+    replaced = manifest.load(index)
+    found = []
+    for path in typed:
+        if os.path.isdir(path):
+            raise UsageError(
+                f"{path} is a folder", "name each agent file that --replace may remove"
+            )
+        # The last name is not resolved: a link is a file of its own.
+        folder, leaf = os.path.split(os.path.abspath(path))
+        parent = project.relative(folder)
+        name = os.path.normpath(os.path.join(parent or "", leaf))
+        if not os.path.lexists(path) and manifest.REPLACED + name in replaced:
+            continue
+        if parent is None or formats.recognise(name) is None:
+            raise UsageError(f"{path} is no agent file of this project", "leave out --replace")
+        found.append(name)
+    return list(dict.fromkeys(found))
+
+
+def refuse_ignored(adoption: Adoption) -> None:
+    """Else the next commit would remove the sources, and hold no rules in their place."""
+    project = adoption.index.project
+    if not project.git_top:
+        return
+    files = [outcome.file for outcome in adoption.outcomes] + [manifest.name(adoption.index)]
+    paths = "\0".join(os.path.realpath(project.path(file)) for file in files)
+    # check-ignore refuses the literal pathspecs that `git` asks for by default.
+    command = ("--no-literal-pathspecs", "check-ignore", "-z", "--stdin")
+    if ignored := git(project.root, *command, stdin=paths, check=False):
+        first = project.relative(ignored.split("\0")[0])
+        raise CosError(
+            f"git ignores {first}, so a commit would lose the rules; nothing was changed",
+            f"remove the pattern that `git check-ignore -v {first}` shows, "
+            "or name another rule folder in cos.toml",
+        )
+
+
+def plan(discovery: Discovery, adoption: Adoption, named: Collection[str]) -> Replacement:
     project = discovery.project
-    files = {
-        name: pair
-        for name, pair in discovery.host_files.items()
-        if adoption.covers(pair[1]) and pair[1] not in discovery.incomplete
-    }
-    safe: set[str] = set()
-    if project.git_top:
-        changed = git(
-            project.root, "diff", "--name-only", "--relative", "-z", "HEAD", check=False
-        ).split("\0")
-        safe = set(
-            git(project.root, "ls-tree", "-r", "--name-only", "-z", "HEAD", check=False).split("\0")
-        ) - {*changed}
-    done = {
-        name: match for name, (match, origin) in files.items() if name in safe and origin in safe
-    }
-    mapped = [name for name, match in done.items() if not match.folder and not match.own_name]
-    if done and not mapped and not os.path.lexists(project.path("AGENTS.md")):
-        mapped = ["AGENTS.md"]
-    tools = sorted({match.format.tool for match in done.values()} - {"Claude Code"})
+    committed = _committed(project)
+    done: dict[str, formats.Match] = {}
+    kept = []
+    for name in named:
+        if name in discovery.maps:
+            continue
+        if name not in discovery.host_files:
+            kept.append(name)
+            continue
+        match, origin = discovery.host_files[name]
+        is_adopted = adoption.covers(origin) and origin not in discovery.incomplete
+        if is_adopted and {name, origin} <= committed:
+            done[name] = match
+        else:
+            kept.append(name)
+    needed = _needed(discovery, done.keys())
+    mapped = [name for name, match in done.items() if match.is_root_file or name in needed]
     removed = [name for name in done if name not in mapped]
-    return Replacement(
-        mapped,
-        removed,
-        [name for name in files if name not in done],
-        [_LOSERS.get(t, t) for t in tools],
-    )
+    has_map = any(match.is_root_file for match in (*done.values(), *discovery.maps.values()))
+    if done and not has_map and not os.path.lexists(project.path("AGENTS.md")):
+        mapped.append("AGENTS.md")
+    tools = sorted({match.format.tool for match in done.values()} - {"Claude Code"})
+    return Replacement(mapped, removed, kept, [_LOSERS.get(tool, tool) for tool in tools])
 
 
-def apply(replacement: Replacement, adoption: Adoption) -> None:
-    index, project = adoption.index, adoption.index.project
-    # The record stays under another name: a source that git restores is then known again.
-    gone = {*replacement.mapped, *replacement.removed}
-    manifest.save(
-        index,
-        {manifest.REPLACED + o if o in gone else o: one for o, one in manifest.load(index).items()},
-    )
-    for name in replacement.removed:
+def _committed(project: Project) -> set[str]:
+    """The files that git could bring back as they are."""
+    if not project.git_top:
+        return set()
+    listed = git(project.root, "ls-tree", "-r", "--name-only", "-z", "HEAD", check=False)
+    changed = git(project.root, "diff", "--name-only", "--relative", "-z", "HEAD", check=False)
+    # git does not look for changes in a file marked assume-unchanged or skip-worktree.
+    entries = git(project.root, "ls-files", "-v", "-z").split("\0")
+    unwatched = {entry[2:] for entry in entries if not entry.startswith("H")}
+    return set(listed.split("\0")) - set(changed.split("\0")) - unwatched
+
+
+def _needed(discovery: Discovery, going: Collection[str]) -> set[str]:
+    """The files that an agent file which stays imports, or is a link to. These must not vanish."""
+    needed: set[str] = set()
+    for name, (_, origin) in discovery.host_files.items():
+        if name not in going:
+            needed.add(origin)
+            needed.update(discovery.imports.get(origin, ()))
+    for name in discovery.maps:
+        needed.add(discovery.project.relative(discovery.project.path(name)) or name)
+    return needed
+
+
+def apply(replacement: Replacement, discovery: Discovery, adoption: Adoption) -> Followed:
+    """Files go last, so a second run can finish wherever the first was killed."""
+    index = adoption.index
+    project = index.project
+    going = {*replacement.mapped, *replacement.removed}
+    homes = {
+        name: adoption.homes[origin]
+        for name, (_, origin) in discovery.host_files.items()
+        if name in going
+    }
+    records = _record_replacement(index, discovery, sorted(homes))
+
+    # A run that was stopped has removed some already, and adopting again undid their pointers.
+    removed = {name: homes[name] for name in replacement.removed}
+    for key in records:
+        name = key.removeprefix(manifest.REPLACED)
+        if name != key and name in adoption.homes and not os.path.lexists(project.path(name)):
+            removed[name] = adoption.homes[name]
+    mapped = {name: homes[name] for name in replacement.mapped if name in homes}
+    followed = Follower(index, removed, mapped).follow(skip=going)
+
+    # Links come first, so that none is ever left leading nowhere.
+    def is_no_link(name: str) -> bool:
+        return not os.path.islink(project.path(name))
+
+    for name in sorted(replacement.mapped, key=is_no_link):
+        _put_map(index, name, replacement)
+    for name in sorted(replacement.removed, key=is_no_link):
         os.unlink(project.path(name))
-    text = _MAP.format(start=MAP_START, end=MAP_END, folder=rule_folder(index))
-    for name in replacement.mapped:
-        if os.path.islink(project.path(name)):
-            if project.relative(project.path(name)) in replacement.mapped:
-                continue
-            os.unlink(project.path(name))
-        write_text(project.path(name), text)
+    return followed
+
+
+def _record_replacement(
+    index: Index, discovery: Discovery, going: list[str]
+) -> dict[str, manifest.Adopted]:
+    records = manifest.load(index)
+    shared = set(discovery.originals.values())
+    for name in going:
+        _, own = discovery.host_files[name]
+        for origin in discovery.reach([own]) & records.keys():
+            if origin != own or own in shared or own != name:
+                scope = discovery.scopes[name].union(Scope.stored(records[origin].inherited))
+                records[origin] = records[origin].but(inherited=scope.to_store())
+    # The record stays under another name: a source that git restores is then known again.
+    link_record = manifest.Adopted("", "", "", "", None, [])
+    for name in going:
+        records[manifest.REPLACED + name] = records.pop(name, link_record)
+    manifest.save(index, records)
+    return records
+
+
+def _put_map(index: Index, name: str, replacement: Replacement) -> None:
+    path = index.project.path(name)
+    if os.path.islink(path):
+        if index.project.relative(path) in replacement.mapped:
+            return
+        os.unlink(path)
+    write_text(path, _MAP.format(start=MAP_START, end=MAP_END, folder=rule_folder(index)))

@@ -12,8 +12,9 @@ from cos.authoring.adopt import convert, front, manifest
 from cos.authoring.adopt.anchors import Anchors, slug, unique
 from cos.authoring.adopt.manifest import Adopted, Written, digest
 from cos.authoring.adopt.merge import merge
+from cos.authoring.adopt.pointers import Copying
 from cos.authoring.adopt.source import Copy, Scope, Skipped, Source
-from cos.authoring.editing import rule_folder
+from cos.authoring.editing import rule_folder, text_to_edit
 from cos.corpus import header, names
 from cos.corpus.outline import outline
 from cos.corpus.parse import parse
@@ -39,10 +40,13 @@ class Adoption:
     index: Index
     outcomes: list[Outcome] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
+    # Each source's origin, with the rule file that has its text.
+    homes: dict[str, str] = field(default_factory=dict)
 
     def plan(self, found: Iterable[Source | Copy | Skipped]) -> None:
         self._before = manifest.load(self.index)
         self._adopted = dict(self._before)
+        self._originals: dict[str, str] = {}
         self._indexed = set(self.index.column("SELECT path FROM files"))
         self._files = {path.lower() for path in self._indexed}
         self._files |= {one.file.lower() for one in self._adopted.values()}
@@ -52,13 +56,13 @@ class Adoption:
         }
         self._namespaces = {rule_id.partition(":")[0] for rule_id in self._taken}
         sources: dict[str, Source] = {}
-        copies: list[Source] = []
+        copies: list[Copy] = []
         for one in found:
             if isinstance(one, Skipped):
                 self.skipped.append(one)
             elif isinstance(one, Copy):
                 self.skipped.append(Skipped(one.source.name, one.why))
-                copies.append(one.source)
+                copies.append(one)
             elif not one.text[header.find(one.text).end :].strip():
                 self.skipped.append(Skipped(one.name, "it holds no text"))
             elif sources.setdefault(one.origin, one).name != one.name:
@@ -71,15 +75,35 @@ class Adoption:
         self._defined = self._existing | {
             section.anchor for text in anchored for section in outline(text).sections
         }
-        self._copies = {copy.origin for copy in copies} - sources.keys()
+        self._copies = {copy.source.origin for copy in copies} - sources.keys()
+        # Every source gets its place first, because each may link to any other.
+        records = {origin: self._record(source) for origin, source in sources.items()}
+        self._find_homes(records, copies)
         for source in progress(list(sources.values()), "Adopting", least=50):
-            self._adopt(source)
+            self._adopt(source, records[source.origin])
         for copy in copies:
-            if (
-                copy.origin not in sources
-            ):  # It has no rule file, but a change to it must be noticed.
-                former = self._adopted.get(copy.origin, Adopted("", "", "", "", None, []))
-                self._adopted[copy.origin] = former.but(source_hash=copy.hash)
+            origin = copy.source.origin
+            if origin not in sources:
+                # It has no rule file, but a change to it must be noticed.
+                former = self._adopted.get(origin, Adopted("", "", "", "", None, []))
+                self._adopted[origin] = former.but(source_hash=copy.source.hash)
+                self._originals[origin] = copy.original
+
+    def _record(self, source: Source) -> Adopted:
+        former = self._adopted.get(source.origin)
+        if former and former.file:
+            return former
+        return self._moved(source) or self._fresh(source)
+
+    def _find_homes(self, records: dict[str, Adopted], copies: list[Copy]) -> None:
+        for origin, record in self._adopted.items():
+            if record.file and (file := self._whereabouts(record)) in self._indexed:
+                self.homes[origin.removeprefix(manifest.REPLACED)] = file
+        for origin, record in records.items():
+            self.homes[origin] = self._whereabouts(record)
+        for copy in copies:  # What is imported comes before its importer.
+            if copy.original in self.homes and copy.source.origin not in records:
+                self.homes[copy.source.origin] = self.homes[copy.original]
 
     def note_vanished(self) -> None:
         """After a search of the whole project: agent rule files that are gone, or no longer imported."""
@@ -100,9 +124,12 @@ class Adoption:
     def covers(self, origin: str) -> bool:
         """Whether all that this source says now is in the rules."""
         one = self._adopted.get(origin)
-        return one is not None and one.source_hash == digest(
-            read_text(self.index.project.path(origin))
-        )
+        if one is None or origin not in self.homes:
+            return False
+        original = self._originals.get(origin, origin)
+        if original != origin and not self.covers(original):
+            return False
+        return one.source_hash == digest(read_text(self.index.project.path(origin)))
 
     def write(self) -> None:
         """In an order that a second run can finish, wherever the first was killed."""
@@ -116,14 +143,16 @@ class Adoption:
             if outcome.change == change:
                 write_text(self.index.project.inside(outcome.file), outcome.text)
 
-    def _adopt(self, source: Source) -> None:
-        former = self._adopted.get(source.origin)
-        former = former if former and former.file else self._moved(source) or self._fresh(source)
-        file = self._whereabouts(former)
+    def _adopt(self, source: Source, former: Adopted) -> None:
+        file = self.homes[source.origin]
         path = self.index.project.inside(file)
+        inherited = Scope.stored(former.inherited)
+        own_scope = source.scope or Scope.stored(former.scope)  # Its importer may be gone.
         source = replace(
-            source, scope=source.scope or Scope.stored(former.scope)
-        )  # Its importer may be gone.
+            source,
+            text=Copying(self.index.project.root, source.origin, self.homes).text(source.text),
+            scope=inherited.union(own_scope) if inherited else own_scope,
+        )
         head = front.front_matter(source)
         parts = convert.pieces(
             source, Anchors(former.namespace, self._taken), former.sections, self._defined
@@ -138,7 +167,7 @@ class Adoption:
             [piece.written() for piece in parts],
             [],
         )
-        current = read_text(path, file) if os.path.exists(path) else None
+        current = text_to_edit(self.index, file) if os.path.exists(path) else None
         if current is not None and (sections, digest(head)) == (former.sections, former.header):
             text = current
         elif current is not None:
@@ -179,16 +208,19 @@ class Adoption:
             why = f"{some(disputed)} changed both there and in the rules, which were kept; merge by hand and adopt again"
             self.skipped.append(Skipped(source.name, why))
         source_hash = former.source_hash if disputed else source.hash
-        scope = [source.scope.always, list(source.scope.paths)] if source.scope else None
+        scope = source.scope.to_store() if source.scope else None
         self._adopted[source.origin] = Adopted(
-            file, former.namespace, source_hash, digest(head), scope, sections
+            file, former.namespace, source_hash, digest(head), scope, sections, former.inherited
         )
         change: Change = "new" if current is None else "unchanged" if text == current else "updated"
         self.outcomes.append(Outcome(source, file, change, text, sections))
 
     def _with_imports(self, source: Source, piece: convert.Piece) -> convert.Piece:
         """What a file imports shares its scope. On request, only a dependency can say that."""
-        origins = {origin for written, origin in source.imports if written in piece.body}
+        copying = Copying(self.index.project.root, source.origin, self.homes)
+        origins = {
+            origin for written, origin in source.imports if copying.text(written) in piece.body
+        }
         texts = [(one.file, one.text) for one in self.outcomes if one.source.origin in origins]
         tops = [
             f"[#{rule.id}]"

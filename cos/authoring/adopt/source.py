@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from cos.authoring.adopt.manifest import digest
+from cos.corpus import conflicts
 from cos.files import Unreadable, read_text
 from cos.model import CosError
 from cos.project import Project, within
@@ -26,6 +27,9 @@ class Scope:
     @classmethod
     def stored(cls, fields: list[Any] | None) -> Scope | None:
         return cls(fields[0], tuple(fields[1])) if fields else None
+
+    def to_store(self) -> list[Any]:
+        return [self.always, list(self.paths)]
 
     def union(self, other: Scope | None) -> Scope:
         if other is None:
@@ -57,6 +61,7 @@ class Copy:
 
     source: Source
     why: str
+    original: str  # The origin of a source that has the text.
 
 
 @dataclass(frozen=True)
@@ -72,6 +77,12 @@ def is_personal(path: str) -> bool:
 def without_map(text: str) -> str:
     before, start, rest = text.partition(MAP_START)
     return before + rest.partition(MAP_END)[2] if start and MAP_END in rest else text
+
+
+def read_source(path: str, name: str) -> str:
+    text = read_text(path, name)
+    conflicts.refuse(name, conflicts.in_markdown(text))
+    return text
 
 
 def guides(project: Project, given: str, rule_folders: list[str]) -> Iterator[Source | Skipped]:
@@ -100,8 +111,8 @@ def guides(project: Project, given: str, rule_folders: list[str]) -> Iterator[So
         else:
             stem = os.path.splitext(name if is_folder else os.path.basename(file))[0]
             try:
-                text = read_text(file, name)
-                yield Source(name, origin, text, stem, digest(text))
+                text = read_source(file, name)
+                yield Source(name, origin, without_map(text), stem, digest(text))
             except Unreadable as error:
                 yield Skipped(name, f"line {error.line}: {error.cause}; {error.remedy}")
 

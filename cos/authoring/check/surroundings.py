@@ -29,6 +29,8 @@ def changed_sources(index: Index) -> Iterator[Problem]:
         path = index.project.path(origin)
         if not os.path.isfile(path) or index.project.relative(path) is None:
             continue
+        if not adopted.source_hash and not adopted.file:
+            continue  # It was a link, and the file behind it has a record of its own.
         try:
             text = read_text(path)
             if manifest.digest(text) == adopted.source_hash or (

@@ -1,0 +1,116 @@
+"""Pointers to files in Markdown: links, and paths that are merely written out."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from urllib.parse import quote
+
+from cos.corpus import links
+from cos.corpus.outline import outline
+
+# The path of a document. What stands in a URL or a glob does not count.
+_MENTION = re.compile(
+    r"(?<![\w./:~$}\\-])(?<![\w/][@*])([\w.][\w./-]*\.(?:mdc?|txt))(?![\w/-]|\.\w)", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class Edit:
+    start: int
+    end: int
+    text: str
+
+
+def applied(text: str, edits: list[Edit]) -> str:
+    parts = []
+    done = 0
+    for edit in sorted(edits, key=lambda edit: edit.start):
+        parts += [text[done : edit.start], edit.text]
+        done = edit.end
+    return "".join([*parts, text[done:]])
+
+
+def joined(folder: str, path: str) -> str:
+    return os.path.normpath(os.path.join(folder, path))
+
+
+def mentions(text: str) -> Iterator[re.Match[str]]:
+    return _MENTION.finditer(text)
+
+
+def repointed(
+    text: str,
+    file: str,
+    link_target: Callable[[links.Link], str | None],
+    mention_target: Callable[[str], str | None],
+) -> str:
+    """The text for `file`, with new targets. These start at the project root; None keeps one."""
+    parsed = outline(text)
+    found = links.find(text, parsed.document)
+    edits = []
+    for link in found:
+        target = link_target(link)
+        if target is not None and (written := _written(link, target, file)):
+            edits.append(Edit(link.start, link.end, written))
+    in_links = {offset for link in found for offset in range(link.start, link.end)}
+    for mention in mentions(text):
+        if mention.start() < parsed.block.end or not in_links.isdisjoint(range(*mention.span())):
+            continue
+        if target := mention_target(mention[1]):
+            edits.append(Edit(*mention.span(), target))
+    return applied(text, edits)
+
+
+def _written(link: links.Link, target: str, file: str) -> str:
+    """The path to write in a link; empty if the present one leads there."""
+    folder = "" if link.from_root else os.path.dirname(file)
+    if joined(folder, link.path) == target:
+        return ""
+    path = os.path.relpath(target, folder or ".")
+    if link.path.endswith("/"):
+        path += "/"
+    return re.sub(r"""[\s()<>#?%"']""", lambda found: quote(found[0]), path)
+
+
+@dataclass(frozen=True)
+class Copying:
+    """Keeps a source's pointers true when its text is copied to a rule file."""
+
+    root: str
+    origin: str
+    homes: Mapping[str, str]  # Each adopted source, with the rule file that has its text.
+
+    def text(self, text: str) -> str:
+        return repointed(text, self.homes[self.origin], self._link, self._mention)
+
+    def _link(self, link: links.Link) -> str | None:
+        # People also write links as if they started at the root, and agents follow those.
+        folders = [""] if link.from_root else [os.path.dirname(self.origin), ""]
+        targets = [joined(folder, link.path) for folder in folders]
+        if present := self._first_present(targets):
+            return present
+        # An absent file may be built or fetched later. A bare word, as in [text](url), is no path.
+        is_path = "/" in link.path or "." in link.path.strip(".")
+        if is_path and not targets[0].startswith("../"):
+            return targets[0]
+        return None
+
+    def _mention(self, path: str) -> str | None:
+        if not path.startswith(("./", "../")) or self.origin.startswith("../"):
+            return None
+        target = joined(os.path.dirname(self.origin), path)
+        if target == os.path.normpath(path):
+            return None
+        return self._first_present([target])
+
+    def _first_present(self, targets: list[str]) -> str | None:
+        for target in targets:
+            if target in self.homes:
+                return self.homes[target]
+            # A path out of the project would hold on this machine only.
+            if not target.startswith("../") and os.path.exists(os.path.join(self.root, target)):
+                return target
+        return None

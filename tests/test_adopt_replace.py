@@ -1,0 +1,147 @@
+"""`cos adopt FILE --replace` takes away only what is named, and pointers follow the text."""
+
+import os
+
+import pytest
+
+from cos.authoring.adopt import job
+
+BYSTANDERS = {
+    "tests/fixtures/x/CLAUDE.md": "Fixture.\n",
+    "templates/starter/AGENTS.md": "Template.\n",
+    ".claude/skills/a/AGENTS.md": "Skill.\n",
+    ".ruler/AGENTS.md": "Ruler.\n",
+}
+LINKED = {
+    "AGENTS.md": "# Top\nRead [the API rules](api/AGENTS.md#calls) and `web/AGENTS.md`.\n",
+    "api/AGENTS.md": (
+        "# Calls\n"
+        'See [the guide](../docs/my%20guide.md "Guide"), ![a plan](<img/a plan.png>), [code][c],\n'
+        '<a href="img/">pictures</a>, [from the root](docs/b.md), `../web/AGENTS.md`,\n'
+        "[top](../AGENTS.md), [a site](https://example.com/web/AGENTS.md) and `[x](main.py)`.\n\n"
+        "```\n[x](main.py)\n```\n\n"
+        "[c]: ./main.py#L3\n"
+    ),
+    "web/AGENTS.md": "# Web\nEach package has an AGENTS.md. See [calls](mdc:api/AGENTS.md).\n",
+    "README.md": "\ufeffSee [the rules](api/AGENTS.md) and [all](AGENTS.md).\r\n",
+    "CHANGELOG.md": "Added web/AGENTS.md.\n",
+    "api/main.py": "# See api/AGENTS.md.\n",
+    "api/img/a plan.png": "",
+    "docs/my guide.md": "",
+    "docs/b.md": "",
+    "web/a.js": "",
+    "lib/a.js": "",
+}
+NAMED = ("AGENTS.md", "api/AGENTS.md", "web/AGENTS.md")
+
+
+def test_only_the_named_files_go(repo):
+    before = repo.write({"CLAUDE.md": "One.\n", "a/AGENTS.md": "Two.\n", **BYSTANDERS}).tree()
+    repo.commit()
+    for words in ([], ["."], ["a"], ["CLAUDE.md", ".git/HEAD"]):
+        repo.cos("adopt", *words, "--replace", status=2)
+    repo.cos("adopt", "a/AGENTS.md", "--replace", "--dry-run")
+    assert repo.tree() == before
+    done = repo.cos("adopt", "AGENTS.md", "../CLAUDE.md", "--replace", cwd="a")
+    assert "Removed: a/AGENTS.md" in done.stderr and "cos anchor" in repo.read("CLAUDE.md")
+    assert all(repo.read(name) == text for name, text in BYSTANDERS.items())
+    assert sorted(rule.text for rule in repo.index().select()) == ["One.", "Two."]
+
+
+@pytest.mark.parametrize("pattern", ["rules/", "*.rules.md", "*.lock"])
+def test_nothing_moves_to_where_git_ignores_it(repo, pattern):
+    before = repo.write({"CLAUDE.md": "One.\n", ".gitignore": pattern}).commit().tree()
+    assert "git ignores rules/" in repo.cos("adopt", "CLAUDE.md", "--replace", status=1).stderr
+    assert repo.tree() == before
+
+
+def test_a_file_that_git_cannot_restore_or_that_is_in_conflict_stays(repo):
+    conflict = "<<<<<<< HEAD\nA.\n=======\nB.\n>>>>>>> topic\n"
+    repo.write({"a/AGENTS.md": "One.\n", "b/AGENTS.md": conflict}).commit()
+    repo.git("update-index", "--assume-unchanged", "a/AGENTS.md")
+    repo.write({"a/AGENTS.md": "Mine.\n"})
+    done = repo.json("adopt", "a/AGENTS.md", "b/AGENTS.md", "--replace", status=1)
+    assert done["replacement"]["kept"] == ["a/AGENTS.md", "b/AGENTS.md"]
+    assert "merge conflict" in done["skipped"][0]["why"]
+
+
+@pytest.mark.parametrize(("named", "other"), ["ab", "ba"])
+def test_a_shared_text_keeps_the_scope_of_the_file_that_went(repo, named, other):
+    repo.write({"a/AGENTS.md": "Same.\n", "b/AGENTS.md": "Same.\n"}).commit()
+    repo.cos("adopt", f"{named}/AGENTS.md", "--replace")
+    assert (repo / other / "AGENTS.md").exists() and not (repo / named / "AGENTS.md").exists()
+    for _ in range(2):
+        for folder in "ab":
+            assert repo.cos("anchor", "--path", f"{folder}/x").stdout.count("Same.") == 1
+        repo.cos("adopt")
+
+
+@pytest.mark.parametrize("other", ["@AGENTS.md\n", {"symlink": "AGENTS.md"}])
+def test_a_file_that_another_leans_on_becomes_the_map(repo, other):
+    repo.write({"a/AGENTS.md": "One.\n", "a/CLAUDE.md": other}).commit()
+    repo.cos("adopt", "a/AGENTS.md", "--replace")
+    assert "cos anchor" in repo.read("a/AGENTS.md") and (repo / "a/CLAUDE.md").exists()
+    assert repo.codes() == []
+
+
+def test_pointers_follow_the_text(repo):
+    repo.write(LINKED).commit()
+    done = repo.json("adopt", *NAMED, "--replace")["replacement"]
+    assert "(api.rules.md#calls) and `rules/web.rules.md`" in repo.read("rules/project.rules.md")
+    assert repo.read("rules/api.rules.md").partition("[#api:calls]\n")[2] == (
+        'See [the guide](../docs/my%20guide.md "Guide"), ![a plan](<../api/img/a%20plan.png>), '
+        '[code][c],\n<a href="../api/img/">pictures</a>, [from the root](../docs/b.md), '
+        "`rules/web.rules.md`,\n[top](project.rules.md), "
+        "[a site](https://example.com/web/AGENTS.md) and `[x](main.py)`.\n\n"
+        "```\n[x](main.py)\n```\n\n"
+        "[c]: ../api/main.py#L3\n"
+    )
+    assert "an AGENTS.md. See [calls](mdc:rules/api.rules.md)" in repo.read("rules/web.rules.md")
+    readme = LINKED["README.md"].replace("api/AGENTS.md", "rules/api.rules.md")
+    assert repo.tree()["README.md"] == readme.encode()
+    assert done["stale"] == ["CHANGELOG.md:1", "api/main.py:1"]
+    assert repo.codes() == []
+    (repo / "docs/b.md").unlink()
+    (problem,) = repo.json("check")["problems"]
+    assert (problem["code"], problem["line"]) == ("dead-link", 6)
+    assert "../docs/b.md" in problem["message"]
+
+
+def test_a_source_that_stays_is_still_in_step_after_its_pointers_moved(repo):
+    repo.write(LINKED).commit().cos("adopt")
+    repo.cos("adopt", "web/AGENTS.md", "--replace")
+    assert repo.codes() == []
+    repo.edit("AGENTS.md", "Read", "Study")
+    assert repo.json("adopt", "AGENTS.md")["skipped"] == []
+    assert "Study" in repo.read("rules/project.rules.md")
+
+
+@pytest.mark.parametrize("steps", range(13))
+def test_a_move_that_was_stopped_at_any_step_is_finished(repo, monkeypatch, steps):
+    copies = {"lib/AGENTS.md": LINKED["web/AGENTS.md"], "api/CLAUDE.md": {"symlink": "AGENTS.md"}}
+    named = [*NAMED, *copies]
+    repo.write(LINKED | copies).commit().cos("adopt", *named, "--replace")
+    expected = repo.tree()
+    repo.git("reset", "-q", "--hard")
+    repo.git("clean", "-qfdx")
+    taken = []
+
+    def dying(call):
+        def step(path, *rest):
+            call(path, *rest)
+            if ".cos" not in str(path):
+                taken.append(path)
+            if len(taken) > steps:
+                raise KeyboardInterrupt
+
+        return step
+
+    index = repo.index()
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(os, "replace", dying(os.replace))
+        patch.setattr(os, "unlink", dying(os.unlink))
+        job.move(index, [str(repo / name) for name in named], True)
+    repo.cos("adopt", *named, "--replace")
+    finished = repo.tree()
+    del expected["rules/adopted.lock"], finished["rules/adopted.lock"]
+    assert finished == expected and repo.codes() == []
