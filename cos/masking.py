@@ -1,76 +1,180 @@
-"""Masking credentials in what people and agents wrote."""
+"""Masking credentials in what people and agents wrote.
+
+Compiling every pattern takes longer than a whole hook. So each pattern comes with literal hints,
+and it is compiled only for a text that holds one of them.
+"""
 
 from __future__ import annotations
 
-import re
-from functools import cache
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from re import Match
+
+    Table = tuple[tuple[tuple[str, ...], str], ...]  # Hints, each with their pattern.
 
 MASK = "[masked]"
-_PASSWORD = r"(?:pass(?:word|wd|phrase)|pwd|[_-]pass\b|secret)"
-_NAME = rf"(?:{_PASSWORD}|token|api[ _-]?key|[_-]key\b)\w{{0,12}}[\"']?"
-_ENDS = r"(?![^\s\"'`,;)&])"
-_SUSPECT = r"[\w+/=-]{16}|://\S*@|(?i:pass|pwd|secret|token|key|bearer|basic|curl)"
-_KEY_BLOCK = r"(?s)-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z0-9 ]*-----|\Z)"
-# What detect-secrets has no pattern for. A group named `value` is the only part that goes.
-_MORE = (
-    r"\b(?:sk-|sk_test_|github_pat_|gh[pousr]_|hf_|npm_|xapp-|whsec_)(?=[\w-]*\d)[\w-]{20,}",
-    r"\bsk-ant-[\w-]{20,}|\bAIza[\w-]{35}|\bAKC[A-Za-z0-9]{40,}",
-    r"(?i)\b(?:Bearer|Basic|Authorization: \w+) (?P<value>(?=[\w.~+/-]*[\d=])[\w.~+/=-]{16,})",
-    r"://[^\s:/@]*:(?!\d+/)(?P<value>\S{1,200}?)@(?![^\s/]*@)",
-    r"\bcurl\b[^\n]{0,300}? (?:-u|--user)[ =][\"']?[^\s:]+:(?P<value>[^\s\"']+)",
-    rf"(?i){_PASSWORD}[\"']?\s*(?:[:=]|\bis\b)\s*(?P<quote>[\"'`])(?P<value>(?![$<{{\[])[^\s\"'`]{{4,}})(?P=quote)",
-    rf"(?i)(?:{_PASSWORD}=|--password )(?P<value>(?![$<{{\[-])[^\s\"'`,;()&.]{{6,}}){_ENDS}",
-    rf"(?i){_NAME}\s*(?:[:=]|\bis\b)\s*[\"'`]?(?P<value>(?=[^\s\"'`]*\d)[^\s\"'`,;()\[\]&]{{8,}}){_ENDS}",
+
+# In each table, a pattern's group named `value` is the only part that is masked.
+
+# Formats that give themselves away. Their hints are matched in the same letter case.
+_TOKENS: Table = (
+    (
+        ("PRIVATE KEY",),
+        r"(?s)-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z0-9 ]*-----|\Z)",
+    ),
+    # GitHub, GitLab, Hugging Face, npm and PyPI
+    (("ghp_", "gho_", "ghu_", "ghs_", "ghr_"), r"gh[pousr]_(?:\w{36,}|(?=\w{0,35}\d)\w{20,})"),
+    (("github_pat_",), r"github_pat_\w{20,}"),
+    (
+        ("glpat-", "gldt-", "glft-", "glsoat-", "glrt-", "glcbt-", "glimt-", "glptt-", "gloas-"),
+        r"\bgl(?:pat|dt|ft|soat|rt|cbt|imt|ptt|oas)-[\w-]{20,}(?:\.\w+)*",
+    ),
+    (("glagent-", "GR1348941"), r"\b(?:glagent-[\w-]{50,}|GR1348941[\w-]{20,})"),
+    (("hf_", "npm_"), r"\b(?:hf|npm)_(?:[A-Za-z0-9]{30,}|(?=\w{0,29}\d)\w{20,})"),
+    (("pypi-AgE",), r"pypi-AgE[\w-]{50,}"),
+    # Anthropic and OpenAI
+    (("sk-",), r"\bsk-(?:ant-|proj-|(?=[\w-]{0,200}?(?:\d|T3BlbkFJ)))[\w-]{20,}"),
+    # AWS, Google, Azure and Artifactory
+    (("AKIA", "ASIA", "ABIA", "ACCA", "A3T"), r"(?:A[KSB]IA|ACCA|A3T[A-Z0-9])[A-Z0-9]{16,}"),
+    (("AIza", "ya29.", "GOCSPX-"), r"\b(?:AIza|ya29\.|GOCSPX-)[\w-]{28,}"),
+    (("AccountKey=",), r"AccountKey=(?P<value>[A-Za-z0-9+/=]{40,})"),
+    (("AKC",), r"\bAKC[A-Za-z0-9]{40,}"),
+    # Stripe and Square
+    (("k_live_", "k_test_", "whsec_"), r"\b(?:[rs]k_live|[rs]k_test|whsec)_[A-Za-z0-9]{20,}"),
+    (("sq0csp-", "sq0atp-"), r"sq0(?:csp|atp)-[\w-]{22,}"),
+    # Slack, Discord and Telegram
+    (("xox", "xapp-"), r"\b(?:xox[a-z]|xapp)-\d[\w-]{10,}"),
+    (("hooks.slack.com",), r"hooks\.slack\.com/services/(?P<value>T\w+/B\w+/\w+)"),
+    (("/api/webhooks/",), r"/api/webhooks/\d+/(?P<value>[\w-]{30,})"),
+    # SendGrid, Mailchimp, Twilio and SoftLayer
+    (("SG.",), r"\bSG\.[\w-]{22}\.[\w-]{43,}"),
+    (("-us",), r"\b[0-9a-z]{32}-us\d\d?\b"),
+    (("AC", "SK"), r"\b(?:AC|SK)[0-9a-z]{32}\b"),
+    (("softlayer.com",), r"softlayer\.com/soap/v[\d.]+/(?P<value>[0-9a-z]{64})"),
+    # JSON Web Tokens
+    (("eyJ",), r"(?<![\w-])eyJ[\w=-]{8,}\.[\w=-]+(?:\.[\w+/=-]+)*"),
+    # The bot tokens of Telegram and Discord have no prefix, only a shape.
+    ((":",), r"(?<!\d)\d{8,10}:[\w-]{35,}"),
+    ((".",), r"\b[MNO][\w-]{23,27}\.[\w-]{6}\.(?=[\w-]*[A-Z\d])[\w-]{27,}"),
 )
+
+# Commands and headers that carry a credential. These hints are matched in any letter case.
+_ARGUMENT = r"""(?P<value>'[^'$\n]+'|"[^"$\n]+"|[^\s"'`$<\[-][^\s"'`]*)"""
+_COOKIE = r"""[\w.%-]+=(?:"[^"\s]+"|[^\s;"'`]*)"""
+_CARRIERS: Table = (
+    (("://",), r"://[^\s:/@]*:(?!\d+/)(?P<value>\S{1,200}?)@(?![^\s/]*@)"),
+    (
+        ("bearer ", "basic ", "authorization: "),
+        r"(?i)\b(?:Bearer|Basic|Authorization: \w+) "
+        r"(?P<value>(?=[\w.~+/-]*[\d=])[\w.~+/=-]{16,})",
+    ),
+    (("authorization: ",), r"(?i)Authorization: (?:Bearer|Basic) (?P<value>[\w.~+/=-]{12,})"),
+    (
+        ("cookie:", 'cookie"', "cookie'", "--cookie"),
+        rf"""(?i)cookie["']?[: ] *["']?(?P<value>{_COOKIE}(?:; *{_COOKIE})*)""",
+    ),
+    (("curl ",), r"""\bcurl\b[^\n]{0,300}? (?:-u|--user)[ =]?["']?[^\s:]+:(?P<value>[^\s"']+)"""),
+    # After a space, MySQL's `-p` is followed by a database, not by a password.
+    (("mysql", "mariadb"), rf"\b(?:mysql|mariadb)[\w-]*(?= )[^\n|;&]{{0,300}}? -p{_ARGUMENT}"),
+    (("sshpass",), rf"\bsshpass -p ?{_ARGUMENT}"),
+    (("redis-cli",), rf"\bredis-cli\b[^\n|;&]{{0,300}}? (?:-a|--pass) {_ARGUMENT}"),
+    (("docker login",), rf"\bdocker login\b[^\n|;&]{{0,300}}? -p {_ARGUMENT}"),
+)
+
+# Values that only their name gives away. Placeholders such as `$NAME` and `<name>` stay.
+_PASSWORD = r"(?:pass(?:word|wd|phrase)|pwd|[_-]pass\b|secret)"
+_PASSWORD_HINTS = ("pass", "pwd", "secret")
+_NAME = rf"(?:{_PASSWORD}|token|api[ _-]?key|[_-]key\b|accesskey)"
+_NAME_HINTS = (*_PASSWORD_HINTS, "token", "key")
+_IS = r"""["']?\s*(?::=|=>|[:=]|\bis\b)\s*"""
+_ENDS = r"""(?![^\s"'`,;)&])"""
+_NAMED: Table = (
+    (
+        _PASSWORD_HINTS,
+        rf"""(?i){_PASSWORD}{_IS}(?P<quote>["'`])"""
+        r"""(?P<value>(?![$<{\[\s])[^"'`\n]{4,200})(?P=quote)""",
+    ),
+    (
+        _PASSWORD_HINTS,
+        rf"""(?i)(?:{_PASSWORD}=|--password )(?P<value>(?![$<{{\[-])[^\s"'`,;()&.]{{6,}}){_ENDS}""",
+    ),
+    (
+        _NAME_HINTS,
+        rf"""(?i){_NAME}\w{{0,12}}{_IS}["'`]?"""
+        rf"""(?P<value>(?=[^\s"'`]{{0,200}}\d)[^\s"'`,;()\[\]&]{{8,}}){_ENDS}""",
+    ),
+)
+
+# `password: WORD` is also how prose and type annotations go on, so each match is judged.
+_AFTER_COLON = (
+    r"""(?i)(?:pass(?:word|wd|phrase)|[_-]pass|[_-]secret)["']?:[ \t]*"""
+    r"""(?P<value>(?![$<{*])[^\s"'`,;()\[\]{}]{5,}[^\s"'`,;()\[\]{}.])(?![^\s"'`,;)}.])(?!\.\w)"""
+)
+_PLAIN_WORDS = (
+    *("always", "boolean", "bcrypt", "argon2", "correct", "default", "incorrect", "invalid"),
+    *("mandatory", "minimum", "number", "optional", "plaintext", "scrypt", "secretstr"),
+    *("hidden", "unknown", "varchar"),
+)
+_PLAIN_ENDINGS = ("ed", "ing", "ion", "ions", "ment", "ments", "ity", "ly", "able")
+_LEAD_INS = ("with ", "with the ", "use ", "using ", "and ", "_", "-")
+_LONG_WORD = 12  # Few words of this length lack one of the plain endings.
+_SHORTEST_TOKEN = 16
 
 
 def masked(text: str) -> str:
-    if "PRIVATE KEY" in text:
-        text = re.sub(_KEY_BLOCK, MASK, text)
-    # Most text could hold no credential, and then the patterns are not even loaded.
-    if not re.search(_SUSPECT, text):
-        return text
-    for pattern in _MORE:
+    """The text with each credential that a pattern can find replaced. Call it before any cut."""
+    for pattern in _patterns_for(text):
+        import re
+
         text = re.sub(pattern, _hidden, text)
-    if not re.search(r"[\w+/=-]{20}", text):
-        return text
-    return "\n".join(
-        _by_library(line) if re.search(r"[\w+/=-]{20}", line) else line for line in text.split("\n")
-    )
+    lowered = text.lower()
+    if ":" in text and _is_named(lowered, ("pass", "secret")):
+        import re
+
+        text = re.sub(_AFTER_COLON, _hidden_unless_prose, text)
+    return text
 
 
-def _hidden(found: re.Match[str]) -> str:
+def _patterns_for(text: str) -> Iterator[str]:
+    long_words = " ".join(word for word in text.split() if len(word) >= _SHORTEST_TOKEN)
+    for hints, pattern in _TOKENS:
+        # The header of a private key is the one token that has spaces in it.
+        searched = text if " " in hints[0] else long_words
+        if any(hint in searched for hint in hints):
+            yield pattern
+    lowered = text.lower()
+    for hints, pattern in _CARRIERS:
+        if any(hint in lowered for hint in hints):
+            yield pattern
+    for hints, pattern in _NAMED:
+        if "--password " in lowered or _is_named(lowered, hints):
+            yield pattern
+
+
+def _is_named(lowered: str, names: tuple[str, ...]) -> bool:
+    """Whether a value may follow one of the names, as it does not in `src/auth/tokens.py`."""
+    for name in names:
+        for after in lowered.split(name)[1:]:
+            rest = after[:80].lstrip("abcdefghijklmnopqrstuvwxyz0123456789_").lstrip("\"'")
+            if rest.lstrip().startswith((":", "=", "is")):
+                return True
+    return False
+
+
+def _hidden(found: Match[str]) -> str:
     start, end = found.span("value" if found.re.groupindex else 0)
     return found.string[found.start() : start] + MASK + found.string[end : found.end()]
 
 
-def _by_library(line: str) -> str:
-    for pattern in _library_patterns():
-        at = 0
-        while found := pattern.search(line, at):
-            # Some patterns stop after a token's prefix, so the mask runs on to the token's end.
-            rest = re.match(r"[\w+/=.-]*", line[found.end() :])
-            end = found.end() + len(rest[0].rstrip(".") if rest else "")
-            line, at = line[: found.start()] + MASK + line[end:], found.start() + len(MASK)
-    return line
-
-
-@cache
-def _library_patterns() -> list[re.Pattern[str]]:
-    from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
-    from detect_secrets.plugins.base import RegexBasedDetector
-
-    # An address is no credential, Artifactory's pattern takes words such as APACHE2LICENSE, and two are covered above.
-    unwanted = (
-        "IPPublicDetector",
-        "ArtifactoryDetector",
-        "BasicAuthDetector",
-        "PrivateKeyDetector",
-    )
-    kinds: list[type] = list(get_mapping_from_secret_type_to_class().values())
-    plugins = [
-        kind()
-        for kind in kinds
-        if issubclass(kind, RegexBasedDetector) and kind.__name__ not in unwanted
-    ]
-    return [pattern for plugin in plugins for pattern in plugin.denylist]
+def _hidden_unless_prose(found: Match[str]) -> str:
+    word = found["value"].lower()
+    is_attribute = ".pass" in word or word.endswith("_password")
+    if is_attribute or word in _PLAIN_WORDS or word.endswith(_PLAIN_ENDINGS):
+        return found[0]
+    before = found.string[max(0, found.start() - 20) : found.start()].lower()
+    after = found.string[found.end() : found.end() + 20].lstrip(" \t")
+    sentence_goes_on = after[:1].isalnum()
+    if sentence_goes_on and len(word) < _LONG_WORD and not before.endswith(_LEAD_INS):
+        return found[0]
+    return _hidden(found)

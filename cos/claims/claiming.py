@@ -56,7 +56,10 @@ def claim(index: Index, who: Who, typed: list[str], cwd: str, minutes: float) ->
             f"INSERT OR REPLACE INTO claims VALUES ({', '.join('?' * len(Claim.names))})", rows
         )
     patterns = list(dict.fromkeys(one.pattern for one in wanted))
-    message = f"Claimed {some(patterns, 20)}. It lapses after {lease / 60:g} minutes without activity; `cos release` ends it."
+    message = (
+        f"Claimed {some(patterns, 20)}. "
+        f"It lapses after {lease / 60:g} minutes without activity; `cos release` ends it."
+    )
     return {"session": who.session, "claimed": patterns, "message": message}
 
 

@@ -43,9 +43,7 @@ def leave(index: Index, who: Who, path: str, note: str) -> Json:
         )
     with Ledger(index.project) as ledger:
         row = (time.time(), path, masked(note), who.session)
-        number = ledger.column(
-            "INSERT INTO slots VALUES (NULL, ?, ?, ?, ?, '', NULL) RETURNING id", *row
-        )[0]
+        number = ledger.insert("INSERT INTO slots VALUES (NULL, ?, ?, ?, ?, '', NULL)", *row)
         owner = leases.owner(ledger, path)
     reader = (
         f"session {owner.session} gets it with its next tool result"
@@ -61,11 +59,8 @@ def leave(index: Index, who: Who, path: str, note: str) -> Json:
 
 def close(index: Index, who: Who, number: int) -> Json:
     with Ledger(index.project) as ledger:
-        if not ledger.rows(
-            "UPDATE slots SET closed = ? WHERE id = ? AND closed IS NULL RETURNING 1",
-            time.time(),
-            number,
-        ):
+        sql = "UPDATE slots SET closed = ? WHERE id = ? AND closed IS NULL"
+        if not ledger.change(sql, time.time(), number):
             raise CosError(f"there is no open slot {number}", "`cos site` lists them")
     return {"closed": number, "message": f"Closed slot {number}."}
 

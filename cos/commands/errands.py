@@ -6,6 +6,7 @@ import json
 import os
 import time
 
+from cos.masking import masked
 from cos.model import CosError
 from cos.store.agents import Agent, Who
 from cos.store.index import Index
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from cos.model import Json
 
 SIGNAL = "COS_ERRAND "
+_PATHS = ("path", "cwd")  # Masked, these arguments would name other files.
 
 
 def _propose(index: Index, who: Who, **fields: str) -> Json:
@@ -47,6 +49,16 @@ def _perform(name: str, index: Index, who: Who, arguments: Json) -> Json:
     return errands[name](index, who, **arguments)
 
 
+def _without_credentials(arguments: Json) -> Json:
+    cleaned = dict(arguments)
+    for name, value in arguments.items():
+        if isinstance(value, dict):
+            cleaned[name] = _without_credentials(value)
+        elif isinstance(value, str) and name not in _PATHS:
+            cleaned[name] = masked(value)
+    return cleaned
+
+
 def run(
     name: str,
     index: Index,
@@ -57,6 +69,8 @@ def run(
 ) -> None:
     """Do an errand now, or leave it to the hook, and print the outcome."""
     who, state = caller
+    # The signal below is printed, so it stays in the host's log.
+    arguments = _without_credentials(arguments)
     try:
         outcome = _perform(name, index, who, arguments)
     except (OSError, LedgerError):
@@ -68,7 +82,10 @@ def run(
             "name": name,
             "arguments": arguments,
         }
-        message = "This shell cannot write here. The cos hook will do it, and tell you the outcome with this result."
+        message = (
+            "This shell cannot write here. "
+            "The cos hook will do it, and tell you the outcome with this result."
+        )
         outcome = {"message": message, "signal": SIGNAL + json.dumps(signal)}
     if as_json:
         print_json(outcome | extra)
@@ -93,17 +110,12 @@ def take_up(index: Index, ledger: Ledger, who: Who, output: str) -> list[str]:
         if signal.get("session") != who.session:
             continue
         with ledger:
-            is_new = ledger.rows(
-                "INSERT OR IGNORE INTO errands VALUES (?, ?) RETURNING 1",
-                signal["key"],
-                time.time(),
-            )
+            sql = "INSERT OR IGNORE INTO errands VALUES (?, ?)"
+            is_new = ledger.change(sql, signal["key"], time.time())
+        if not is_new:
+            continue
         try:
-            told += (
-                [_perform(signal["name"], index, who, signal["arguments"])["message"]]
-                if is_new
-                else []
-            )
+            told.append(_perform(signal["name"], index, who, signal["arguments"])["message"])
         except CosError as error:
             told.append(f"`cos {signal['name']}` was refused: {error}")
     return [f"cos: {text}" for text in told]

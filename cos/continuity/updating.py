@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from cos.continuity import state
 from cos.corpus.outline import outline
 from cos.files import read_text, write_text
+from cos.masking import masked
 from cos.model import CosError, UsageError
 from cos.project import Project
 
@@ -25,7 +26,10 @@ SECTIONS = {
 }
 _PERSONS_OWN = ("goal", "stop", "approval")
 _NEW_TASK = "# State of this task\n"
-_MAP = "# Map\n\n<!-- Where things are: one line for each, with its path in backticks. `cos check` finds dead paths. -->\n"
+_MAP = (
+    "# Map\n\n<!-- Where things are: one line for each, with its path in backticks. "
+    "`cos check` finds dead paths. -->\n"
+)
 
 
 @dataclass(frozen=True)
@@ -90,7 +94,7 @@ def carry(project: Project, old: str, new: str, whole: bool) -> None:
     }
     text = _read(project, new, _NEW_TASK)
     for key in filter(values.get, values):
-        text = _with_body(text, key, values[key].split("\n"))
+        text = _with_body(text, key, masked(values[key]).split("\n"))
     write_text(project.inside(new), text)
 
 
@@ -105,14 +109,14 @@ def _read(project: Project, name: str, new: str) -> str:
 
 
 def _as_text(value: str) -> str:
-    """A value must not open a section, a fence or a comment of its own."""
-    return re.sub(r"(?m)^(\s*)(#|```|~~~|=+$|-+$)", r"\1\\\2", value.strip()).replace(
-        "<!--", "<\\!--"
-    )
+    """A value as it is stored: masked, and unable to open a section, a fence or a comment."""
+    escaped = re.sub(r"(?m)^(\s*)(#|```|~~~|=+$|-+$)", r"\1\\\2", masked(value).strip())
+    return escaped.replace("<!--", "<\\!--")
 
 
 def _one_line(value: str) -> str:
-    return _as_text(" ".join(value.split()))
+    # Some credentials are known by the end of their line, so they are masked before lines join.
+    return _as_text(" ".join(masked(value).split()))
 
 
 def _span(text: str, key: str) -> tuple[int, int] | None:
@@ -146,7 +150,9 @@ def _with_body(text: str, key: str, body: list[str]) -> str:
 
 def _without_item(text: str, name: str, key: str, words: str) -> tuple[str, str]:
     items = re.split(r"\n(?=[-*+] |\d+[.)] )", "\n".join(_body(text, key)))
-    found = [item for item in items if _one_line(words).lower() in " ".join(item.lower().split())]
+    wanted = _one_line(words).lower()
+    # An item that a person typed into the file may still hold a credential.
+    found = [item for item in items if wanted in " ".join(masked(item).lower().split())]
     if len(found) != 1:
         shared = (
             ""
@@ -158,6 +164,5 @@ def _without_item(text: str, name: str, key: str, words: str) -> tuple[str, str]
             f"quote words of just one{shared}",
         )
     rest = "\n".join(item for item in items if item is not found[0])
-    return _with_body(text, key, rest.split("\n") if rest else []), " ".join(
-        found[0].lstrip("-*+ ").split()
-    )
+    removed = " ".join(masked(found[0]).lstrip("-*+ ").split())
+    return _with_body(text, key, rest.split("\n") if rest else []), removed

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import sqlite3
 from collections.abc import Collection, Iterator
 from enum import StrEnum
@@ -111,6 +112,11 @@ def _records(
         yield {"type": "text", "format": 1, **row}
 
 
+def is_export(start: str) -> bool:
+    """Whether a file that starts like this was written by `cos export`."""
+    return re.match(r'\s*\{"type": ?"(load|fact|text)", ?"format": ?\d', start) is not None
+
+
 def import_files(project: Project, paths: list[str]) -> dict[str, int]:
     """Every file is checked before anything is written."""
     total = sum(1 for path in paths for _ in _read(path))
@@ -130,7 +136,8 @@ def _read(path: str) -> Iterator[_Any]:
                 if line.strip():
                     record = _READER.validate_json(line)
                     if isinstance(record, _Load):
-                        record.intent, record.target = masked(record.intent), masked(record.target)
+                        record.intent = masked(record.intent)
+                        record.target = masked(record.target)
                     yield record
     except UnicodeDecodeError:
         raise CosError(
@@ -149,11 +156,8 @@ def _read(path: str) -> Iterator[_Any]:
 def _store(ledger: Ledger, record: _Any) -> bool:
     """Whether the record was new."""
     if isinstance(record, _Text):
-        return bool(
-            ledger.rows(
-                "INSERT OR IGNORE INTO texts VALUES (?, ?) RETURNING 1", record.hash, record.text
-            )
-        )
+        sql = "INSERT OR IGNORE INTO texts VALUES (?, ?)"
+        return bool(ledger.change(sql, record.hash, record.text))
     fields = record.model_dump(exclude={"type", "format", "rules"})
     if isinstance(record, _Load):
         fields |= {
@@ -161,12 +165,10 @@ def _store(ledger: Ledger, record: _Any) -> bool:
             "bytes": sum(entry.bytes for entry in record.rules),
         }
     columns, marks = ", ".join(fields), ", ".join("?" * len(fields))
-    sql = f"INSERT OR IGNORE INTO {record.type}s ({columns}) VALUES ({marks}) RETURNING rowid"
-    inserted = ledger.column(sql, *fields.values())
-    if isinstance(record, _Load) and inserted:
-        rows = [
-            (inserted[0], at, *entry.model_dump().values()) for at, entry in enumerate(record.rules)
-        ]
+    sql = f"INSERT OR IGNORE INTO {record.type}s ({columns}) VALUES ({marks})"
+    number = ledger.insert(sql, *fields.values())
+    if isinstance(record, _Load) and number is not None:
+        rows = [(number, at, *entry.model_dump().values()) for at, entry in enumerate(record.rules)]
         ledger.many("INSERT INTO load_rules VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
     elif isinstance(record, _Load):  # A later export may know more.
         for name, unknown in (("intent", ""), ("target", ""), ("proof", "pending")):
@@ -177,4 +179,4 @@ def _store(ledger: Ledger, record: _Any) -> bool:
                     record.key,
                     unknown,
                 )
-    return bool(inserted)
+    return number is not None

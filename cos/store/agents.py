@@ -174,8 +174,15 @@ def drop_deliveries(ledger: Ledger, who: Who) -> None:
 
 
 def set_away(ledger: Ledger, away: bool, prefix: str) -> list[str]:
-    """Returns the sessions concerned. A subagent that has ended may be woken again, so it goes with its session."""
+    """Returns the sessions concerned.
+
+    A subagent that has ended may be woken again, so it goes with its session.
+    """
     chosen = "session IN (SELECT session FROM agents WHERE NOT ended)" if away else "away"
-    sql = f"UPDATE agents SET away = ?, version = version + 1 WHERE instr(session, ?) = 1 AND {chosen} RETURNING session"
+    where = f"instr(session, ?) = 1 AND {chosen}"
     with ledger:
-        return sorted(set(ledger.column(sql, away, prefix)))
+        sessions = ledger.column(f"SELECT DISTINCT session FROM agents WHERE {where}", prefix)
+        ledger.rows(
+            f"UPDATE agents SET away = ?, version = version + 1 WHERE {where}", away, prefix
+        )
+    return sorted(sessions)

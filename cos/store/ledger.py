@@ -58,6 +58,17 @@ class Ledger:
     def column(self, sql: str, *values: Any) -> list[Any]:
         return [row[0] for row in self.rows(sql, *values)]
 
+    def change(self, sql: str, *values: Any) -> int:
+        """Write, and return the number of rows changed. SQLite has RETURNING only from 3.35."""
+        self.rows(sql, *values)
+        return int(self.column("SELECT changes()")[0])
+
+    def insert(self, sql: str, *values: Any) -> int | None:
+        """Insert one row, and return its rowid; None if the row was ignored."""
+        if not self.change(sql, *values):
+            return None
+        return int(self.column("SELECT last_insert_rowid()")[0])
+
     def many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
         try:
             self.db.executemany(sql, rows)

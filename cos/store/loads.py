@@ -41,7 +41,7 @@ def record(ledger: Ledger, load: Load, proof: Proof) -> None:
     )
     ledger.rows("DELETE FROM loads WHERE key = ?", load.key)
     who, task, via = load.who, load.task, load.closure.via
-    ledger.rows(
+    number = ledger.insert(
         "INSERT INTO loads VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         *(
             load.key,
@@ -61,7 +61,6 @@ def record(ledger: Ledger, load: Load, proof: Proof) -> None:
         ),
         sum(rule.size for rule in load.rules),
     )
-    number = ledger.column("SELECT last_insert_rowid()")[0]
     ledger.many(
         "INSERT INTO load_rules VALUES (?, ?, ?, ?, ?, ?, ?)",
         [
