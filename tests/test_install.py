@@ -1,10 +1,15 @@
 import json
 import os
+import re
+import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from cos.setup import json_text
 from tests.support import COS
 
 CASES = json.loads((Path(__file__).parent / "cases/install.json").read_text())
@@ -41,7 +46,98 @@ def test_cases(repo, case, scope):
     once = repo.tree()
     assert repo.json("install", *command)["changed"] == [] and repo.tree() == once
     repo.cos("uninstall", *command)
-    assert {name: load(repo / name) if (repo / name).exists() else {} for name in values} == values
+    assert repo.tree() == before
+
+
+LOCAL = ".claude/settings.local.json"
+SAVED = [
+    "{}",
+    " \n",
+    "\ufeff{\r\n}\r\n",
+    '{"permissions":{"allow":["Bash(ls:*)"]},"n":1.50,"s":"\\u00e9\\/"}',
+    '{\r\n\t"permissions": { "allow": [ "Bash(cos check:*)", "Bash(cos anchor:*)" ] }\r\n}',
+    '{\n    "permissions": {"allow": [ ]},\n    "hooks": {"Stop": [\n    ], "Other": []}\n}\n\n',
+    '{"hooks": { }, "permissions": {\n}}',
+    '{"statusLine": {"type": "command", "command": "cos statusline", "padding": 0}}',
+]
+
+
+@pytest.mark.parametrize("text", SAVED)
+def test_install_only_inserts_and_uninstall_gives_every_byte_back(repo, text):
+    repo.write({LOCAL: text, ".git/info/exclude": "*.log\r\n*.tmp"})
+    repo.cos("install", "claude-code")
+    installed = iter((repo / LOCAL).read_bytes())
+    outside_empty_brackets = re.sub(r"(?<=[\[{])\s+(?=[\]}])", "", text)
+    assert all(byte in installed for byte in outside_empty_brackets.encode())
+    repo.cos("install", "claude-code")
+    repo.cos("uninstall", "claude-code")
+    assert (repo / LOCAL).read_bytes() == text.encode()
+    assert (repo / ".git/info/exclude").read_bytes() == b"*.log\r\n*.tmp"
+
+
+def test_the_users_own_settings_come_back_too(project):
+    settings = project.home / ".claude/settings.json"
+    settings.parent.mkdir()
+    settings.write_text(SAVED[5])
+    project.cos("install", "claude-code", "--scope", "user")
+    project.cos("uninstall", "claude-code", "--scope", "user")
+    assert settings.read_text() == SAVED[5]
+    assert [path for path in project.home.rglob("*") if path.is_file()] == [settings]
+
+
+def test_a_teammate_can_uninstall_and_later_edits_stay(repo):
+    name = ".claude/settings.json"
+    text = '{\n  "permissions": {"allow": ["Bash(cos check:*)"]}\n}\n'
+    repo.write({name: text}).cos("install", "claude-code", "--scope", "team")
+    shutil.rmtree(repo / ".git/cos")
+    repo.edit(name, 'slot:*)"]', 'slot:*)",  "Bash(ls:*)"]')
+    repo.cos("uninstall", "claude-code", "--scope", "team")
+    assert repo.read(name) == text.replace('"]', '",  "Bash(ls:*)"]')
+
+
+def test_moving_cos_replaces_its_permissions_and_keeps_the_persons(repo):
+    repo.write({LOCAL: SAVED[4]}).cos("install", "claude-code")
+    os.symlink(COS, repo.home / "cos")
+    repo.run([repo.home / "cos", "install", "claude-code"], check=True)
+    assert COS not in repo.read(LOCAL)
+    repo.cos("uninstall", "claude-code")
+    assert (repo / LOCAL).read_bytes() == SAVED[4].encode()
+
+
+JSON_VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.text('a,:"\\[]{}é', max_size=3),
+    lambda inner: st.lists(inner) | st.dictionaries(st.sampled_from('ab"'), inner),
+    max_leaves=12,
+)
+
+
+@given(JSON_VALUES, JSON_VALUES, st.sampled_from([None, 0, 3, "\t"]))
+def test_a_rewritten_text_holds_the_new_value(old, new, indent):
+    text = json.dumps(old, indent=indent, ensure_ascii=False)
+    assert json_text.rewritten(text, old) == text
+    assert json.dumps(json.loads(json_text.rewritten(text, new))) == json.dumps(new)
+
+
+def stop_hook(handler):
+    return '{"hooks": {"Stop": [{"hooks": [' + handler + "]}]}}"
+
+
+CODEX_FILES = {
+    '{"description": "Ours"}': "",
+    stop_hook('{"type": "prompt"}'): "",
+    '\ufeff{"hooks": {}}': "byte order mark",
+    '{"$schema": "x"}': "remove the key $schema",
+    stop_hook('{"type": "http"}'): "one of the types",
+    stop_hook('{"type": "command", "command": "x", "timeout": 1.5}'): "`timeout`",
+    stop_hook('{"type": "command", "command": "echo \\ud83d"}'): "surrogate",
+}
+
+
+@pytest.mark.parametrize(("text", "repair"), CODEX_FILES.items())
+def test_install_says_when_codex_will_discard_the_file(repo, text, repair):
+    said = repo.write({".codex/hooks.json": text}).cos("install", "codex").stderr
+    assert ("Codex discards" in said) == bool(repair)
+    assert repair in said
 
 
 @pytest.mark.parametrize("host", HOSTS.values())

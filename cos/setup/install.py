@@ -9,11 +9,12 @@ import shutil
 import sys
 from dataclasses import dataclass, field
 
-from cos.files import read_text, write_text
+from cos.files import read_text
 from cos.model import CosError
 from cos.project import Project, git, within
-from cos.setup import pi_extension, places
+from cos.setup import codex_format, git_exclude, pi_extension, places
 from cos.setup.places import HostName, Scope
+from cos.setup.receipts import Receipt, ReceiptFile
 from cos.setup.settings_file import SettingsFile
 
 
@@ -32,59 +33,95 @@ def executable() -> str:
 
 def install(project: Project, host: HostName, scope: Scope) -> Outcome:
     path = _checked(project, host, scope)
+    # A file that git tracks holds no path of this machine.
+    is_committed = scope is Scope.team or _is_tracked(project, path)
     if host is HostName.pi:
-        is_shared = scope is Scope.team or _is_tracked(project, path)
-        changed = [path] * pi_extension.install(path, "cos" if is_shared else executable())
-        if scope is not Scope.user:
-            _set_private(project, path, not is_shared)
-        return Outcome(changed, _advice(host, scope, is_shared))
-    settings, outcome = SettingsFile(path), Outcome()
+        is_first = not os.path.exists(path)
+        outcome = Outcome(advice=_advice(host, scope, is_committed))
+        if pi_extension.install(path, "cos" if is_committed else executable()):
+            outcome.changed.append(path)
+    else:
+        is_first = not SettingsFile(path).is_installed
+        outcome = _install_hooks(project, host, scope, is_committed)
+    if scope is Scope.user:
+        return outcome
+
+    if is_committed:
+        git_exclude.remove(project, path)
+    elif project.git_top:
+        _hide(project, scope, path, is_first)
+    if host is HostName.codex:
+        for root in places.checkouts(project):
+            # Without this folder, Codex loads no hook there.
+            os.makedirs(os.path.join(root, ".codex"), exist_ok=True)
+    return outcome
+
+
+def _install_hooks(project: Project, host: HostName, scope: Scope, is_committed: bool) -> Outcome:
+    settings = SettingsFile(places.settings_path(project, host, scope))
     others = [
         SettingsFile(places.settings_path(project, host, other)) for other in _beside(host, scope)
     ]
-    # A file that git tracks holds no path of this machine. Claude Code runs equal commands only once.
-    is_shared = (
-        scope is Scope.team
-        or _is_tracked(project, path)
-        or any(any(o.our_handlers()) for o in others)
-    )
+    # Claude Code runs equal commands only once, so both of its files must call cos alike.
+    installed_beside = [other for other in others if other.is_installed]
+    is_shared = is_committed or bool(installed_beside)
     cos = "cos" if is_shared else shlex.quote(executable())
-    for file in (
-        settings,
-        *(other for other in others if scope is Scope.team and any(other.our_handlers())),
-    ):
-        file.set_hooks(_hooks(host, cos))
+    files = [settings]
+    if scope is Scope.team:
+        files += installed_beside
+
+    # A person has one status line, so cos takes it only where there is none, and not for the team.
+    takes_status_line = False
+    if host is HostName.claude_code and scope is not Scope.team:
+        users = SettingsFile(places.settings_path(project, host, Scope.user))
+        takes_status_line = not any(
+            file.has_foreign_status_line for file in (settings, users, *others)
+        )
+
+    outcome = Outcome(advice=_advice(host, scope, is_shared))
+    for file in files:
+        receipt_file = ReceiptFile(project, scope, file.path)
+        receipt = file.receipt(receipt_file.load())
+        receipt_file.save(receipt)
         if host is HostName.claude_code:
-            file.set_permissions(list(dict.fromkeys(["cos", cos])))
-            # A person has one status line, so cos takes it only where there is none, and never for the team.
-            users = SettingsFile(places.settings_path(project, host, Scope.user))
-            if scope is not Scope.team and not any(
-                one.has_foreign_status_line for one in (file, users, *others)
-            ):
-                file.data["statusLine"] = {"type": "command", "command": f"{cos} statusline"}
-        outcome.changed += [file.path] * file.save()
-    if scope is not Scope.user:
-        _set_private(project, path, not (scope is Scope.team or _is_tracked(project, path)))
-        for root in places.checkouts(project) if host is HostName.codex else ():
-            os.makedirs(
-                os.path.join(root, ".codex"), exist_ok=True
-            )  # Else Codex loads no hook there.
-    outcome.advice = _advice(host, scope, is_shared)
+            file.set_permissions(cos, receipt)
+        file.set_hooks(_hooks(host, cos))
+        if takes_status_line and not receipt.own_status_line:
+            file.set_status_line(cos)
+        if file.save():
+            outcome.changed.append(file.path)
+    if host is HostName.codex and (repairs := codex_format.repairs(settings)):
+        warning = f"Codex discards {settings.path}, and runs none of its hooks, until you "
+        outcome.advice.insert(0, warning + "; ".join(repairs) + ".")
     return outcome
+
+
+def _hide(project: Project, scope: Scope, path: str, is_first: bool) -> None:
+    receipt_file = ReceiptFile(project, scope, path)
+    receipt = receipt_file.load()
+    is_added = git_exclude.add(project, path)
+    if is_added or (is_first and receipt.hidden_by_cos is None):
+        receipt.hidden_by_cos = is_added
+        receipt_file.save(receipt)
+
+
+def _was_hidden_by_cos(receipt: Receipt, path: str) -> bool:
+    if receipt.hidden_by_cos is None:
+        # Nothing says whose entry it is, so it goes only with the file.
+        return not os.path.exists(path)
+    return receipt.hidden_by_cos
 
 
 def uninstall(project: Project, host: HostName, scope: Scope) -> Outcome:
     path = _checked(project, host, scope)
-    outcome = Outcome(
-        [path]
-        * (
-            pi_extension.uninstall(path)
-            if host is HostName.pi
-            else SettingsFile(path).remove_ours()
-        )
-    )
-    if outcome.changed and scope is not Scope.user and not os.path.exists(path):
-        _set_private(project, path, False)
+    receipt_file = ReceiptFile(project, scope, path)
+    receipt = receipt_file.load()
+    outcome = Outcome()
+    if _remove(host, path, receipt):
+        outcome.changed.append(path)
+        if scope is not Scope.user and _was_hidden_by_cos(receipt, path):
+            git_exclude.remove(project, path)
+        receipt_file.delete()
     for path, other in {
         places.settings_path(project, host, other): other for other in reversed(Scope)
     }.items():
@@ -93,6 +130,12 @@ def uninstall(project: Project, host: HostName, scope: Scope) -> Outcome:
                 f"{path} still holds cos hooks: `cos uninstall {host} --scope {other}`"
             )
     return outcome
+
+
+def _remove(host: HostName, path: str, receipt: Receipt) -> bool:
+    if host is HostName.pi:
+        return pi_extension.uninstall(path)
+    return SettingsFile(path).remove_ours(receipt)
 
 
 def _checked(project: Project, host: HostName, scope: Scope) -> str:
@@ -129,19 +172,6 @@ def _is_tracked(project: Project, path: str) -> bool:
         and os.path.exists(real)
         and git(folder, "ls-files", "--", real, check=False)
     )
-
-
-def _set_private(project: Project, path: str, private: bool) -> None:
-    """Keep a file that names this machine's paths out of commits, without touching .gitignore."""
-    if not project.git_top:
-        return
-    exclude = os.path.join(project.git_common, "info", "exclude")
-    below = os.path.relpath(project.root, project.git_top)
-    entry = "/" + os.path.normpath(os.path.join(below, path[path.rindex("/.") + 1 :]))
-    lines = read_text(exclude).splitlines() if os.path.exists(exclude) else []
-    if (entry in lines) != private:
-        kept = [line for line in lines if line != entry] + [entry] * private
-        write_text(exclude, "".join(f"{line}\n" for line in kept))
 
 
 def _advice(host: HostName, scope: Scope, is_shared: bool) -> list[str]:
