@@ -6,6 +6,9 @@ import gc
 import os
 import sys
 
+from cos.model import CosError, UsageError
+from cos.terminal import open_streams
+
 DIRECT = ("anchor", "check", "route", "statusline")
 
 
@@ -15,28 +18,41 @@ def main() -> None:
         word if word.isascii() else os.fsencode(word).decode(errors="replace")
         for word in sys.argv[1:]
     ]
+    open_streams()
+    folders = []
+    while words[:1] == ["-C"] and len(words) > 1:
+        folders.append(words[1])
+        words = words[2:]
     try:
+        _enter(folders)
         status = _run(words)
         sys.stdout.flush()
-    except BrokenPipeError:
-        status = 0
     except KeyboardInterrupt:
         status = 130
     except Exception as error:
         status = _explain(error)
-    # Everything is flushed or committed, and tearing the interpreter down takes a tenth of a hook's time.
+    if _is_hook(words):
+        status = 0  # A host reads any other status as a denial or as a broken hook.
+    sys.stderr.flush()
+    # All is flushed or committed, and tearing the interpreter down takes a tenth of a hook's time.
     os._exit(status)
 
 
+def _enter(folders: list[str]) -> None:
+    for folder in folders:
+        if not folder.strip():
+            raise UsageError("-C is empty", "name a folder, or leave the option out")
+        # The commands that cos prints must work from where it was started.
+        os.environ.setdefault("COS_STARTED_IN", os.getcwd())
+        os.chdir(folder)
+
+
+def _is_hook(words: list[str]) -> bool:
+    return words[:1] == ["hook"] and "--help" not in words
+
+
 def _run(words: list[str]) -> int:
-    sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
-    while words[:1] == ["-C"] and len(words) > 1:
-        os.environ.setdefault(
-            "COS_STARTED_IN", os.getcwd()
-        )  # The commands that cos prints must work from there.
-        os.chdir(words[1])
-        words = words[2:]
-    if words[:1] == ["hook"] and "--help" not in words:
+    if _is_hook(words):
         from cos.hook import run
 
         return run(words[1:])
@@ -53,8 +69,6 @@ def _run(words: list[str]) -> int:
 
 
 def _explain(error: Exception) -> int:
-    from cos.model import CosError
-
     if isinstance(error, OSError):
         error = CosError(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     if not isinstance(error, CosError):

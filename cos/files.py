@@ -7,6 +7,10 @@ import stat
 
 from cos.model import CosError, Problem
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
 MAX_BYTES = 5 * 1024 * 1024
 BOM = "\ufeff"
 
@@ -62,6 +66,11 @@ def read_text(path: str, name: str = "", limit: int | None = MAX_BYTES) -> str:
 
 def write_raw(path: str, text: str) -> None:
     """Replace a file in one step. A link stays a link, and the mode is kept."""
+    write_pieces(path, [text])
+
+
+def write_pieces(path: str, pieces: Iterable[str]) -> None:
+    """As `write_raw`, for a text that is too long to hold in memory."""
     path = os.path.realpath(path)
     folder, name = os.path.split(path)
     os.makedirs(folder, exist_ok=True)
@@ -70,7 +79,7 @@ def write_raw(path: str, text: str) -> None:
         with open(temporary, "x", encoding="utf-8", newline="") as file:
             if os.path.exists(path):
                 os.chmod(temporary, stat.S_IMODE(os.stat(path).st_mode))
-            file.write(text)
+            file.writelines(pieces)
             file.flush()
             os.fsync(file.fileno())
         os.replace(temporary, path)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import io
+import os
 import sys
 import time
 
@@ -12,11 +14,48 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
     from typing import TypeVar
 
+    from _typeshed import ReadableBuffer
+
     Item = TypeVar("Item")
 
 LONG_WORK = 300  # Items. Less is done before a progress bar could be loaded.
 # Text from files and agents must not steer the terminal.
 CONTROLS = dict.fromkeys([*range(32), *range(127, 160)], " ")
+
+
+class _Output(io.FileIO):
+    """A standard stream that drops what nobody reads any more.
+
+    So `cos check | head -1` does all its work, and exits as it would have without the pipe.
+    """
+
+    def write(self, data: ReadableBuffer, /) -> int:
+        try:
+            return super().write(data)
+        except OSError as error:
+            # Data lost to a full disk is a failure. A lost message has nowhere to be reported.
+            if isinstance(error, BrokenPipeError) or self.fileno() == 2:
+                return memoryview(data).nbytes
+            raise
+
+
+def open_streams() -> None:
+    """Make the standard streams safe to use: UTF-8, never closed, and never a broken pipe."""
+    for number, stream in enumerate((sys.stdin, sys.stdout, sys.stderr)):
+        if stream is None:
+            # This also keeps the next file that is opened from taking the stream's number.
+            os.dup2(os.open(os.devnull, os.O_RDWR), number)
+            os.set_inheritable(number, True)
+    if sys.stdin is None:
+        sys.stdin = io.TextIOWrapper(io.BufferedReader(io.FileIO(0, closefd=False)))
+    is_watched = os.isatty(1) or bool(os.environ.get("PYTHONUNBUFFERED"))
+    sys.stdout = _text_stream(1, "replace", line_buffering=is_watched)
+    sys.stderr = _text_stream(2, "backslashreplace", line_buffering=True)
+
+
+def _text_stream(number: int, errors: str, line_buffering: bool) -> io.TextIOWrapper:
+    buffer = io.BufferedWriter(_Output(number, "w", closefd=False))
+    return io.TextIOWrapper(buffer, "utf-8", errors, line_buffering=line_buffering)
 
 
 def say(message: object) -> None:

@@ -1,4 +1,6 @@
 import importlib
+import os
+import subprocess
 import sys
 
 import pytest
@@ -125,3 +127,60 @@ def test_bash_completes_an_id_on_either_side_of_its_colon(repo, typed, offered):
         "COMP_CWORD": str(len(typed.split()) + 1),
     }
     assert offered in repo.with_rules().cos(env=env).stdout.split()
+
+
+def with_nobody_reading(project, *words):
+    """Run cos with both outputs in a pipe whose reader has gone."""
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "w") as pipe:
+        streams = {"stdin": subprocess.DEVNULL, "stdout": pipe, "stderr": pipe}
+        return subprocess.run([COS, *words], cwd=project.root, env=project.env, **streams)
+
+
+@pytest.mark.parametrize(
+    ("words", "status"),
+    [("check", 1), ("list", 0), ("--help", 0), ("show no:such", 1), ("nope", 2), ("hook pi", 0)],
+)
+def test_a_broken_pipe_or_a_closed_stream_changes_no_exit_status(project, words, status):
+    project.with_rules().write({"rules/bad.md": "# Bad [#a:bad]\n\nSee [#a:gone].\n"})
+    assert with_nobody_reading(project, *words.split()).returncode == status
+    for closed in (">&-", "2>&-", "<&- >&- 2>&-"):
+        done = project.run(["sh", "-c", f"cos {words} {closed}"])
+        assert (done.returncode, "Traceback" in done.stderr) == (status, False)
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="there is no /dev/full")
+def test_a_full_disk_is_a_failure_except_for_a_hook(project):
+    done = project.with_rules().run(["sh", "-c", "cos list > /dev/full"])
+    assert (done.returncode, "Traceback" in done.stderr) == (1, False)
+    assert project.run(["sh", "-c", "cos hook claude-code > /dev/full"]).returncode == 0
+    project.cos("-C", "gone", "hook", "claude-code")
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("claim", ""),
+        ("claim", "src/**", " "),
+        ("claim", "src/**", "--session", ""),
+        ("release", ""),
+        ("slot", " ", "a note"),
+        ("away", "--session="),
+        ("prune", "--before", ""),
+        ("export", "--otlp", ""),
+        ("report", "--since", ""),
+        ("anchor", "--path", ""),
+        ("anchor", "net:retry", "--session", "\t"),
+        ("state", "--answered", " "),
+        ("-C", "", "check"),
+    ],
+)
+def test_an_empty_argument_is_wrong_usage(project, words):
+    assert "empty" in project.with_rules().cos(*words, status=2).stderr
+    assert not project.ledger.exists()
+
+
+def test_an_empty_text_still_clears_a_section_of_the_state(project):
+    project.with_rules().cos("state", "--next", "Write it")
+    assert "Write it" not in project.cos("state", "--next", "").stdout

@@ -1,12 +1,12 @@
 import csv
 import json
 import threading
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from importlib.util import find_spec
 
 import pytest
 
-from cos.masking import masked
 from tests.agent import Agent
 from tests.conftest import need
 from tests.simulation import simulate
@@ -148,25 +148,6 @@ def test_csv_cells_stay_text_and_credentials_reach_no_output(worked):
     assert TOKEN.encode() not in worked.ledger.read_bytes()
 
 
-@pytest.mark.parametrize(
-    "secret",
-    [TOKEN, "AKIA" + "ABCD2345" * 2, "sk-ant-api03-" + "xY" * 30, "xoxb-123456789012-1234567890123-" + "aB3d" * 6,
-     "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxMjM0NTY3ODkwIn0." + "c2ln" * 9, "sk_live_" + "4eC3" * 9,
-     "-----BEGIN RSA PRIVATE KEY-----\nMIIEow\nAbc\n-----END RSA PRIVATE KEY-----"],
-)  # fmt: skip
-def test_a_whole_credential_is_masked(secret):
-    assert masked(f"Use {secret}. Thanks") == "Use [masked]. Thanks"
-
-
-def test_masking_takes_only_the_value_and_leaves_plain_words():
-    assert (
-        masked("postgres://app:hunter2@db/x DB_PASSWORD='s3cretvalue'")
-        == "postgres://app:[masked]@db/x DB_PASSWORD='[masked]'"
-    )
-    plain = "The token is parsed in src/auth/token_provider_exceptions.py at 8.8.8.8; password = read_password2(user), see 3f2a9c1d3f2a9c1d3f2a9c1d3f2a9c1d3f2a9c1d"
-    assert masked(plain) == plain
-
-
 def test_export_keeps_texts_back_and_importing_twice_changes_nothing(worked, tmp_path):
     plain = worked.cos("export").stdout
     assert not any(word in plain for word in ("cmd()", "Mail is", "three times"))
@@ -203,48 +184,6 @@ def test_prune_drops_only_what_is_old(worked):
     ) == [("Raise the last error.",)]
 
 
-@pytest.mark.parametrize("status", [200, 400])
-def test_otlp_reaches_a_real_receiver(worked, status):
-    need(find_spec("opentelemetry"), "the extra `otlp`")
-    from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
-
-    bodies = []
-
-    class Receiver(BaseHTTPRequestHandler):
-        def do_POST(self):
-            bodies.append((self.path, self.rfile.read(int(self.headers["Content-Length"]))))
-            self.send_response(status)
-            self.send_header("Content-Length", "0")
-            self.end_headers()
-
-    with HTTPServer(("127.0.0.1", 0), Receiver) as server:
-        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-        worked.cos(
-            "export", "--otlp", f"http://127.0.0.1:{server.server_port}", status=int(status != 200)
-        )
-        server.shutdown()
-    ((path, body),) = bodies
-    records = ExportLogsServiceRequest.FromString(body).resource_logs[0].scope_logs[0].log_records
-    rules = [
-        {a.key: a.value.string_value for a in record.attributes}
-        for record in records
-        if record.event_name == "cos.rule"
-    ]
-    assert path == "/v1/logs" and len(rules) == 7 and rules[0]["session.id"] == "first"
-    assert b"Mail is" not in body and b"three times" not in body
-
-
-@pytest.mark.parametrize(
-    "text",
-    ["SECRET_KEY=9f8a7b6c5d4e3f2a", "DB_PASS=hunterhunter", "Pwd=hunter22;", "--password hunterhunter", "curl -u admin:hunter2 x",
-     "Authorization: Token 9f8a7b6c5d4e3f2a1b0c", 'the password is "hunter(&3)x"', "password: 1234567890", "postgres://u:hun/ter@h"],
-)  # fmt: skip
-def test_credentials_that_only_their_surroundings_give_away(text):
-    assert "[masked]" in masked(text) and not any(
-        part in masked(text) for part in ("9f8a", "hun", "1234")
-    )
-
-
 def test_a_mistyped_filter_is_refused_and_a_renamed_rule_keeps_its_history(worked):
     worked.write({"keep.jsonl": "kept"})
     for option in ("--session", "--consumer", "--rule"):
@@ -253,3 +192,97 @@ def test_a_mistyped_filter_is_refused_and_a_renamed_rule_keeps_its_history(worke
     worked.cos("rename", "net:retry", "net:again")
     (row,) = worked.json("report", "--rule", "net:again")["rules"]
     assert (row["loads"], row["governed"], worked.read("keep.jsonl")) == (1, 1, "kept")
+
+
+@pytest.mark.parametrize("command", [("report", "--html"), ("export", "-o")])
+def test_output_replaces_only_a_file_of_its_own_kind(worked, command):
+    worked.write({"index.html": "<!doctype html>\n<p>Mine", "data.jsonl": '{"type": "load"}\n'})
+    worked.write({"link.html": {"symlink": "rules/log.rules.md"}, "logo.png": b"\x89PNG\xff"})
+    before = worked.tree()
+    for name in ("rules/log.rules.md", "index.html", "data.jsonl", "link.html", "logo.png"):
+        assert "left as it is" in worked.cos(*command, name, status=1).stderr
+    worked.cos(*command, worked.ledger, status=1)
+    printed = worked.cos(*command, "-").stdout
+    assert worked.tree() == before
+
+    worked.write({"out": ""})
+    worked.cos(*command, "out")
+    worked.cos(*command, "out")
+    assert worked.read("out")[:200] == printed[:200] != ""
+
+
+@pytest.mark.parametrize("command", ["report --html", "export -o"])
+def test_output_goes_through_a_named_pipe(worked, command):
+    script = f"mkfifo pipe; cat pipe > got & cos {command} pipe; wait; test -p pipe -a -s got"
+    assert worked.run(["sh", "-c", script]).returncode == 0
+
+
+@contextmanager
+def collector(*answers):
+    """A collector on loopback. It gives these answers, and repeats the last."""
+    need(find_spec("opentelemetry"), "the extra `otlp`")
+    from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
+
+    got = []
+
+    class Receiver(BaseHTTPRequestHandler):
+        def do_POST(self):
+            status, headers, answer = answers[min(len(got), len(answers) - 1)]
+            body = self.rfile.read(int(self.headers["Content-Length"]))
+            logs = ExportLogsServiceRequest.FromString(body).resource_logs[0]
+            got.append((self.path, self.headers, logs.scope_logs[0].log_records))
+            self.send_response(status)
+            for name, value in (headers | {"Content-Length": len(answer)}).items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(answer)
+
+    with HTTPServer(("127.0.0.1", 0), Receiver) as server:
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}", got
+        finally:
+            server.shutdown()
+
+
+ACCEPTED = (200, {}, b"")
+
+
+def test_otlp_reaches_a_real_receiver_even_where_the_sdk_is_switched_off(worked):
+    env = {"OTEL_SDK_DISABLED": "true", "OTEL_EXPORTER_OTLP_HEADERS": "x-team=a%20b"}
+    with collector(ACCEPTED) as (address, got):
+        printed = worked.json("export", "--otlp", address, env=env)
+    ((path, headers, records),) = got
+    rules = [
+        {pair.key: pair.value.string_value for pair in record.attributes}
+        for record in records
+        if record.event_name == "cos.rule"
+    ]
+    assert (path, headers["x-team"], printed) == ("/v1/logs", "a b", {"sent": len(records)})
+    assert len(rules) == 7 and rules[0]["session.id"] == "first"
+    assert "Mail is" not in str(records) and "three times" not in str(records)
+
+
+@pytest.mark.parametrize(
+    ("answer", "said"),
+    [
+        ((400, {}, b""), "HTTP 400"),
+        ((302, {"Location": "/login"}, b""), "/login"),
+        ((200, {"Content-Type": "text/html"}, b"<html>Log in</html>"), "did not answer in OTLP"),
+        ((429, {"Retry-After": "3600"}, b""), "busy for 3,600 s"),
+    ],
+)
+def test_otlp_counts_nothing_that_the_collector_did_not_accept(worked, answer, said):
+    with collector(answer) as (address, got):
+        done = worked.cos("export", "--otlp", address, "--json", status=1)
+    assert json.loads(done.stdout) == {"sent": 0}
+    assert said in done.stderr and len(got) == 1
+
+
+def test_otlp_waits_as_asked_and_subtracts_a_partial_rejection(worked):
+    busy = (503, {"Retry-After": "2"}, b"")
+    rejected_three = (200, {}, b"\x0a\x07\x08\x03\x12\x03old")
+    with collector(busy, rejected_three) as (address, got):
+        done = worked.cos("export", "--otlp", address, "--json", status=1)
+    assert json.loads(done.stdout) == {"sent": len(got[1][2]) - 3}
+    assert "again in 2 s" in done.stderr and "rejected 3 events: 'old'" in done.stderr

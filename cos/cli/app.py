@@ -11,9 +11,11 @@ from importlib.metadata import version
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from cos.cli import adopt, authoring, continuity, corpus, insight, loop, setup, sharing
-from cos.commands import anchor, check, options, route, statusline
+from cos.commands import anchor, check, direct, options, route, statusline
+from cos.model import UsageError
 
 GROUPS: dict[str, list[Callable[..., int | None]]] = {
     "Set up": [setup.init, adopt.adopt, setup.install, setup.uninstall, setup.doctor],
@@ -61,6 +63,25 @@ def _main(
     os.chdir(folder)
 
 
+class _Command(TyperCommand):
+    """A command that refuses empty arguments."""
+
+    def invoke(self, ctx: Any) -> Any:
+        for parameter in self.params:
+            name = parameter.name or ""
+            source = ctx.get_parameter_source(name)
+            if source is None or source.name != "COMMANDLINE":
+                continue
+            given = ctx.params.get(name)
+            values = given if isinstance(given, list | tuple) else [given]
+            if any(direct.is_wrongly_blank(name, value) for value in values):
+                label = parameter.opts[0]
+                if not label.startswith("-"):
+                    label = "an argument"
+                raise UsageError(f"{label} is empty", "is a shell variable unset? Nothing was done")
+        return super().invoke(ctx)
+
+
 def _registrable(command: Callable[..., int | None]) -> Callable[..., None]:
     """The command with its annotations resolved, its result as the exit status, and examples kept as typed."""
 
@@ -88,7 +109,8 @@ def build() -> typer.Typer:
     app.callback()(_main)
     for group, commands in GROUPS.items():
         for command in commands:
-            app.command(command.__name__.rstrip("_"), rich_help_panel=group)(_registrable(command))
+            name = command.__name__.rstrip("_")
+            app.command(name, cls=_Command, rich_help_panel=group)(_registrable(command))
     return app
 
 

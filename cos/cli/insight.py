@@ -2,17 +2,15 @@
 
 import gc
 import json
-import os
-import sys
-from typing import Annotated
+from collections.abc import Iterable, Iterator
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from cos import project
 from cos.authoring import listing
 from cos.commands.options import AsJson, DryRun, OneSession, rule_ids
-from cos.files import write_raw
-from cos.insight import tables
+from cos.insight import output, tables
 from cos.insight.history import Selection, moment
 from cos.model import CosError, UsageError, some
 from cos.preflight import roots
@@ -69,7 +67,7 @@ def report(
         bool, Option("--csv", help="Print one table as CSV; by default the rules.")
     ] = False,
     html: Annotated[
-        str, Option(metavar="FILE", help="Write one offline page with the lineage graph.")
+        str, Option(metavar="FILE", help="Write one offline page with the graph; `-` prints it.")
     ] = "",
     share: Annotated[
         bool, Option("--share", help="With --html: only names, shape and counts.")
@@ -84,6 +82,8 @@ def report(
 
     if (share and not html) or (csv and json_):
         raise UsageError("--share goes with --html" if share else "give --csv or --json, not both")
+    if output.is_standard_output(html) and (csv or json_):
+        raise UsageError("the page takes standard output", "give --html a file's name")
     index = Index(project.find())
     gc.disable()  # A million rows make the collector look at them again and again.
     latest = 0 if view or csv or html or json_ else tables.SHOWN
@@ -91,17 +91,7 @@ def report(
         index, Selection(since, until, consumer, session), rule and _rule_id(index, rule), latest
     )
     if html:
-        from cos.insight.html import page
-
-        if os.path.isdir(html) or not os.path.isdir(os.path.dirname(html) or "."):
-            raise UsageError(
-                f"cannot write the page to {html}", "name a file in a folder that exists"
-            )
-        write_raw(html, page(index, data, share))
-        say(
-            f"Wrote {html}."
-            + " It holds the rules' texts and the intents; --share leaves them out." * (not share)
-        )
+        _write_page(html, index, data, share)
     if json_:
         print_json(data)
     elif csv:
@@ -110,6 +100,16 @@ def report(
         tables.print_session(data["sessions"][0])
     elif not html:
         tables.print_report(data, view)
+
+
+def _write_page(path: str, index: Index, data: dict[str, Any], share: bool) -> None:
+    from cos.insight.html import is_page, page
+
+    output.write(path, [page(index, data, share)], "a page from `cos report`", is_page)
+    if not output.is_standard_output(path):
+        say(f"Wrote {path}.")
+    if not share:
+        say("The page holds the rules' texts and the intents; --share leaves them out.")
 
 
 def _rule_id(index: Index, typed: str) -> str:
@@ -125,9 +125,9 @@ def _rule_id(index: Index, typed: str) -> str:
 
 
 def export(
-    output: Annotated[
-        str, Option("--output", "-o", metavar="FILE", help="Write here, not to standard output.")
-    ] = "",
+    file: Annotated[
+        str, Option("--output", "-o", metavar="FILE", help="Write here; `-` is standard output.")
+    ] = "-",
     otlp: Annotated[
         str, Option(metavar="URL", help="Send to this OTLP/HTTP collector instead.")
     ] = "",
@@ -146,28 +146,41 @@ def export(
     """
     from cos.insight import exchange
 
+    if otlp and not output.is_standard_output(file):
+        raise UsageError("give --output or --otlp, not both")
     include = [
         one for one, asked in zip(exchange.Private, (intents, targets, texts), strict=True) if asked
     ]
     records = exchange.records(project.find(), Selection(since, until, consumer, session), include)
     if otlp:
-        try:
-            from cos.insight.otlp import send
-        except ImportError:
-            raise CosError(
-                "--otlp needs the extra `otlp`", 'in a clone of cos: pip install ".[otlp]"'
-            ) from None
-        _summarise({"sent": send(records, otlp)}, json_)
-    elif output:
-        with open(output, "w", encoding="utf-8") as file:
-            _summarise(
-                {"records": sum(bool(file.write(json.dumps(record) + "\n")) for record in records)},
-                json_,
-            )
-    elif json_:
+        _send(records, otlp, json_)
+        return
+    if json_ and output.is_standard_output(file):
         print_json(list(records))
-    else:
-        sys.stdout.writelines(json.dumps(record) + "\n" for record in records)
+        return
+    counts = {"records": 0}
+
+    def lines() -> Iterator[str]:
+        for record in records:
+            counts["records"] += 1
+            yield json.dumps(record) + "\n"
+
+    output.write(file, lines(), "a file from `cos export`", exchange.is_export)
+    if not output.is_standard_output(file):
+        _summarise(counts, json_)
+
+
+def _send(records: Iterable[dict[str, Any]], address: str, as_json: bool) -> None:
+    try:
+        from cos.insight.otlp import send
+    except ImportError:
+        raise CosError(
+            "--otlp needs the extra `otlp`", 'in a clone of cos: pip install ".[otlp]"'
+        ) from None
+    accepted, failure = send(records, address)
+    _summarise({"sent": accepted}, as_json)
+    if failure:
+        raise failure
 
 
 def import_(

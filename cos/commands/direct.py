@@ -8,6 +8,19 @@ if TYPE_CHECKING:
     from typing import Any
 
 
+# The parameters for which an empty value means something: no text, or a section to clear.
+_MAY_BE_BLANK = (
+    *("intent", "target", "title"),
+    *("goal", "next_", "stop", "approval", "note"),
+    *("setup", "host_arguments"),
+)
+
+
+def is_wrongly_blank(parameter: str, value: object) -> bool:
+    """An unset shell variable must not read as "everything", or as an option that was left out."""
+    return isinstance(value, str) and not value.strip() and parameter not in _MAY_BE_BLANK
+
+
 def read(
     command: Callable[..., int], words: Sequence[str]
 ) -> tuple[list[Any], dict[str, Any]] | None:
@@ -22,6 +35,8 @@ def read(
     remaining = iter(words)
     for word in remaining:
         if not word.startswith("-"):
+            if not word.strip():
+                return None
             arguments.append(word)
             continue
         flag, equals, inline = word.partition("=")
@@ -35,6 +50,8 @@ def read(
         if value is None or (
             defaults[name] == 0 and not (value.isascii() and value.isdigit() and len(value) < 19)
         ):
+            return None
+        if is_wrongly_blank(name, value):
             return None
         if defaults[name] is None:
             options.setdefault(name, []).append(value)

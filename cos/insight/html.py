@@ -17,6 +17,12 @@ _SESSIONS = 500
 _COUNTS = ("loads", "as_root", "uses", "cited", "governed", "asked", "tokens")
 
 
+def is_page(start: str) -> bool:
+    """Whether a file that starts like this was written by `cos report --html`."""
+    marks = ("<title>Rules of ", "content=\"default-src 'none';")
+    return start.startswith("<!doctype html>") and all(mark in start for mark in marks)
+
+
 def page(index: Index, report: dict[str, Any], share: bool) -> str:
     """With `share` it holds names, shape and counts alone: no text, intent, target, session id or personal rule."""
     where = "replaced_by = ''" + " AND file NOT LIKE '../%'" * share

@@ -2,57 +2,83 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
-from urllib.parse import urlsplit
 
-from opentelemetry.exporter.otlp.proto.http.log_exporter import OTLPLogExporter
-from opentelemetry.sdk.logs import LoggerProvider
-from opentelemetry.sdk.logs.export import (
-    InMemoryLogRecordExporter,
-    LogRecordExportResult,
-    SimpleLogRecordProcessor,
-)
+from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
+from opentelemetry.proto.common.v1.common_pb2 import AnyValue, ArrayValue, KeyValue
 from opentelemetry.sdk.resources import Resource
 
-from cos.model import CosError, UsageError
+from cos.insight.collector import Collector
+from cos.model import CosError, count
 
 _BATCH = 512
 
+Event = tuple[str, float, dict[str, Any]]  # Its name, its time and its attributes.
 
-def send(records: Iterable[dict[str, Any]], endpoint: str) -> int:
-    """Batches go out one by one: the SDK's own batching drops events in silence when a collector is slow."""
-    address = urlsplit(endpoint)
-    if address.scheme not in ("http", "https"):
-        raise UsageError(
-            f"{endpoint} is no OTLP/HTTP address", "write one such as http://localhost:4318"
-        )
-    exporter = OTLPLogExporter(
-        endpoint if address.path.strip("/") else f"{endpoint.rstrip('/')}/v1/logs"
-    )
-    gathered, provider = (
-        InMemoryLogRecordExporter(),
-        LoggerProvider(Resource.create({"service.name": "cos"})),
-    )
-    provider.add_log_record_processor(SimpleLogRecordProcessor(gathered))
-    logger, events, sent = provider.get_logger("cos"), _events(records), 0
+
+def send(records: Iterable[dict[str, Any]], address: str) -> tuple[int, CosError | None]:
+    """The number of events that the collector accepted, and why it did not accept them all.
+
+    The SDK's exporter is not used: it counts a redirect and a partial rejection as success.
+    """
+    collector = Collector(address)
+    events = _events(records)
+    accepted = 0
+    rejected = 0
+    reason = ""
     while batch := list(islice(events, _BATCH)):
-        for name, at, attributes in batch:
-            logger.emit(
-                timestamp=int(at * 1e9) or None, event_name=name, body=name, attributes=attributes
-            )
-        if exporter.export(gathered.get_finished_logs()) is not LogRecordExportResult.SUCCESS:
-            raise CosError(
-                f"the collector at {address.hostname} took only {sent:,} events",
-                "check its address and headers",
-            )
-        gathered.clear()
-        sent += len(batch)
-    return sent
+        try:
+            answer = collector.post(_request(batch))
+        except CosError as error:
+            left = rejected + len(batch) + sum(1 for _ in events)
+            message = f"{error.message}; {count(left, 'event')} did not arrive"
+            return accepted, CosError(message, error.remedy)
+        refused = min(max(answer.rejected_log_records, 0), len(batch))
+        accepted += len(batch) - refused
+        rejected += refused
+        reason = answer.error_message or reason
+    if rejected:
+        message = f"the collector rejected {count(rejected, 'event')}: {reason[:300]!r}"
+        return accepted, CosError(message, "see the collector's log")
+    return accepted, None
 
 
-def _events(records: Iterable[dict[str, Any]]) -> Iterator[tuple[str, float, dict[str, Any]]]:
+def _request(batch: list[Event]) -> bytes:
+    request = ExportLogsServiceRequest()
+    logs = request.resource_logs.add()
+    resource = Resource.create({"service.name": "cos"})
+    logs.resource.attributes.extend(_pairs(dict(resource.attributes)))
+    scope = logs.scope_logs.add()
+    scope.scope.name = "cos"
+    for name, at, attributes in batch:
+        scope.log_records.add(
+            time_unix_nano=int(at * 1e9),
+            observed_time_unix_nano=time.time_ns(),
+            event_name=name,
+            body=_value(name),
+            attributes=_pairs(attributes),
+        )
+    return bytes(request.SerializeToString())
+
+
+def _pairs(attributes: dict[str, Any]) -> list[KeyValue]:
+    return [KeyValue(key=name, value=_value(value)) for name, value in attributes.items()]
+
+
+def _value(value: object) -> AnyValue:
+    if isinstance(value, bool):
+        return AnyValue(bool_value=value)
+    if isinstance(value, int):
+        return AnyValue(int_value=value)
+    if isinstance(value, list):
+        return AnyValue(array_value=ArrayValue(values=map(_value, value)))
+    return AnyValue(string_value=str(value))
+
+
+def _events(records: Iterable[dict[str, Any]]) -> Iterator[Event]:
     """`cos.load` and one `cos.rule` for each of its rules; `cos.fact`; `cos.text`."""
     for record in records:
         kind, at, rules = record.pop("type"), record.pop("at", 0), record.pop("rules", ())
