@@ -86,6 +86,8 @@ def test_a_file_that_another_leans_on_becomes_the_map(repo, other):
 
 def test_pointers_follow_the_text(repo):
     repo.write(LINKED).commit()
+    repo.git("config", "submodule.recurse", "true")
+    repo.git("config", "color.ui", "always")
     done = repo.json("adopt", *NAMED, "--replace")["replacement"]
     assert "(api.rules.md#calls) and `rules/web.rules.md`" in repo.read("rules/project.rules.md")
     assert repo.read("rules/api.rules.md").partition("[#api:calls]\n")[2] == (

@@ -76,6 +76,11 @@ def test_a_conflict_in_a_fence_is_an_example_unless_git_has_just_made_it(repo):
     assert places(repo) == [("merge-conflict", "rules/a.md", 13)]
 
 
+def test_a_source_with_a_conflict_in_a_fence_is_not_adopted(repo):
+    merge(repo, "CLAUDE.md", *disputed("# A\n```sh\nmake BASE\n```\n"))
+    assert "merge conflict" in repo.json("adopt", status=1)["skipped"][0]["why"]
+
+
 @pytest.mark.parametrize(
     "text",
     [

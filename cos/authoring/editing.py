@@ -41,7 +41,8 @@ def text_to_edit(index: Index, file: str) -> str:
     if not os.path.exists(path):
         return ""
     text = read_text(path, file)
-    conflicts.refuse(file, conflicts.in_markdown(text))
+    found = conflicts.in_markdown(text, lambda: conflicts.being_merged(index.project, file))
+    conflicts.refuse(file, found)
     return text
 
 

@@ -94,7 +94,10 @@ def impact(index: Index, rule: Rule) -> dict[str, Any]:
 def _scopes(index: Index) -> dict[str, set[str]]:
     """What loads a rule with no root: `always`, a glob or a command."""
     scopes = defaultdict(set)
-    sql = "SELECT rule, 'always' FROM always UNION SELECT rule, pattern FROM globs UNION SELECT rule, words FROM commands"
+    sql = (
+        "SELECT rule, 'always' FROM always UNION SELECT rule, pattern FROM globs"
+        " UNION SELECT rule, words FROM commands"
+    )
     for rule, scope in index.rows(sql):
         scopes[rule].add(scope)
     return scopes

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 
-from cos.files import Unreadable
+from cos.files import Unreadable, plain
 from cos.model import Problem
+from cos.project import Project, git
 from cos.record import Record
 
 TYPE_CHECKING = False
@@ -99,6 +100,14 @@ def in_markdown(text: str, merging: Callable[[], Sequence[str]] = tuple) -> list
         return not versions or any(written in version for version in versions)
 
     return [conflict for conflict in found if not is_example(conflict)]
+
+
+def being_merged(project: Project, file: str) -> list[str]:
+    """Our version of a file and theirs, while git counts it as unmerged."""
+    if not project.git_top:
+        return []
+    versions = [git(project.root, "show", f":{stage}:./{file}", check=False) for stage in (2, 3)]
+    return [plain(version) for version in versions if version]
 
 
 def sides(text: str, conflicts: list[Conflict]) -> tuple[str, str]:

@@ -7,10 +7,10 @@ import os
 import re
 import sqlite3
 
-from cos.corpus import header
-from cos.files import Unreadable, plain, read_text
+from cos.corpus import conflicts, header
+from cos.files import Unreadable, read_text
 from cos.model import CosError, Problem, Rule, tuples
-from cos.project import Project, git
+from cos.project import Project
 from cos.store.sources import UNSETTLED, Sources
 from cos.terminal import progress
 
@@ -107,7 +107,7 @@ def _compile(db: sqlite3.Connection, project: Project, path: str, stamp: int) ->
             path,
             read_text(project.path(path), path),
             read_header=lambda body: _header(db, body),
-            merging=lambda: _merging(project, path),
+            merging=lambda: conflicts.being_merged(project, path),
         )
     except Unreadable as error:
         _insert(db, "files", [(path, stamp, "", "")])
@@ -137,14 +137,6 @@ def _compile(db: sqlite3.Connection, project: Project, path: str, stamp: int) ->
     _insert(db, "links", [(path, *link) for link in compiled.links])
     _insert(db, "problems", map(_row, compiled.problems))
     return len(compiled.rules)
-
-
-def _merging(project: Project, path: str) -> list[str]:
-    """Our version of a file and theirs, while git counts it as unmerged."""
-    if not project.git_top:
-        return []
-    versions = [git(project.root, "show", f":{stage}:./{path}", check=False) for stage in (2, 3)]
-    return [plain(version) for version in versions if version]
 
 
 def _header(db: sqlite3.Connection, body: str) -> header.Header:

@@ -151,7 +151,7 @@ class Discovery:
             self._skip(name, "git ignores it")
         else:
             try:
-                return origin, read_source(path, name)
+                return origin, read_source(self.project, origin, name)
             except Unreadable as error:
                 self._skip(name, f"line {error.line}: {error.cause}; {error.remedy}")
         return None

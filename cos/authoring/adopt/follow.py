@@ -6,8 +6,9 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from urllib.parse import quote
 
-from cos.authoring.adopt import manifest, pointers
+from cos.authoring.adopt import formats, manifest, pointers
 from cos.authoring.adopt.manifest import Adopted, digest
 from cos.authoring.adopt.merge import pieces_of
 from cos.authoring.adopt.source import SUFFIXES
@@ -68,13 +69,18 @@ class Follower:
 
     def _naming_files(self) -> list[str]:
         names = {os.path.basename(file) for file in (*self._removed, *self._mapped)}
-        search = ("grep", "--untracked", "-I", "-l", "-z", "--no-full-name", "-F", "-f", "-")
-        printed = git(self._project.root, *search, stdin="\n".join(names), check=False)
+        names |= {quote(name) for name in names}
+        search = ("grep", "--untracked", "-I", "-l", "-z", "-F", "-f", "-")
+        # The user's git settings could turn each of these on.
+        plainly = ("--no-full-name", "--no-color", "--no-recurse-submodules")
+        printed = git(self._project.root, *search, *plainly, stdin="\n".join(names), check=False)
         return sorted(set(printed.split("\0")) - {""})
 
     def _repointed(self, file: str, text: str) -> str:
         moves = dict(self._removed)
-        if any(within(file, folder) for folder in self._index.settings.rules):
+        is_rule_file = any(within(file, folder) for folder in self._index.settings.rules)
+        is_history = _HISTORY.search(file) and not (is_rule_file or formats.recognise(file))
+        if is_rule_file:
             moves |= self._mapped  # Elsewhere, a link to the map still serves.
 
         def link_target(link: Link) -> str | None:
@@ -86,7 +92,7 @@ class Follower:
             return moves.get(target)
 
         def mention_target(path: str) -> str | None:
-            if _HISTORY.search(file):
+            if is_history:
                 return None
             return self._removed.get(self._meant(file, path))
 

@@ -205,7 +205,10 @@ class Adoption:
             )
             return
         if disputed:
-            why = f"{some(disputed)} changed both there and in the rules, which were kept; merge by hand and adopt again"
+            why = (
+                f"{some(disputed)} changed both there and in the rules, which were kept; "
+                "merge by hand and adopt again"
+            )
             self.skipped.append(Skipped(source.name, why))
         source_hash = former.source_hash if disputed else source.hash
         scope = source.scope.to_store() if source.scope else None

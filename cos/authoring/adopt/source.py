@@ -79,9 +79,10 @@ def without_map(text: str) -> str:
     return before + rest.partition(MAP_END)[2] if start and MAP_END in rest else text
 
 
-def read_source(path: str, name: str) -> str:
-    text = read_text(path, name)
-    conflicts.refuse(name, conflicts.in_markdown(text))
+def read_source(project: Project, origin: str, name: str) -> str:
+    text = read_text(project.path(origin), name)
+    found = conflicts.in_markdown(text, lambda: conflicts.being_merged(project, origin))
+    conflicts.refuse(name, found)
     return text
 
 
@@ -111,7 +112,7 @@ def guides(project: Project, given: str, rule_folders: list[str]) -> Iterator[So
         else:
             stem = os.path.splitext(name if is_folder else os.path.basename(file))[0]
             try:
-                text = read_source(file, name)
+                text = read_source(project, origin, name)
                 yield Source(name, origin, without_map(text), stem, digest(text))
             except Unreadable as error:
                 yield Skipped(name, f"line {error.line}: {error.cause}; {error.remedy}")
