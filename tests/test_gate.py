@@ -1,5 +1,6 @@
 import json
 import sqlite3
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -308,6 +309,19 @@ def test_a_write_that_slips_by_is_laid_only_to_the_agent_that_made_it(agent):
     other.stop(), agent.stop()
     assert (agent.facts("slipped"), other.facts("slipped")) == (["slip.py"], [])
     assert "slip.py" in agent.notices[0]
+
+
+def test_the_audit_tells_governed_and_claimed_files_from_the_rest_of_many(agent):
+    agent.project.write({"src/jobs/keep": "", "theirs/keep": "", "free/keep": ""})
+    agent.project.cos("claim", "theirs/**")
+    names = ["src/jobs/a.py", "free/deep.proto", "theirs/b.py"]
+    free = [f"free/{number}.py" for number in range(300)]
+    agent.project.write({"make.py": f"for name in {names + free}: open(name, 'w')"})
+    time.sleep(0.05)  # File times are coarse, and the files above are not the agent's.
+    agent.opened().bash("python3 make.py")
+    agent.stop()
+    assert sorted(agent.facts("slipped")) == sorted(names)
+    assert sorted(agent.facts("edit")) == sorted(free)
 
 
 def test_rules_are_gated_like_any_file_unless_they_are_broken(agent):

@@ -38,6 +38,8 @@ def claim(index: Index, who: Who, typed: list[str], cwd: str, minutes: float) ->
         for glob in alternatives
         for one in globs.compile_all([f"/{glob}"])[:1]
     ]
+    if not wanted:
+        raise UsageError(f"{some(typed)} names no path", "is a shell variable unset?")
     with Ledger(index.project) as ledger:
         held = leases.live(ledger)
         for theirs in (one for one in held if one.session != who.session):

@@ -11,15 +11,24 @@ import os
 from cos.claims import leases
 from cos.events import Shell
 from cos.model import Open, some
+from cos.record import Record
 from cos.session.visit import Visit
 from cos.store.ledger import Ledger
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Callable, Iterator
 
 _TICK = 0.02  # File times come from a coarser clock.
 _KEPT = 86_400
+
+
+class _Call(Record):
+    agent: str
+    started: float
+    ended: float
+    shut: bool  # The gate was not open when it started.
+    words: set[str]  # As fingerprints.
 
 
 def call_started(visit: Visit) -> None:
@@ -69,45 +78,70 @@ def end_of_turn(visit: Visit) -> None:
     visit.later(Ledger.rows, "DELETE FROM calls WHERE started < ?", visit.now - _KEPT)
     sql = """SELECT agent, started, coalesce(ended, ?1), shut, words FROM calls
         WHERE root = ?2 AND coalesce(ended, ?1) >= ?3"""
-    calls = visit.ledger.rows(sql, visit.now, visit.project.root, since)
+    calls = []
+    for row in visit.ledger.rows(sql, visit.now, visit.project.root, since):
+        agent, started, ended, shut, words = row
+        calls.append(_Call(agent, started, ended, shut, set(words.split())))
+    # A turn may change ten thousand files, so what holds for all of them is looked up once.
+    claims = leases.live(visit.ledger, "session != ?", visit.who.session)
+    lacks_a_rule = _unheld_rules_matcher(visit)
     slipped = []
     for path, at, exists in _changes(visit, since - _TICK):
-        during = [call for call in calls if call[1] - _TICK <= at <= call[2]]
-        naming = [
-            call for call in during if _fingerprint(os.path.basename(path)) in call[4].split()
-        ]
+        during = [call for call in calls if call.started - _TICK <= at <= call.ended]
+        name = _fingerprint(os.path.basename(path))
+        naming = [call for call in during if name in call.words]
         suspects = naming or (during if exists else [])
-        if {call[0] for call in suspects} != {visit.who.key} or _is_announced(visit, path, at):
+        if {call.agent for call in suspects} != {visit.who.key} or _is_announced(visit, path, at):
             continue
-        forbidden = leases.owner(visit.ledger, path, visit.who.session) or (
-            visit.is_alone and visit.is_rule_file(path)
-        )
         if (
-            suspects[-1][3]
-            or forbidden
-            or any(rule not in visit.held for rule in _binding(visit, path))
+            suspects[-1].shut
+            or any(claim.covers(path) for claim in claims)
+            or (visit.is_alone and visit.is_rule_file(path))
+            or lacks_a_rule(path)
         ):
             slipped.append(path)
-        visit.note("slipped" if slipped[-1:] == [path] else "edit", path, "shell", at)
+            visit.note("slipped", path, "shell", at)
+        else:
+            visit.note("edit", path, "shell", at)
     if slipped:
         visit.tell_user(f"session {visit.who.session} wrote past the gate: {some(slipped)}")
 
 
-def _binding(visit: Visit, path: str) -> list[str]:
+def _unheld_rules_matcher(visit: Visit) -> Callable[[str], bool]:
+    """A test of whether a file is governed by a rule that the agent should hold and does not."""
+    import re
+    from functools import cache
+
     from cos.model import withheld_when_unattended
 
-    rules = visit.index.rules(visit.index.governing(path))
-    return [
-        r.id
-        for r in rules
-        if not (r.replaced_by or (visit.is_alone and withheld_when_unattended(r.tags)))
-    ]
+    @cache
+    def pattern_for(folder: str) -> re.Pattern[str] | None:
+        """All such globs that start in this very folder, as one expression."""
+        globs = visit.index.rows("SELECT rule, regex FROM globs WHERE folder = ?", folder)
+        binding = set()
+        for rule in visit.index.rules({rule for rule, _ in globs if rule not in visit.held}):
+            is_withheld = visit.is_alone and withheld_when_unattended(rule.tags)
+            if not (rule.replaced_by or is_withheld):
+                binding.add(rule.id)
+        regexes = {regex for rule, regex in globs if rule in binding}
+        return re.compile("|".join(regexes)) if regexes else None
+
+    def matches(path: str) -> bool:
+        folder = ""
+        for part in path.split("/"):
+            pattern = pattern_for(folder)
+            if pattern and pattern.match(path):
+                return True
+            folder += f"{part}/"
+        return False
+
+    return matches
 
 
 def _is_announced(visit: Visit, path: str, at: float) -> bool:
     """Whether an edit that the gate saw explains the change."""
-    sql = """SELECT 1 FROM facts WHERE subject = ?1 AND kind IN ('edit', 'early-edit') AND at <= ?2 + 1
-        AND at >= ?2 - CASE WHEN agent = ?3 THEN 0.05 ELSE 30 END"""
+    sql = """SELECT 1 FROM facts WHERE subject = ?1 AND kind IN ('edit', 'early-edit')
+        AND at <= ?2 + 1 AND at >= ?2 - CASE WHEN agent = ?3 THEN 0.05 ELSE 30 END"""
     return bool(visit.ledger.rows(sql, path, at, visit.who.agent))
 
 
@@ -119,8 +153,10 @@ def _changes(visit: Visit, since: float) -> Iterator[tuple[str, float, bool]]:
             at = os.lstat(path if exists else os.path.dirname(path)).st_ctime
         except OSError:
             continue
+        if at < since:
+            continue
         name = os.path.relpath(path, visit.project.root)
-        if at >= since and name.isprintable():
+        if name.isprintable():
             yield name, at, exists
 
 
