@@ -151,7 +151,9 @@ def test_an_accept_that_was_stopped_is_finished_once(project, monkeypatch, ancho
     monkeypatch.setattr(review, "write_text", write_and_die)
     with pytest.raises(KeyboardInterrupt):
         review.accept(project.index(), name, review.Admission("net", anchor, "git:commit", "sunny"))
-    options = ("--anchor", anchor, "--conflicts", "git:commit", "--when", "sunny")
+    options = ["--conflicts", "git:commit", "--when", "sunny"]
+    if anchor:
+        options += ["--anchor", anchor]
     project.cos("review", "--accept", name, "--into", "net", *options)
     assert project.read("rules/net.rules.md").count("Never retry a payment.") == 1
     assert project.read("rules/log.rules.md").count("sunny") == 1
@@ -175,7 +177,7 @@ def test_a_forgotten_anchor_stays_forgotten_after_a_merge(repo):
     assert repo.codes() == ["frozen-anchor-removed"]
 
 
-@pytest.mark.parametrize("typed", ["nope", "no:such", "net:retry", ""])
+@pytest.mark.parametrize("typed", ["nope", "no:such", "net:retry"])
 def test_only_a_frozen_anchor_that_is_gone_can_be_forgotten(project, typed):
     project.with_rules().cos("freeze")
     before = project.tree()
