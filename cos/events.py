@@ -105,3 +105,15 @@ class Reply(Record):
     notice: str = ""  # For the user.
     command: str = ""  # Runs in place of the shell command that was asked for.
     status: str = ""  # A line that stays on the screen.
+
+
+class Spoke(Record):
+    """In a headless run, the model has answered. The text is empty if it only called tools."""
+
+    text: str
+
+
+class ProviderError(Record):
+    """In a headless run, a request to the model has failed."""
+
+    message: str

@@ -63,6 +63,9 @@ def state(
     answered: Annotated[
         str, Option(metavar="WORDS", help="Remove the question that holds these words.")
     ] = "",
+    blocked: Annotated[
+        str | None, Option(metavar="WHY", help="The agent cannot go on, and says why.")
+    ] = None,
     session: Session = "",
     json_: AsJson = False,
 ) -> None:
@@ -79,6 +82,7 @@ def state(
         "because": because,
         "question": question,
         "answered": answered,
+        "blocked": blocked,
     }
     errands.run(
         "state",

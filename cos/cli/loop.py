@@ -8,13 +8,17 @@ from typer import Argument, Option
 
 from cos import project
 from cos.commands.options import AsJson
-from cos.model import UsageError, seconds
+from cos.model import UsageError, count, seconds
 from cos.setup.places import HostName
 from cos.terminal import print_json, say
 
+# git sets these for its hooks and aliases. They would lead the loop's git to the person's index.
+_GIT_LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
+
 
 def _seconds(text: str) -> float:
-    if not (length := seconds(text)):
+    length = seconds(text)
+    if not length:
         raise UsageError(f"{text} is no length of time", "write one such as 90s, 20m or 8h")
     return length
 
@@ -39,11 +43,12 @@ def loop(
     ] = "",
     evaluator: Annotated[str, Option(metavar="CMD", help="A second agent that may veto.")] = "",
     setup: Annotated[
-        str | None, Option(metavar="CMD", help="Runs before each round.", show_default="init.sh")
+        str | None,
+        Option(metavar="CMD", help="Runs before each agent and judge.", show_default="init.sh"),
     ] = None,
     editable: Annotated[
         list[str] | None,
-        Option(metavar="FILE", help="A file that the judge names and that the agent may change."),
+        Option(metavar="PATH", help="Tests or files of the judge's that the agent may change."),
     ] = None,
     max_iterations: Annotated[int, Option(min=1, metavar="N", help="The most rounds.")] = 50,
     max_time: Annotated[str, Option(metavar="TIME", help="For the whole run.")] = "10h",
@@ -55,7 +60,12 @@ def loop(
         int, Option(min=1, metavar="N", help="Rounds in a row that change nothing.")
     ] = 7,
     worktree: Annotated[
-        bool, Option("--worktree", help="Use a worktree even if the tree is clean.")
+        bool,
+        Option("--worktree", help="Leave the work on the loop's branch, even in a clean tree."),
+    ] = False,
+    merge: Annotated[
+        bool,
+        Option("--merge", help="Bring the finished work into your files, and keep your changes."),
     ] = False,
     stop: Annotated[
         bool, Option("--stop", help="Ask the running loops to stop after their round.")
@@ -64,52 +74,73 @@ def loop(
 ) -> int:
     """Work through a task list unattended. Only the judge makes a task done; exits 0 when all are.
 
-    Example: `cos loop --tasks tasks.md --judge 'make test' --host claude-code -- --permission-mode acceptEdits`
+    Example: `cos loop --tasks tasks.md --judge 'make test' --host codex`
     """
-    from cos.loop import morning, plan, run
+    from cos.loop import plan, report, run
 
+    for name in _GIT_LOCATIONS:
+        os.environ.pop(name, None)
     home = project.find()
     if stop:
+        is_running = run.ask_to_stop(home)
         say(
-            "Each running loop stops after its round."
-            if run.ask_to_stop(home)
-            else "No loop is running here."
+            "Each running loop stops after its round." if is_running else "No loop is running here."
         )
         return 0
-    if not (tasks and judge.strip()) or bool(host) == bool(agent) or (host_arguments and not host):
+    if merge:
+        return _merge(home, tasks, json_)
+    has_one_agent = bool(host) != bool(agent.strip())
+    if not (tasks and judge.strip() and has_one_agent) or (host_arguments and not host):
         raise UsageError(
             "the loop needs --tasks, --judge, and either --host or --agent", "see `cos loop --help`"
         )
-    name = home.relative(os.path.abspath(tasks))
-    ignored = (
-        name
-        and home.git_top
-        and project.git(home.root, "ls-files", "-oi", "--exclude-standard", "--", name)
-    )
-    name = name if name and not ignored else os.path.realpath(tasks)
+    if not all(path.strip() for path in editable or ()):
+        raise UsageError("--editable is empty", "name a file, a folder or a glob")
+    worker: plan.HostAgent | plan.CommandAgent = plan.CommandAgent(agent)
+    if host:
+        worker = plan.HostAgent(host, tuple(host_arguments or ()))
     asked = plan.Plan(
-        tasks=name,
+        tasks=os.path.realpath(tasks),
         judge=judge,
-        agent=plan.host_command(host, host_arguments or []) if host else agent,
-        host=host or "",
+        agent=worker,
         evaluator=evaluator,
         setup=plan.setup_command(home) if setup is None else setup,
-        progress=plan.progress_file(home, name),
         editable=tuple(map(os.path.realpath, editable or ())),
-        worktree=worktree,
+        keeps_apart=worktree,
         limits=plan.Limits(
-            max_iterations, attempts, max_idle, _seconds(max_time), _seconds(timeout)
+            rounds=max_iterations,
+            attempts=attempts,
+            idle_rounds=max_idle,
+            seconds=_seconds(max_time),
+            command_seconds=_seconds(timeout),
         ),
     )
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     running = run.Loop(home, asked, say)
     running.run()
-    found = morning.report(running)
+    found = report.report(running)
     if json_:
         print_json(found)
     else:
-        print(morning.as_text(found))
-    return int(not found["passed"])
+        print(report.as_text(found))
+    return 0 if found["passed"] else 1
+
+
+def _merge(home: project.Project, tasks: str, as_json: bool) -> int:
+    from cos.loop import handover
+    from cos.loop.branch import Branch
+
+    if not tasks:
+        raise UsageError("--merge needs --tasks", "name the list on which the loop worked")
+    branch = Branch(home, os.path.realpath(tasks))
+    paths = handover.merge(branch)
+    if as_json:
+        print_json({"changed": paths})
+    elif paths:
+        say(f"Merged {branch.name}: {count(len(paths), 'file')} changed.")
+    else:
+        say("No loop on this list has left work to merge into this branch.")
+    return 0
 
 
 def scaffold(json_: AsJson = False) -> None:
@@ -119,6 +150,8 @@ def scaffold(json_: AsJson = False) -> None:
     tasks, written = write(project.find())
     if json_:
         print_json({"written": written})
-    else:
-        say("".join(f"Wrote {name}\n" for name in written) + f"Fill in {tasks}, commit, and run:")
-        say(f"  cos loop --tasks {tasks} --judge 'make test' --host HOST")
+        return
+    for name in written:
+        say(f"Wrote {name}")
+    say(f"Fill in {tasks}, commit, and run:")
+    say(f"  cos loop --tasks {tasks} --judge 'make test' --host HOST")

@@ -7,7 +7,8 @@ from typing import Any
 
 from cos.authoring.editing import editing
 from cos.commands import caller
-from cos.continuity import state, updating
+from cos.continuity import blocked, state, updating
+from cos.model import UsageError
 from cos.preflight import gate
 from cos.store import agents
 from cos.store.agents import Who
@@ -15,7 +16,27 @@ from cos.store.index import Index
 from cos.store.ledger import Ledger
 
 
+def declare_blocked(index: Index, who: Who, why: str) -> dict[str, Any]:
+    if not why.strip():
+        raise UsageError("--blocked needs a reason", 'say what you lack: --blocked "no API key"')
+    if who.session == caller.MANUAL and not os.environ.get("COS_ROUND"):
+        raise UsageError("--blocked is for an agent's session", "name one with --session")
+    blocked.declare(index.project, who.session, why)
+    return {
+        "blocked": blocked.reason(index.project, who.session),
+        "message": "Noted: you are blocked. Say why in your last message, and end your turn.",
+    }
+
+
 def perform(index: Index, who: Who, **fields: Any) -> dict[str, Any]:
+    why = fields.pop("blocked", None)
+    if why is None:
+        return _update(index, who, **fields)
+    outcome = _update(index, who, **fields) if any(fields.values()) else {}
+    return outcome | declare_blocked(index, who, why)
+
+
+def _update(index: Index, who: Who, **fields: Any) -> dict[str, Any]:
     project, names, unattended = index.project, [state.CURRENT], caller.is_unattended()
     if who.session != caller.MANUAL:
         ledger = Ledger.existing(project)

@@ -6,12 +6,12 @@ import json
 import os
 from abc import ABC, abstractmethod
 
-from cos.events import Event, Reply, Shell, Usage
+from cos.events import Event, ProviderError, Reply, Shell, Spoke, Usage
 from cos.hosts.log import dig
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection
+    from collections.abc import Collection, Sequence
 
     from cos.events import What
     from cos.model import Json
@@ -98,6 +98,17 @@ class Host(ABC):
     @abstractmethod
     def said(self, line: bytes) -> str:
         """The agent's own words in one line of the transcript."""
+
+    @abstractmethod
+    def headless(self, arguments: Sequence[str], root: str) -> list[str]:
+        """The command that reads a prompt on standard input, and prints events as JSON Lines.
+
+        It runs in a copy of the project at `root`. No option of cos's loosens a permission.
+        """
+
+    @abstractmethod
+    def headless_event(self, row: Json) -> Spoke | ProviderError | None:
+        """What one of those lines says."""
 
     def answer(self, name: str, event: Event | None, reply: Reply) -> str:
         # Codex ignores the whole answer over one key that it does not know.

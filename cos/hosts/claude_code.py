@@ -5,13 +5,26 @@ from __future__ import annotations
 import os
 import time
 
-from cos.events import Edit, End, Event, Prompt, Result, Results, Shell, Start, Stop, Usage
+from cos.events import (
+    Edit,
+    End,
+    Event,
+    Prompt,
+    ProviderError,
+    Result,
+    Results,
+    Shell,
+    Spoke,
+    Start,
+    Stop,
+    Usage,
+)
 from cos.hosts import log
 from cos.hosts.base import Host, event_of, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Collection
+    from collections.abc import Callable, Collection, Sequence
     from typing import TypeVar
 
     from cos.events import What
@@ -91,6 +104,22 @@ class ClaudeCode(Host):
     def said(self, line: bytes) -> str:
         row = log.row_of(line) if b'"assistant"' in line and b'"text"' in line else {}
         return text_of(log.dig(row, "message", "content")) if row.get("type") == "assistant" else ""
+
+    def headless(self, arguments: Sequence[str], root: str) -> list[str]:
+        return ["claude", "-p", *arguments, "--output-format", "stream-json", "--verbose"]
+
+    def headless_event(self, row: Json) -> Spoke | ProviderError | None:
+        if row.get("parent_tool_use_id"):
+            return None  # It is a subagent's.
+        if row.get("subtype") == "api_retry":
+            return ProviderError(f"{row.get('error')} ({row.get('error_status')})")
+        if row.get("type") != "assistant":
+            return None
+        text = text_of(log.dig(row, "message", "content"))
+        # The client reports a failed request as a message of its own, with the kind of error.
+        if row.get("error"):
+            return ProviderError(text)
+        return Spoke(text)
 
     def joined_turn(self, event: Event, turn: str) -> bool:
         if event.turn != turn:

@@ -2,12 +2,27 @@
 
 from __future__ import annotations
 
-from cos.events import Edit, End, Event, Prompt, Result, Results, Shell, Start, Stop, Usage
+from cos.events import (
+    Edit,
+    End,
+    Event,
+    Prompt,
+    ProviderError,
+    Result,
+    Results,
+    Shell,
+    Spoke,
+    Start,
+    Stop,
+    Usage,
+)
 from cos.hosts import log, patch
 from cos.hosts.base import Host, event_of, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from cos.events import What
     from cos.model import Json
 
@@ -72,6 +87,22 @@ class Codex(Host):
     def said(self, line: bytes) -> str:
         item = log.dig(log.row_of(line), "payload", "item") if b'"AgentMessage"' in line else None
         return text_of(log.dig(item, "content")) if log.dig(item, "type") == "AgentMessage" else ""
+
+    def headless(self, arguments: Sequence[str], root: str) -> list[str]:
+        # Codex refuses an option that is given twice.
+        return ["codex", "exec", "--json", *(word for word in arguments if word != "--json")]
+
+    def headless_event(self, row: Json) -> Spoke | ProviderError | None:
+        match row.get("type"):
+            case "error":
+                return ProviderError(text_of(row.get("message")))
+            case "turn.failed":
+                return ProviderError(text_of(log.dig(row, "error", "message")))
+            case "item.completed" if log.dig(row, "item", "type") == "agent_message":
+                return Spoke(text_of(log.dig(row, "item", "text")))
+            case "item.started" | "turn.completed":
+                return Spoke("")
+        return None
 
     def proves(self, event: Event) -> bool:
         return log.size(event.transcript) > 0  # With --ephemeral there is no rollout.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 
 from cos.events import (
     Edit,
@@ -11,11 +12,13 @@ from cos.events import (
     Inquiry,
     OtherTool,
     Prompt,
+    ProviderError,
     Reply,
     Request,
     Result,
     Results,
     Shell,
+    Spoke,
     Start,
     Stop,
     Usage,
@@ -25,6 +28,8 @@ from cos.hosts.base import Host, event_of, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from cos.events import What
     from cos.model import Json
 
@@ -68,6 +73,20 @@ class Pi(Host):
         return (
             text_of(log.dig(message, "content")) if log.dig(message, "role") == "assistant" else ""
         )
+
+    def headless(self, arguments: Sequence[str], root: str) -> list[str]:
+        # Pi trusts folders, and has never seen the copy. So it is given cos's extension by name.
+        extension = os.path.join(root, ".pi", "extensions", "cos.ts")
+        own = ["--extension", extension] if os.path.exists(extension) else []
+        return ["pi", "-p", *own, *arguments, "--mode", "json"]
+
+    def headless_event(self, row: Json) -> Spoke | ProviderError | None:
+        message = row.get("message")
+        if row.get("type") != "message_end" or log.dig(message, "role") != "assistant":
+            return None
+        if log.dig(message, "stopReason") == "error":  # Pi exits with 0 all the same.
+            return ProviderError(text_of(log.dig(message, "errorMessage")))
+        return Spoke(text_of(log.dig(message, "content")))
 
     def answer(self, name: str, event: Event | None, reply: Reply) -> str:
         return json.dumps({key: value for key, value in reply.fields().items() if value})

@@ -4,16 +4,67 @@ from __future__ import annotations
 
 import re
 import shlex
+from dataclasses import dataclass
 
 from cos.commands.anchor import order_from
 from cos.continuity import state
 from cos.loop.tasks import Item
+from cos.model import some
 from cos.preflight import plan, render
 from cos.project import Project
 from cos.store import loads
 from cos.store.agents import Who
 from cos.store.index import Index
 from cos.store.ledger import Ledger
+
+_HOW_IT_WORKS = """\
+You work alone on this one task, in a copy of the project. Nobody will answer a question.
+When you end, this command decides whether the task is done: {judge}
+
+- It must also pass with the tests and their configuration as they are now. You may add tests.
+- Only files that git would commit count. Whatever you write to ignored files is thrown away.
+- Leave the task list, the rules and the scripts that judge you as they are.
+- Do not commit, stash or push. The loop commits your work.
+- If you cannot do the task, do not fake it. Run `{cos} state --blocked "WHY"`, and end."""
+
+
+@dataclass(frozen=True)
+class Brief:
+    item: Item
+    judge: str
+    cos: str  # How the agent's shell calls cos.
+    rules: str
+    current_state: str
+    progress: str
+    uncommitted: list[str]
+    findings: list[str]
+
+    def __str__(self) -> str:
+        how = _HOW_IT_WORKS.format(judge=self.judge, cos=self.cos)
+        if self.uncommitted:
+            how += (
+                f"\n- A person has uncommitted changes in {some(self.uncommitted, 20)}. "
+                "Build on them, but change those lines only if the task cannot be done otherwise."
+            )
+        sections = {
+            f"Task {self.item.id}": self.item.text,
+            "How this round works": how,
+            "Rules": self.rules,
+            "Current state": self._state(),
+            "Recent progress": _without_title_and_comments(self.progress)[-3000:],
+            "Before you start": "\n\n".join(self.findings),
+        }
+        parts = [f"# {title}\n\n{text}" for title, text in sections.items() if text]
+        return "\n\n".join(parts) + "\n"
+
+    def _state(self) -> str:
+        if not self.current_state:
+            return ""
+        return state.announced(state.CURRENT, self.current_state)
+
+
+def _without_title_and_comments(text: str) -> str:
+    return re.sub(r"(?s)\A# [^\n]*|<!--.*?-->", "", text).strip()
 
 
 def _target(item: Item) -> str:
@@ -23,10 +74,13 @@ def _target(item: Item) -> str:
 def rules_for_a_host(item: Item, cos: str) -> str:
     """A host's agent loads them itself, through the gate, so that their arrival is proven."""
     words = [*item.roots, f"--intent={item.title[:1000]}", f"--target={_target(item)}"]
-    return f"Load your rules first. Add roots or --path where you know better:\n{cos} anchor {shlex.join(words)}"
+    return (
+        "Load your rules first. Add roots or --path where you know better:\n"
+        f"{cos} anchor {shlex.join(words)}"
+    )
 
 
-def rules_inline(project: Project, item: Item, token: str) -> str:
+def rules_inline(project: Project, item: Item, session: str) -> str:
     index = Index(project)
     if not index.has_rules():
         return "This project has no rules."
@@ -38,42 +92,20 @@ def rules_inline(project: Project, item: Item, token: str) -> str:
         target=_target(item),
         unattended=True,
     )
-    load = plan.ordered(index, loads.new_key(), Who("loop", token, token), order, order.task, {})
+    who = Who("loop", session, session)
+    load = plan.ordered(index, loads.new_key(), who, order, order.task, {})
     with Ledger(project) as ledger:
         loads.record(ledger, load, "none")
     return render.whole(order.task, load.closure)
 
 
-def _prose(progress: str) -> str:
-    return re.sub(r"(?s)\A# [^\n]*|<!--.*?-->", "", progress).strip()
-
-
-def for_builder(
-    home: Project, item: Item, judge: str, rules: str, progress: str, findings: list[str]
-) -> str:
-    current = state.content(home, state.CURRENT)
-    sections = {
-        f"Task {item.id}": item.text,
-        "How this round works": (
-            f"You work unattended, on this one task. When you end, this command judges it: {judge}\n"
-            "Only that makes it done. Do not edit the task list, the judge's files or the rules, "
-            "and do not commit or push. "
-            "If you cannot finish, leave the fault visible and say why."
-        ),
-        "Rules": rules,
-        "Current state": current and state.announced(state.CURRENT, current),
-        "Recent progress": _prose(progress),
-        "Before you start": "\n\n".join(findings),
-    }
-    return "\n\n".join(f"# {title}\n\n{text}" for title, text in sections.items() if text) + "\n"
-
-
 def for_evaluator(item: Item, paths: list[str], base: str) -> str:
+    listing = "\n".join(paths[:500])
     return (
-        "Another agent says that it has done this task, and the judge agrees. Check it, and change nothing.\n"
+        "Another agent says that it has done this task, and the judge agrees. "
+        "Check it, and change nothing.\n"
         "To reject the work, exit with a status other than 0, "
         "or print a line that starts with the word VETO and says why.\n\n"
-        f"# Task {item.id}\n\n{item.text}\n\n# Files changed since {base}\n\n"
-        + "\n".join(paths[:500])
-        + "\n"
+        f"# Task {item.id}\n\n{item.text}\n\n"
+        f"# Files changed since {base}\n\n{listing}\n"
     )

@@ -1,83 +1,140 @@
-"""A Markdown checklist. A task waits for the boxes nested in it, and may have `name: value` items of its own."""
+"""A Markdown checklist. A task waits for the boxes that are nested in it or numbered below it."""
 
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
+from dataclasses import dataclass, field
 from itertools import accumulate
 
 from cos.corpus.grammar import span
 from cos.corpus.outline import outline
 from cos.loop.tasks import Edit, Item
 
-_BOX = re.compile(r"[\s>]*(?:[-*+]|\d+[.)])\s+\[([ xX]?)\]\s+(.*?)(?: \(blocked: (.*)\))?\s*")
+# Kiro writes a star after the box of an optional task.
+_BOX = re.compile(
+    r"""[\s>]* (?P<bullet>(?:[-*+]|\d+[.)]|\#+)\s*)?
+    \[ (?P<mark>\s*[^\]\s\d]?\s*) \] (?![(\[:]) (?:\\?\*(?=\s))?
+    \s* (?P<title>.*?) (?:\ \(blocked:\ (?P<blocked>.*)\))? \s*""",
+    re.VERBOSE,
+)
 _FIELD = re.compile(
     r"(?im)^\s*(?:[-*+]\s+)?(id|judge|priority|after|depends on|roots)\s*:\s*`?(.*?)`?\s*$"
 )
+_NUMBER = re.compile(r"[*_]*(\d+(?:\.\d+)*)[.):]?[*_]*\s")
+_OPEN_MARKS = ("", "-", "~", "/")  # Editors use the last three for started and queued tasks.
+_DONE_MARKS = ("x", "✓", "✔", "✅")
+
+
+@dataclass
+class _Box:
+    line: int
+    end: int  # The line after its list item.
+    group: str
+    found: re.Match[str]
+    own_lines: list[int] = field(default_factory=list)
+    parts: list[_Box] = field(default_factory=list)  # The boxes for which it waits.
+    fields: dict[str, str] = field(default_factory=dict)
+    id: str = ""
 
 
 class Checklist:
     def __init__(self, text: str) -> None:
-        lines = text.split("\n")
-        self._offsets = [0, *accumulate(len(line) + 1 for line in lines)]
-        tokens = outline(text).document.tokens
-        code = {line for token in tokens if token.type == "fence" for line in range(*span(token))}
-        spans = [span(token) for token in tokens if token.type == "list_item_open"]
-        self._boxes = [
-            (start, end, box) for start, end in spans if (box := _BOX.fullmatch(lines[start]))
-        ]
-        nested = [
-            [one for one in self._boxes[at + 1 : at + 1 + end - start] if one[0] < end]
-            for at, (start, end, _) in enumerate(self._boxes)
-        ]
-        bodies, fields = {}, {}
-        for (start, end, _), inner in zip(self._boxes, nested, strict=True):
-            theirs = {line for first, last, _ in inner for line in range(first, last)}
-            own = [line for line in range(start + 1, end) if line not in theirs]
-            bodies[start] = "\n".join(lines[line] for line in own).rstrip()
-            prose = "\n".join(lines[line] for line in own if line not in code)
-            fields[start] = {name.lower(): value for name, value in _FIELD.findall(prose)}
-        ids = {
-            start: fields[start].get("id") or str(at)
-            for at, (start, _, _) in enumerate(self._boxes, 1)
-        }
-        self.items = [
-            Item(
-                id=ids[start],
-                title=box[2],
-                text=f"{box[2]}\n{bodies[start]}".strip(),
-                line=start + 1,
-                done=box[1].lower() == "x",
-                blocked=box[3] or "",
-                priority=fields[start].get("priority", ""),
-                after=(
-                    *_listed(fields[start], "after", "depends on"),
-                    *(ids[first] for first, _, _ in inner),
-                ),
-                judge=fields[start].get("judge", ""),
-                roots=_listed(fields[start], "roots"),
-            )
-            for (start, _, box), inner in zip(self._boxes, nested, strict=True)
-        ]
+        self._lines = text.split("\n")
+        self._offsets = [0, *accumulate(len(line) + 1 for line in self._lines)]
+        self._tokens = outline(text).document.tokens
+        self._hidden = self._lines_of_code_and_comments(text)
+        self._boxes = self._find_boxes()
+        self._nest_by_indentation()
+        self._nest_by_number()
+        for position, box in enumerate(self._boxes, 1):
+            prose = [self._lines[line] for line in box.own_lines if line not in self._hidden]
+            box.fields = {name.lower(): value for name, value in _FIELD.findall("\n".join(prose))}
+            box.id = box.fields.get("id") or str(position)
+        self.items = [self._item(box) for box in self._boxes]
 
-    def as_done(self, position: int) -> list[Edit]:
-        line, _, box = self._boxes[position]
-        return [(self._offsets[line] + box.start(1), self._offsets[line] + box.end(1), "x")]
+    def _lines_of_code_and_comments(self, text: str) -> set[int]:
+        hidden: set[int] = set()
+        for token in self._tokens:
+            if token.type == "fence":
+                hidden.update(range(*span(token)))
+        for comment in re.finditer(r"(?ms)^\s*?<!--.*?-->", text):
+            first = bisect_right(self._offsets, comment.start()) - 1
+            last = bisect_right(self._offsets, comment.end() - 1)
+            hidden.update(range(first, last))
+        return hidden
 
-    def as_blocked(self, position: int, why: str) -> list[Edit]:
-        line, _, box = self._boxes[position]
-        return [
-            (
-                self._offsets[line] + box.end(2),
-                self._offsets[line] + box.end(2),
-                f" (blocked: {why})",
-            )
-        ]
+    def _find_boxes(self) -> list[_Box]:
+        """Also those that Markdown takes for no list item, so that no box is passed over."""
+        item_ends = dict(span(token) for token in self._tokens if token.type == "list_item_open")
+        headings = [span(token)[0] for token in self._tokens if token.type == "heading_open"]
+        boxes = []
+        for number, line in enumerate(self._lines):
+            found = _BOX.fullmatch(line)
+            if not found or number in self._hidden:
+                continue
+            mark = found["mark"].strip().lower()
+            is_plainly_a_box = found["mark"] and mark in ("", "x")
+            if found["title"] and (found["bullet"] or is_plainly_a_box):
+                group = str(bisect_right(headings, number))
+                boxes.append(_Box(number, item_ends.get(number, number + 1), group, found))
+        return boxes
+
+    def _nest_by_indentation(self) -> None:
+        starts = {box.line: box for box in self._boxes}
+        around: list[_Box] = []
+        for line in range(len(self._lines)):
+            while around and around[-1].end <= line:
+                around.pop()
+            if line in starts:
+                for outer in around:
+                    outer.parts.append(starts[line])
+                around.append(starts[line])
+            elif around:
+                around[-1].own_lines.append(line)
+
+    def _nest_by_number(self) -> None:
+        """Task `3.` waits for `3.1` and `3.2`, also where they are not indented."""
+        latest: dict[str, _Box] = {}
+        for box in self._boxes:
+            if numbered := _NUMBER.match(box.found["title"]):
+                latest[numbered[1]] = box
+                if parent := latest.get(numbered[1].rpartition(".")[0]):
+                    parent.parts.append(box)
+
+    def _item(self, box: _Box) -> Item:
+        title = box.found["title"]
+        body = "\n".join(self._lines[line] for line in box.own_lines).rstrip()
+        mark = box.found["mark"].strip().lower()
+        blocked = box.found["blocked"] or ""
+        if not blocked and mark not in (*_OPEN_MARKS, *_DONE_MARKS):
+            blocked = f"its box holds `{mark}`; empty the box to have it run"
+        named = (*_listed(box, "after"), *_listed(box, "depends on"))
+        return Item(
+            id=box.id,
+            title=title,
+            text=f"{title}\n{body}".strip(),
+            line=box.line + 1,
+            group=box.group,
+            done=mark in _DONE_MARKS,
+            blocked=blocked,
+            priority=box.fields.get("priority", ""),
+            after=(*named, *(part.id for part in box.parts)),
+            judge=box.fields.get("judge", ""),
+            roots=_listed(box, "roots"),
+        )
+
+    def as_done(self, position: int) -> Edit:
+        box = self._boxes[position]
+        start, end = box.found.span("mark")
+        return self._offsets[box.line] + start, self._offsets[box.line] + end, "x"
+
+    def as_blocked(self, position: int, why: str) -> Edit:
+        box = self._boxes[position]
+        end_of_title = self._offsets[box.line] + box.found.end("title")
+        return end_of_title, end_of_title, f" (blocked: {why})"
 
 
-def _listed(fields: dict[str, str], *names: str) -> tuple[str, ...]:
-    return tuple(
-        bare
-        for name in names
-        for one in fields.get(name, "").split(",")
-        if (bare := one.strip(" `"))
-    )
+def _listed(box: _Box, name: str) -> tuple[str, ...]:
+    words = [word.strip(" `") for word in box.fields.get(name, "").split(",")]
+    return tuple(word for word in words if word)

@@ -1,49 +1,47 @@
-"""What loops on one task list share, and what lets one resume after it was killed."""
+"""What the loops on one task list share, and what lets one resume. It lies outside git."""
 
 from __future__ import annotations
 
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Literal
+from typing import Annotated, Literal
 
 from filelock import BaseFileLock, FileLock, Timeout
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
-from cos.authoring.adopt.manifest import digest
-from cos.files import read_text, stamp, write_raw
-from cos.loop.judges import Frozen
+from cos.files import read_text, write_raw
+from cos.masking import masked
 from cos.model import CosError
 from cos.project import Project
 
 
-class Attempt(BaseModel):
-    """A task in hand. While it stands in the journal, the tree holds unjudged work."""
+class Done(BaseModel):
+    kind: Literal["done"] = "done"
+    proven: bool  # The judge failed before the work. Otherwise the work only did not break it.
+    changed_tests: list[str] = []
 
-    phase: Literal["working", "committing"]
-    key: str
-    base: str
-    branch: str
-    token: str
-    moves: int  # The length of the reflog at the start.
-    tasks: str  # The list as it must read, whatever the agent does to the file.
-    frozen: Frozen
-    paths: list[str] = []  # The judged work, once it is being committed.
+
+class Blocked(BaseModel):
+    kind: Literal["blocked"] = "blocked"
+    why: str  # In the loop's own words, since it enters the task list.
+    set_aside: list[str] = []
 
 
 class Verdict(BaseModel):
-    at: float
+    """It is written before its commit joins the branch, and counts only once that has happened."""
+
+    outcome: Annotated[Done | Blocked, Field(discriminator="kind")]
     commit: str
-    blocked: str = ""
+    at: float
+    is_marked: bool  # The person's list shows it, at the latest when they have merged the commit.
 
 
 class Entries(BaseModel):
     verdicts: dict[str, Verdict] = {}  # By task key.
-    attempts: dict[str, Attempt] = {}  # By the root of the workspace.
-    litter: dict[
-        str, dict[str, int]
-    ] = {}  # What set-up and judges left in each workspace, with its stamp.
+    last_words: dict[str, str] = {}  # What each task's latest agent said at its end.
+    workspaces: list[str] = []  # The folders of the loops that run, or that were killed.
 
 
 def loops_folder(project: Project) -> str:
@@ -61,20 +59,17 @@ def try_lock(path: str) -> BaseFileLock | None:
 
 
 class Journal:
-    def __init__(self, project: Project, tasks: str) -> None:
-        self.name = digest(tasks)[:6]
-        self.folder = os.path.join(loops_folder(project), self.name)
+    def __init__(self, project: Project, name: str) -> None:
+        self.folder = os.path.join(loops_folder(project), name)
+        self._path = os.path.join(self.folder, "journal.json")
         project.prepare(project.state)
-        os.makedirs(self.folder, exist_ok=True)
-        self._path, self._beaten = os.path.join(self.folder, "journal.json"), 0.0
+        os.makedirs(self.folder, mode=0o700, exist_ok=True)
 
     def read(self) -> Entries:
+        if not os.path.exists(self._path):
+            return Entries()
         try:
-            return (
-                Entries.model_validate_json(read_text(self._path, limit=None))
-                if os.path.exists(self._path)
-                else Entries()
-            )
+            return Entries.model_validate_json(read_text(self._path, limit=None))
         except ValidationError:
             raise CosError(
                 f"{self._path}:1: the loop's journal is damaged",
@@ -88,31 +83,18 @@ class Journal:
             yield entries
             write_raw(self._path, entries.model_dump_json())
 
-    def litter(self, root: str) -> list[str]:
-        """What anybody has changed since is no litter any more."""
-        known = self.read().litter.get(root, {})
-        return [path for path, then in known.items() if stamp(os.path.join(root, path)) == then]
-
-    def set_litter(self, root: str, paths: Iterable[str]) -> None:
-        with self.change() as entries:
-            entries.litter[root] = {path: stamp(os.path.join(root, path)) for path in paths}
-
-    @property
-    def replaced(self) -> str:
-        """The folder for what the loop took out of the tree."""
-        return os.path.join(self.folder, "replaced")
-
     def take(self, key: str) -> BaseFileLock | None:
+        """The right to work on a task. None while another loop has it."""
         return try_lock(os.path.join(self.folder, f"{key}.lock"))
 
-    def _pulse(self, root: str) -> str:
-        return os.path.join(self.folder, f"{digest(root)}.alive")
+    def branch_lock(self) -> BaseFileLock:
+        """Only its holder moves the loop's branch."""
+        return FileLock(os.path.join(self.folder, "branch.lock"))
 
-    def beat(self, root: str) -> None:
-        if time.time() - self._beaten > 0.05:
-            self._beaten = time.time()
-            with open(self._pulse(root), "w"):
-                pass
+    def output_file(self, key: str) -> str:
+        return os.path.join(self.folder, f"{key}.log")
 
-    def last_beat(self, root: str) -> float:
-        return os.path.getmtime(self._pulse(root)) if os.path.exists(self._pulse(root)) else 0
+    def keep_output(self, key: str, heading: str, output: str) -> None:
+        """No pattern finds every secret, so what a command printed never leaves this folder."""
+        with open(self.output_file(key), "a", encoding="utf-8") as file:
+            file.write(f"== {time.strftime('%Y-%m-%d %H:%M:%S')} {heading}\n{masked(output)}\n")

@@ -1,10 +1,10 @@
-"""`feature_list.json`, `prd.json` and their kin."""
+"""`feature_list.json`, `prd.json`, Taskmaster's `tasks.json` and their kin."""
 
 from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from dataclasses import replace
 from typing import Annotated, Any
 
 from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -13,14 +13,18 @@ from cos.loop.tasks import Edit, Item
 from cos.model import CosError
 
 _LISTS = ("features", "userStories", "user_stories", "stories", "tasks")
+_GROUPS = ("phases", "epics", "milestones")
 _FLAGS = ("passes", "complete", "completed", "done", "status")
 _DONE = ("done", "complete", "completed", "passed", "passing")
 _HELD = ("blocked", "cancelled", "canceled", "skipped", "deferred", "wontfix")
-_GAP = re.compile(r"[\s,:]*")
-_Names = Annotated[
-    list[str],
-    BeforeValidator(lambda given: given if isinstance(given, list) else [given] * bool(given)),
-]
+_TOKEN = re.compile(r"[^\s,:]")
+
+
+def _as_list(given: object) -> object:
+    return given if isinstance(given, list) else [given]
+
+
+_Names = Annotated[list[str], BeforeValidator(_as_list)]
 
 
 class _Task(BaseModel):
@@ -39,97 +43,165 @@ class _Task(BaseModel):
 
 
 class JsonList:
+    """Values are known by where they start in the text, so that a mark changes nothing else."""
+
     def __init__(self, name: str, text: str) -> None:
-        self.name, self.text = name, text
+        self.name = name
+        self.text = text
         try:
             json.loads(text)
         except json.JSONDecodeError as error:
             raise CosError(
                 f"{name}:{error.lineno}: not valid JSON: {error.msg}", "mend that line"
             ) from None
-        self._starts = list(self._tasks(len(text) - len(text.lstrip())))
-        self._raw = [json.JSONDecoder().raw_decode(text, start)[0] for start in self._starts]
-        self.items = [self._item(position) for position in range(len(self._starts))]
+        self.items: list[Item] = []
+        self._starts: list[int] = []
+        start = self._next_token(0)
+        self._read(start, group="", held="")
+        if not self.items:
+            self._read_tags(start)
+
+    def _next_token(self, position: int) -> int:
+        found = _TOKEN.search(self.text, position)
+        assert found  # The text is valid JSON, so a closing bracket follows at least.
+        return found.start()
+
+    def _value(self, start: int) -> Any:
+        return json.JSONDecoder().raw_decode(self.text, start)[0]
 
     def _members(self, start: int) -> dict[Any, tuple[int, int]]:
         """Where each value of the object or array at `start` lies, by key or position."""
-        decoder, text, at = json.JSONDecoder(), self.text, start + 1
         found: dict[Any, tuple[int, int]] = {}
-
-        def past_gap(at: int) -> int:
-            gap = _GAP.match(text, at)
-            return gap.end() if gap else at
-
-        while text[start] in "{[" and text[at := past_gap(at)] not in "}]":
-            key, at = decoder.raw_decode(text, at) if text[start] == "{" else (len(found), at)
-            begin = past_gap(at)
-            at = decoder.raw_decode(text, begin)[1]
-            found[key] = begin, at
+        if self.text[start] not in "{[":
+            return found
+        decoder = json.JSONDecoder()
+        position = self._next_token(start + 1)
+        while self.text[position] not in "}]":
+            key = len(found)
+            if self.text[start] == "{":
+                key, position = decoder.raw_decode(self.text, position)
+                position = self._next_token(position)
+            _, end = decoder.raw_decode(self.text, position)
+            found[key] = (position, end)
+            position = self._next_token(end)
         return found
 
-    def _tasks(self, start: int) -> Iterator[int]:
+    def _read(self, start: int, group: str, held: str) -> None:
         """The first list in a file need not be the tasks, so they are known by their key."""
         members = self._members(start)
         if self.text[start] == "[":
-            yield from (begin for begin, _ in members.values())
-        elif key := next((key for key in _LISTS if key in members), None):
-            yield from self._tasks(members[key][0])
-        elif "phases" in members:
-            for phase, _ in self._members(members["phases"][0]).values():
-                yield from self._tasks(phase)
+            for begin, _ in members.values():
+                self._add(begin, group, held)
+            return
+        lists = [key for key in _LISTS if key in members and self._members(members[key][0])]
+        if lists:
+            self._read(members[lists[0]][0], group, held)
+        for key in lists[1:]:
+            if self._holds_objects(members[key][0]):
+                self._read(members[key][0], key, f"the loop runs the list `{lists[0]}` alone")
+        for key in _GROUPS:
+            if key in members and not lists:
+                phases = self._members(members[key][0]).values()
+                for number, (phase, _) in enumerate(phases, 1):
+                    self._read(phase, f"{group}.{number}".lstrip("."), held)
 
-    def _item(self, position: int) -> Item:
-        raw, line = self._raw[position], self.text.count("\n", 0, self._starts[position]) + 1
-        try:
-            task = _Task.model_validate(
-                {k: v for k, v in raw.items() if v not in (None, "", [])}
-                if isinstance(raw, dict)
-                else raw
+    def _holds_objects(self, start: int) -> bool:
+        value = self._value(start)
+        return isinstance(value, list) and all(isinstance(one, dict) for one in value)
+
+    def _read_tags(self, start: int) -> None:
+        """Taskmaster wraps each list in a tag, and keeps the work of other branches in others."""
+        members = self._members(start)
+        tags = [tag for tag, (begin, _) in members.items() if "tasks" in self._members(begin)]
+        tags.sort(key=lambda tag: tag != "master")
+        for tag in tags:
+            held = "" if tag == tags[0] else f"the loop runs the tag `{tags[0]}` alone"
+            self._read(members[tag][0], str(tag), held)
+
+    def _add(self, start: int, group: str, held: str) -> None:
+        """A task waits for its subtasks, and they wait for what it depends on."""
+        task = self._item(start, group, held, str(len(self.items) + 1))
+        members = self._members(start)
+        starts = []
+        if "subtasks" in members and self._holds_objects(members["subtasks"][0]):
+            starts = [begin for begin, _ in self._members(members["subtasks"][0]).values()]
+        parts = [
+            self._item(begin, group, task.blocked, str(number))
+            for number, begin in enumerate(starts, 1)
+        ]
+        ids = {part.id: f"{task.id}.{part.id.removeprefix(task.id + '.')}" for part in parts}
+        self.items.append(replace(task, after=(*task.after, *ids.values())))
+        self._starts.append(start)
+        for begin, part in zip(starts, parts, strict=True):
+            after = (*task.after, *(ids.get(name, name) for name in part.after))
+            self.items.append(
+                replace(
+                    part,
+                    id=ids[part.id],
+                    text=f"{part.text}\n\nThis is a part of task {task.id}:\n{task.text}",
+                    done=part.done or task.done,
+                    priority=part.priority or task.priority,
+                    after=after,
+                    roots=part.roots or task.roots,
+                )
             )
-        except ValidationError as error:
-            fault = error.errors()[0]
-            what = f"{fault['loc'][0]}: {fault['msg']}" if fault["loc"] else "it is no object"
-            raise CosError(
-                f"{self.name}:{line}: this is no task: {what}",
-                "a task has a title, name or description",
-            ) from None
+            self._starts.append(begin)
+
+    def _item(self, start: int, group: str, held: str, default_id: str) -> Item:
+        raw = self._value(start)
+        line = self.text.count("\n", 0, start) + 1
+        task = self._validated(raw, line)
         status = (task.status or "").strip().lower()
+        if status in _HELD:
+            held = f"its status is {status}"
         said = {key: value for key, value in raw.items() if key not in (*_FLAGS, "blocked")}
+        if said.get("subtasks") and self._holds_objects(self._members(start)["subtasks"][0]):
+            del said["subtasks"]  # They are tasks of their own.
         return Item(
-            id=task.id or str(position + 1),
+            id=task.id or default_id,
             title=" ".join(task.title.split()),
             text=json.dumps(said, indent=1, ensure_ascii=False),
             line=line,
+            group=group,
             done=status in _DONE if task.passes is None else task.passes,
-            blocked=str(task.blocked or "") or f"its status is {status}" * (status in _HELD),
+            blocked=str(task.blocked or held),
             priority=task.priority or "",
             after=tuple(task.after),
             judge=task.judge or "",
             roots=tuple(task.roots),
         )
 
-    def as_done(self, position: int) -> list[Edit]:
-        """In the task's own way, else in that of its neighbours."""
-        flag = next(
-            (flag for raw in (self._raw[position], *self._raw) for flag in _FLAGS if flag in raw),
-            _FLAGS[0],
-        )
-        word = next(
-            (raw["status"] for raw in self._raw if str(raw.get("status")).lower() in _DONE),
-            _DONE[0],
-        )
-        return [self._set(position, flag, word if flag == "status" else True)]
+    def _validated(self, raw: object, line: int) -> _Task:
+        remedy = "a task has a title, name or description"
+        if not isinstance(raw, dict):
+            raise CosError(f"{self.name}:{line}: this is no task: it is no object", remedy)
+        filled = {key: value for key, value in raw.items() if value not in (None, "", [])}
+        try:
+            return _Task.model_validate(filled)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise CosError(
+                f"{self.name}:{line}: this is no task: {fault['loc'][0]}: {fault['msg']}", remedy
+            ) from None
 
-    def as_blocked(self, position: int, why: str) -> list[Edit]:
-        return [self._set(position, "blocked", why)]
+    def as_done(self, position: int) -> Edit:
+        """In the task's own way, else in that of its neighbours."""
+        tasks = [self._value(start) for start in (self._starts[position], *self._starts)]
+        flags = [flag for task in tasks for flag in _FLAGS if flag in task]
+        if flags[:1] != ["status"]:
+            return self._set(position, (flags or _FLAGS)[0], True)
+        words = [task["status"] for task in tasks if str(task.get("status")).lower() in _DONE]
+        return self._set(position, "status", (words or _DONE)[0])
+
+    def as_blocked(self, position: int, why: str) -> Edit:
+        return self._set(position, "blocked", why)
 
     def _set(self, position: int, key: str, value: object) -> Edit:
-        start, written = self._starts[position], json.dumps(value, ensure_ascii=False)
+        start = self._starts[position]
+        written = json.dumps(value, ensure_ascii=False)
         members = self._members(start)
         if key in members:
             return (*members[key], written)
-        end, indent = (
-            max(end for _, end in members.values()),
-            self.text[start + 1 : self.text.index('"', start)],
-        )
-        return end, end, f',{indent or " "}"{key}": {written}'
+        end = max(end for _, end in members.values())
+        indent = self.text[start + 1 : self._next_token(start + 1)] or " "
+        return end, end, f',{indent}"{key}": {written}'

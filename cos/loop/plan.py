@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import os
-import shlex
 from dataclasses import dataclass
 
 from cos.project import Project
 
-SETUP, PROGRESS = "init.sh", "progress.md"
+SETUP = "init.sh"
+PROGRESS = "progress.md"
 _PROGRESS_FILES = (PROGRESS, "progress.txt", "claude-progress.txt")
-# Each reads its prompt on standard input. No option here loosens a permission.
-_HEADLESS = {"claude-code": ["claude", "-p"], "codex": ["codex", "exec"], "pi": ["pi", "-p"]}
 
 
 class Stop(Exception):
@@ -28,44 +26,44 @@ class Limits:
 
 
 @dataclass(frozen=True)
+class HostAgent:
+    """A host's own client, whose events the loop can read."""
+
+    host: str
+    arguments: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class CommandAgent:
+    """Any command that reads its prompt on standard input."""
+
+    command: str
+
+
+@dataclass(frozen=True)
 class Plan:
-    tasks: (
-        str  # Relative to the root if git keeps it; else absolute, and shared by every workspace.
-    )
+    tasks: str  # The list's absolute path.
     judge: str
-    agent: str
-    host: str  # Empty for an agent that is just a command.
+    agent: HostAgent | CommandAgent
     evaluator: str
     setup: str
-    progress: str
-    editable: tuple[str, ...]  # Absolute. Files that a judge names, but that are the work.
-    worktree: bool
+    editable: tuple[str, ...]  # Absolute paths or globs: tests and judges' files that may change.
+    keeps_apart: bool  # The work stays on the loop's branch even if the person's tree is clean.
     limits: Limits
-
-    @property
-    def commands(self) -> list[str]:
-        return [
-            command for command in (self.agent, self.judge, self.evaluator, self.setup) if command
-        ]
-
-
-def host_command(host: str, arguments: list[str]) -> str:
-    return shlex.join([*_HEADLESS[host], *arguments])
 
 
 def setup_command(project: Project) -> str:
     path = project.path(SETUP)
-    return (
-        ""
-        if not os.path.isfile(path)
-        else f"./{SETUP}"
-        if os.access(path, os.X_OK)
-        else f"bash {SETUP}"
-    )
+    if not os.path.isfile(path):
+        return ""
+    if os.access(path, os.X_OK):
+        return f"./{SETUP}"
+    return f"bash {SETUP}"
 
 
-def progress_file(project: Project, tasks: str) -> str:
+def progress_file(tasks: str) -> str:
     """The one that lies beside the list already, else a new one there."""
-    names = [os.path.join(os.path.dirname(tasks), name) for name in _PROGRESS_FILES]
-    names = [project.relative(project.path(name)) or name for name in names if name != tasks]
-    return next((name for name in names if os.path.exists(project.path(name))), names[0])
+    paths = [os.path.join(os.path.dirname(tasks), name) for name in _PROGRESS_FILES]
+    paths = [path for path in paths if path != tasks]
+    existing = [path for path in paths if os.path.exists(path)]
+    return (existing or paths)[0]

@@ -1,4 +1,4 @@
-"""Running a command for a bounded time, and leaving no process behind: not even if the loop is killed.
+"""Running a command for a bounded time, and leaving no process behind, even if the loop is killed.
 
 Run as a module, this is the guard. It waits for the loop's end of a pipe to close, then clears up.
 """
@@ -20,8 +20,10 @@ from typing import IO, Literal
 
 import psutil
 
-MARK = "COS_ROUND"  # In the environment of all that a round starts, so that even a daemon can be found.
-_KEPT, _FLOOD = 64 << 10, 256 << 20
+# It is in the environment of all that a round starts, so that even a daemon can be found.
+MARK = "COS_ROUND"
+_KEPT_BYTES = 64 << 10
+_FLOOD_BYTES = 256 << 20
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,18 @@ class Ran:
         return self.ending == "exited" and self.status == 0
 
     def __str__(self) -> str:
-        return f"exited with {self.status}" if self.ending == "exited" else self.ending
+        if self.ending == "exited":
+            return f"exited with {self.status}"
+        return self.ending
+
+
+@dataclass(frozen=True)
+class Command:
+    words: list[str]
+    folder: str
+    env: dict[str, str]
+    seconds: float
+    given: bytes = b""  # Its standard input.
 
 
 def end_all(token: str, groups: Iterable[int], since: float) -> None:
@@ -43,91 +56,83 @@ def end_all(token: str, groups: Iterable[int], since: float) -> None:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(group, signal.SIGKILL)
     for _ in range(10):  # One of them may be forking as it is found.
-        marked = []
-        for process in psutil.process_iter():
-            with suppress(psutil.Error):
-                if process.create_time() > since - 5 and process.environ().get(MARK, "").startswith(
-                    token
-                ):
-                    marked.append(process)
-                    process.kill()
+        marked = _marked(token, since)
         if not marked:
             return
+        for process in marked:
+            with suppress(psutil.Error):
+                process.kill()
         time.sleep(0.02)
 
 
+def _marked(token: str, since: float) -> list[psutil.Process]:
+    found = []
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            is_young = process.create_time() > since - 5
+            if is_young and process.environ().get(MARK, "").startswith(token):
+                found.append(process)
+    return found
+
+
 def _drain(pipe: IO[bytes]) -> None:
-    while os.read(pipe.fileno(), 1 << 16):
-        pass
+    with pipe:
+        while os.read(pipe.fileno(), 1 << 16):
+            pass
 
 
 class Processes:
-    def __init__(self, heartbeat: Callable[[], None]) -> None:
-        self.token, self._since, self._heartbeat = os.urandom(6).hex(), time.time(), heartbeat
-        self._groups: list[int] = []
-        guard = [sys.executable, "-P", "-m", __name__, self.token, str(self._since)]
-        quiet = subprocess.DEVNULL
+    def __init__(self, token: str) -> None:
+        self.token = token
+        self._since = time.time()
+        self._groups: dict[int, str] = {}  # Each process group, with the mark of its command.
         self._guard = subprocess.Popen(
-            guard,
+            [sys.executable, "-P", "-m", __name__, self.token, str(self._since)],
             stdin=subprocess.PIPE,
-            stdout=quiet,
-            stderr=quiet,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
             bufsize=0,
             start_new_session=True,
         )
 
-    def run(
-        self, words: list[str], folder: str, env: dict[str, str], seconds: float, given: bytes = b""
-    ) -> Ran:
-        """What the command leaves running lives on until `clear`. Text reaches it only on standard input."""
+    def run(self, command: Command, listen: Callable[[bytes], None] | None = None) -> Ran:
+        """`listen` gets all the output as it comes. What is left running lives until `clear`."""
         with tempfile.TemporaryFile() as stdin:
-            stdin.write(given)
+            stdin.write(command.given)
             stdin.seek(0)
             child = subprocess.Popen(
-                words, cwd=folder, env=env, stdin=stdin, stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT, start_new_session=True,
-            )  # fmt: skip
-        self._groups.append(child.pid)
+                command.words,
+                cwd=command.folder,
+                env=command.env,
+                stdin=stdin,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                start_new_session=True,
+            )
+        self._groups[child.pid] = command.env[MARK]
         self._tell_guard()
-        ran = self._watch(child, time.monotonic() + seconds)
+        ran = _watch(child, time.monotonic() + command.seconds, listen)
         if ran.ending != "exited":
-            end_all(env[MARK], [child.pid], self._since)
+            self.clear(command.env[MARK])
             child.wait()
         # A server that it left running would die of a closed pipe, or stall on a full one.
         threading.Thread(target=_drain, args=[child.stdout], daemon=True).start()
         return ran
 
-    def _watch(self, child: subprocess.Popen[bytes], deadline: float) -> Ran:
-        assert child.stdout
-        tail, total = b"", 0
-        with selectors.DefaultSelector() as selector:
-            selector.register(child.stdout, selectors.EVENT_READ)
-            while time.monotonic() < deadline and total < _FLOOD:
-                self._heartbeat()
-                status = child.poll()
-                # A process that it left behind may hold the pipe open, so its own exit is the end.
-                ready = selector.select(0.05 if status is None else 0)
-                data = os.read(child.stdout.fileno(), 1 << 20) if ready else b""
-                tail, total = (tail + data)[-_KEPT:], total + len(data)
-                if status is not None and len(data) < 4096:
-                    return Ran("exited", status, tail.decode(errors="replace"))
-                if ready and not data:
-                    time.sleep(0.01)
-        return Ran(
-            "timed out" if total < _FLOOD else "flooded its output",
-            -1,
-            tail.decode(errors="replace"),
-        )
-
-    def clear(self, token: str = "", keep: int = 0) -> None:
-        """End all that was started under `token`, but for the first `keep` commands."""
-        end_all(token or self.token, self._groups[keep:], self._since)
-        del self._groups[keep:]
+    def clear(self, mark: str = "") -> None:
+        """End what was started under a mark; by default, everything."""
+        groups = [group for group, its in self._groups.items() if its.startswith(mark)]
+        if not groups:
+            return
+        end_all(mark or self.token, groups, self._since)
+        for group in groups:
+            del self._groups[group]
         self._tell_guard()
 
     def _tell_guard(self) -> None:
         assert self._guard.stdin
-        self._guard.stdin.write(f"{' '.join(map(str, self._groups))}\n".encode())
+        line = " ".join(map(str, self._groups))
+        self._guard.stdin.write(f"{line}\n".encode())
 
     def close(self) -> None:
         self.clear()
@@ -135,6 +140,32 @@ class Processes:
         self._guard.wait()
 
 
+def _watch(
+    child: subprocess.Popen[bytes], deadline: float, listen: Callable[[bytes], None] | None
+) -> Ran:
+    assert child.stdout
+    tail = b""
+    total = 0
+    with selectors.DefaultSelector() as selector:
+        selector.register(child.stdout, selectors.EVENT_READ)
+        while time.monotonic() < deadline and total < _FLOOD_BYTES:
+            status = child.poll()
+            is_ready = selector.select(0.05 if status is None else 0)
+            data = os.read(child.stdout.fileno(), 1 << 20) if is_ready else b""
+            tail = (tail + data)[-_KEPT_BYTES:]
+            total += len(data)
+            if listen:
+                listen(data)
+            # A process that it left behind may hold the pipe open, so its own exit is the end.
+            if status is not None and len(data) < 4096:
+                return Ran("exited", status, tail.decode(errors="replace"))
+            if is_ready and not data:
+                time.sleep(0.002)  # It has closed its output, and is about to exit.
+    if total < _FLOOD_BYTES:
+        return Ran("timed out", -1, tail.decode(errors="replace"))
+    return Ran("flooded its output", -1, tail.decode(errors="replace"))
+
+
 if __name__ == "__main__":
-    latest = ["", *sys.stdin][-1]
-    end_all(sys.argv[1], map(int, latest.split()), float(sys.argv[2]))
+    latest_groups = ["", *sys.stdin][-1]
+    end_all(sys.argv[1], map(int, latest_groups.split()), float(sys.argv[2]))

@@ -1,209 +1,309 @@
-"""One round: set up, check the baseline, let a fresh agent work, and judge."""
+"""The rounds on one task. In each a fresh agent works, and the judge decides."""
 
 from __future__ import annotations
 
 import os
-import re
-import time
+import shutil
 from dataclasses import dataclass
 
-from cos import hosts
-from cos.claims import leases
+from cos.authoring import candidates
 from cos.commands import caller
-from cos.loop import briefs
-from cos.loop.bench import Bench
-from cos.loop.plan import Stop
-from cos.loop.processes import MARK, Ran
+from cos.continuity import state
+from cos.loop import agent, briefs, commits, folders, handover
+from cos.loop.branch import Branch
+from cos.loop.journal import Blocked, Done
+from cos.loop.judging import Failed, Judge
+from cos.loop.merging import Conflict
+from cos.loop.plan import HostAgent, Plan, Stop
+from cos.loop.shell import Shell
+from cos.loop.snapshots import Changes
 from cos.loop.tasks import Item
+from cos.loop.workspace import Workspace
+from cos.masking import masked
 from cos.model import some
-from cos.setup import doctor
-from cos.setup.places import HostName
-from cos.store import agents
-from cos.store.ledger import Ledger
-
-_LIMIT = (
-    r"(?i)usage limit|(hit|reached) your \w* ?limit|(hour|week)\w* limit reached|rate_limit_(error|exceeded)"
-    r"|(API Error|last status): 429|(exceeded your current|insufficient)[ _]quota"
-)
-_NOT_FOUND = 127
+from cos.project import within
 
 
 @dataclass(frozen=True)
-class Passed:
-    paths: list[str]
+class Outage:
+    """The agent's provider did not answer. That says nothing of the task."""
+
+    did_work: bool  # It failed only after the agent had changed something.
 
 
 @dataclass(frozen=True)
-class Failed:
-    why: str
-    output: str = ""
-    idle: bool = False  # Nothing was changed either.
+class Setting:
+    """What all the rounds of a run share."""
+
+    plan: Plan
+    branch: Branch
+    workspace: Workspace
+    shell: Shell
+    judge: Judge
+    items: list[Item]
 
 
-@dataclass(frozen=True)
-class Limited:
-    """The model's provider says to come back later."""
+class Rounds:
+    """The work of a failed round stays, so that the next can build on it."""
 
-    until: float  # 0 if it does not say when.
+    def __init__(self, setting: Setting, item: Item) -> None:
+        self.item = item
+        self.work: Changes = {}
+        self.was_idle = False  # The latest round changed nothing.
+        self.tokens = 0
+        self._plan = setting.plan
+        self._branch = setting.branch
+        self._workspace = setting.workspace
+        self._shell = setting.shell
+        self._judge = setting.judge
+        self._items = setting.items
+        self._notes = ""  # For the progress file.
+        self._findings: list[str] = []  # For the next agent.
+        self._catch_up()
+        self._before = self._judge.before(item)
 
+    def play(self) -> Done | Blocked | Failed | Outage:
+        """One round. Done work is committed."""
+        former_work = self.work
+        ending, dropped = self._let_an_agent_work()
+        self.was_idle = self._real(self.work) == self._real(former_work)
+        self._shell.check_time()
+        if agent.is_outage(self._plan.agent, ending, self.was_idle):
+            return Outage(did_work=False)
+        outcome = self._outcome(ending)
+        if isinstance(outcome, Failed):
+            self._note_failure(outcome, dropped)
+        return outcome
 
-def _limited(ran: Ran, prompt: str) -> Limited | None:
-    said = "\n".join(line for line in ran.output[-2000:].split("\n") if line.strip() not in prompt)
-    if ran.ending == "exited" and re.search(_LIMIT, said[-600:]):
-        return Limited(float(when[1]) if (when := re.search(r"\|(\d{10})\b", said)) else 0)
-    return None
-
-
-class Round:
-    def __init__(self, bench: Bench, item: Item, number: int, is_first: bool) -> None:
-        self.bench, self.item, self.plan, self.is_first = bench, item, bench.plan, is_first
-        self.token, self.tokens = f"{bench.processes.token}-{number}-{os.urandom(2).hex()}", 0
-
-    def run(self, last: Failed | None) -> Passed | Failed | Limited:
+    def _let_an_agent_work(self) -> tuple[agent.Ending, list[str]]:
+        """Also returns the files that it changed in vain, since git ignores them."""
+        workspace = self._workspace
+        workspace.borrow(handover.STEERING_FILES)
+        self._shell.set_up(self.work)
+        prompt = self._prompt()
+        branches = workspace.git.branches()
+        stamps = workspace.files.stamps()
+        folders.note_round(workspace, stamps, self.work)
         try:
-            return self._run(last)
+            ending = agent.run(self._plan.agent, workspace, self._shell, self.item.id, prompt)
         finally:
-            self.bench.processes.clear()
+            self._shell.processes.clear()
+            self._bring_candidates_home()
+            dropped = self._collect(stamps)
+        self._remove_new_branches(branches)
+        self.tokens += ending.tokens
+        self._branch.journal.keep_output(
+            self.item.key, f"the agent {ending.ran}", ending.last_words
+        )
+        with self._branch.journal.change() as entries:
+            entries.last_words[self.item.key] = ending.last_words
+        return ending, dropped
 
-    def _command(self, command: str, role: str, for_task: bool = True, given: str = "") -> Ran:
-        outer = {"COS_TASK", "COS_STARTED_IN", *caller.agent_marks()}
-        env = {name: value for name, value in os.environ.items() if name not in outer}
-        env |= {"COS_MODE": "unattended", MARK: f"{self.token}-{role}"} | (
-            {"COS_TASK": self.item.id} if for_task else {}
-        )
-        seconds = min(self.plan.limits.command_seconds, max(self.bench.deadline - time.time(), 0.1))
-        ran = self.bench.processes.run(
-            ["/bin/sh", "-c", command],
-            self.bench.space.root,
-            env,
-            seconds,
-            given.encode(errors="replace"),
-        )
-        if role != "setup":  # A server that the set-up starts lives for the whole round.
-            self.bench.processes.clear(env[MARK], keep=bool(self.plan.setup))
-        return ran
+    def _collect(self, stamps: dict[str, int]) -> list[str]:
+        """Add what has changed since `stamps` to the work. Returns what git ignores of it."""
+        workspace = self._workspace
+        work, dropped = workspace.work_since(stamps, self.work)
+        no_work = [workspace.from_root(name) for name in handover.STEERING]
+        no_work.append(workspace.merger.tasks)
+        self.work = {
+            path: saved
+            for path, saved in work.items()
+            if path not in self._before.outputs and not any(within(path, one) for one in no_work)
+        }
+        return dropped
 
-    def _run(self, last: Failed | None) -> Passed | Failed | Limited:
-        bench, plan = self.bench, self.plan
-        with bench.littering(tracked_too=True):
-            if (
-                plan.setup
-                and not (ran := self._command(plan.setup, "setup", for_task=False)).passed
-            ):
-                raise Stop(f"the set-up script {ran}:\n{ran.output[-2000:]}")
-            baseline = self._command(plan.judge, "baseline", for_task=False)
-        if self.is_first:
-            bench.thaw_outputs()
-        findings = (
-            [f"The last round on this task failed: {last.why}\n{last.output[-6000:]}"]
-            if last
-            else []
-        )
-        findings += (
-            []
-            if baseline.passed
-            else [f"The baseline check {baseline}.\n{baseline.output[-3000:]}".strip()]
-        )
-        before, prompt = bench.stamps(), self._prompt(findings)
-        agent = self._command(plan.agent, "agent", given=prompt)
-        sessions = self._sessions()
-        tampered = bench.mend()
-        idle = bench.stamps() == before
-        if (idle or agent.status) and (limited := _limited(agent, prompt)):
-            return limited
-        if agent.status == _NOT_FOUND:
-            raise Stop(f"the agent's command was not found:\n{agent.output[-500:]}")
-        if plan.host:
-            self._demand_proof(sessions, agent)
-        if tampered:
-            return Failed(f"it changed what judges or governs it: {some(tampered)}")
-        if not agent.passed:
-            return Failed(f"the agent {agent}", agent.output, idle)
-        paths = bench.work()
-        with bench.littering(
-            tracked_too=False
-        ):  # What a formatter among the judges changes is part of the work.
-            verdict = self._judge(baseline, paths)
-        if verdict is None and (tampered := bench.mend()):
-            verdict = Failed(f"the judged code changed what judges or governs it: {some(tampered)}")
+    def _real(self, work: Changes) -> Changes:
+        """Notes in the progress file are committed, but they are not what a task asks for."""
+        progress = self._workspace.merger.progress
+        return {path: saved for path, saved in work.items() if path != progress}
+
+    def _outcome(self, ending: agent.Ending) -> Done | Blocked | Failed | Outage:
+        forbidden = self._judge.forbidden(self.work)
+        self.work = {path: saved for path, saved in self.work.items() if path not in forbidden}
+        if ending.is_blocked:
+            return Blocked(why="the agent says that it cannot go on")
+        if ending.provider_failed:
+            return Outage(did_work=True)
+        if isinstance(self._plan.agent, HostAgent):
+            agent.demand_proof(self._plan.agent, self._workspace, ending)
+        if forbidden:
+            return Failed(f"it changed what judges or governs it: {some(sorted(forbidden))}")
+        if self._has_dropped_commits():
+            self.work = {}  # It stands on older files, and would undo the tasks before it.
+            return Failed("it went back in git's history, so its changes were dropped")
+        if not ending.ran.passed:
+            return Failed(f"the agent {ending.ran}", ending.last_words)
+        return self._judge_and_commit()
+
+    def _has_dropped_commits(self) -> bool:
+        """Whether the worktree's HEAD lacks the base, and with it some of the base's changes."""
+        git = self._workspace.git
+        if not os.path.isfile(self._workspace.path(".git")):
+            return False
+        if git.contains("HEAD", self._workspace.base):
+            return False
+        fork = git.call("merge-base", "HEAD", self._workspace.base).stdout.decode().strip()
+        if not fork:
+            return True
+        since = git.names("diff-tree", "-r", "-z", "--name-only", fork, self._workspace.base)
+        return not self.work.keys().isdisjoint(since)
+
+    def _judge_and_commit(self) -> Done | Blocked | Failed:
+        verdict = self._verdict()
         if isinstance(verdict, Failed):
-            return Failed(verdict.why, verdict.output, idle)
-        return verdict or Passed(bench.work())
+            return verdict
+        with self._branch.journal.branch_lock():
+            if self._branch.tip() != self._workspace.base:
+                if conflict := self._catch_up():
+                    return conflict
+                verdict = self._verdict()
+            if isinstance(verdict, Failed):
+                return verdict
+            return self._commit(verdict, may_reformat=True)
 
-    def _prompt(self, findings: list[str]) -> str:
-        project = self.bench.space.project
-        if self.plan.host:
-            rules = briefs.rules_for_a_host(self.item, caller.launcher(project, project.root))
+    def _verdict(self) -> Done | Failed:
+        verdicts = self._branch.journal.read().verdicts
+        done = [
+            item
+            for item in self._items
+            if item.key != self.item.key
+            and item.key in verdicts
+            and isinstance(verdicts[item.key].outcome, Done)
+        ]
+        return self._judge.verdict(self.item, self._before, self.work, done)
+
+    def _commit(self, done: Done, may_reformat: bool) -> Done | Blocked | Failed:
+        workspace = self._workspace
+        self._shell.processes.clear()
+        workspace.lay_out(self.work)
+        changes, obstacles = workspace.for_git(self.work)
+        if obstacles:
+            reasons = [f"{path} {why}" for path, why in sorted(obstacles.items())]
+            return Blocked(why=f"it passes, but cannot be committed: {some(reasons)}")
+        notes = self._notes + commits.progress_note(self.item, commits.summary(done))
+        changes = self._branch.with_marks(workspace.base, changes, self.item, done, notes)
+        stamps = workspace.files.stamps()
+        commit = commits.with_hooks(self._branch, workspace, self._shell, self.item, done, changes)
+        if may_reformat and self._take_over_formatting(stamps):
+            verdict = self._verdict()
+            if isinstance(verdict, Failed):
+                return verdict
+            return self._commit(verdict, may_reformat=False)
+        if isinstance(commit, Failed):
+            return commit
+        self._branch.land(commit, self.item, done, notes)
+        workspace.accept(commit, self.work)
+        self.work = {}
+        self._judge.note_commit(self.item)
+        return done
+
+    def _take_over_formatting(self, stamps: dict[str, int]) -> bool:
+        """A commit hook may have changed the files of the work. Returns whether it has."""
+        after_hooks, _ = self._workspace.work_since(stamps, self.work)
+        formatted = {
+            path: after_hooks[path] for path in self._real(self.work) if path in after_hooks
+        }
+        has_changed = self.work != self.work | formatted
+        self.work |= formatted
+        return has_changed
+
+    def _catch_up(self) -> Failed | None:
+        """Take in what other loops have committed. Work that conflicts with it is set aside."""
+        workspace = self._workspace
+        tip = self._branch.tip()
+        if tip == workspace.base:
+            return None
+        try:
+            self.work = workspace.follow(tip, self.work)
+        except Conflict as conflict:
+            if not self.work:
+                raise Stop(
+                    f"your uncommitted changes to {conflict.path} and the branch "
+                    f"{self._branch.name} touch the same lines; commit them, and merge it"
+                ) from None
+            self.set_aside()
+            self._catch_up()
+            return Failed(f"another loop has changed the same lines of {conflict.path}")
+        return None
+
+    def block(self, outcome: Blocked) -> Blocked:
+        places = self.set_aside()
+        why = outcome.why
+        if places and places[0].startswith("cos/"):
+            why += f"; its changes are on the branch {places[0]}"
+        outcome = Blocked(why=" ".join(why.split()), set_aside=places)
+        notes = self._notes + commits.progress_note(self.item, commits.summary(outcome))
+        commits.block(self._branch, self.item, outcome, notes)
+        return outcome
+
+    def set_aside(self) -> list[str]:
+        self._shell.processes.clear()
+        places = commits.set_aside(self._branch, self._workspace, self.item, self.work)
+        self.work = {}
+        return places
+
+    def _note_failure(self, failure: Failed, dropped: list[str]) -> None:
+        self._notes += commits.progress_note(self.item, f"failed: {failure.why}")
+        self._branch.journal.keep_output(self.item.key, failure.why, failure.output)
+        output = masked(failure.output)[-6000:]
+        self._findings = [f"The last round on this task failed: {failure.why}\n{output}".strip()]
+        if self.work:
+            self._findings.append(f"Its changes are still here: {some(sorted(self.work), 20)}")
+        dropped = [path for path in dropped if "__pycache__" not in path]
+        if dropped:
+            self._findings.append(f"Git ignores these, so they were put back: {some(dropped)}")
+
+    def _prompt(self) -> str:
+        workspace = self._workspace
+        project = workspace.project
+        cos = caller.launcher(project, project.root)
+        if isinstance(self._plan.agent, HostAgent):
+            rules = briefs.rules_for_a_host(self.item, cos)
         else:
-            rules = briefs.rules_inline(project, self.item, self.token)
-        judge = self.item.judge or self.plan.judge
-        return briefs.for_builder(
-            self.bench.home, self.item, judge, rules, self.bench.progress()[-3000:], findings
+            rules = briefs.rules_inline(project, self.item, self._shell.new_mark().rstrip("-"))
+        findings = self._findings
+        if not (findings or self._before.ran.passed):
+            output = masked(self._before.ran.output)[-3000:]
+            findings = [f"So far the judge has {self._before.ran}.\n{output}".strip()]
+        progress = workspace.files.read(workspace.sources.get(workspace.merger.progress))
+        steering = {workspace.merger.tasks, workspace.merger.progress}
+        brief = briefs.Brief(
+            item=self.item,
+            judge=workspace.moves.in_text(self.item.judge or self._plan.judge),
+            cos=cos,
+            rules=rules,
+            current_state=state.content(workspace.home, state.CURRENT),
+            progress=progress.data.decode(errors="replace") if progress else "",
+            uncommitted=sorted(workspace.uncommitted - steering),
+            findings=findings,
         )
+        return str(brief)
 
-    def _judge(self, baseline: Ran, paths: list[str]) -> Failed | Limited | None:
-        ran = self._command(self.item.judge or self.plan.judge, "judge")
-        if ran.status == baseline.status == _NOT_FOUND:
-            raise Stop(f"the judge needs a program that is not found:\n{ran.output[-500:]}")
-        if not ran.passed:
-            return Failed(f"the judge {ran}", ran.output)
-        if (
-            self.item.judge
-            and baseline.passed
-            and not (ran := self._command(self.plan.judge, "judge", False)).passed
-        ):
-            return Failed(f"the task's judge passed, but the baseline check now {ran}", ran.output)
-        knows_the_task = self.item.judge or any(
-            "COS_TASK" in text for text in self.bench.judge_texts()
-        )
-        if not paths and baseline.passed and not knows_the_task:
-            return Failed("nothing was changed, and the judge passed before too")
-        return self._evaluate(paths) if self.plan.evaluator else None
+    def _bring_candidates_home(self) -> None:
+        """`cos review` looks for them in the person's own tree."""
+        workspace = self._workspace
+        folder = os.path.join(workspace.root, candidates.FOLDER)
+        for name in os.listdir(folder) if os.path.isdir(folder) else []:
+            path = workspace.from_root(f"{candidates.FOLDER}/{name}")
+            target = workspace.home.inside(f"{candidates.FOLDER}/{name}")
+            is_new = path not in workspace.sources and path not in workspace.extras
+            if is_new and name.endswith(".toml") and not os.path.lexists(target):
+                os.makedirs(os.path.dirname(target), exist_ok=True)
+                shutil.copyfile(workspace.path(path), target)
 
-    def _evaluate(self, paths: list[str]) -> Failed | Limited | None:
-        bench, prompt = self.bench, briefs.for_evaluator(self.item, paths, self.bench.attempt.base)
-        before, tracked = bench.stamps(), bench.changed_tracked()
-        ran = self._command(self.plan.evaluator, "evaluator", given=prompt)
-        vetoed = re.search(r"(?m)^\W*VETO\b", ran.output)
-        if (
-            not vetoed
-            and (ran.status or len(ran.output) < 200)
-            and (limited := _limited(ran, prompt))
-        ):
-            return limited
-        if vetoed or not ran.passed:
-            return Failed("the evaluator vetoed it", ran.output)
-        is_intact = before.items() <= bench.stamps().items() and bench.changed_tracked() <= tracked
-        return None if is_intact else Failed("the evaluator changed the work")
-
-    def _sessions(self) -> list[str]:
-        """Those that this round's agent started. Their claims end with it, however it ended."""
-        ledger = Ledger.existing(self.bench.home)
-        if ledger is None:
-            return []
-        found = agents.select(ledger, "json_extract(marks, '$.round') = ?", f"{self.token}-agent")
-        self.tokens = sum(hosts.named(one.who.consumer).spent(one.transcript) for one in found)
-        with ledger:
-            for one in found:
-                agents.save(ledger, one.but(ended=True))
-                leases.free(ledger, one.who.session)
-        return [one.who.session for one in found]
-
-    def _demand_proof(self, sessions: list[str], agent: Ran) -> None:
-        sql = "SELECT 1 FROM loads WHERE session = ? AND kind = 'anchor' AND proof = 'verified'"
-        if any(Ledger(self.bench.home).rows(sql, session) for session in sessions):
+    def _remove_new_branches(self, former: list[str]) -> None:
+        """A branch that the agent made may hold the person's uncommitted files."""
+        if not os.path.isfile(self._workspace.path(".git")):
             return
-        if sessions:
-            lines = [
-                "the round had no verified delivery: the hooks fired, but the agent loaded no rules."
-            ]
-        else:
-            findings = doctor.examine_host(self.bench.space.project, HostName(self.plan.host))
-            fixes = [f"{one.check}: {one.detail}; {one.fix}" for one in findings if one.fix] or [
-                "all is in order"
-            ]
-            lines = [
-                "the round had no verified delivery: no cos hook fired. `cos doctor` says:",
-                *fixes,
-            ]
-        raise Stop("\n  ".join([*lines, f"The agent {agent}: {agent.output[-500:].strip()}"]))
+        git = self._workspace.git
+        moves = os.fsdecode(git.call("log", "--walk-reflogs", "--format=%gs", "HEAD").stdout)
+        visited = {
+            f"refs/heads/{line.rpartition(' to ')[2]}"
+            for line in moves.splitlines()
+            if line.startswith("checkout: ")
+        }
+        new = {git.current_branch(), *visited} & (set(git.branches()) - set(former))
+        if git.current_branch() in new:
+            git.call("update-ref", "--no-deref", "HEAD", "HEAD")
+        for name in new:
+            git.call("branch", "-D", name.removeprefix("refs/heads/"))

@@ -23,12 +23,18 @@ _TASKS = """\
   - roots: net:retry
 -->
 """
-_SETUP = "#!/bin/sh\n# Runs before every round. Install what is missing and start what the judge needs.\nset -eu\n"
+_SETUP = """\
+#!/bin/sh
+# Runs in the loop's copy of the project, before each agent and each judge.
+# Install what is missing, and start what the judge needs.
+set -eu
+"""
 
 
 def scaffold(project: Project) -> tuple[str, list[str]]:
     """The task list's name, and the files that were written."""
-    tasks = next((name for name in _LISTS if os.path.lexists(project.path(name))), _LISTS[0])
+    existing = [name for name in _LISTS if os.path.lexists(project.path(name))]
+    tasks = (existing or _LISTS)[0]
     files = {tasks: _TASKS, PROGRESS: "# Progress\n", SETUP: _SETUP}
     written = [name for name in files if not os.path.lexists(project.path(name))]
     for name in written:

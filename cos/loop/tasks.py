@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import graphlib
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Protocol
 
 from cos.authoring.adopt.manifest import digest
+from cos.files import BOM, plain
 from cos.model import CosError, some
 
 _URGENCY = {
@@ -21,6 +23,7 @@ _URGENCY = {
     "low": 3,
     "lowest": 4,
 }
+_LEAST_URGENT = 1e9
 Edit = tuple[int, int, str]  # Start, end and replacement.
 
 
@@ -30,35 +33,42 @@ class Item:
     title: str
     text: str  # All that the list says about it.
     line: int
+    group: str = ""  # The phase or section in which it stands. Ids may restart in each.
     done: bool = False
     blocked: str = ""
     priority: str = ""
     after: tuple[str, ...] = ()
     judge: str = ""
     roots: tuple[str, ...] = ()
-
-    @property
-    def key(self) -> str:
-        """The same id may name another task in next week's list."""
-        return digest(f"{self.id}\n{self.text}")
+    key: str = ""  # Names it by its text, since its position changes when a person adds a task.
 
     @property
     def urgency(self) -> float:
         word = self.priority.strip().lower()
-        number = word.removeprefix("p")
-        return (
-            float(number)
-            if number.removeprefix("-").replace(".", "", 1).isdecimal()
-            else _URGENCY.get(word, 1e9)
-        )
+        if re.fullmatch(r"p?-?\d+(\.\d+)?", word):
+            return float(word.removeprefix("p"))
+        return _URGENCY.get(word, _LEAST_URGENT)
+
+
+@dataclass(frozen=True)
+class Ticked:
+    pass
+
+
+@dataclass(frozen=True)
+class Held:
+    why: str
+
+
+Mark = Ticked | Held
 
 
 class Format(Protocol):
     items: list[Item]
 
-    def as_done(self, position: int) -> list[Edit]: ...
+    def as_done(self, position: int) -> Edit: ...
 
-    def as_blocked(self, position: int, why: str) -> list[Edit]: ...
+    def as_blocked(self, position: int, why: str) -> Edit: ...
 
 
 class TaskList:
@@ -66,52 +76,123 @@ class TaskList:
         from cos.loop.checklist import Checklist
         from cos.loop.json_list import JsonList
 
-        self.name, self.text = name, text
-        self._format: Format = (
-            JsonList(name, text) if name.lower().endswith(".json") else Checklist(text)
-        )
+        self.name = name
+        self.text = text
+        self._format: Format
+        if name.lower().endswith(".json"):
+            self._format = JsonList(name, text)
+        else:
+            self._format = Checklist(text)
         if not self._format.items:
             raise CosError(
                 f"{name}:1: this holds no tasks", "`cos scaffold` writes a task list to start from"
             )
-        self.items = self._checked(self._format.items)
+        self.items = _with_keys(self._with_unique_ids(self._format.items))
+        self._refuse_cycles()
 
-    def _checked(self, items: list[Item]) -> list[Item]:
-        ids = Counter(item.id for item in items)
-        known = {item.title.lower(): item.id for item in items} | {
-            item.id.lower(): item.id for item in items
-        }
-        for item in items:
-            if ids[item.id] > 1 or not item.id.isprintable():
+    def _with_unique_ids(self, items: list[Item]) -> list[Item]:
+        """An id that stands in several groups gets its group in front. Dependencies follow."""
+        uses = Counter(item.id for item in items)
+        ids = [f"{item.group}.{item.id}" if uses[item.id] > 1 else item.id for item in items]
+        unique_uses = Counter(ids)
+        anywhere: dict[str, str] = {}
+        nearby: dict[tuple[str, str], str] = {}
+        for item, unique in zip(items, ids, strict=True):
+            if unique_uses[unique] > 1 or not unique.isprintable():
                 raise CosError(
                     f"{self.name}:{item.line}: {item.id!r} cannot be a task's id",
                     "give each its own, on one line",
                 )
-            if unknown := [one for one in item.after if one.lower() not in known]:
-                raise CosError(
-                    f"{self.name}:{item.line}: no task is called {some(unknown)}",
-                    "mend the dependency",
-                )
-        items = [
-            replace(item, after=tuple(known[one.lower()] for one in item.after)) for item in items
-        ]
+            anywhere[item.title.lower()] = unique
+            nearby[item.group, item.id.lower()] = unique
+        anywhere.update((unique.lower(), unique) for unique in ids)
+        renamed = []
+        for item, unique in zip(items, ids, strict=True):
+            after = []
+            for name in item.after:
+                found = nearby.get((item.group, name.lower())) or anywhere.get(name.lower())
+                if found is None:
+                    raise CosError(
+                        f"{self.name}:{item.line}: no task is called {name}", "mend the dependency"
+                    )
+                after.append(found)
+            renamed.append(replace(item, id=unique, after=tuple(dict.fromkeys(after))))
+        return renamed
+
+    def _refuse_cycles(self) -> None:
         try:
-            graphlib.TopologicalSorter({item.id: item.after for item in items}).prepare()
+            graphlib.TopologicalSorter({item.id: item.after for item in self.items}).prepare()
         except graphlib.CycleError as error:
             raise CosError(
                 f"{self.name}:1: these tasks wait for each other: {some(error.args[1])}",
                 "drop a dependency",
             ) from None
-        return items
 
-    def marked(self, done: set[str], blocked: Mapping[str, str]) -> str:
-        """The list's text with these keys marked, and all else as it was."""
-        edits, text = [], self.text
+    def marks(self) -> dict[str, Mark]:
+        found: dict[str, Mark] = {}
+        for item in self.items:
+            if item.done:
+                found[item.key] = Ticked()
+            elif item.blocked:
+                found[item.key] = Held(item.blocked)
+        return found
+
+    def edits(self, marks: Mapping[str, Mark]) -> list[Edit]:
+        """What writes these marks, the last in the text first. A key that is not here is skipped."""
+        edits = []
         for position, item in enumerate(self.items):
-            if item.key in done and not item.done:
-                edits += self._format.as_done(position)
-            elif item.key in blocked and not item.blocked:
-                edits += self._format.as_blocked(position, blocked[item.key])
-        for start, end, replacement in sorted(edits, reverse=True):
+            match marks.get(item.key):
+                case Ticked() if not item.done:
+                    edits.append(self._format.as_done(position))
+                case Held(why) if not (item.done or item.blocked):
+                    edits.append(self._format.as_blocked(position, why))
+        return sorted(edits, reverse=True)
+
+    def marked(self, marks: Mapping[str, Mark]) -> str:
+        text = self.text
+        for start, end, replacement in self.edits(marks):
             text = text[:start] + replacement + text[end:]
         return text
+
+
+def _with_keys(items: list[Item]) -> list[Item]:
+    seen: Counter[str] = Counter()
+    keyed = []
+    for item in items:
+        seen[item.text] += 1
+        keyed.append(replace(item, key=digest(f"{seen[item.text]}\n{item.text}")))
+    return keyed
+
+
+def _in_file(name: str, data: bytes) -> TaskList | None:
+    """None for a committed version that is no task list, such as an empty start."""
+    try:
+        return TaskList(name, plain(data.decode()))
+    except (CosError, UnicodeDecodeError):
+        return None
+
+
+def marked_file(name: str, data: bytes, marks: Mapping[str, Mark]) -> bytes:
+    """A list's file with some marks. Its BOM and its line ends stay."""
+    tasks = _in_file(name, data)
+    if tasks is None:
+        return data
+    raw = data.decode()
+    # Where each character of the plain text starts in the file.
+    characters = re.compile(r"\r\n|.|\Z", re.DOTALL).finditer(raw, int(raw.startswith(BOM)))
+    starts = [found.start() for found in characters]
+    line_end = "\r\n" if "\r\n" in raw else "\n"
+    for start, end, replacement in tasks.edits(marks):
+        raw = raw[: starts[start]] + replacement.replace("\n", line_end) + raw[starts[end] :]
+    return raw.encode()
+
+
+def with_marks_of(name: str, old: bytes, new: bytes, onto: bytes) -> bytes:
+    """Give `onto` the marks that `new` has and `old` has not."""
+    before = _in_file(name, old)
+    after = _in_file(name, new)
+    if before is None or after is None:
+        return onto
+    former = before.marks()
+    added = {key: mark for key, mark in after.marks().items() if former.get(key) != mark}
+    return marked_file(name, onto, added)

@@ -1,205 +1,230 @@
-"""Where a loop works: in place if the tree is clean and its own, else in a worktree. Nothing here discards work."""
+"""The loop's own worktree: the person's present files, and what the loop has finished since.
+
+The workspace remembers what the worktree should hold, and lays that out afresh for each agent
+and each judge. So nothing depends on what an agent has done in git or to ignored files.
+"""
 
 from __future__ import annotations
 
 import os
-import shutil
-import time
-from collections.abc import Callable, Collection, Iterable
-from itertools import count
-
-from filelock import BaseFileLock
+from collections.abc import Iterable
 
 from cos import project as projects
-from cos.authoring.adopt.manifest import digest
-from cos.loop.journal import Journal, loops_folder, try_lock
-from cos.model import CosError
-from cos.project import Project, git
+from cos.loop import copying
+from cos.loop.git import SUBMODULE, Blob, Git, Version, differing
+from cos.loop.ignoring import IgnoreRules, is_ignore_file
+from cos.loop.merging import Conflict, Merger
+from cos.loop.snapshots import Changes, Files, Snapshot, changed, read_version
+from cos.project import Project, within
 
-MOVER = "cos loop"  # As GIT_REFLOG_ACTION, it tells what the loop and its agents do in git from what a person does.
-_LISTED = ("--pathspec-from-file=-", "--pathspec-file-nul")
+_TELLING_SIZE = 8  # Bytes. Shorter files are equal by chance.
+_DEPENDENCY_FOLDERS = {"node_modules", "site-packages", "vendor", ".git"}
 
 
 class Workspace:
-    """Paths are relative to the project's root, which may lie below the top of the checkout."""
+    """Paths are relative to the top of the checkout, which may lie above the project's root."""
 
-    def __init__(self, project: Project, lock: BaseFileLock) -> None:
-        self.project, self.root, self.lock = project, project.root, lock
+    def __init__(self, home: Project, folder: str, merger: Merger) -> None:
+        """`folder` is empty, and lies outside the person's checkout."""
+        self.home = home
+        self.folder = folder
+        self.merger = merger
+        self.top = os.path.join(folder, "tree", os.path.basename(home.git_top))
+        self.root = os.path.normpath(self.path(os.path.relpath(home.root, home.git_top)))
+        self.git = Git(self.top)
+        self.files = Files(self.top, os.path.join(folder, "store"))
+        self.ignore_rules = IgnoreRules(home.git_common, self.top, os.path.join(folder, "ignored"))
+        self.moves = copying.Moves()
+        for name in _names_of(home.git_top):
+            self.moves.add(name, self.top)
 
-    def git(self, *arguments: str, check: bool = True) -> str:
-        return git(self.root, *arguments, check=check).strip()
-
-    def _with(self, paths: Iterable[str], *arguments: str) -> None:
-        if listed := "\0".join(paths):
-            git(self.root, *arguments, *_LISTED, stdin=listed)
-
-    @property
-    def head(self) -> str:
-        return self.git("rev-parse", "HEAD")
-
-    @property
-    def branch(self) -> str:
-        return self.git("symbolic-ref", "-q", "HEAD", check=False)
-
-    def moves(self) -> list[str]:
-        """Why HEAD has moved, each time, oldest first."""
-        return git(self.root, "reflog", "--format=%gs").splitlines()[::-1]
-
-    def has(self, commit: str) -> bool:
-        return self.git("merge-base", commit, "HEAD", check=False) == commit
-
-    def dirt(self) -> dict[str, str]:
-        """Each changed path with its two status letters."""
-        printed = git(self.root, "status", "--porcelain", "-z", "-uall", "--no-renames")
-        top = self.project.git_top
-        return {
-            os.path.relpath(os.path.join(top, one[3:]), self.root): one[:2]
-            for one in printed.split("\0")
-            if one
+        persons = Git(home.git_top)
+        self.base = persons.resolve("HEAD")  # The commit on which the sources stand.
+        # HEAD stays detached, so that no git command of an agent's moves the loop's branch.
+        persons.output("worktree", "add", "--detach", "--no-checkout", self.top, self.base)
+        with open(self.path(".git"), "rb") as file:
+            self._pointer = file.read()
+        copied = copying.copy_checkout(persons, self.top, self.moves)
+        self.left_out = copied.left_out
+        self.sources: Snapshot = {path: self.files.save(path) for path in copied.sources}
+        self.extras: Snapshot = {}  # What git ignores, submodules, and what the set-up makes.
+        self._folders: set[str] = set()
+        self.keep_extras()
+        self.ignore_rules.freeze([*self.sources, *self.extras])
+        self._first_ignore_files = {
+            path: saved for path, saved in self.sources.items() if is_ignore_file(path)
         }
+        self._committed = self.git.blobs(self.base)
+        self.uncommitted = self._find_uncommitted()
+        self._private_digests = self._find_private_digests()
 
-    def committed_since(self, base: str) -> list[str]:
-        printed = git(self.root, "diff", "--name-only", "--no-renames", "-z", base, "HEAD")
-        return [
-            os.path.relpath(os.path.join(self.project.git_top, one), self.root)
-            for one in printed.split("\0")
-            if one
-        ]
+    def path(self, *parts: str) -> str:
+        return os.path.join(self.top, *parts)
 
-    def return_to(self, branch: str) -> None:
-        """An agent may have switched branches. The files stay as it left them."""
-        if branch and self.branch != branch:
-            self.git("symbolic-ref", "HEAD", branch)
+    def from_root(self, name: str) -> str:
+        """A path from the project's root as one from the top of the checkout."""
+        return os.path.relpath(os.path.join(self.root, name), self.top)
 
-    def commit(
-        self, paths: Collection[str], message: str, run: Callable[[list[str], bytes], None]
-    ) -> str:
-        """Only these paths, whatever else is staged. The repository's own commit hooks run, so `run` bounds it."""
-        self._stage(paths)
-        dirty = self.dirt()
-        if staged := [path for path in paths if path in dirty]:
-            words = [
-                "git",
-                "--literal-pathspecs",
-                "-c",
-                "maintenance.auto=false",
-                "commit",
-                "-qm",
-                message,
-                "--only",
-            ]
-            run([*words, *_LISTED], os.fsencode("\0".join(staged)))
-        return self.head
+    @property
+    def project(self) -> Project:
+        return projects.find(self.root).but(root=self.root)
 
-    def unstage(self, paths: Collection[str]) -> None:
-        dirty = self.dirt()
-        self._with([path for path in paths if path in dirty], "reset", "-q")
+    def _find_uncommitted(self) -> set[str]:
+        """Judged by the copy, so that a file which the person saves meanwhile cannot slip by."""
+        self.git.output("read-tree", self.base)
+        self.git.call("update-index", "-q", "--refresh")
+        modified = self.git.names("diff-files", "-z", "--name-only", "--ignore-submodules")
+        return {*modified, *(self.sources.keys() - self._committed.keys())}
 
-    def _stage(self, paths: Collection[str]) -> None:
-        dirty = self.dirt()
-        self._with([path for path in paths if dirty.get(path, "  ")[1] != " "], "add", "-A")
+    def _find_private_digests(self) -> set[str]:
+        """The contents that the person has and git has not, such as those of `.env`."""
+        private = set()
+        public = set()
+        for path, saved in {**self.extras, **self.sources}.items():
+            if path in self.sources and path not in self.uncommitted:
+                public.add(saved.digest)
+            elif saved.size >= _TELLING_SIZE and _DEPENDENCY_FOLDERS.isdisjoint(path.split("/")):
+                private.add(saved.digest)
+        return private - public
 
-    def set_aside(self, paths: Collection[str], base: str, name: str) -> str:
-        """Move the work since `base` to a branch of its own, and return that branch; empty if there was none."""
-        if not paths and self.head == base:
-            return ""
-        self._stage(paths)
-        commit = self.git(
-            "commit-tree", self.git("write-tree"), "-p", "HEAD", "-m", f"Set aside: {name}"
-        )
-        branch = f"cos/aside/{name}-{commit[:7]}"
-        self.git("branch", "-f", branch, commit)
-        self.git("reset", "-q", "--soft", base)
-        dirty = self.dirt()
-        self._with(
-            [path for path in paths if dirty.get(path, "??") != "??"],
-            "restore",
-            "--staged",
-            "--worktree",
-            f"--source={base}",
-        )
-        return branch
+    def no_longer_ignored(self) -> list[str]:
+        """The files that git ignored at the start, and that the finished work leaves unignored."""
+        rules = {path: saved for path, saved in self.sources.items() if is_ignore_file(path)}
+        if rules == self._first_ignore_files:
+            return []
+        self.lay_out({})
+        hidden = self.ignore_rules.ignored_at_start(self.extras)
+        return sorted(hidden - self.ignore_rules.ignored_now(hidden))
 
-    def unlock_git(self, before: float) -> None:
-        """A git that died with the loop leaves its lock files. Younger ones are somebody's who is alive."""
-        for name in ("index", "HEAD", self.branch or "HEAD"):
-            lock = os.path.join(self.root, self.git("rev-parse", "--git-path", f"{name}.lock"))
-            if os.path.exists(lock) and os.path.getmtime(lock) <= before:
-                time.sleep(1)  # Unless it outlived the loop, and is about to finish.
-                if os.path.exists(lock):
-                    os.unlink(lock)
+    def keep_extras(self) -> None:
+        """From now on, lay out all that stands beside the sources at this moment."""
+        stamps, folders = self.files.scan()
+        self.extras = {path: self.files.save(path) for path in stamps if path not in self.sources}
+        holders = {os.path.dirname(path) for path in [*stamps, *folders]}
+        self._folders = set(folders) - holders  # Only empty ones need to be remembered.
 
-    def borrow(self, home: Project, names: Iterable[str], overwrite: bool = False) -> None:
-        """Copy in what the loop needs and git has not brought along."""
-        for name in names if self.root != home.root else ():
-            source, target = home.path(name), os.path.join(self.root, name)
-            if (
-                os.path.exists(source)
-                and home.relative(source)
-                and (overwrite or not os.path.exists(target))
-            ):
-                os.makedirs(os.path.dirname(target), exist_ok=True)
-                if os.path.isdir(source):
-                    shutil.copytree(source, target, symlinks=True, dirs_exist_ok=True)
-                else:
-                    shutil.copy2(source, target)
+    def borrow(self, names: Iterable[str]) -> None:
+        """Take these files anew from the person's project."""
+        for name in names:
+            path = self.from_root(name)
+            saved = self.files.add(read_version(self.home.path(name)))
+            self.sources = changed(self.sources, {path: saved})
+            self.extras.pop(path, None)
+
+    def lay_out(self, work: Changes) -> None:
+        """Make the worktree hold the sources with this work, and nothing that came since."""
+        os.makedirs(self.top, exist_ok=True)
+        extras = {path: saved for path, saved in self.extras.items() if path not in work}
+        self.files.restore(changed(self.sources, work), extras, self._folders)
+        own_folder = os.fsdecode(self._pointer).removeprefix("gitdir:").strip()
+        for name in ("index.lock", "HEAD.lock", "MERGE_HEAD", "CHERRY_PICK_HEAD"):
+            leftover = os.path.join(self.top, own_folder, name)
+            if os.path.exists(leftover):
+                os.unlink(leftover)
+        self.git.output("update-ref", "--no-deref", "HEAD", self.base)
+        self.git.output("read-tree", "--reset", self.base)
+
+    def work_since(self, stamps: dict[str, int], work: Changes) -> tuple[Changes, list[str]]:
+        """The work with all that changed since `stamps`, and the changed files that are no work."""
+        now, _ = self.files.scan()
+        touched = differing(stamps, now)
+        unknown = {path for path in touched if path not in self.sources and path not in work}
+        dropped = self.ignore_rules.ignored(unknown)
+        dropped.update(path for path in unknown if path in stamps and not self._in_submodule(path))
+        updated = dict(work)
+        for path in set(touched) - dropped:
+            updated[path] = self.files.save(path) if path in now else None
+            is_as_before = updated[path] == self.sources.get(path, self.extras.get(path))
+            if is_as_before or self._undoes_the_persons_change(path, updated):
+                del updated[path]
+        return updated, sorted(dropped)
+
+    def _undoes_the_persons_change(self, path: str, work: Changes) -> bool:
+        """`git stash`, `git checkout .` and `git clean` do so. It is never part of a task."""
+        if path not in self.uncommitted:
+            return False
+        return self.files.read(work[path]) == self._committed_version(path)
+
+    def _committed_version(self, path: str) -> Version | None:
+        # The worktree's own link to git may be gone at this point, and the person's is as good.
+        return Git(self.home.git_top).read(self._committed.get(path), path)
+
+    def _in_submodule(self, path: str) -> bool:
+        while path := os.path.dirname(path):
+            if path in self._committed and self._committed[path].mode == SUBMODULE:
+                return True
+        return False
+
+    def for_git(self, work: Changes) -> tuple[dict[str, Blob | None], dict[str, str]]:
+        """The work as changes to the base, and each path that cannot be committed, with why."""
+        changes = {}
+        obstacles = {}
+        for path, saved in work.items():
+            if self._in_submodule(path):
+                obstacles[path] = "lies in a submodule"
+            elif saved and saved.digest in self._private_digests:
+                obstacles[path] = "is a copy of a file that you have not committed"
+            elif path in self.uncommitted and path == self.merger.progress:
+                continue
+            else:
+                try:
+                    changes[path] = self.git.store(self._without_the_persons(path, work), path)
+                except Conflict:
+                    obstacles[path] = "is changed where you have uncommitted changes"
+        return changes, obstacles
+
+    def _without_the_persons(self, path: str, work: Changes) -> Version | None:
+        before = self.files.read(self.sources.get(path))
+        after = self.files.read(work[path])
+        if path in self.uncommitted:
+            return self.merger.file(path, before, after, self._committed_version(path))
+        if before and after and before.mode == after.mode and path in self._committed:
+            # On some file systems every file looks like a program, and git knows better.
+            return Version(self._committed[path].mode, after.data)
+        return after
+
+    def follow(self, commit: str, work: Changes) -> Changes:
+        """Move the sources to a later commit. Returns the work as it stands on top of that."""
+        blobs = self.git.blobs(commit)
+        news: Changes = {}
+        moved_work = dict(work)
+        for path in differing(self._committed, blobs):
+            if path in blobs and blobs[path].mode == SUBMODULE:
+                continue
+            before = self.files.read(self.sources.get(path))
+            after = self.git.read(blobs.get(path), path)
+            if path in self.uncommitted:
+                after = self.merger.file(path, self._committed_version(path), after, before)
+            news[path] = self.files.add(after)
+            if path in work:
+                ours = self.files.read(work[path])
+                moved_work[path] = self.files.add(self.merger.file(path, before, ours, after))
+        self._advance(commit, news)
+        return moved_work
+
+    def accept(self, commit: str, work: Changes) -> None:
+        """The work is committed, with a mark in the list and a note in the progress file."""
+        blobs = self.git.blobs(commit)
+        news = dict(work)
+        for path in (self.merger.tasks, self.merger.progress):
+            if path in blobs and path not in self.uncommitted:
+                news[path] = self.files.add(self.git.read(blobs[path], path))
+        self._advance(commit, news)
+
+    def _advance(self, commit: str, news: Changes) -> None:
+        self.sources = changed(self.sources, news)
+        self.extras = {path: saved for path, saved in self.extras.items() if path not in news}
+        self.base = commit
+        self._committed = self.git.blobs(commit)
 
 
-def _locked(home: Project, root: str) -> BaseFileLock | None:
-    return try_lock(os.path.join(loops_folder(home), f"{digest(root)}.lock"))
-
-
-def in_place(home: Project) -> Workspace | None:
-    """None while another loop works there."""
-    if not home.git_top or not git(home.root, "rev-parse", "-q", "--verify", "HEAD", check=False):
-        raise CosError(
-            "the loop commits its work, so it needs a git repository with a commit",
-            "run git init, and commit",
-        )
-    git(home.root, "var", "GIT_COMMITTER_IDENT")
-    os.makedirs(loops_folder(home), exist_ok=True)
-    lock = _locked(home, home.root)
-    return Workspace(home, lock) if lock else None
-
-
-def worktree(
-    home: Project, journal: Journal, base: str, only_begun: bool = False
-) -> Workspace | None:
-    """The list's first free worktree. With `only_begun`, only one whose work is unfinished or unmerged."""
-    below = os.path.relpath(home.root, home.git_top)
-    for number in count(1):
-        name = f"{journal.name}-{number}"
-        top, branch = os.path.join(home.cache, "worktrees", name), f"cos/loop/{name}"
-        root = os.path.normpath(os.path.join(top, below))
-        exists = bool(git(home.root, "branch", "--list", branch))
-        is_begun = exists and (
-            root in journal.read().attempts
-            or bool(git(home.root, "rev-list", "-1", f"HEAD..{branch}"))
-        )
-        if only_begun and not exists:
-            return None
-        if (is_begun or not only_begun) and (lock := _locked(home, root)):
-            ready = os.path.join(journal.folder, f"{name}.ready")
-            if not (os.path.exists(ready) and os.path.exists(os.path.join(top, ".git"))):
-                home.prepare(home.cache)
-                if not os.path.exists(ready):
-                    shutil.rmtree(
-                        top, ignore_errors=True
-                    )  # A checkout that was killed; nothing ever ran in it.
-                git(
-                    home.root,
-                    "worktree",
-                    "add",
-                    "-q",
-                    "-f",
-                    "-f",
-                    *((top, branch) if exists else ("-b", branch, top, base)),
-                )
-                open(ready, "w").close()
-            if exists and not is_begun:
-                git(top, "merge", "-q", "--ff-only", base)
-            os.makedirs(
-                os.path.join(root, ".codex"), exist_ok=True
-            )  # Else Codex loads no hook here.
-            return Workspace(projects.find(root).but(root=root), lock)
-    raise AssertionError
+def _names_of(top: str) -> set[str]:
+    """A checkout's real path, and the one through links by which the person came here."""
+    names = {top}
+    typed = os.environ.get("PWD", "")
+    while typed and within(os.path.realpath(typed), top):
+        if os.path.realpath(typed) == top:
+            names.add(typed)
+            break
+        typed = os.path.dirname(typed)
+    return names

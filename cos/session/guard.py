@@ -6,6 +6,7 @@ import json
 import os
 
 from cos import project
+from cos.continuity import blocked
 from cos.events import Shell
 from cos.model import Loading, Open, Overflow, Raised, Task, Via, Waiting, some
 from cos.preflight import gate
@@ -135,6 +136,8 @@ def _judge(visit: Visit, paths: list[str], commands: dict[str, str], anchors: bo
         visit.tell(f"cos: {why}")
     for path in paths:
         visit.note("early-edit" if reason else "edit", path, reason)
+    if paths:
+        blocked.clear(visit.project, visit.who.session)
     if not reason:
         visit.mark(rounds=0)
         visit.used("governed", _with_text(visit, [*_governors(visit, paths), *commands]))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from cos.continuity import blocked
 from cos.events import Prompt
 from cos.model import Task
 from cos.preflight import gate
@@ -13,6 +14,7 @@ def on_prompt(visit: Visit, prompt: Prompt) -> None:
     anchored_in = visit.agent.marks.anchored_in
     if not prompt.human:
         return
+    blocked.clear(visit.project, visit.who.session)
     visit.change(attended=visit.host.attended(visit.event))
     visit.mark(rounds=0)
     course.tell_state_changes(visit)

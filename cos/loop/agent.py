@@ -1,0 +1,131 @@
+"""Letting one fresh agent work, and learning how it ended."""
+
+from __future__ import annotations
+
+import shlex
+from dataclasses import dataclass
+
+from cos import hosts
+from cos.claims import leases
+from cos.continuity import blocked
+from cos.events import ProviderError, Spoke
+from cos.hosts import log
+from cos.hosts.base import Host
+from cos.loop.plan import CommandAgent, HostAgent, Stop
+from cos.loop.processes import Ran
+from cos.loop.shell import NOT_FOUND, Shell
+from cos.loop.workspace import Workspace
+from cos.masking import masked
+from cos.project import Project
+from cos.setup import doctor
+from cos.setup.places import HostName
+from cos.store import agents
+from cos.store.ledger import Ledger
+
+_LAST_WORDS = 1_500  # Characters.
+
+
+@dataclass(frozen=True)
+class Ending:
+    ran: Ran
+    last_words: str
+    is_blocked: bool  # The agent said so, with `cos state --blocked`.
+    provider_failed: bool  # The host reported that its last request got no answer.
+    sessions: list[str]
+    tokens: int
+
+
+def command_of(agent: HostAgent | CommandAgent, home: Project) -> str:
+    if isinstance(agent, CommandAgent):
+        return agent.command
+    return shlex.join(hosts.named(agent.host).headless(agent.arguments, home.root))
+
+
+class _Events:
+    """Reads a host's events as they are printed, and keeps only how things stand."""
+
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._pieces: list[bytes] = []
+        self.said = ""
+        self.error = ""
+
+    def listen(self, data: bytes) -> None:
+        self._pieces.append(data)
+        if b"\n" not in data:
+            return
+        *lines, rest = b"".join(self._pieces).split(b"\n")
+        self._pieces = [rest]
+        for line in lines:
+            match self._host.headless_event(log.row_of(line)):
+                case Spoke(text):
+                    self.said = text or self.said
+                    self.error = ""
+                case ProviderError(message):
+                    self.error = message or "the request failed"
+
+
+def run(
+    agent: HostAgent | CommandAgent, workspace: Workspace, shell: Shell, task: str, prompt: str
+) -> Ending:
+    mark = shell.new_mark()
+    command = command_of(agent, workspace.home)
+    project = workspace.project
+    blocked.clear_all(project)
+    if isinstance(agent, HostAgent):
+        events = _Events(hosts.named(agent.host))
+        ran = shell.run(command, task, prompt, mark, events.listen)
+        error = events.error
+        said = "\n".join(filter(None, [events.said, error])) or ran.output
+    else:
+        ran = shell.run(command, task, prompt, mark)
+        error = ""
+        said = ran.output
+    sessions, tokens = _end_sessions(workspace.home, mark)
+    reasons = blocked.reasons(project)
+    # Masking comes before cutting, which could take away what shows a text to be a key.
+    last_words = masked(said).strip()[-_LAST_WORDS:]
+    last_words = "\n".join([*(f"Blocked: {reason}" for reason in reasons), last_words]).strip()
+    return Ending(ran, last_words, bool(reasons), bool(error), sessions, tokens)
+
+
+def _end_sessions(home: Project, mark: str) -> tuple[list[str], int]:
+    """The sessions that an agent started, and their tokens. Their claims end with it."""
+    ledger = Ledger.existing(home)
+    if ledger is None:
+        return [], 0
+    found = agents.select(ledger, "json_extract(marks, '$.round') = ?", mark)
+    tokens = sum(hosts.named(one.who.consumer).spent(one.transcript) for one in found)
+    with ledger:
+        for one in found:
+            agents.save(ledger, one.but(ended=True))
+            leases.free(ledger, one.who.session)
+    return [one.who.session for one in found], tokens
+
+
+def is_outage(agent: HostAgent | CommandAgent, ending: Ending, is_idle: bool) -> bool:
+    """Known by events and deeds alone. An agent may well write about limits and errors."""
+    if ending.ran.status == NOT_FOUND and is_idle and not ending.is_blocked:
+        raise Stop(f"the agent's command was not found:\n{ending.last_words}")
+    if ending.is_blocked or not is_idle:
+        return False
+    if isinstance(agent, HostAgent):
+        return ending.provider_failed
+    return ending.ran.ending == "exited" and not ending.ran.passed
+
+
+def demand_proof(agent: HostAgent, workspace: Workspace, ending: Ending) -> None:
+    """Stop the loop if the rules did not provably reach the agent."""
+    sql = "SELECT 1 FROM loads WHERE session = ? AND kind = 'anchor' AND proof = 'verified'"
+    if any(Ledger(workspace.home).rows(sql, session) for session in ending.sessions):
+        return
+    lead = "the round had no verified delivery:"
+    if ending.sessions:
+        lines = [f"{lead} the hooks fired, but the agent loaded no rules."]
+    else:
+        lines = [f"{lead} no cos hook fired. `cos doctor` says:"]
+        findings = doctor.examine_host(workspace.project, HostName(agent.host))
+        fixes = [f"{one.check}: {one.detail}; {one.fix}" for one in findings if one.fix]
+        lines += fixes or ["all is in order"]
+    lines.append(f"The agent {ending.ran}: {ending.last_words[-500:]}")
+    raise Stop("\n  ".join(lines))

@@ -1,0 +1,149 @@
+"""The branch that holds what the loops on one task list have finished, and the marks for it."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from cos.authoring.adopt.manifest import digest
+from cos.files import read_text, write_text
+from cos.loop import tasks
+from cos.loop.git import Blob, Git, Version
+from cos.loop.journal import Blocked, Done, Journal, Verdict
+from cos.loop.merging import Conflict, Merger
+from cos.loop.plan import progress_file
+from cos.loop.tasks import Item, TaskList
+from cos.model import CosError
+from cos.project import Project, within
+
+_PLAIN_FILE = 0o100644
+
+
+class Branch:
+    """Each of the person's branches has its own, so that no loop mixes the work of two."""
+
+    def __init__(self, home: Project, list_path: str) -> None:
+        self.home = home
+        self.git = Git(home.git_top or home.root)
+        if not (home.git_top and self.git.resolve("HEAD")):
+            raise CosError(
+                "the loop commits its work, so it needs a git repository with a commit",
+                "run git init, and commit",
+            )
+        self.git.output("var", "GIT_COMMITTER_IDENT")
+        self.list_path = list_path
+        self.list_name = home.relative(list_path) or list_path
+        self._progress_path = progress_file(list_path)
+        self.merger = Merger(self._name_in_git(list_path), self._name_in_git(self._progress_path))
+        self.persons_branch = self.git.current_branch()
+        # Nothing in the key depends on where the repository lies, so it may be moved.
+        below = os.path.relpath(home.root, home.git_top)
+        key = digest(f"{below}\n{self.list_name}\n{self.persons_branch}")[:6]
+        self.name = f"cos/loop/{key}"
+        self._ref = f"refs/heads/{self.name}"
+        self.journal = Journal(home, key)
+
+    def _name_in_git(self, path: str) -> str:
+        """Empty for a file that git will never hold. Such a file is written where it lies."""
+        if not within(path, self.home.git_top):
+            return ""
+        name = os.path.relpath(path, self.home.git_top)
+        is_ignored = self.git.call("check-ignore", "--quiet", f"./{name}").returncode == 0
+        return "" if is_ignored else name
+
+    def read_list(self) -> TaskList:
+        return TaskList(self.list_name, read_text(self.list_path, self.list_name))
+
+    def tip(self) -> str:
+        return self.git.resolve(self._ref) or self.git.resolve("HEAD")
+
+    def is_merged(self) -> bool:
+        return self.git.contains("HEAD", self.tip())
+
+    def move_to(self, commit: str) -> None:
+        """The caller holds the journal's branch lock."""
+        self.git.output("update-ref", self._ref, commit)
+
+    def remove(self) -> None:
+        self.git.output("update-ref", "-d", self._ref)
+
+    def joined(self, ours: str, theirs: str) -> str:
+        """A commit that contains the person's commit `ours` and the loop's commit `theirs`."""
+        try:
+            return self.merger.commits(self.git, ours, theirs, f"Merge {self.name}")
+        except Conflict as conflict:
+            raise CosError(
+                f"{conflict.path}: your commits and the loop's have changed the same lines",
+                f"commit your changes, run `git merge {theirs[:12]}` and settle the conflict",
+            ) from None
+
+    def verdicts(self, since: float) -> dict[str, Verdict]:
+        """Those that the list may not show yet, if it was read at the time `since`.
+
+        A task that stands open in the list although its mark had arrived was opened again.
+        """
+        recorded = self.journal.read().verdicts
+        if not recorded:
+            return {}
+        unmerged = set(self.git.line("rev-list", self.tip(), "^HEAD").split())
+        found = {}
+        for key, verdict in recorded.items():
+            may_be_unseen = verdict.at > since or not verdict.is_marked
+            if verdict.commit in unmerged or (
+                may_be_unseen and self.git.contains("HEAD", verdict.commit)
+            ):
+                found[key] = verdict
+        return found
+
+    def with_marks(
+        self,
+        base: str,
+        changes: dict[str, Blob | None],
+        item: Item,
+        outcome: Done | Blocked,
+        notes: str,
+    ) -> dict[str, Blob | None]:
+        """Changes to `base`, with the task's mark in the list and notes in the progress file."""
+        blobs = {**self.git.blobs(base), **changes}
+        marked = dict(changes)
+        if listed := self.git.read(blobs.get(self.merger.tasks)):
+            data = tasks.marked_file(self.list_name, listed.data, {item.key: mark_of(outcome)})
+            if data != listed.data:
+                marked[self.merger.tasks] = self.git.store(Version(listed.mode, data))
+        if self.merger.progress:
+            progress = self.git.read(blobs.get(self.merger.progress)) or Version(_PLAIN_FILE, b"")
+            data = progress.data + notes.encode(errors="replace")
+            marked[self.merger.progress] = self.git.store(Version(progress.mode, data))
+        return marked
+
+    def land(self, commit: str, item: Item, outcome: Done | Blocked, notes: str) -> None:
+        """Put a commit on the branch. The caller holds the journal's branch lock."""
+        is_marked = False
+        if self.merger.tasks:
+            touched = self.git.names("diff-tree", "-r", "-z", "--name-only", f"{commit}^", commit)
+            is_marked = self.merger.tasks in touched
+        verdict = Verdict(outcome=outcome, commit=commit, at=time.time(), is_marked=is_marked)
+        with self.journal.change() as entries:
+            entries.verdicts[item.key] = verdict
+        self.move_to(commit)
+        if not self.merger.tasks:
+            self.mark_the_persons_list()
+        if not self.merger.progress:
+            with open(self._progress_path, "a", encoding="utf-8") as file:
+                file.write(notes)
+
+    def mark_the_persons_list(self) -> None:
+        """Write the marks that no commit can bring, since git does not have their tasks."""
+        verdicts = self.verdicts(since=time.time())
+        owed = {key: verdict for key, verdict in verdicts.items() if not verdict.is_marked}
+        marks = {key: mark_of(verdict.outcome) for key, verdict in owed.items()}
+        write_text(self.list_path, self.read_list().marked(marks))
+        with self.journal.change() as entries:
+            for key in owed:
+                entries.verdicts[key].is_marked = True
+
+
+def mark_of(outcome: Done | Blocked) -> tasks.Mark:
+    if isinstance(outcome, Done):
+        return tasks.Ticked()
+    return tasks.Held(outcome.why)

@@ -1,0 +1,109 @@
+"""Ending the work on a task: a commit on the loop's branch, or the work set aside."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+import time
+
+from cos.authoring.adopt.anchors import slug
+from cos.loop.branch import Branch
+from cos.loop.git import Blob
+from cos.loop.journal import Blocked, Done
+from cos.loop.judging import Failed
+from cos.loop.shell import Shell
+from cos.loop.snapshots import Changes, Files
+from cos.loop.tasks import Item
+from cos.loop.workspace import Workspace
+
+
+def progress_note(item: Item, outcome: str) -> str:
+    return f"\n## {time.strftime('%Y-%m-%d %H:%M')} task {item.id}: {_one_line(outcome)}\n"
+
+
+def _one_line(text: str) -> str:
+    return re.sub(r"[\x00-\x1f]+", " ", text)
+
+
+def summary(outcome: Done | Blocked) -> str:
+    if isinstance(outcome, Blocked):
+        return f"blocked: {outcome.why}"
+    if outcome.proven:
+        return "passed its judge, which failed before"
+    return "passed its judge, which passed before too"
+
+
+def _message(branch: Branch, item: Item, outcome: Done | Blocked) -> str:
+    subject = item.title[:72]
+    if isinstance(outcome, Blocked):
+        subject = f"Mark task {item.id} as blocked"
+    body = f"Task {item.id} of {os.path.basename(branch.list_path)}: {summary(outcome)}."
+    return f"{_one_line(subject)}\n\n{_one_line(body)}\n"
+
+
+def with_hooks(
+    branch: Branch,
+    workspace: Workspace,
+    shell: Shell,
+    item: Item,
+    outcome: Done,
+    changes: dict[str, Blob | None],
+) -> str | Failed:
+    """Commit in the worktree, so that the person's commit hooks run. No branch moves."""
+    git = workspace.git
+    git.stage(changes)
+    tree = git.line("write-tree")
+    # Hooks look at the files, and must find the mark and the note there too.
+    for path in (workspace.merger.tasks, workspace.merger.progress):
+        if path in changes and path not in workspace.uncommitted:
+            git.output("checkout-index", "--force", "--", path)
+    words = ["git", "-c", "maintenance.auto=false", "-c", "gc.auto=0", "commit"]
+    words += ["--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-"]
+    ran = shell.run(shlex.join(words), given=_message(branch, item, outcome))
+    if not ran.passed:
+        return Failed(f"its commit was refused: git {ran}", ran.output)
+    is_as_judged = git.line("rev-parse", "HEAD^{tree}") == tree
+    if is_as_judged and git.resolve("HEAD^") == workspace.base:
+        return git.resolve("HEAD")
+    # A hook has staged more, which may be the person's. Only what was judged is committed.
+    message = git.line("cat-file", "commit", "HEAD").partition("\n\n")[2]
+    return git.commit(tree, [workspace.base], message + "\n")
+
+
+def block(branch: Branch, item: Item, outcome: Blocked, notes: str) -> None:
+    """Mark a task as blocked. This commit holds no work, so no hook can refuse it."""
+    with branch.journal.branch_lock():
+        tip = branch.tip()
+        changes = branch.with_marks(tip, {}, item, outcome, notes)
+        tree = branch.git.tree(tip, changes)
+        commit = branch.git.commit(tree, [tip], _message(branch, item, outcome))
+        branch.land(commit, item, outcome, notes)
+
+
+def set_aside(branch: Branch, workspace: Workspace, item: Item, work: Changes) -> list[str]:
+    """Keep unfinished work. Returns where: a branch, and a folder for what git must not get."""
+    if not work:
+        return []
+    workspace.lay_out(work)
+    name = slug(item.id, "task")
+    changes, obstacles = workspace.for_git(work)
+    places = []
+    if changes:
+        tree = branch.git.tree(workspace.base, changes)
+        commit = branch.git.commit(tree, [workspace.base], f"Set aside: task {item.id}\n")
+        places.append(f"cos/aside/{name}-{commit[:7]}")
+        branch.git.output("update-ref", f"refs/heads/{places[0]}", commit)
+    if obstacles:
+        places.append(keep_files(branch, workspace.files, name, work))
+    return places
+
+
+def keep_files(branch: Branch, files: Files, name: str, work: Changes) -> str:
+    """Copy changed files to a folder outside git, and return that folder."""
+    folder = os.path.join(branch.journal.folder, "aside", f"{name}-{os.urandom(3).hex()}")
+    os.makedirs(folder)
+    for path, saved in work.items():
+        if saved:
+            files.write(saved, os.path.join(folder, path))
+    return folder

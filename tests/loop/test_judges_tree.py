@@ -1,0 +1,97 @@
+"""The judge reads the loop's files, wherever the person's tools would look."""
+
+import os
+import shutil
+import sys
+
+import pytest
+
+from tests.conftest import need_program
+from tests.loop.support import ONE_ROUND, WORK, arguments, loop
+
+BREAK = "echo 'def (' > src/calc.py"
+IMPORT = "python -c 'import calc'"
+
+
+def with_venv(repo, folder):
+    """An environment with the project installed as pip and uv do it: a path in a `.pth` file."""
+    repo.write({".gitignore": ".venv\n", "src/calc.py": "VALUE = 1\n"}).commit()
+    repo.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
+    (site,) = folder.glob("lib/*/site-packages")
+    (site / "__editable__.calc-0.1.pth").write_text(f"{repo / 'src'}\n")
+    (site / "dependency.py").write_text("")
+    script = folder / "bin/check"
+    script.write_text(f"#!{folder}/bin/python\nimport dependency, calc\nassert calc.VALUE == 2\n")
+    script.chmod(0o755)
+    return {"VIRTUAL_ENV": str(folder), "PATH": f"{folder}/bin:{repo.env['PATH']}"}
+
+
+@pytest.mark.parametrize("place", ["app/.venv", "home/envs/calc"])
+@pytest.mark.parametrize("judge", ["check", "{venv}/bin/check"])
+def test_with_an_editable_install_the_judge_imports_the_loops_code(repo, place, judge):
+    folder = repo.root.parent / place
+    env = with_venv(repo, folder)
+    loop(repo, "echo 'VALUE = 2' > src/calc.py", judge=judge.format(venv=folder), env=env)
+
+
+def test_a_syntax_error_never_passes_behind_an_editable_install(repo):
+    env = with_venv(repo, repo.home / "venv")
+    repo.write({"untracked": "x"})
+    report = loop(repo, BREAK, *ONE_ROUND, judge=IMPORT, env=env, status=1)
+    assert report["done"] == []
+
+
+def test_what_the_set_up_installs_stays_out_of_the_persons_environment(repo):
+    env = with_venv(repo, repo.home / "venv")
+    setup = "touch $(python -c 'import site; print(site.getsitepackages()[0])')/installed.py"
+    loop(repo, WORK, "--setup", setup, judge="python -c 'import installed'", env=env)
+    assert list(repo.home.glob("venv/**/installed.py")) == []
+
+
+def test_a_script_that_names_such_an_environment_is_refused_with_the_remedy(repo):
+    with_venv(repo, repo.home / "venv")
+    repo.write({"judge.sh": f"set -e\n. ~/venv/bin/activate\n{IMPORT}\n"}).commit()
+    refusal = repo.cos(*arguments(BREAK), status=1).stderr
+    assert "judge.sh:2:" in refusal
+    assert "put this line in init.sh" in refusal
+
+
+def test_the_checkouts_own_path_is_followed_in_a_command_and_refused_in_a_script(repo):
+    loop(repo, WORK, "--worktree", judge=f"cd {repo.root} && sh judge.sh")
+    repo.write({"judge.sh": f"cd {repo.root}\n"})
+    assert "judge.sh:1: this names your own" in repo.cos(*arguments(WORK), status=1).stderr
+
+
+def test_node_finds_copies_of_the_packages_and_the_loops_own_workspace(repo):
+    need_program("node")
+    repo.write(
+        {
+            ".gitignore": "node_modules\n",
+            "packages/calc/index.js": "exports.value = 1;\n",
+            "node_modules/left/index.js": "exports.value = 1;\n",
+            "node_modules/calc": {"symlink": str(repo / "packages/calc")},
+        }
+    ).commit()
+    judge = "node -e \"process.exit(require('calc').value + require('left').value - 3)\""
+    env = {"PATH": f"{os.path.dirname(shutil.which('node'))}:{repo.env['PATH']}"}
+
+    patching = "sed -i s/1/2/ node_modules/left/index.js; date > x"
+    report = loop(repo, patching, "--max-iterations", "1", judge=judge, env=env, status=1)
+    assert report["done"] == []
+    assert repo.read("node_modules/left/index.js") == "exports.value = 1;\n"
+
+    loop(repo, "sed -i s/1/2/ packages/calc/index.js", judge=judge, env=env)
+
+
+def test_an_ignored_link_is_copied_so_that_no_agent_writes_through_it(repo):
+    (repo.home / "secrets").write_text("mine")
+    repo.write({".gitignore": ".env\n", ".env": {"symlink": str(repo.home / "secrets")}}).commit()
+    loop(repo, f"echo theirs > .env; {WORK}", judge="grep -q mine .env")
+    assert (repo.home / "secrets").read_text() == "mine"
+
+
+def test_dependencies_that_are_too_large_to_copy_are_refused_with_the_remedy(repo):
+    repo.write({".gitignore": "node_modules\n", "web/node_modules/big": "", "web/a": ""}).commit()
+    os.truncate(repo / "web/node_modules/big", 3 << 30)
+    assert "init.sh: (cd web && npm install)" in repo.cos(*arguments(WORK), status=1).stderr
+    assert "not copied: web/node_modules" in repo.cos(*arguments(WORK, "--setup", "true")).stderr

@@ -1,0 +1,168 @@
+import json
+
+import pytest
+
+from cos.loop.tasks import Held, TaskList, Ticked, marked_file
+from cos.model import CosError
+
+
+def summary(tasks):
+    return [(item.id, item.done, item.after) for item in tasks.items]
+
+
+@pytest.mark.parametrize(
+    ("text", "old", "new"),
+    [
+        ('[{"description": "é",\t"passes" : false, "n": 1.50}]', "false", "true"),
+        ('{"phases": ["a"], "features": [{"title": "x", "passes": false}]}', "false", "true"),
+        ('[{"name": "x", "status": "todo"}, {"name": "y", "status": "Done"}]', "todo", "Done"),
+        (
+            '{"userStories": [{"title": "x", "notes": "\\"passes\\": false", "passes": false}]}',
+            "false}",
+            "true}",
+        ),
+        ('{"stories": [{"title": "x", "passes": "false", "dependsOn": null}]}', '"false"', "true"),
+        ('[{"description": "x", "started": true, "complete": false}]', "false", "true"),
+        ('{"phases": [{"tasks": [{\n  "name": "x"\n}]}]}', '"x"', '"x",\n  "passes": true'),
+        ('{"master": {"tasks": [{"id": 1, "title": "x", "status": "pending"}]}}', "pending", "done"),
+    ],
+)
+def test_marking_a_task_changes_nothing_else(text, old, new):
+    tasks = TaskList("a.json", text)
+    first = tasks.items[0]
+
+    marked = tasks.marked({first.key: Ticked()})
+
+    assert not first.done
+    assert marked == text.replace(old, new)
+    assert TaskList("a.json", marked).marks()[first.key] == Ticked()
+
+
+CHECKLIST = """\
+# Plan
+
+- [X] Old
+* [ ] Parent
+  - judge: `make a`
+  - [ ] Child
+    - id: kid
+
+```
+- [ ] Example
+```
+<!--
+- [ ] Commented out
+-->
+- [A link](to.md)
+- [1] A footnote
+
+1. [ ] Last
+   After: kid, old
+   priority: High
+"""
+
+
+def test_a_checklist():
+    tasks = TaskList("a.md", CHECKLIST)
+    _, parent, child, last = tasks.items
+    assert summary(tasks) == [
+        ("1", True, ()),
+        ("2", False, ("kid",)),
+        ("kid", False, ()),
+        ("4", False, ("kid", "1")),
+    ]
+    assert parent.judge == "make a"
+
+    marked = tasks.marked({child.key: Ticked(), last.key: Held("it (still) fails")})
+
+    expected = CHECKLIST.replace("[ ] Child", "[x] Child")
+    assert marked == expected.replace("Last", "Last (blocked: it (still) fails)")
+    assert TaskList("a.md", marked).items[3].blocked == "it (still) fails"
+
+
+def test_marks_keep_a_files_bom_and_line_ends():
+    key = TaskList("a.md", "- [ ] é\n- [ ] Two\n").items[1].key
+    data = "\ufeff- [ ] é\r\n- [ ] Two\r\n".encode()
+    assert marked_file("a.md", data, {key: Ticked()}) == data.replace(b"[ ] Two", b"[x] Two")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "- [-] Task",
+        "- [~] Task",
+        "- [ ]* Task",
+        "- [ ]\\* Task",
+        "- [] Task",
+        "- [  ] Task",
+        "-[ ] Task",
+        "- [ ]Task",
+        "[ ] Task",
+        "### [ ] Task",
+        "\n        - [ ] Task",
+    ],
+)
+def test_every_open_box_is_a_task(line):
+    tasks = TaskList("a.md", f"Text.\n{line}\n")
+    (item,) = tasks.items
+    assert (item.title, item.done, item.blocked) == ("Task", False, "")
+    assert TaskList("a.md", tasks.marked({item.key: Ticked()})).marks() == {item.key: Ticked()}
+
+
+def test_a_box_with_an_unknown_mark_is_named_as_left():
+    assert "its box holds `?`" in TaskList("a.md", "- [?] Task\n").items[0].blocked
+
+
+def test_a_numbered_parent_waits_for_its_parts_without_indentation():
+    text = "- [ ] 3. Parent\n- [ ] 3.1 One\n- [ ] **3.2** Two\n- [ ] 3.2.1 Deep\n- [ ] 31. Other\n"
+    afters = [item.after for item in TaskList("a.md", text).items]
+    assert afters == [("2", "3"), (), ("4",), (), ()]
+
+
+def test_ids_may_restart_in_each_phase():
+    tasks = [{"id": 1, "name": "x"}, {"id": 2, "name": "y", "dependencies": [1]}]
+    found = TaskList("a.json", json.dumps({"phases": [{"tasks": tasks}, {"tasks": tasks}]}))
+    assert summary(found) == [
+        ("1.1", False, ()),
+        ("1.2", False, ("1.1",)),
+        ("2.1", False, ()),
+        ("2.2", False, ("2.1",)),
+    ]
+    assert len({item.key for item in found.items}) == 4
+
+
+def test_taskmasters_subtasks_run_first_and_other_tags_are_named_as_left():
+    subtasks = [{"id": 1, "title": "a"}, {"id": 2, "title": "b", "dependencies": [1]}]
+    master = [
+        {"id": 1, "title": "x", "status": "done", "subtasks": []},
+        {"id": 2, "title": "y", "dependencies": [1], "subtasks": subtasks},
+    ]
+    text = json.dumps({"next": {"tasks": [{"id": 9, "title": "z"}]}, "master": {"tasks": master}})
+
+    found = TaskList("tasks.json", text)
+
+    assert summary(found)[:4] == [
+        ("1", True, ()),
+        ("2", False, ("1", "2.1", "2.2")),
+        ("2.1", False, ("1",)),
+        ("2.2", False, ("1", "2.1")),
+    ]
+    assert "the tag `master` alone" in found.items[4].blocked
+    ticked = TaskList("tasks.json", found.marked({found.items[2].key: Ticked()}))
+    assert [item.key for item in ticked.items] == [item.key for item in found.items]
+
+
+@pytest.mark.parametrize(
+    ("tasks", "message"),
+    [
+        (["age", "height"], "this is no task"),
+        ({"name": "x"}, "holds no tasks"),
+        (7, "holds no tasks"),
+        ([{"id": 1, "name": "x"}, {"id": "1", "name": "y"}], "cannot be a task's id"),
+        ([{"name": "x", "dependsOn": "gone"}], "no task is called gone"),
+        ([{"name": "x", "dependsOn": [2]}, {"name": "y", "dependsOn": "x"}], "wait for each other"),
+    ],
+)
+def test_what_is_no_task_list_is_refused(tasks, message):
+    with pytest.raises(CosError, match=f"a.json:1: .*{message}"):
+        TaskList("a.json", json.dumps(tasks))
