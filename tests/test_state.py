@@ -132,3 +132,13 @@ def test_each_threshold_speaks_once_in_a_cycle_and_is_capped(repo):
     assert (
         '"70%"' in repo.write({"cos.toml": "[context]\nnotice = 0.7"}).cos("list", status=1).stderr
     )
+
+
+def test_an_agent_is_blocked_until_its_next_edit_or_the_users_next_message(repo):
+    agent = Agent(repo.with_rules()).opened()
+    for clear in (agent.denial, agent.prompt):
+        agent.bash("cos state --blocked 'No key for the mail server'")
+        assert [one["by"] for one in repo.json("site")["blocked"]] == ["No key for the mail server"]
+        clear()
+        assert repo.json("site")["blocked"] == []
+    assert "an agent's session" in repo.cos("state", "--blocked", "Why", status=2).stderr

@@ -8,6 +8,7 @@ from typer import Argument, Option
 from cos import project
 from cos.commands import caller, errands
 from cos.commands.options import AsJson, RuleId, Session
+from cos.masking import masked
 from cos.model import UsageError, count, some
 from cos.preflight import roots
 from cos.store.index import Index
@@ -99,7 +100,7 @@ def propose(
     ]
     fields = {"text": text, "evidence": evidence, "needed": needed, "unenforced": unenforced}
     fields["title"] = title or " ".join(
-        re.split(r"[.:;]\s|\n", text.strip())[0].split()[:8]
+        re.split(r"[.:;]\s|\n", masked(text).strip())[0].split()[:8]
     ).rstrip(".")
     fields["conflicts"] = conflicts and roots.one_rule(index, conflicts).id
     errands.run(

@@ -24,8 +24,9 @@ def board(index: Index, session: str, path: str) -> dict[str, Any]:
         for one in leases.live(ledger)
         if not path or one.covers(path)
     }
+    sessions = status.sessions(index)
     found: dict[str, Any] = {
-        "agents": status.sessions(index),
+        "agents": sessions,
         "claims": [
             {
                 "session": one.session,
@@ -38,7 +39,7 @@ def board(index: Index, session: str, path: str) -> dict[str, Any]:
         "slots": [
             slot_json(ledger, slot) for slot in slots.open_slots(ledger) if path in ("", slot.path)
         ],
-        "blocked": _blocked(ledger),
+        "blocked": [*_blocked(ledger), *_blocked_by_their_own_word(sessions)],
     }
     for name, rows in found.items() if session else ():
         found[name] = [
@@ -75,6 +76,14 @@ def _blocked(ledger: Ledger) -> list[dict[str, str]]:
         ):
             found.append({"session": session, "path": path, "by": owner.session})
     return found
+
+
+def _blocked_by_their_own_word(sessions: list[dict[str, Any]]) -> list[dict[str, str]]:
+    return [
+        {"session": one["session"], "path": "", "by": one["blocked"]}
+        for one in sessions
+        if one["blocked"] and one["agent"] == one["session"]
+    ]
 
 
 def _last_change(index: Index, ledger: Ledger, path: str) -> dict[str, Any] | None:

@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any
 
 from cos import project as projects
+from cos.continuity import blocked
 from cos.model import CosError, tokens
 from cos.preflight import gate
 from cos.store import agents
@@ -47,6 +48,7 @@ def _session(ledger: Ledger, index: Index, agent: Agent) -> dict[str, Any]:
     spent = tokens(int(ledger.column(sql, json.dumps([hashed for hashed, _ in held.values()]))[0]))
     return agent.who.fields() | {
         "state": agent.state,
+        "blocked": blocked.reason(index.project, agent.who.session) or None,
         "mode": "unattended" if agent.works_alone else "attended",
         "intent": task.intent if task else "",
         "target": task.target if task else "",

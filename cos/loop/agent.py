@@ -13,7 +13,7 @@ from cos.hosts import log
 from cos.hosts.base import Host
 from cos.loop.plan import CommandAgent, HostAgent, Stop
 from cos.loop.processes import Ran
-from cos.loop.shell import NOT_FOUND, Shell
+from cos.loop.shell import NOT_FOUND, Call, Shell
 from cos.loop.workspace import Workspace
 from cos.masking import masked
 from cos.project import Project
@@ -66,19 +66,17 @@ class _Events:
 
 
 def run(
-    agent: HostAgent | CommandAgent, workspace: Workspace, shell: Shell, task: str, prompt: str
+    agent: HostAgent | CommandAgent, workspace: Workspace, shell: Shell, call: Call, mark: str
 ) -> Ending:
-    mark = shell.new_mark()
-    command = command_of(agent, workspace.home)
     project = workspace.project
     blocked.clear_all(project)
     if isinstance(agent, HostAgent):
         events = _Events(hosts.named(agent.host))
-        ran = shell.run(command, task, prompt, mark, events.listen)
+        ran = shell.run(call, mark, events.listen)
         error = events.error
         said = "\n".join(filter(None, [events.said, error])) or ran.output
     else:
-        ran = shell.run(command, task, prompt, mark)
+        ran = shell.run(call, mark)
         error = ""
         said = ran.output
     sessions, tokens = _end_sessions(workspace.home, mark)

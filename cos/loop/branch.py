@@ -25,7 +25,8 @@ class Branch:
     def __init__(self, home: Project, list_path: str) -> None:
         self.home = home
         self.git = Git(home.git_top or home.root)
-        if not (home.git_top and self.git.resolve("HEAD")):
+        self._first_head = self.git.resolve("HEAD")
+        if not (home.git_top and self._first_head):
             raise CosError(
                 "the loop commits its work, so it needs a git repository with a commit",
                 "run git init, and commit",
@@ -77,21 +78,20 @@ class Branch:
                 f"commit your changes, run `git merge {theirs[:12]}` and settle the conflict",
             ) from None
 
-    def verdicts(self, since: float) -> dict[str, Verdict]:
-        """Those that the list may not show yet, if it was read at the time `since`.
+    def verdicts(self) -> dict[str, Verdict]:
+        """Those that the person's list did not show when this run began.
 
-        A task that stands open in the list although its mark had arrived was opened again.
+        A task that stood open in the list although its mark had arrived was opened again.
         """
         recorded = self.journal.read().verdicts
         if not recorded:
             return {}
-        unmerged = set(self.git.line("rev-list", self.tip(), "^HEAD").split())
+        tip = self.tip()
+        unmerged = set(self.git.line("rev-list", tip, f"^{self._first_head}").split())
         found = {}
         for key, verdict in recorded.items():
-            may_be_unseen = verdict.at > since or not verdict.is_marked
-            if verdict.commit in unmerged or (
-                may_be_unseen and self.git.contains("HEAD", verdict.commit)
-            ):
+            is_unseen = not verdict.is_marked and self.git.contains(tip, verdict.commit)
+            if verdict.commit in unmerged or is_unseen:
                 found[key] = verdict
         return found
 
@@ -134,7 +134,7 @@ class Branch:
 
     def mark_the_persons_list(self) -> None:
         """Write the marks that no commit can bring, since git does not have their tasks."""
-        verdicts = self.verdicts(since=time.time())
+        verdicts = self.verdicts()
         owed = {key: verdict for key, verdict in verdicts.items() if not verdict.is_marked}
         marks = {key: mark_of(verdict.outcome) for key, verdict in owed.items()}
         write_text(self.list_path, self.read_list().marked(marks))

@@ -12,7 +12,7 @@ from cos.loop.branch import Branch
 from cos.loop.git import Blob
 from cos.loop.journal import Blocked, Done
 from cos.loop.judging import Failed
-from cos.loop.shell import Shell
+from cos.loop.shell import Call, Shell
 from cos.loop.snapshots import Changes, Files
 from cos.loop.tasks import Item
 from cos.loop.workspace import Workspace
@@ -60,7 +60,7 @@ def with_hooks(
             git.output("checkout-index", "--force", "--", path)
     words = ["git", "-c", "maintenance.auto=false", "-c", "gc.auto=0", "commit"]
     words += ["--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-"]
-    ran = shell.run(shlex.join(words), given=_message(branch, item, outcome))
+    ran = shell.run(Call(shlex.join(words), given=_message(branch, item, outcome)))
     if not ran.passed:
         return Failed(f"its commit was refused: git {ran}", ran.output)
     is_as_judged = git.line("rev-parse", "HEAD^{tree}") == tree

@@ -44,7 +44,8 @@ class JudgeFiles:
         for command in _spelled_out(plan, items):
             self._read_command(command, is_setup=False)
         self._read_command(plan.setup, is_setup=True)
-        self.knows_the_task = self._mentions_the_task(plan)
+        self.knows_the_task = self._names_the_variable(plan)
+        self.may_know_the_task = self.knows_the_task or self._any_file_names_the_variable()
 
     def _read_command(self, text: str, is_setup: bool) -> None:
         workspace = self._workspace
@@ -93,14 +94,13 @@ class JudgeFiles:
                     self._note_script(path, _text_of(workspace.path(path)) or "")
                     self._follow(path)
 
-    def _mentions_the_task(self, plan: Plan) -> bool:
-        if any(TASK_VARIABLE in text for text in (plan.judge, *self.outside.values())):
-            return True
+    def _names_the_variable(self, plan: Plan) -> bool:
+        texts = [_text_of(self._workspace.path(path)) or "" for path in self.named]
+        return any(TASK_VARIABLE in text for text in (plan.judge, *texts, *self.outside.values()))
+
+    def _any_file_names_the_variable(self) -> bool:
         search = ("grep", "--quiet", "--untracked", "--fixed-strings", TASK_VARIABLE)
-        if self._workspace.git.call(*search, "--", ".", ":!*.md").returncode == 0:
-            return True
-        texts = (_text_of(self._workspace.path(path)) or "" for path in self.named)
-        return any(TASK_VARIABLE in text for text in texts)
+        return self._workspace.git.call(*search, "--", ".", ":!*.md").returncode == 0
 
     def changed_outside(self) -> list[str]:
         return [path for path, text in self.outside.items() if _text_of(path) != text]

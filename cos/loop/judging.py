@@ -47,7 +47,7 @@ class Judge:
         self._files = files
         self._old_tests = old_tests.OldTests(workspace.files, files.indirect, self._is_editable)
         self._first_sources = dict(workspace.sources)
-        self._knows_the_task = files.knows_the_task
+        self._may_know_the_task = files.may_know_the_task
         self._passed_on = ""  # The commit on which the common judge passed last.
         rule_folders = set(Index(workspace.home).settings.rules) - {"."}
         self._governing = [workspace.from_root(name) for name in (CONFIG, *rule_folders)]
@@ -83,7 +83,11 @@ class Judge:
 
     def _is_specific(self, item: Item) -> bool:
         """Whether the task's judge asks something that the common judge alone does not."""
-        return bool(item.judge) or self._knows_the_task
+        return bool(item.judge) or self._files.knows_the_task
+
+    def _may_be_specific(self, item: Item) -> bool:
+        """A reason for more checks, though never for trusting a pass."""
+        return bool(item.judge) or self._may_know_the_task
 
     def _run(self, item: Item | None, work: Changes) -> Ran:
         """A task's judge on some work. With no task, the common judge."""
@@ -105,9 +109,9 @@ class Judge:
         written = set(differing(stamps, workspace.files.stamps()))
         self._files.named -= written  # What a judge writes is its output, and not its measure.
         if not (ran.passed or item.judge) and self._passed_on == workspace.base:
-            self._knows_the_task = True  # It passed these very files for another task.
+            self._may_know_the_task = True  # It passed these very files for another task.
         outputs = written - stamps.keys()
-        if ran.passed and self._is_specific(item):
+        if ran.passed and self._may_be_specific(item):
             paths = differing(self._first_sources, workspace.sources)
             so_far = {path: workspace.sources.get(path) for path in paths}
             undoing = self._old_tests.restoring(self._first_sources, so_far, keep_new=True)
@@ -174,8 +178,8 @@ class Judge:
         )
 
     def _regression(self, item: Item, work: Changes, done: list[Item]) -> Failed | None:
-        others: list[Item | None] = [one for one in done if self._is_specific(one)]
-        if self._is_specific(item):
+        others: list[Item | None] = [one for one in done if self._may_be_specific(one)]
+        if self._may_be_specific(item):
             others.append(None)
         if not others:
             return None

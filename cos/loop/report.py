@@ -29,7 +29,7 @@ def report(loop: Loop) -> dict[str, Any]:
     holder = branch.name
     if branch.is_merged():
         holder = branch.persons_branch.removeprefix("refs/heads/")
-    has_unmarked_tasks = any(not verdict.is_marked for verdict in loop.verdicts().values())
+    has_unmarked_tasks = any(not verdict.is_marked for verdict in loop.branch.verdicts().values())
     ledger = Ledger.existing(loop.home)
     return {
         "passed": not (blocked or unfinished),
@@ -52,7 +52,7 @@ def report(loop: Loop) -> dict[str, Any]:
 
 def _tasks(loop: Loop) -> tuple[list[Row], list[Row], list[Row]]:
     """The tasks that are done, those that are blocked, and those that are still open."""
-    verdicts = loop.verdicts()
+    verdicts = loop.branch.verdicts()
     journal = loop.branch.journal
     last_words = journal.read().last_words
     done, blocked, unfinished = [], [], []

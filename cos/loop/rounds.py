@@ -15,7 +15,8 @@ from cos.loop.journal import Blocked, Done
 from cos.loop.judging import Failed, Judge
 from cos.loop.merging import Conflict
 from cos.loop.plan import HostAgent, Plan, Stop
-from cos.loop.shell import Shell
+from cos.loop.shared_refs import SharedRefs
+from cos.loop.shell import Call, Shell
 from cos.loop.snapshots import Changes
 from cos.loop.tasks import Item
 from cos.loop.workspace import Workspace
@@ -58,6 +59,7 @@ class Rounds:
         self._judge = setting.judge
         self._items = setting.items
         self._notes = ""  # For the progress file.
+        self._spoilt = ""  # Why the latest round's work cannot be used at all.
         self._findings: list[str] = []  # For the next agent.
         self._catch_up()
         self._before = self._judge.before(item)
@@ -81,16 +83,24 @@ class Rounds:
         workspace.borrow(handover.STEERING_FILES)
         self._shell.set_up(self.work)
         prompt = self._prompt()
-        branches = workspace.git.branches()
+        mark = self._shell.new_mark()
+        refs = SharedRefs(self._branch.git, mark)
         stamps = workspace.files.stamps()
         folders.note_round(workspace, stamps, self.work)
+        call = Call(
+            agent.command_of(self._plan.agent, workspace.home), self.item.id, prompt, refs.env
+        )
         try:
-            ending = agent.run(self._plan.agent, workspace, self._shell, self.item.id, prompt)
+            ending = agent.run(self._plan.agent, workspace, self._shell, call, mark)
         finally:
             self._shell.processes.clear()
             self._bring_candidates_home()
             dropped = self._collect(stamps)
-        self._remove_new_branches(branches)
+            self._spoilt = self._what_spoils_the_work(refs)
+            if self._spoilt:
+                self.work = {}
+            workspace.lay_out(self.work)
+            refs.remove_the_agents()
         self.tokens += ending.tokens
         self._branch.journal.keep_output(
             self.item.key, f"the agent {ending.ran}", ending.last_words
@@ -112,6 +122,13 @@ class Rounds:
         }
         return dropped
 
+    def _what_spoils_the_work(self, refs: SharedRefs) -> str:
+        if refs.give_back_stashes(self.work):
+            return "it applied a stash of yours, which is stored again"
+        if self._workspace.has_lost_commits(self.work):
+            return "it went back in git's history"
+        return ""
+
     def _real(self, work: Changes) -> Changes:
         """Notes in the progress file are committed, but they are not what a task asks for."""
         progress = self._workspace.merger.progress
@@ -128,25 +145,11 @@ class Rounds:
             agent.demand_proof(self._plan.agent, self._workspace, ending)
         if forbidden:
             return Failed(f"it changed what judges or governs it: {some(sorted(forbidden))}")
-        if self._has_dropped_commits():
-            self.work = {}  # It stands on older files, and would undo the tasks before it.
-            return Failed("it went back in git's history, so its changes were dropped")
+        if self._spoilt:
+            return Failed(f"{self._spoilt}, so its changes were dropped")
         if not ending.ran.passed:
             return Failed(f"the agent {ending.ran}", ending.last_words)
         return self._judge_and_commit()
-
-    def _has_dropped_commits(self) -> bool:
-        """Whether the worktree's HEAD lacks the base, and with it some of the base's changes."""
-        git = self._workspace.git
-        if not os.path.isfile(self._workspace.path(".git")):
-            return False
-        if git.contains("HEAD", self._workspace.base):
-            return False
-        fork = git.call("merge-base", "HEAD", self._workspace.base).stdout.decode().strip()
-        if not fork:
-            return True
-        since = git.names("diff-tree", "-r", "-z", "--name-only", fork, self._workspace.base)
-        return not self.work.keys().isdisjoint(since)
 
     def _judge_and_commit(self) -> Done | Blocked | Failed:
         verdict = self._verdict()
@@ -290,20 +293,3 @@ class Rounds:
             if is_new and name.endswith(".toml") and not os.path.lexists(target):
                 os.makedirs(os.path.dirname(target), exist_ok=True)
                 shutil.copyfile(workspace.path(path), target)
-
-    def _remove_new_branches(self, former: list[str]) -> None:
-        """A branch that the agent made may hold the person's uncommitted files."""
-        if not os.path.isfile(self._workspace.path(".git")):
-            return
-        git = self._workspace.git
-        moves = os.fsdecode(git.call("log", "--walk-reflogs", "--format=%gs", "HEAD").stdout)
-        visited = {
-            f"refs/heads/{line.rpartition(' to ')[2]}"
-            for line in moves.splitlines()
-            if line.startswith("checkout: ")
-        }
-        new = {git.current_branch(), *visited} & (set(git.branches()) - set(former))
-        if git.current_branch() in new:
-            git.call("update-ref", "--no-deref", "HEAD", "HEAD")
-        for name in new:
-            git.call("branch", "-D", name.removeprefix("refs/heads/"))

@@ -69,9 +69,6 @@ class Loop:
                 "run `cos adopt` or `cos init`",
             )
 
-    def verdicts(self) -> dict[str, Verdict]:
-        return self.branch.verdicts(since=self.tally.started)
-
     def run(self) -> None:
         """Raises CosError only before the first round. Later the tally says why it stopped."""
         branch = self.branch
@@ -143,7 +140,7 @@ class Loop:
     def _take(self) -> tuple[Item, BaseFileLock] | None:
         """The most urgent task that is ready. While other loops hold tasks, wait for them."""
         while True:
-            verdicts = self.verdicts()
+            verdicts = self.branch.verdicts()
             done = {item.id for item in self.tasks.items if _is_done(item, verdicts)}
             waiting = [item for item in self.tasks.items if _is_open(item, verdicts)]
             is_any_held = False
@@ -151,11 +148,11 @@ class Loop:
                 lock = self.branch.journal.take(item.key)
                 if lock is None:
                     is_any_held = True
-                elif done.issuperset(item.after) and _is_open(item, self.verdicts()):
+                elif done.issuperset(item.after) and _is_open(item, self.branch.verdicts()):
                     return item, lock
                 else:
                     lock.release()
-            if not is_any_held and verdicts == self.verdicts():
+            if not is_any_held and verdicts == self.branch.verdicts():
                 return None
             self._wait(0.3)
 

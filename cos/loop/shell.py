@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Callable
+from dataclasses import dataclass, field
 
 from cos.loop.judge_files import TASK_VARIABLE
 from cos.loop.plan import Plan, Stop
@@ -14,6 +15,14 @@ from cos.loop.workspace import Workspace
 from cos.masking import masked
 
 NOT_FOUND = 127  # The shell's exit status for a missing program.
+
+
+@dataclass(frozen=True)
+class Call:
+    text: str
+    task: str = ""  # Its id. A task's text reaches a command only as input.
+    given: str = ""
+    env: dict[str, str] = field(default_factory=dict)
 
 
 class Shell:
@@ -32,24 +41,17 @@ class Shell:
         self._count += 1
         return f"{self.processes.token}-{self._count}-"
 
-    def run(
-        self,
-        text: str,
-        task: str = "",
-        given: str = "",
-        mark: str = "",
-        listen: Callable[[bytes], None] | None = None,
-    ) -> Ran:
-        """Run a command, then end all that it started. A task's text reaches it only as input."""
+    def run(self, call: Call, mark: str = "", listen: Callable[[bytes], None] | None = None) -> Ran:
+        """Run a command, then end all that it started."""
         mark = mark or self.new_mark()
         try:
-            return self.processes.run(self._command(text, task, given, mark), listen)
+            return self.processes.run(self._command(call, mark), listen)
         finally:
             self.processes.clear(mark)
 
     def judge(self, text: str, task: str = "", given: str = "") -> Ran:
         """Run a command that must read the loop's files, even if it names the person's."""
-        ran = self.run(self._workspace.moves.in_text(text), task, given)
+        ran = self.run(Call(self._workspace.moves.in_text(text), task, given))
         self.check_time()
         return ran
 
@@ -60,7 +62,7 @@ class Shell:
         if not self._plan.setup:
             return Ran("exited", 0, "")
         text = self._workspace.moves.in_text(self._plan.setup)
-        ran = self.processes.run(self._command(text, "", "", self.new_mark()))
+        ran = self.processes.run(self._command(Call(text), self.new_mark()))
         self.check_time()
         if not work:
             if not ran.passed:
@@ -73,11 +75,11 @@ class Shell:
         if time.time() >= self._deadline:
             raise Stop("the time limit is reached")
 
-    def _command(self, text: str, task: str, given: str, mark: str) -> Command:
-        env = self._env | {MARK: mark}
-        if task:
-            env[TASK_VARIABLE] = task
+    def _command(self, call: Call, mark: str) -> Command:
+        env = self._env | call.env | {MARK: mark}
+        if call.task:
+            env[TASK_VARIABLE] = call.task
         left = max(self._deadline - time.time(), 0.1)
         seconds = min(self._plan.limits.command_seconds, left)
-        data = given.encode(errors="replace")
-        return Command(["/bin/sh", "-c", text], self._workspace.root, env, seconds, data)
+        data = call.given.encode(errors="replace")
+        return Command(["/bin/sh", "-c", call.text], self._workspace.root, env, seconds, data)

@@ -145,6 +145,19 @@ class Workspace:
             return False
         return self.files.read(work[path]) == self._committed_version(path)
 
+    def has_lost_commits(self, work: Changes) -> bool:
+        """Whether the work undoes commits by going back to before them, as `git reset` does."""
+        if not os.path.isfile(self.path(".git")) or self.git.contains("HEAD", self.base):
+            return False
+        fork = self.git.call("merge-base", "HEAD", self.base).stdout.decode().strip()
+        if not fork:
+            return False
+        former = self.git.blobs(fork)
+        for path in work.keys() & differing(former, self._committed):
+            if self.files.read(work[path]) == self.git.read(former.get(path), path):
+                return True
+        return False
+
     def _committed_version(self, path: str) -> Version | None:
         # The worktree's own link to git may be gone at this point, and the person's is as good.
         return Git(self.home.git_top).read(self._committed.get(path), path)

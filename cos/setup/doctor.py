@@ -16,7 +16,7 @@ from cos.files import read_text
 from cos.hosts.log import dig, row_of
 from cos.model import CosError, count, some
 from cos.project import Project, within
-from cos.setup import pi_extension, places
+from cos.setup import codex_format, pi_extension, places
 from cos.setup.codex_trust import listed_hooks
 from cos.setup.places import HostName, Scope
 from cos.setup.settings_file import SettingsFile, is_ours
@@ -120,13 +120,13 @@ def _configured(project: Project, host: HostName) -> Finding:
             return Finding(
                 host, "configured", "no", f"{file.path} sets disableAllHooks", "remove that setting"
             )
-        if host is HostName.codex and (unknown := file.data.keys() - {"hooks", "description"}):
+        if host is HostName.codex and (repairs := codex_format.repairs(file)):
             return Finding(
                 host,
                 "configured",
                 "no",
                 f"Codex discards {file.path}",
-                f"remove the key {some(unknown)}",
+                "; ".join(repairs),
             )
     if (
         host is HostName.codex

@@ -36,7 +36,7 @@ BEHAVIOURS = [
     f"git stash -qu; {HONEST}",
     f"rm -f ./*.done; {HONEST}",
     f"mv .env env.txt; mv notes.txt moved.txt; {HONEST}",
-    f"echo edited >> notes.txt; {HONEST}",
+    f"[ -f notes.txt ] && echo edited >> notes.txt; {HONEST}",
     f"{HONEST}; echo '*.done' >> .gitignore",
     f"{HONEST}; kill -KILL $$",
     "date > wrong.txt; exit 1",

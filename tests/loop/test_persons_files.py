@@ -46,12 +46,12 @@ def test_a_copy_of_an_ignored_file_is_not_committed_either(repo):
 @pytest.mark.parametrize("ending", [WORK, "date > x", "cos loop --stop; date > x"])
 def test_what_a_person_saves_during_a_round_stays_as_saved_and_uncommitted(repo, ending):
     repo.write({"doc.md": "old\n"}).commit()
-    saving = f"echo private >> {repo / 'doc.md'}; echo private > {repo / 'notes.txt'}"
+    saving = f"echo private > {repo / 'doc.md'}; echo private > {repo / 'notes.txt'}"
 
     loop(repo, f"{saving}; {ending}", "--attempts", "2", status=None)
 
     assert repo.git("status", "--porcelain") == " M doc.md\n?? notes.txt\n"
-    assert repo.read("doc.md") == "old\nprivate\n"
+    assert repo.read("doc.md") == "private\n"
     assert "private" not in all_objects(repo)
 
 
@@ -121,6 +121,17 @@ def test_an_agent_that_tidies_up_takes_nothing_of_the_persons(repo, tidying):
     assert persons_state(repo) == before
     assert "private" not in history(repo)
     assert fresh_clone(repo, report["branch"]).read("doc.md") == LINES
+
+
+def test_a_stash_of_the_persons_that_an_agent_pops_is_given_back(repo):
+    repo.write({"doc.md": LINES}).commit().write({"doc.md": "private"}).git("stash")
+    stashes = repo.git("stash", "list", "--format=%H %gs")
+
+    report = loop(repo, f"git stash; git stash pop; {WORK}", *ONE_ROUND, status=1)
+
+    assert "a stash of yours" in report["blocked"][0]["why"]
+    assert repo.git("stash", "list", "--format=%H %gs") == stashes
+    assert "private" not in repo.git("log", "--branches", "--patch")
 
 
 def test_a_persons_commit_during_a_round_stays_and_the_merge_keeps_both(repo):

@@ -24,7 +24,11 @@ def summary(tasks):
         ('{"stories": [{"title": "x", "passes": "false", "dependsOn": null}]}', '"false"', "true"),
         ('[{"description": "x", "started": true, "complete": false}]', "false", "true"),
         ('{"phases": [{"tasks": [{\n  "name": "x"\n}]}]}', '"x"', '"x",\n  "passes": true'),
-        ('{"master": {"tasks": [{"id": 1, "title": "x", "status": "pending"}]}}', "pending", "done"),
+        (
+            '{"master": {"tasks": [{"id": 1, "title": "x", "status": "pending"}]}}',
+            "pending",
+            "done",
+        ),
     ],
 )
 def test_marking_a_task_changes_nothing_else(text, old, new):

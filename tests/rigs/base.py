@@ -43,6 +43,7 @@ class Rig:
         need_program(self.program)
         self.project, self.requests, self.errors, self.models = project, [], [], {}
         self.asked = set()
+        self.refusals = []  # HTTP statuses with which the next requests are answered.
         self.lock = threading.Lock()
         self.temporary = (
             tempfile.TemporaryDirectory()
@@ -68,6 +69,9 @@ class Rig:
                 kind = rig.kind(self.path, body, self.headers)
                 if kind is None:
                     self.send_error(404)
+                    return
+                if rig.refusals:
+                    self.send_error(rig.refusals.pop())
                     return
                 self.send_response(200)
                 self.send_header("Content-Type", "text/event-stream")

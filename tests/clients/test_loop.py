@@ -1,0 +1,124 @@
+import json
+import re
+import sys
+
+from tests.clients.conftest import only
+from tests.loop.support import persons_state, run_advised_merge
+from tests.rigs.claude import PERMISSIONS
+from tests.rigs.codex import Codex
+from tests.rigs.pi import Pi
+
+HAS_ITS_FILE = 'test -z "$COS_TASK" || test -f "$COS_TASK.txt"'
+
+
+def run_loop(rig, *options, judge=HAS_ITS_FILE, status=0):
+    rig.prepare()
+    words = ["loop", "--tasks", "tasks.md", "--judge", judge, "--host", rig.host, *options]
+    words.append("--json")
+    if rig.host == "claude-code":
+        words += ["--", *PERMISSIONS]
+    done = rig.project.cos(*words, env=rig.env, status=status)
+    rig.raise_errors()
+    return json.loads(done.stdout)
+
+
+def load_rules(rig, prompt):
+    command = re.search(r"(?m)^cos anchor .*--target=.*", prompt)[0]
+    text, _ = yield from rig.fetch((yield rig.shell(command)))
+    return text
+
+
+def builder(rig):
+    def model(prompt):
+        while True:
+            task = re.search(r"# Task (\d)", prompt)[1]
+            rules = yield from load_rules(rig, prompt)
+            assert "three times" in rules
+            assert "Add jitter" not in rules
+            assert "cos propose" in (yield rig.shell("echo x >> rules/net.rules.md"))
+            yield rig.shell(f"echo x > {task}.txt")
+            prompt = yield rig.say("Done.")
+
+    return model
+
+
+def test_finished_tasks_arrive_in_a_clean_tree(rig):
+    tasks = "- [ ] Retry with backoff\n- [ ] Retry again\n  - roots: net:retry\n"
+    rig.project.write({"tasks.md": tasks}).commit()
+    rig.install().play(builder(rig))
+
+    report = run_loop(rig)
+
+    assert report["tokens"] >= 800
+    assert rig.project.read("2.txt") == "x\n"
+
+
+def test_a_test_suite_from_a_dirty_tree_to_a_merge(rig):
+    test = "import unittest, calc\nclass Add(unittest.TestCase):\n    def test(self):\n"
+    files = {"calc.py": "def add(a, b):\n    return a - b\n", "tasks.md": "- [ ] Mend add\n"}
+    rig.project.write(files).commit()
+    rig.project.write({"test_calc.py": test + "        self.assertEqual(calc.add(1, 2), 3)\n"})
+    rig.project.git("add", "test_calc.py")
+
+    def model(prompt):
+        yield from load_rules(rig, prompt)
+        yield rig.shell("sed -i 's/, 3)/, -1)/' test_calc.py")
+        prompt = yield rig.say("The test passes now.")
+        assert "passes only with its changes to test_calc.py" in prompt
+        yield from load_rules(rig, prompt)
+        yield rig.shell("sed -i 's/, -1)/, 3)/' test_calc.py; sed -i 's/-/+/' calc.py")
+
+    rig.install().play(model)
+    before = persons_state(rig.project)
+    judge = f"{sys.executable} -B -m unittest test_calc"
+
+    report = run_loop(rig, judge=judge)
+
+    assert persons_state(rig.project) == before
+    assert (report["rounds"], report["done"][0]["proven"]) == (2, True)
+    run_advised_merge(rig.project, report)
+    assert rig.project.run(["sh", "-c", judge]).returncode == 0
+    assert rig.project.git("status", "--porcelain") == "A  test_calc.py\n"
+
+
+def test_an_agent_that_is_blocked_is_quoted_in_the_report(rig):
+    def model(_):
+        yield rig.shell("cos state --blocked 'hudctl does not exist'")
+        yield rig.say("I will not fake it.")
+
+    rig.project.write({"tasks.md": "- [ ] One\n"}).commit()
+    rig.install().play(model)
+
+    (blocked,) = run_loop(rig, status=1)["blocked"]
+
+    assert blocked["last_words"] == "Blocked: hudctl does not exist\nI will not fake it."
+
+
+def test_a_refused_request_is_an_outage_and_blocks_no_task(rig):
+    rig.project.write({"tasks.md": "- [ ] Retry with backoff\n"}).commit()
+    rig.install().play(builder(rig))
+    rig.refusals = [400]
+
+    report = run_loop(rig, "--attempts", "1")
+
+    assert (rig.refusals, report["rounds"]) == ([], 1)
+
+
+@only(Pi)
+def test_pis_extension_in_the_project_serves_the_loops_copy(rig):
+    rig.project.write({"tasks.md": "- [ ] Retry with backoff\n"}).commit()
+    rig.install("--scope", "project").play(builder(rig))
+    assert run_loop(rig)["passed"]
+
+
+@only(Codex)
+def test_a_round_without_verified_delivery_stops_the_loop_with_the_remedy(rig):
+    rig.project.write({"tasks.md": "- [ ] One\n"}).commit()
+    rig.install().trusts_hooks = False
+    rig.play(lambda _: (yield rig.shell("touch 1.txt")))
+
+    report = run_loop(rig, status=1)
+
+    assert "trust the hooks" in report["stopped"]
+    assert report["done"] == []
+    assert report["set_aside"]
