@@ -4,8 +4,8 @@ import argparse
 import random
 
 from cos import project
+from cos.delivery import plan
 from cos.model import Task
-from cos.preflight import plan
 from cos.store import facts, loads
 from cos.store.agents import Who
 from cos.store.index import Index

@@ -14,8 +14,8 @@ from playwright.sync_api import sync_playwright
 
 from bench.timing import Job, once
 from cos import project
+from cos.delivery import plan
 from cos.model import Task
-from cos.preflight import plan
 from cos.store import facts, loads
 from cos.store.agents import Who
 from cos.store.index import Index

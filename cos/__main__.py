@@ -57,10 +57,11 @@ def _run(words: list[str]) -> int:
 
         return run(words[1:])
     if words and words[0] in DIRECT:
-        from cos.commands import direct
+        from cos import arguments
 
-        command = getattr(__import__(f"cos.commands.{words[0]}", fromlist=["_"]), words[0])
-        if call := direct.read(command, words[1:]):
+        package = "commands" if words[0] == "anchor" else "cli"
+        command = getattr(__import__(f"cos.{package}.{words[0]}", fromlist=["_"]), words[0])
+        if call := arguments.read(command, words[1:]):
             return int(command(*call[0], **call[1]))
     gc.enable()
     from cos.cli.app import run as run_typer

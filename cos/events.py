@@ -39,6 +39,12 @@ class OtherTool(Record):
     """A tool that changes no file is about to run."""
 
 
+class UnknownTool(Record):
+    """A tool that may change files is about to run, such as one of an MCP server."""
+
+    arguments: str  # As text. It may name the files.
+
+
 class Result(Record):
     call: str
     command: str  # Empty unless the tool is the shell.
@@ -71,7 +77,19 @@ class End(Record):
     pass
 
 
-What = Start | Prompt | Edit | Shell | OtherTool | Results | Request | Inquiry | Stop | End
+What = (
+    Start
+    | Prompt
+    | Edit
+    | Shell
+    | OtherTool
+    | UnknownTool
+    | Results
+    | Request
+    | Inquiry
+    | Stop
+    | End
+)
 
 
 class Usage(Record):
@@ -117,3 +135,16 @@ class ProviderError(Record):
     """In a headless run, a request to the model has failed."""
 
     message: str
+
+
+class Printed(Record):
+    """The agent's commands print the pages, and the tool results show what the model got."""
+
+    denial_size: int  # Bytes of a denial that reach the model whole.
+
+
+class Pushed(Record):
+    """The hook hands the pages over, and the host's own record shows what the model got."""
+
+
+Channel = Printed | Pushed

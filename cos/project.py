@@ -73,6 +73,12 @@ def user_config() -> str:
     return os.path.join(base, "cos", CONFIG)
 
 
+def user_state() -> str:
+    """The folder for what belongs to no one project."""
+    base = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
+    return os.path.join(base, "cos")
+
+
 def find(start: str = ".") -> Project:
     """The nearest folder upward with a cos.toml, else the git top level, else `start`."""
     start = folder = os.path.realpath(start)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, ClassVar, Self, dataclass_transform
+    from typing import Any, ClassVar, NoReturn, Self, dataclass_transform
 else:
 
     def dataclass_transform(**_):
@@ -23,17 +23,39 @@ class Record:
         names: ClassVar[tuple[str, ...]]
 
     def __init_subclass__(cls) -> None:
-        cls.names = cls.__match_args__ = tuple(cls.__annotations__)  # type: ignore[attr-defined, misc]
+        cls.names = tuple(cls.__annotations__)
+        cls.__match_args__ = cls.names  # type: ignore[attr-defined, misc]
 
     def __init__(self, *values: Any, **named: Any) -> None:
-        self.__dict__.update(zip(self.names, values, strict=False), **named)
+        given = self.__dict__
+        given.update(zip(self.names, values, strict=False))
+        if not named and len(values) == len(self.names):
+            return  # Rows from the index come this way, by the thousand.
+        given.update(named)
+        kind = type(self)
+        if len(given) != len(values) + len(named):
+            raise TypeError(f"{kind.__name__} got too many values, or one twice")
+        for name in named:
+            if name not in self.names:
+                raise TypeError(f"{kind.__name__} has no field {name}")
+        for name in self.names:
+            if name not in given and not hasattr(kind, name):
+                raise TypeError(f"{kind.__name__} needs a value for {name}")
+
+    if not TYPE_CHECKING:  # A type checker would take this to allow every attribute.
+
+        def __setattr__(self, name: str, value: object) -> NoReturn:
+            raise AttributeError(f"a {type(self).__name__} cannot be changed; use `but`")
+
+        def __delattr__(self, name: str) -> NoReturn:
+            raise AttributeError(f"a {type(self).__name__} cannot be changed; use `but`")
 
     def fields(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.names}
 
     def but(self, **changes: Any) -> Self:
         """A copy with some fields changed."""
-        return type(self)(**{**self.__dict__, **changes})
+        return type(self)(**(self.__dict__ | changes))
 
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and self.fields() == other.fields()
@@ -42,4 +64,5 @@ class Record:
         return hash(tuple(self.fields().values()))
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({', '.join(f'{k}={v!r}' for k, v in self.fields().items())})"
+        fields = ", ".join(f"{name}={value!r}" for name, value in self.fields().items())
+        return f"{type(self).__name__}({fields})"

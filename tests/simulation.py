@@ -2,8 +2,8 @@
 
 import random
 
+from cos.delivery import plan
 from cos.model import Task
-from cos.preflight import plan
 from cos.store import facts, loads
 from cos.store.agents import Who
 from cos.store.ledger import Ledger

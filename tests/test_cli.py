@@ -8,9 +8,9 @@ import typer
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cos import arguments
 from cos.__main__ import DIRECT
 from cos.cli import app
-from cos.commands import direct
 from tests.support import COS, REPOSITORY
 
 HEAVY = {
@@ -68,8 +68,10 @@ def test_the_warm_path_imports_nothing_heavy(project, words):
 @pytest.mark.parametrize("name", DIRECT)
 @given(st.lists(st.sampled_from(WORDS), max_size=5))
 def test_the_direct_reader_agrees_with_typer(name, words):
-    command = getattr(importlib.import_module(f"cos.commands.{name}"), name)
-    if call := direct.read(command, words):
+    command = getattr(
+        importlib.import_module(f"cos.{'commands' if name == 'anchor' else 'cli'}.{name}"), name
+    )
+    if call := arguments.read(command, words):
         parsed = GROUP.commands[name].make_context(name, list(words)).params
         given = {
             key: list(value) if isinstance(value, tuple) else value

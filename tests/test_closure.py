@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bench import corpus
+from cos.delivery.closure import closure
 from cos.model import Task
-from cos.preflight.closure import closure
 from tests.support import Scratch
 
 

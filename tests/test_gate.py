@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bench import corpus
+from cos.delivery import gate
 from cos.model import Loading, Open, Order, Pending, Raised, Task
-from cos.preflight import gate
 from tests.agent import Agent, big_corpus, page_commands
 from tests.conftest import need_program
 from tests.support import COS, read_only

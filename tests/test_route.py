@@ -5,9 +5,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from bench import corpus
+from cos.delivery.closure import closure
 from cos.model import Task
-from cos.preflight import routing
-from cos.preflight.closure import closure
+from cos.routing import choice
 from cos.store import vectors
 from tests.agent import Agent
 from tests.conftest import need
@@ -81,7 +81,7 @@ def test_roots_are_independent_and_their_closure_fits(project, budget):
     ).map("".join)
 )
 def test_any_text_is_a_safe_query(project, text):
-    assert all(root.why for root in routing.route(project.index(), Task(text), 28_000, None))
+    assert all(root.why for root in choice.route(project.index(), Task(text), 28_000, None))
 
 
 def test_aliases_give_a_projects_own_words(project):

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cos.hosts import patch
-from cos.hosts.shell import Script
+from cos.shell import patch
+from cos.shell.script import Script
 
 
 def writes(command, cwd="/p"):

@@ -9,7 +9,7 @@ from typing import Any
 import networkx as nx
 
 from cos.authoring.lineage import edges_of, rules_of
-from cos.preflight.render import listing_json
+from cos.delivery.render import listing_json
 
 _DEEPEST = 30
 

@@ -10,8 +10,8 @@ from typing import Any
 
 import networkx as nx
 
+from cos.delivery.closure import closure
 from cos.model import CosError, Rule, Task
-from cos.preflight.closure import closure
 from cos.project import CONFIG, Project, git
 from cos.store.index import Index
 

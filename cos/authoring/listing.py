@@ -8,9 +8,9 @@ from enum import StrEnum
 from functools import cache
 
 from cos.corpus import names
+from cos.delivery import roots
+from cos.delivery.closure import governing
 from cos.model import Rule
-from cos.preflight import roots
-from cos.preflight.closure import governing
 from cos.store.index import Index
 
 

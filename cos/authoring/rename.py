@@ -11,9 +11,9 @@ from cos.authoring.editing import appended, rule_folder, text_to_edit
 from cos.corpus.grammar import Mark, is_id
 from cos.corpus.outline import outline
 from cos.corpus.parse import prose
+from cos.delivery import roots
 from cos.files import write_text
 from cos.model import CosError, UsageError
-from cos.preflight import roots
 from cos.store.index import Index
 
 _RETIRED = "retired.rules.md"

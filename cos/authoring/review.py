@@ -12,9 +12,9 @@ from cos.corpus import fields, names
 from cos.corpus.grammar import is_id
 from cos.corpus.outline import Outline, Section, outline
 from cos.corpus.parse import parse
+from cos.delivery import roots
 from cos.files import write_text
 from cos.model import CosError, Rule, UsageError
-from cos.preflight import roots
 from cos.project import within
 from cos.store.index import Index
 

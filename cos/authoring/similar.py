@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cos.model import Rule
-from cos.preflight import terms
+from cos.routing import terms
 from cos.store import search
 from cos.store.index import Index
 

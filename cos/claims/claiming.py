@@ -11,9 +11,9 @@ from cos.claims import leases
 from cos.claims.leases import Claim
 from cos.claims.overlap import overlap
 from cos.corpus import globs
+from cos.delivery import roots
+from cos.delivery.closure import reach
 from cos.model import CosError, UsageError, count, some
-from cos.preflight import roots
-from cos.preflight.closure import reach
 from cos.store.agents import Who
 from cos.store.index import Index
 from cos.store.ledger import Ledger

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import time
 
-from cos.preflight import gate
 from cos.record import Record
 from cos.store import agents
 from cos.store.ledger import Ledger
@@ -71,9 +70,9 @@ def owner(ledger: Ledger, path: str, other_than: str = "") -> Claim | None:
 
 
 def target_of(ledger: Ledger, session: str) -> str:
-    for agent in agents.select(ledger, "session = ? AND agent = session", session):
-        if task := gate.task_of(agent.gate):
-            return task.target
+    for agent in agents.of_session(ledger, session):
+        if agent.task and not agent.who.is_subagent:
+            return agent.task.target
     return "".join(
         ledger.column(
             "SELECT target FROM loads WHERE session = ? ORDER BY id DESC LIMIT 1", session

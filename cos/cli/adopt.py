@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from cos import project
-from cos.commands.options import AsJson, DryRun
+from cos.cli.options import AsJson, DryRun
 from cos.model import UsageError, count
 from cos.store.index import Index
 from cos.terminal import print_json, print_table, say

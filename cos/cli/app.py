@@ -13,8 +13,22 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from cos.cli import adopt, authoring, continuity, corpus, insight, loop, setup, sharing
-from cos.commands import anchor, check, direct, options, route, statusline
+from cos import arguments
+from cos.cli import (
+    adopt,
+    authoring,
+    check,
+    continuity,
+    corpus,
+    insight,
+    loop,
+    options,
+    route,
+    setup,
+    sharing,
+    statusline,
+)
+from cos.commands import anchor
 from cos.model import UsageError
 
 GROUPS: dict[str, list[Callable[..., int | None]]] = {
@@ -74,7 +88,7 @@ class _Command(TyperCommand):
                 continue
             given = ctx.params.get(name)
             values = given if isinstance(given, list | tuple) else [given]
-            if any(direct.is_wrongly_blank(name, value) for value in values):
+            if any(arguments.is_wrongly_blank(name, value) for value in values):
                 label = parameter.opts[0]
                 if not label.startswith("-"):
                     label = "an argument"

@@ -5,12 +5,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from cos import project
-from cos.commands import caller, errands
-from cos.commands.options import AsJson, RuleId, Session
+from cos import caller, project
+from cos.cli.options import AsJson, RuleId, Session
+from cos.delivery import roots
 from cos.masking import masked
 from cos.model import UsageError, count, some
-from cos.preflight import roots
+from cos.sandbox import relay
 from cos.store.index import Index
 from cos.terminal import can_ask, print_json, say
 
@@ -103,7 +103,7 @@ def propose(
         re.split(r"[.:;]\s|\n", masked(text).strip())[0].split()[:8]
     ).rstrip(".")
     fields["conflicts"] = conflicts and roots.one_rule(index, conflicts).id
-    errands.run(
+    relay.run(
         "propose",
         index,
         caller.identify(index.project, session=session),

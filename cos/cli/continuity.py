@@ -4,9 +4,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from cos import project
-from cos.commands import caller, errands
-from cos.commands.options import AsJson, Session
+from cos import caller, project
+from cos.cli.options import AsJson, Session
+from cos.sandbox import relay
 from cos.store.index import Index
 from cos.terminal import print_json, say
 
@@ -84,7 +84,7 @@ def state(
         "answered": answered,
         "blocked": blocked,
     }
-    errands.run(
+    relay.run(
         "state",
         index,
         caller.identify(index.project, session=session),

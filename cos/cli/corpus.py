@@ -9,9 +9,9 @@ from typer import Argument, Option
 
 from cos import project
 from cos.authoring import listing
-from cos.commands.options import AsJson, Paths, Roots, RuleId, rule_ids
+from cos.cli.options import AsJson, Paths, Roots, RuleId, rule_ids
+from cos.delivery import render, roots
 from cos.model import Task, UsageError, count, some
-from cos.preflight import render, roots
 from cos.store.index import Index
 from cos.terminal import print_json, print_table, say
 

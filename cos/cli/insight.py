@@ -9,11 +9,11 @@ from typer import Argument, Option
 
 from cos import project
 from cos.authoring import listing
-from cos.commands.options import AsJson, DryRun, OneSession, rule_ids
+from cos.cli.options import AsJson, DryRun, OneSession, rule_ids
+from cos.delivery import roots
 from cos.insight import output, tables
 from cos.insight.history import Selection, moment
 from cos.model import CosError, UsageError, some
-from cos.preflight import roots
 from cos.store.index import Index
 from cos.store.ledger import Ledger
 from cos.terminal import ago, print_json, print_table, say

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from cos import project
-from cos.commands.options import AsJson
+from cos.cli.options import AsJson
 from cos.model import UsageError, count, seconds
 from cos.setup.places import HostName
 from cos.terminal import print_json, say

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option, confirm
 
 from cos import project
-from cos.commands.options import AsJson
+from cos.cli.options import AsJson
 from cos.setup import install as installer
 from cos.setup.places import PROGRAMS, HostName, Scope
 from cos.terminal import can_ask, print_json, print_table, say

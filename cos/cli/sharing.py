@@ -6,11 +6,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from cos import project
-from cos.commands import caller, errands
-from cos.commands.options import AsJson, OneSession, Session, rule_ids
+from cos import caller, project
+from cos.cli.options import AsJson, OneSession, Session, rule_ids
+from cos.delivery import roots
 from cos.model import CosError, UsageError, count, some
-from cos.preflight import roots
+from cos.sandbox import relay
 from cos.store.index import Index
 from cos.store.ledger import Ledger
 from cos.terminal import CONTROLS, ago, print_json, print_table, say
@@ -18,7 +18,7 @@ from cos.terminal import CONTROLS, ago, print_json, print_table, say
 
 def _errand(name: str, session: str, as_json: bool, **arguments: object) -> None:
     index = Index(project.find())
-    errands.run(name, index, caller.identify(index.project, session=session), as_json, arguments)
+    relay.run(name, index, caller.identify(index.project, session=session), as_json, arguments)
 
 
 def _in_project(path: str) -> str:

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import os
 
-from cos import hosts, project
-from cos.commands import caller
+from cos import caller, hosts, project
+from cos.delivery import plan, render
+from cos.delivery import roots as typed
 from cos.model import Order, Task, UsageError, some
-from cos.preflight import plan, render
-from cos.preflight import roots as typed
 from cos.store import loads
 from cos.store.index import Index
 from cos.store.ledger import Ledger, LedgerError
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
 
     from typer import Option
 
-    from cos.commands.options import AsJson, DryRun, Paths, Roots, Session, Unattended
+    from cos.cli.options import AsJson, DryRun, Paths, Roots, Session, Unattended
     from cos.model import Delivery
 
 
@@ -116,7 +115,7 @@ def order_from(index: Index, cwd: str, roots: list[str] | None = None, **options
     if roots or not intent or options.get("none"):
         asked = tuple(root for root in map(typed.bare, roots or ()) if root in task.roots)
         return Order(task, bool(options.get("add")), asked=asked)
-    from cos.commands.route import suggest
+    from cos.routing.suggestion import suggest
 
     routed = tuple(root.id for root in suggest(index, task, index.settings.route_budget))
     if not routed:

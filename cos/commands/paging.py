@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 
-from cos import hosts
-from cos.commands import caller
+from cos import caller, hosts
+from cos.delivery import gate, pages, plan
+from cos.delivery import roots as typed
+from cos.events import Pushed
 from cos.model import CosError, Delivery, Order, Page, Pending, Raised, UsageError, count
-from cos.preflight import gate, pages, plan
-from cos.preflight import roots as typed
 from cos.store import agents, loads
 from cos.store.agents import Agent, Who
 from cos.store.index import Index
@@ -41,7 +41,7 @@ def print_stored(
         ) from None
     if stored is None:
         print(f"No delivery {pin} is under way: a later one has taken its place. {_HOOK_NAMES}")
-    elif state and hosts.named(state.who.consumer).pushes:
+    elif state and isinstance(hosts.named(state.who.consumer).channel, Pushed):
         print(_FOLLOWS if pending else "You hold these rules already. Go on.")
     elif plan.is_outdated(index, [_numbered(stored, number)]):
         print(f"A rule on this page has changed since. {_HOOK_NAMES}")
@@ -79,7 +79,7 @@ def print_new(
     )
     print(
         f"{pages.HEADER} {key} {signal}\n{_FOLLOWS}"
-        if host.pushes
+        if isinstance(host.channel, Pushed)
         else _numbered(delivery, number).text
     )
     return load, delivery
@@ -96,7 +96,7 @@ def page_size(agent: Agent) -> int:
 
     host = hosts.named(agent.who.consumer)
     return agent.marks.page_size or (
-        UNLIMITED if host.pushes else max(host.page_size(), pages.SMALLEST)
+        UNLIMITED if isinstance(host.channel, Pushed) else max(host.page_size(), pages.SMALLEST)
     )
 
 

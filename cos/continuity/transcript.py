@@ -24,7 +24,7 @@ def locate(project: Project, wanted: str) -> str:
     if os.path.isfile(wanted):
         return wanted
     ledger = Ledger.existing(project)
-    known = agents.select(ledger, "instr(agent, ?) = 1", wanted) if ledger else []
+    known = agents.starting_with(ledger, wanted) if ledger else []
     found = {
         os.path.realpath(agent.transcript) for agent in known if os.path.isfile(agent.transcript)
     }

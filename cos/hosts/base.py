@@ -6,7 +6,7 @@ import json
 import os
 from abc import ABC, abstractmethod
 
-from cos.events import Event, ProviderError, Reply, Shell, Spoke, Usage
+from cos.events import Channel, Event, ProviderError, Reply, Shell, Spoke, Usage
 from cos.hosts.log import dig
 
 TYPE_CHECKING = False
@@ -22,9 +22,8 @@ CONTEXT = 9_900  # Bytes of hook context that every host passes on whole under i
 
 class Host(ABC):
     name: str
-    pushes: bool  # The hook itself delivers pages. Otherwise the agent's commands print them.
+    channel: Channel
     batches: bool  # One Results event follows all the tool calls of a message.
-    rewinds: bool = False  # The user can go back to an earlier prompt within one session.
     session_variable: str  # In the agent's shell.
     agent_variable: str = ""
     self_compacts: bool = False
@@ -80,6 +79,10 @@ class Host(ABC):
     def proves(self, event: Event) -> bool:
         """Whether it will ever be known that a pushed text arrived."""
         return True
+
+    def typed(self, event: Event, offset: int) -> str:
+        """What the agent has typed into running commands from `offset` on. No hook sees that."""
+        return ""
 
     def inherited(self, event: Event) -> str:
         """The hook context that a new subagent took over from its parent."""

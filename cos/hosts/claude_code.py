@@ -9,6 +9,7 @@ from cos.events import (
     Edit,
     End,
     Event,
+    Printed,
     Prompt,
     ProviderError,
     Result,
@@ -43,9 +44,8 @@ _LAG = 0.4  # Seconds to wait for the transcript, whose rows appear 50 to 80 ms 
 
 class ClaudeCode(Host):
     name = "claude-code"
-    pushes = False
+    channel = Printed(denial_size=50_000)
     batches = True
-    rewinds = True
     session_variable = "CLAUDE_CODE_SESSION_ID"
     folder = ("CLAUDE_CONFIG_DIR", "~/.claude")
     project_folder, hook_settings = ".claude", ("settings.json", "settings.local.json")

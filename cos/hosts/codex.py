@@ -8,6 +8,7 @@ from cos.events import (
     Event,
     Prompt,
     ProviderError,
+    Pushed,
     Result,
     Results,
     Shell,
@@ -16,8 +17,9 @@ from cos.events import (
     Stop,
     Usage,
 )
-from cos.hosts import log, patch
+from cos.hosts import log
 from cos.hosts.base import Host, event_of, text_of
+from cos.shell import patch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,7 +34,7 @@ _HEAD = 160  # A row names its types within its first bytes.
 
 class Codex(Host):
     name = "codex"
-    pushes = True
+    channel = Pushed()
     batches = False
     session_variable = "CODEX_SESSION_ID"
     agent_variable = "CODEX_THREAD_ID"

@@ -13,6 +13,7 @@ from cos.events import (
     OtherTool,
     Prompt,
     ProviderError,
+    Pushed,
     Reply,
     Request,
     Result,
@@ -36,7 +37,8 @@ if TYPE_CHECKING:
 
 class Pi(Host):
     name = "pi"
-    pushes = batches = self_compacts = True
+    channel = Pushed()
+    batches = self_compacts = True
     session_variable = "PI_SESSION_ID"
     folder = ("PI_CODING_AGENT_DIR", "~/.pi/agent")
     project_folder, hook_settings = ".pi", ("extensions", "settings.json", "trust.json")

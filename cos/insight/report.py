@@ -10,7 +10,7 @@ from typing import Any
 from cos.insight import history, suggestions
 from cos.insight.history import Entry, Selection, Session
 from cos.model import tokens
-from cos.preflight.ranking import Catalogue
+from cos.routing.ranking import Catalogue
 from cos.store.facts import USES
 from cos.store.index import Index
 

@@ -10,7 +10,6 @@ from typing import Any
 from cos import project as projects
 from cos.continuity import blocked
 from cos.model import CosError, tokens
-from cos.preflight import gate
 from cos.store import agents
 from cos.store.agents import Agent
 from cos.store.index import Index
@@ -20,7 +19,7 @@ _SILENCE = 24 * 3600  # A host that is killed reports no end.
 
 
 def live_agents(ledger: Ledger) -> list[Agent]:
-    return agents.select(ledger, "NOT ended AND seen > ?", time.time() - _SILENCE)
+    return agents.live(ledger, time.time() - _SILENCE)
 
 
 def sessions(index: Index) -> list[dict[str, Any]]:
@@ -42,10 +41,10 @@ def sessions(index: Index) -> list[dict[str, Any]]:
 
 
 def _session(ledger: Ledger, index: Index, agent: Agent) -> dict[str, Any]:
-    held, task = agents.holdings(ledger, agent.who), gate.task_of(agent.gate)
+    held, task = agents.held(ledger, agent), agent.task
     current = {rule.hash for firm in (False, True) for rule in index.rules(held, firm)}
     sql = "SELECT total(length(CAST(text AS BLOB))) FROM texts WHERE hash IN (SELECT value FROM json_each(?))"
-    spent = tokens(int(ledger.column(sql, json.dumps([hashed for hashed, _ in held.values()]))[0]))
+    spent = tokens(int(ledger.column(sql, json.dumps(list(held.values())))[0]))
     return agent.who.fields() | {
         "state": agent.state,
         "blocked": blocked.reason(index.project, agent.who.session) or None,
@@ -56,7 +55,7 @@ def _session(ledger: Ledger, index: Index, agent: Agent) -> dict[str, Any]:
         "rules": len(held),
         "tokens": spent,
         "window_share": round(spent / (agent.window or index.settings.context_window), 4),
-        "changed": sorted(rule for rule, (hashed, _) in held.items() if hashed not in current),
+        "changed": sorted(rule for rule, hashed in held.items() if hashed not in current),
         "seen": agent.seen,
         "root": agent.root,
     }

@@ -8,10 +8,10 @@ from itertools import combinations
 from math import exp, lgamma, log
 from typing import Any
 
+from cos.delivery.closure import reach
 from cos.insight.history import DECLARED, Entry, Session, tally
 from cos.model import Rule, tokens
-from cos.preflight.closure import reach
-from cos.preflight.ranking import Catalogue
+from cos.routing.ranking import Catalogue
 from cos.store.facts import USES
 
 LEAST_SESSIONS = 10

@@ -92,7 +92,7 @@ def _end_sessions(home: Project, mark: str) -> tuple[list[str], int]:
     ledger = Ledger.existing(home)
     if ledger is None:
         return [], 0
-    found = agents.select(ledger, "json_extract(marks, '$.round') = ?", mark)
+    found = agents.of_round(ledger, mark)
     tokens = sum(hosts.named(one.who.consumer).spent(one.transcript) for one in found)
     with ledger:
         for one in found:

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 from cos.commands.anchor import order_from
 from cos.continuity import state
+from cos.delivery import plan, render
 from cos.loop.tasks import Item
 from cos.model import some
-from cos.preflight import plan, render
 from cos.project import Project
 from cos.store import loads
 from cos.store.agents import Who

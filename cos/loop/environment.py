@@ -7,7 +7,7 @@ import re
 import shlex
 import subprocess
 
-from cos.commands import caller
+from cos import caller
 from cos.loop import pythons
 from cos.loop.copying import LARGEST_IGNORED
 from cos.loop.judge_files import JudgeFiles

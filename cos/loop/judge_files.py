@@ -8,12 +8,12 @@ import shlex
 from collections.abc import Iterable
 
 from cos.files import Unreadable, read_text
-from cos.hosts import programs
-from cos.hosts.shell import Command, Script
 from cos.loop.plan import Plan
 from cos.loop.tasks import Item
 from cos.loop.workspace import Workspace
 from cos.project import within
+from cos.shell import programs
+from cos.shell.script import Command, Script
 
 TASK_VARIABLE = "COS_TASK"
 _INSPECTORS = ("grep", "test", "[", "rg")  # What these name is the work, not its measure.

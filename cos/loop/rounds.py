@@ -6,8 +6,8 @@ import os
 import shutil
 from dataclasses import dataclass
 
+from cos import caller
 from cos.authoring import candidates
-from cos.commands import caller
 from cos.continuity import state
 from cos.loop import agent, briefs, commits, folders, handover
 from cos.loop.branch import Branch

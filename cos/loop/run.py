@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 from filelock import BaseFileLock
 
+from cos.delivery import roots
 from cos.files import write_text
 from cos.loop import agent, environment, folders, handover, judge_files, upgrade
 from cos.loop.branch import Branch
@@ -21,7 +22,6 @@ from cos.loop.shell import Shell
 from cos.loop.tasks import Item
 from cos.loop.workspace import Workspace
 from cos.model import CosError, count, some
-from cos.preflight import roots
 from cos.project import Project
 from cos.store.index import Index
 from cos.terminal import CONTROLS

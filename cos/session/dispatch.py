@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from cos.delivery import gate
 from cos.events import (
     Edit,
     End,
@@ -18,7 +19,6 @@ from cos.events import (
     Stop,
 )
 from cos.hosts.base import Host
-from cos.preflight import gate
 from cos.session import projects, sharing
 from cos.session.visit import Visit
 from cos.store import agents
@@ -27,13 +27,13 @@ from cos.store.ledger import HOOK_PATIENCE, Ledger
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cos.hosts.shell import Script
+    from cos.shell.script import Script
 
 
 def handle(host: Host, event: Event) -> Reply:
     script = None
     if isinstance(event.what, Shell):
-        from cos.hosts.shell import Script
+        from cos.shell.script import Script
 
         script = Script(event.what.command, os.path.abspath(event.cwd))
     shares = projects.shares(host, event, _written(event, script))
@@ -70,7 +70,7 @@ def _errands(host: Host, event: Event, index: Index, ledger: Ledger) -> list[str
     ]
     if not asked:
         return []
-    from cos.commands.errands import take_up
+    from cos.sandbox.relay import take_up
 
     return take_up(
         index, ledger, agents.Who(host.name, event.session, event.agent), "\n".join(asked)

@@ -30,7 +30,7 @@ def collect_citations(visit: Visit, last_message: str) -> None:
 
 
 def collect_lookups(visit: Visit, command: str) -> None:
-    from cos.preflight.roots import bare
+    from cos.delivery.roots import bare
     from cos.session.orders import calls
 
     words = [

@@ -7,16 +7,16 @@ import os
 
 from cos import project
 from cos.continuity import blocked
+from cos.delivery import gate
 from cos.events import Shell
 from cos.model import Loading, Open, Overflow, Raised, Task, Via, Waiting, some
-from cos.preflight import gate
 from cos.session import audit, proof, sharing
 from cos.session.visit import Visit
 from cos.store.index import EACH
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cos.hosts.shell import Script
+    from cos.shell.script import Script
 
 _SAME_STEP = (
     "This edit was sent before you could read the rules that `cos anchor` loads. "
@@ -83,7 +83,7 @@ def _name(visit: Visit, path: str) -> str | None:
 
 def _governed_commands(visit: Visit, script: Script) -> dict[str, str]:
     """Rule ids to the first words by which they govern a command in the script."""
-    from cos.hosts.programs import git_words
+    from cos.shell.programs import git_words
 
     found: dict[str, str] = {}
     for command in script.commands[:100]:
@@ -195,7 +195,7 @@ def _obstacle(
         case Open():
             return "", ""
         case Raised():
-            from cos.preflight.briefing import unanchored
+            from cos.delivery.briefing import unanchored
 
             return "unanchored", unanchored(visit.cos, paths)
         case Loading(task):
@@ -206,7 +206,7 @@ def _obstacle(
                 f"edits wait for the user's reply. Run nothing: show them the target, and stop. {_target(task)}",
             )
         case Overflow(task):
-            from cos.preflight.briefing import overflow
+            from cos.delivery.briefing import overflow
 
             return "overflow", overflow(task)
 
@@ -241,7 +241,7 @@ def _lacking(visit: Visit, paths: list[str], commands: dict[str, str]) -> list[s
     ]
     if not absent:
         return []
-    from cos.preflight.closure import Walk
+    from cos.delivery.closure import Walk
 
     walk = Walk(
         visit.index, visit.is_alone

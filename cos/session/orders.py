@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import os
 
-from cos import project
-from cos.commands import direct
+from cos import arguments, project
 from cos.events import Result
 from cos.model import CosError, Order
 from cos.record import Record
@@ -15,8 +14,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-    from cos.hosts.shell import Script
     from cos.session.visit import Visit
+    from cos.shell.script import Script
 
 _RUNNERS = ("uv", "uvx", "poetry", "pipx", "pdm")
 
@@ -34,12 +33,12 @@ class Call(Record):
         """None unless it is a `cos anchor` that is meant to count."""
         from cos.commands.anchor import anchor
 
-        parsed = direct.read(anchor, self.words) if self.name == "anchor" else None
+        parsed = arguments.read(anchor, self.words) if self.name == "anchor" else None
         return None if parsed is None or parsed[1].get("dry_run") else parsed
 
 
 def calls(command: str, cwd: str) -> list[Call]:
-    from cos.hosts.shell import Script
+    from cos.shell.script import Script
 
     return calls_in(Script(command, os.path.abspath(cwd)))
 
@@ -70,7 +69,7 @@ def calls_in(script: Script) -> list[Call]:
 def new_orders(visit: Visit, result: Result, anchors: list[Call]) -> Iterator[tuple[str, Order]]:
     """Each with the key of its load."""
     from cos.commands.anchor import order_from
-    from cos.preflight import gate, plan
+    from cos.delivery import gate, plan
     from cos.store import loads
 
     headers = plan.signals(result.output) if result.command else []

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from cos.continuity import blocked
+from cos.delivery import gate
 from cos.events import Prompt
 from cos.model import Task
-from cos.preflight import gate
 from cos.session import course, proof
 from cos.session.visit import Visit
 
@@ -40,11 +40,11 @@ def on_prompt(visit: Visit, prompt: Prompt) -> None:
 
 def _shortlist(visit: Visit, message: str) -> None:
     """By keywords alone: a hook never waits for a model."""
-    from cos.preflight import routing
+    from cos.routing import choice
 
     task = Task(message, unattended=visit.is_alone)
-    roots = routing.route(
-        visit.index, task, visit.settings.route_budget, visit.ledger, effort=routing.QUICK
+    roots = choice.route(
+        visit.index, task, visit.settings.route_budget, visit.ledger, effort=choice.QUICK
     )
     titles = {
         rule.id: " > ".join((*rule.trail[:1], rule.title))[:120]

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from cos.delivery import gate
 from cos.model import Delivery, Pending
-from cos.preflight import gate
 from cos.session.visit import Visit
 from cos.store import agents
 
@@ -71,7 +71,7 @@ def _arrived(visit: Visit, pending: Pending, delivery: Delivery, numbers: Collec
 
 def witness(visit: Visit) -> int:
     """Look in the host's own record for the pages that the hook has pushed. Returns one that was cut, or 0."""
-    from cos.preflight.pages import HEADER
+    from cos.delivery.pages import HEADER
 
     pending = gate.pending_of(visit.gate)
     assert pending
@@ -99,7 +99,7 @@ def check_approval(visit: Visit) -> None:
 def notice_rewind(visit: Visit) -> bool:
     """At a prompt's first edit, drop the rules whose turn is no longer an ancestor. Returns whether any went."""
     marks, turn = visit.agent.marks, visit.event.turn
-    if marks.checked == turn or not visit.host.rewinds:
+    if marks.checked == turn:
         return False
     turns = {arrived for _, arrived in visit.held.values()} - {"", turn}
     kept, landmark = (

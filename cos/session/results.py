@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from cos.events import Result, Results
+from cos.delivery import gate
+from cos.events import Pushed, Result, Results
 from cos.model import Open, Raised, Waiting
-from cos.preflight import gate
 from cos.session import audit, course
 from cos.session.visit import Visit
 
@@ -59,18 +59,18 @@ def _deliver(visit: Visit, results: Results, loading: list[Result]) -> None:
         for call in calls
     ]
     asked = [(result, call, page) for result, call, page in asked if page in pending.missing]
-    if not visit.host.pushes:
+    if not isinstance(visit.host.channel, Pushed):
         proof.settle(visit, [result.output for result in results.results])
         pending = gate.pending_of(visit.gate)
     if pending and asked and not new and sending.is_outdated(visit, delivery, pending.missing):
         sending.recut(visit, pending)
-    elif visit.host.pushes:
+    elif isinstance(visit.host.channel, Pushed):
         sending.push(visit, sorted({page for _, _, page in asked}))
     elif pending:
         _judge_failures(
             visit, [(result, page) for result, call, page in asked if call.alone], bool(new)
         )
-    if new or asked or (visit.host.pushes and len(delivery.pages) == 1):
+    if new or asked or (isinstance(visit.host.channel, Pushed) and len(delivery.pages) == 1):
         listed = "\n".join(result.output for result in loading) + "\n"
         sending.offer(
             visit, "cos: some rules have not reached you, and edits wait for them.", listed
@@ -91,7 +91,7 @@ def _page(call: Call, pin: str, new: int) -> int:
 
 def _judge_failures(visit: Visit, asked: list[tuple[Result, int]], is_new: bool) -> None:
     """A page that was asked for properly and did not arrive was cut, or altered, by the host."""
-    from cos.preflight.pages import FOOTER, HEADER
+    from cos.delivery.pages import FOOTER, HEADER
     from cos.session import proof, sending
 
     for result, page in asked:

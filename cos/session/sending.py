@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from cos.commands import paging
-from cos.events import Edit, Shell
+from cos.delivery import gate, pages, plan
+from cos.events import Edit, Pushed, Shell
 from cos.hosts import log
 from cos.model import Delivery, Loading, Order, Pending, Raised, Task, size_of
-from cos.preflight import gate, pages, plan
 from cos.session import course, evidence, proof
 from cos.session.visit import Visit
 from cos.store import agents, loads
@@ -38,7 +38,11 @@ def obey(visit: Visit, key: str, order: Order) -> None:
     )
     visit.later(loads.record, load, "pending")
     _cut(
-        visit, load, key, notes, "" if visit.host.pushes else plan.signal(order, visit.who.session)
+        visit,
+        load,
+        key,
+        notes,
+        "" if isinstance(visit.host.channel, Pushed) else plan.signal(order, visit.who.session),
     )
 
 
@@ -120,7 +124,7 @@ def offer(visit: Visit, lead: str, listed: str = "") -> None:
     too_late = isinstance(
         visit.event.what, Edit | Shell
     )  # The model wrote that call without the page.
-    if visit.host.pushes and len(delivery.pages) == 1:
+    if isinstance(visit.host.channel, Pushed) and len(delivery.pages) == 1:
         push(visit, [number for number in pending.missing if number not in pending.pushed])
     elif (
         len(delivery.pages) == 1

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from cos.commands import paging
+from cos.delivery import briefing, gate, plan, render
+from cos.delivery.closure import closure
 from cos.events import Start
 from cos.hosts import log
 from cos.model import Overflow, Task, Waiting, size_of, some
-from cos.preflight import briefing, gate, plan, render
-from cos.preflight.closure import closure
 from cos.session import course, proof, sending
 from cos.session.visit import Visit
 from cos.store import search

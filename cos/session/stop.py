@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from cos.delivery import gate
 from cos.events import End, Stop
-from cos.preflight import gate
 from cos.session import audit, evidence
 from cos.session.visit import Visit
 from cos.store import agents

@@ -6,15 +6,15 @@ import os
 
 from cos import hosts
 from cos.continuity import state
+from cos.delivery import gate
 from cos.events import Shell
 from cos.model import some, withheld_when_unattended
-from cos.preflight import gate
 from cos.project import CONFIG, user_config, within
 from cos.session.visit import Visit
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cos.hosts.shell import Script
+    from cos.shell.script import Script
 
 _REWRITING = ("adopt", "freeze", "init", "install", "prune", "rename", "uninstall")
 _FOR_PERSONS = ("back", "review")
@@ -80,7 +80,7 @@ def announce(visit: Visit) -> None:
             sending.recut(visit, pending)
             sending.offer(visit, "The pages that you still need have changed.")
     else:
-        from cos.preflight.closure import closure
+        from cos.delivery.closure import closure
 
         visit.tell("cos: the user is back. The [try] and [useful] rules hold again.")
         task = visit.task

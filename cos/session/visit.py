@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 import time
 
-from cos.commands import caller
+from cos import caller
+from cos.delivery import gate
 from cos.events import Event, Reply
 from cos.hosts.base import CONTEXT, Host
 from cos.model import Gate, Task, size_of
-from cos.preflight import gate
 from cos.project import CONFIG, within
 from cos.store import agents, facts
 from cos.store.agents import Agent, Who

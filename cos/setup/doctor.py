@@ -20,6 +20,7 @@ from cos.setup import codex_format, pi_extension, places
 from cos.setup.codex_trust import listed_hooks
 from cos.setup.places import HostName, Scope
 from cos.setup.settings_file import SettingsFile, is_ours
+from cos.store import agents
 from cos.store.index import Index
 from cos.store.ledger import Ledger
 from cos.terminal import ago
@@ -216,11 +217,7 @@ def _claude_trust(project: Project) -> Finding:
 
 def _firing(project: Project, host: HostName) -> Finding:
     ledger = Ledger.existing(project)
-    seen = (
-        ledger.column("SELECT max(seen) FROM agents WHERE consumer = ?", host.value)[0]
-        if ledger
-        else None
-    )
+    seen = agents.last_seen(ledger, host.value) if ledger else None
     if seen is None:
         return Finding(
             host,

@@ -101,6 +101,14 @@ class Agent(Record):
         return self.is_alone or (not isinstance(self.gate, Raised) and self.gate.task.unattended)
 
     @property
+    def task(self) -> Task | None:
+        return None if isinstance(self.gate, Raised) else self.gate.task
+
+    @property
+    def compactions(self) -> int:
+        return self.marks.cycles
+
+    @property
     def state(self) -> str:
         return type(self.gate).__name__.lower()
 
@@ -186,3 +194,31 @@ def set_away(ledger: Ledger, away: bool, prefix: str) -> list[str]:
             f"UPDATE agents SET away = ?, version = version + 1 WHERE {where}", away, prefix
         )
     return sorted(sessions)
+
+
+def live(ledger: Ledger, seen_after: float) -> list[Agent]:
+    return select(ledger, "NOT ended AND seen > ?", seen_after)
+
+
+def of_session(ledger: Ledger, session: str) -> list[Agent]:
+    return select(ledger, "session = ?", session)
+
+
+def of_round(ledger: Ledger, mark: str) -> list[Agent]:
+    return select(ledger, "json_extract(marks, '$.round') = ?", mark)
+
+
+def starting_with(ledger: Ledger, prefix: str) -> list[Agent]:
+    return select(ledger, "instr(agent, ?) = 1", prefix)
+
+
+def last_seen(ledger: Ledger, consumer: str) -> float | None:
+    seen: float | None = ledger.column("SELECT max(seen) FROM agents WHERE consumer = ?", consumer)[
+        0
+    ]
+    return seen
+
+
+def held(ledger: Ledger, agent: Agent) -> dict[str, str]:
+    """The id of each rule that an agent holds, with the hash of its text."""
+    return {rule: entry[0] for rule, entry in holdings(ledger, agent.who).items()}

@@ -13,9 +13,9 @@ from cos.authoring.adopt.follow import Followed
 from cos.authoring.adopt.run import Adoption
 from cos.authoring.adopt.source import Copy, Skipped, Source
 from cos.corpus.parse import parse
+from cos.delivery.closure import closure
+from cos.delivery.render import rule_texts
 from cos.model import Task, size_of
-from cos.preflight.closure import closure
-from cos.preflight.render import rule_texts
 from cos.store.index import Index
 
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from cos.authoring import freeze
+from cos.delivery.closure import circular, dangling, duplicate
 from cos.model import Problem, Rule
-from cos.preflight.closure import circular, dangling, duplicate
 from cos.store.index import Index
 
 TYPE_CHECKING = False

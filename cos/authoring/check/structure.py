@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 
 from cos.corpus import names
+from cos.delivery.closure import reach
 from cos.model import BYTES_PER_TOKEN, FIRM, Problem, withheld_when_unattended
-from cos.preflight.closure import reach
 from cos.store.index import Index
 
 _MOST_OVERSIZED = 20

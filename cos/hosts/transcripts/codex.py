@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from cos.hosts import log, patch
+from cos.hosts import log
 from cos.hosts.base import text_of
 from cos.hosts.log import dig
 from cos.hosts.transcripts.conversation import Conversation, Json, Kind
+from cos.shell import patch
 
 _INJECTED = (
     "# AGENTS.md instructions",

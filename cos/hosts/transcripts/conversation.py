@@ -62,7 +62,7 @@ class Conversation:
         One that failed counts if it had several parts, as in "write, then run the tests", and the file is there.
         """
         if isinstance(command, str) and self.cwd and _MAY_WRITE.search(command):
-            from cos.hosts.shell import Script
+            from cos.shell.script import Script
 
             script = Script(command, cwd or self.cwd)
             for path in script.writes:

@@ -10,7 +10,6 @@ from cos.events import Usage
 from cos.hosts.claude_code import usage_of
 from cos.hosts.log import dig, row_of
 from cos.model import CosError, Settings
-from cos.preflight import gate
 from cos.store import agents
 from cos.store.index import Index
 from cos.store.ledger import HOOK_PATIENCE, Ledger
@@ -34,7 +33,7 @@ def statusline() -> int:
     usage = usage.but(
         window=window if isinstance(window, int) and window > 0 else settings.context_window
     )
-    print(state, thresholds.bar(settings, usage, agent.marks.cycles if agent else 0))
-    if agent and (task := gate.task_of(agent.gate)) and task.target:
+    print(state, thresholds.bar(settings, usage, agent.compactions if agent else 0))
+    if agent and (task := agent.task) and task.target:
         print(f"Target: {task.target[:150].translate(CONTROLS)}")
     return 0

@@ -150,7 +150,7 @@ def circular(rule: Rule) -> Problem:
 
 
 def dangling(index: Index, where: str, *values: str) -> list[Problem]:
-    from cos.preflight.roots import nearest
+    from cos.delivery.roots import nearest
 
     hints: dict[str, list[str]] = {}
     found = []

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
     from typer import Option
 
-    from cos.commands.options import AsJson
+    from cos.cli.options import AsJson
 
 
 def check(

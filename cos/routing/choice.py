@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 
+from cos.delivery.closure import governing, reach
 from cos.model import Task, normal_id, some, withheld_when_unattended
-from cos.preflight import ranking, terms
-from cos.preflight.closure import governing, reach
-from cos.preflight.learning import learned
-from cos.preflight.ranking import Catalogue, Scores
 from cos.record import Record
+from cos.routing import ranking, terms
+from cos.routing.learning import learned
+from cos.routing.ranking import Catalogue, Scores
 from cos.store import search
 from cos.store.index import Index
 from cos.store.ledger import Ledger

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from math import log, sqrt
 
-from cos.preflight import terms
+from cos.routing import terms
 from cos.store.ledger import Ledger
 
 _RECENT, _COMPARED = 3_000, 150

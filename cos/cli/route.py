@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import os
 
-from cos import project
-from cos.commands import caller
+from cos import caller, project
+from cos.delivery import roots as typed
+from cos.delivery.closure import closure
 from cos.model import Task, UsageError, count
-from cos.preflight import roots as typed
-from cos.preflight import routing
-from cos.preflight.closure import closure
+from cos.routing.suggestion import suggest
 from cos.store.index import Index
-from cos.store.ledger import Ledger, LedgerError
 from cos.terminal import print_json, say
 
 TYPE_CHECKING = False
@@ -20,7 +18,7 @@ if TYPE_CHECKING:
 
     from typer import Argument, Option
 
-    from cos.commands.options import AsJson, Paths, Unattended
+    from cos.cli.options import AsJson, Paths, Unattended
 
 
 def route(
@@ -76,15 +74,3 @@ def route(
     else:
         print("No rule fits this intent. `cos list --files` shows what there is.")
     return 0
-
-
-def suggest(index: Index, task: Task, budget: int) -> list[routing.Root]:
-    from cos.store import vectors
-
-    try:
-        ledger = Ledger.existing(index.project)
-    except LedgerError as error:
-        say(f"cos: routing without the ledger: {error.message}")
-        ledger = None
-    meaning = vectors.meaning(index, task.intent) if task.intent.strip() else None
-    return routing.route(index, task, budget, ledger, meaning)

@@ -7,9 +7,9 @@ from __future__ import annotations
 
 import json
 
+from cos.delivery import pages, render
+from cos.delivery.closure import closure
 from cos.model import Delivery, Order, Task, count, tuples
-from cos.preflight import pages, render
-from cos.preflight.closure import closure
 from cos.store.agents import Who
 from cos.store.index import Index
 from cos.store.loads import Load

@@ -5,11 +5,10 @@ from __future__ import annotations
 import os
 from typing import Any
 
+from cos import caller
 from cos.authoring.editing import editing
-from cos.commands import caller
 from cos.continuity import blocked, state, updating
 from cos.model import UsageError
-from cos.preflight import gate
 from cos.store import agents
 from cos.store.agents import Who
 from cos.store.index import Index
@@ -40,12 +39,9 @@ def _update(index: Index, who: Who, **fields: Any) -> dict[str, Any]:
     project, names, unattended = index.project, [state.CURRENT], caller.is_unattended()
     if who.session != caller.MANUAL:
         ledger = Ledger.existing(project)
-        known = (
-            agents.select(ledger, "session = ? AND agent = ?", who.session, who.agent)
-            if ledger
-            else []
-        )
-        task = gate.task_of(known[0].gate) if known else None
+        known = agents.of_session(ledger, who.session) if ledger else []
+        known = [agent for agent in known if agent.who.agent == who.agent]
+        task = known[0].task if known else None
         names.append(state.task_file(who.session, task.target if task else ""))
         # A person who names a session is not bound by that session's mode.
         unattended |= who.consumer != caller.MANUAL and any(agent.works_alone for agent in known)

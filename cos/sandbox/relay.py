@@ -36,7 +36,7 @@ def _propose(index: Index, who: Who, **fields: str) -> Json:
 
 def _perform(name: str, index: Index, who: Who, arguments: Json) -> Json:
     from cos.claims import claiming, slots
-    from cos.commands import state
+    from cos.sandbox import state
 
     errands: dict[str, Callable[..., Json]] = {
         "propose": _propose,

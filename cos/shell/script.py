@@ -10,9 +10,10 @@ import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
 from cos import project
-from cos.hosts import patch, programs
-from cos.hosts.programs import SOMEWHERE
 from cos.record import Record
+from cos.shell import patch, programs
+from cos.shell.programs import SOMEWHERE
+from cos.shell.writes import Named, Unnamed, Write
 
 UNKNOWN = "\x01"  # Stands for what an expansion will give.
 _MOST_MATCHES = 200
@@ -45,6 +46,14 @@ class Script:
             self._read(text)
         except RecursionError:
             self.opaque = True
+
+    @property
+    def changes(self) -> list[Write]:
+        found: list[Write] = []
+        for path in self.writes:
+            folder, name = os.path.split(path)
+            found.append(Unnamed(folder) if name in (SOMEWHERE, UNKNOWN) else Named(path))
+        return found
 
     def _read(self, text: str) -> None:
         self._depth += 1

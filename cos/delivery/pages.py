@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from cos.delivery import render
 from cos.model import Chunk, Page, Rule, size_of
-from cos.preflight import render
 from cos.record import Record
 
 TYPE_CHECKING = False

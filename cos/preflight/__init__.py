@@ -1,1 +1,0 @@
-"""From roots to closure to pages, and the gate that waits for them."""

@@ -1,0 +1,1 @@
+"""From an intent to the roots that fit it."""

@@ -1,0 +1,1 @@
+"""What a shell command runs, and what it writes."""
