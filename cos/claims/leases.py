@@ -56,6 +56,14 @@ def live(ledger: Ledger, where: str = "1", *values: Any) -> list[Claim]:
     ]
 
 
+def of_session(ledger: Ledger, session: str) -> list[Claim]:
+    return live(ledger, "session = ?", session)
+
+
+def of_others(ledger: Ledger, session: str) -> list[Claim]:
+    return live(ledger, "session != ?", session)
+
+
 def _written(ledger: Ledger, session: str) -> float:
     """Polling a long command fires no hook, but the session's transcript grows."""
     paths = ledger.column("SELECT transcript FROM agents WHERE session = ? AND NOT ended", session)
