@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bench import corpus
-from cos.delivery.closure import closure
+from cos.delivery.closure import closure, closure_ids
 from cos.model import Task
 from tests.support import Scratch
 
@@ -52,6 +52,36 @@ def test_closures_equal_networkx_on_any_graph(edges, roots, tried):
             found = ids(index, *typed, unattended=unattended)
             assert sorted(found) == sorted(f"n:{node}" for node in expected)
             assert found == ids(index, *reversed(typed), unattended=unattended)
+
+
+@st.composite
+def rule_sections(draw):
+    """A rule with anything that bears on a closure. Ids may repeat, or name no rule."""
+    level = draw(st.sampled_from(["#", "##", "###"]))
+    tag = draw(st.sampled_from(["", "", "[try]", "[useful]", "[tested]"]))
+    field = draw(
+        st.sampled_from(["", "", "", "Paths: src/**", "Commands: make", "Replaced by: [#n:{}]"])
+    )
+    lines = [f"{level} R [#n:{draw(NODES)}] {tag}", field.format(draw(NODES)), ""]
+    for item_tag in draw(st.lists(st.sampled_from(["", "[try]"]), max_size=3)):
+        lines.append(f"- {item_tag} See [#n:{draw(NODES)}].")
+    return "\n".join(lines) + "\n\n"
+
+
+RULE_FILES = st.lists(rule_sections(), min_size=1, max_size=5).map("".join)
+
+
+@given(RULE_FILES, RULE_FILES, st.booleans(), st.lists(NODES, max_size=3))
+def test_the_ids_alone_are_those_of_the_whole_closure(one, other, is_always, roots):
+    if is_always:
+        other = "---\nalways: true\n---\n" + other
+    with tempfile.TemporaryDirectory() as folder:
+        index = Scratch(Path(folder, "app")).write({"rules/a.md": one, "rules/b.md": other}).index()
+        named = Task(roots=tuple(f"n:{root}" for root in roots))
+        for task in (named, named.but(paths=("src/a.py",), commands=("make test",))):
+            for variant in (task, task.but(unattended=True)):
+                whole = closure(index, variant)
+                assert closure_ids(index, variant) == [rule.id for rule in whole.rules]
 
 
 def test_a_deep_chain_and_stacked_diamonds(project):

@@ -2,7 +2,10 @@ import os
 
 import pytest
 
-from tests.support import COS, read_only
+from cos.project import find
+from cos.store import graph
+from cos.store.index import Index
+from tests.support import COS, Scratch, read_only
 
 
 def listed(project):
@@ -117,3 +120,24 @@ def test_a_worktree_inside_a_checkout_takes_only_its_own_rules(repo):
     repo.with_rules().commit().git("worktree", "add", "-q", ".claude/worktrees/w")
     repo.write({"cos.toml": "", "rules/outer.md": "# Outer [#outer:a]\n"})
     assert "outer:a" not in {rule["id"] for rule in repo.json("list", cwd=".claude/worktrees/w")}
+
+
+def test_the_rules_can_come_from_another_checkout(project):
+    other = Scratch(project.root.parent / "other")
+    other.write({"cos.toml": "rules = 'r'", "r/a.md": "# A [#a:a]\nPaths: src/**\n"})
+    project.with_rules().write({"cos.toml": "not toml"})
+    index = Index(find(str(project.root)), source=find(str(other.root)))
+    assert index.project.root == str(project.root)
+    assert list(index.by_id()) == ["a:a"]
+    assert index.governing("src/x.py") == ["a:a"]
+    assert (other / ".cos").exists()
+    assert not (project / ".cos").exists()
+
+
+def test_the_queries_of_the_hook(project):
+    project.with_rules().write({"rules/t.md": "# Title [#t:title]\n## Child [#t:child]\nText.\n"})
+    index = project.index()
+    assert graph.children_of_textless(index, ["t:title", "net:calls"]) == ["t:child"]
+    assert [rule for rule, _ in index.globs_in("src/jobs/")] == ["net:retry"]
+    assert index.globs_in("src/") == []
+    assert index.described_files()[1] == ("rules/net.rules.md", "Network calls", "Network calls")

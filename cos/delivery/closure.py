@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 
 from cos.model import Closure, Problem, Rule, Task, Via, withheld_when_unattended
+from cos.store import graph
 from cos.store.index import EACH, INCOMPLETE, Index
 
 TYPE_CHECKING = False
@@ -19,12 +20,42 @@ def closure(index: Index, task: Task) -> Closure:
     seeds += [(rule, Via("path")) for rule in governing(index, task.paths, task.commands)]
     walk = Walk(index, task.unattended)
     walk.follow(seeds)
-    first = {rule.file for rule in walk.rules if walk.via[rule.id].kind == "root"}
+    roots = _current(index, task.roots)
+    first = {rule.file for rule in walk.rules if rule.id in roots}
     rules = sorted(walk.rules, key=lambda rule: (rule.file not in first, rule.file, rule.line))
-    roots = dict.fromkeys(walk.current(root) for root in task.roots)
     return Closure(
         tuple(roots), tuple(rules), walk.via, tuple(sorted(walk.withheld)), tuple(walk.problems())
     )
+
+
+def closure_ids(index: Index, task: Task) -> list[str]:
+    """The ids of `closure(index, task).rules`, in their order, fast enough for every edit check."""
+    level = {*task.roots, *index.always(), *governing(index, task.paths, task.commands)}
+    seen: set[str] = set()
+    delivered = []
+    while level:
+        seen |= level
+        onward = []
+        for file, line, rule_id, is_delivered, leads_to in graph.edges(
+            index, level, task.unattended
+        ):
+            if rule_id not in level:
+                continue  # Of two rules with one id, the first counts.
+            level.remove(rule_id)
+            onward.append(leads_to)
+            if is_delivered:
+                delivered.append((file, line, rule_id))
+        level = set(" ".join(onward).split()) - seen
+    roots = _current(index, task.roots)
+    first = {file for file, _, rule_id in delivered if rule_id in roots}
+    delivered.sort(key=lambda place: (place[0] not in first, place))
+    return [rule_id for _, _, rule_id in delivered]
+
+
+def _current(index: Index, ids: Iterable[str]) -> dict[str, None]:
+    """What these ids stand for today, each once and in their order."""
+    replacements = index.replacements()
+    return dict.fromkeys(replacements.get(rule_id, rule_id) for rule_id in ids)
 
 
 def governing(index: Index, paths: Iterable[str], commands: Iterable[str] = ()) -> list[str]:

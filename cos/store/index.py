@@ -28,14 +28,26 @@ _TUPLES = [
 
 class Index:
     def __init__(
-        self, project: Project, *, thorough: bool = True, keep: bool = True, patience: float = 8.0
+        self,
+        project: Project,
+        *,
+        source: Project | None = None,
+        thorough: bool = True,
+        keep: bool = True,
+        patience: float = 8.0,
     ) -> None:
         """Without `thorough`, only the config and the folders are looked at, whatever the corpus's size.
 
         Without `keep`, a project that has no index yet does not get one.
+
+        With `source`, another checkout or a kept copy, cos.toml and the rule files are read there
+        and the index is kept there. `project` is still the one whose ledger and paths count.
         """
-        self.project, self._keep, self._patience = project, keep, patience
-        self.path = os.path.join(project.cache, f"index-{FORMAT}.db")
+        self.project = project
+        self.source = source or project
+        self._keep = keep
+        self._patience = patience
+        self.path = os.path.join(self.source.cache, f"index-{FORMAT}.db")
         self.settings = Settings()
         self.db = self._open()
         self._fresh = False
@@ -148,6 +160,20 @@ class Index:
 
         return sorted({*below, *(rule for rule, regex in candidates if re.match(regex, path))})
 
+    def globs_in(self, folder: str) -> list[tuple[str, str]]:
+        """The rule and the regex of each glob that starts in this very folder.
+
+        The folder ends in a slash, or is empty for the root.
+        """
+        return self.rows("SELECT rule, regex FROM globs WHERE folder = ?", folder)
+
+    def described_files(self) -> list[tuple[str, str, str]]:
+        """The path, title and description of each file that holds a live rule, by path."""
+        return self.rows(
+            """SELECT path, title, description FROM files
+            WHERE path IN (SELECT file FROM rules WHERE replaced_by = '') ORDER BY path"""
+        )
+
     def commanding(self, command: str) -> list[tuple[str, str]]:
         """The rules that govern a command, each with the first words by which it does."""
         sql = "SELECT rule, words FROM commands WHERE program = ? AND substr(?, 1, length(words) + 1) = words || ' '"
@@ -183,7 +209,7 @@ class Index:
 
     def _open(self) -> sqlite3.Connection:
         if os.path.isfile(self.path) and not (
-            os.path.islink(self.path) or os.path.islink(self.project.cache)
+            os.path.islink(self.path) or os.path.islink(self.source.cache)
         ):
             try:
                 return database.connect(self.path, "rw")
@@ -194,7 +220,7 @@ class Index:
     def _create(self) -> None:
         """Move to disk, where the project can be written."""
         try:
-            self.project.prepare(self.project.cache)
+            self.source.prepare(self.source.cache)
             os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY | os.O_NOFOLLOW, 0o644))
         except OSError:
             return
@@ -212,7 +238,7 @@ class Index:
                 busy = (
                     isinstance(error, sqlite3.Error) and database.code(error) == sqlite3.SQLITE_BUSY
                 )
-                if not (busy or os.path.islink(self.project.cache)):
+                if not (busy or os.path.islink(self.source.cache)):
                     os.unlink(self.path)
             except OSError:
                 pass
@@ -224,26 +250,26 @@ class Index:
         if self._run("SELECT 1 FROM sqlite_master WHERE name = 'notes'"):
             wanted = "SELECT key, value FROM notes WHERE key IN ('origin', 'settings', 'folders', 'walk')"
             notes = {key: json.loads(value) for key, value in self._run(wanted)}
-        root = self.project.root
+        root = self.source.root
         # The root's inode keeps an index that came with a repository from vouching for itself.
         origin = [
             root,
             os.stat(root).st_ino,
-            stamp(self.project.path(CONFIG)),
+            stamp(self.source.path(CONFIG)),
             stamp(user_config()),
         ]
         known = notes.get("origin") == origin
         if known:
             self.settings = Settings(**tuples(notes["settings"]))
             if not thorough and all(
-                stamp(self.project.path(f)) == s for f, s in notes["folders"].items()
+                stamp(self.source.path(f)) == s for f, s in notes["folders"].items()
             ):
                 return
         elif origin[2] or origin[3]:
             from cos.corpus import config
 
-            self.settings = config.load(self.project)
-        sources = Sources(self.project, self.settings)
+            self.settings = config.load(self.source)
+        sources = Sources(self.source, self.settings)
         self._fresh = True
         current = {
             "origin": origin,
@@ -259,7 +285,7 @@ class Index:
             self._create()
         from cos.store.compiler import bring_up_to_date
 
-        self.write(lambda: bring_up_to_date(self.db, self.project, sources, current))
+        self.write(lambda: bring_up_to_date(self.db, self.source, sources, current))
 
 
 def _rule(values: list[Any]) -> Rule:

@@ -1,0 +1,45 @@
+"""How rules lead to each other, read without their texts."""
+
+from __future__ import annotations
+
+import json
+
+from cos.store.index import EACH, Index
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    # A rule's file, line and id, whether it is delivered, and the ids that it leads to, with
+    # white space between them. A plain tuple, because every edit check reads hundreds.
+    Edges = tuple[str, int, str, bool, str]
+
+# A retired rule leads to its replacement alone.
+_ATTENDED = f"""
+    SELECT file, line, id, replaced_by = '',
+        CASE WHEN replaced_by != '' THEN replaced_by ELSE children || requires END
+    FROM rules WHERE id IN {EACH}
+"""
+# A withheld rule leads to its children alone, and a withheld tagged item leads nowhere.
+_WITHHELD = "(instr(rules.tags, 'try') OR instr(rules.tags, 'useful'))"
+_UNATTENDED = f"""
+    SELECT file, line, id, rules.replaced_by = '' AND NOT {_WITHHELD},
+        CASE
+            WHEN rules.replaced_by != '' THEN rules.replaced_by
+            WHEN {_WITHHELD} THEN rules.children
+            ELSE coalesce(firm.children || firm.requires, rules.children || rules.requires)
+        END
+    FROM rules LEFT JOIN firm USING (id, file, line) WHERE id IN {EACH}
+"""
+
+
+def edges(index: Index, ids: Iterable[str], unattended: bool) -> list[Edges]:
+    """Every definition of these ids, in file order."""
+    query = _UNATTENDED if unattended else _ATTENDED
+    return sorted(index.rows(query, json.dumps(list(ids))))
+
+
+def children_of_textless(index: Index, ids: Iterable[str]) -> list[str]:
+    """The children of those among these rules that are only a title."""
+    query = f"SELECT children FROM rules WHERE id IN {EACH} AND size = 0"
+    return "".join(index.column(query, json.dumps(list(ids)))).split()
