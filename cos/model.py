@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     ViaKind = Literal["root", "always", "path", "child", "requires"]
 
 BYTES_PER_TOKEN = 4
-FIRM = ("tested", "required")
+TESTED_AND_REQUIRED = ("tested", "required")
 
 
 class CosError(Exception):

@@ -94,7 +94,7 @@ def test_evidence_and_force_are_inherited_separately():
 
 def test_a_withheld_claim_takes_its_nested_items_and_dependencies_along():
     text = "# A [#a:a]\n- keep\n- **[try]** drop [#b:c]\n  - nested\n- [tested] keep too\n- [try](link) stays\n"
-    (firm,) = parse("a.md", text).firm
+    (firm,) = parse("a.md", text).unattended
     assert (firm.text, firm.requires) == ("- keep\n- [tested] keep too\n- [try](link) stays", ())
 
 

@@ -8,7 +8,7 @@ import re
 from cos.authoring import freeze
 from cos.authoring.adopt import manifest
 from cos.authoring.editing import appended, rule_folder, text_to_edit
-from cos.corpus.grammar import Mark, is_id
+from cos.corpus.grammar import Label, is_id
 from cos.corpus.outline import outline
 from cos.corpus.parse import prose
 from cos.delivery import roots
@@ -61,7 +61,7 @@ def _rewritten(text: str, old: str, new: str, with_heading: bool) -> str:
     for section in parsed.sections:
         blocks = [token for _, token in prose(section.tokens)]
         for token in [*blocks, section.heading] if with_heading and section.heading else blocks:
-            for mark in document.marks(token.content):
+            for mark in document.labels(token.content):
                 if mark.kind == "anchor" and mark.value == old:
                     places.append(
                         (*document.place(token, mark), mark.end - mark.start, f"[#{new}]")
@@ -72,7 +72,7 @@ def _rewritten(text: str, old: str, new: str, with_heading: bool) -> str:
             for found in link.finditer(blanked):
                 places.append(
                     (
-                        *document.place(token, Mark("words", "", *found.span())),
+                        *document.place(token, Label("words", "", *found.span())),
                         len(found[0]),
                         f"#{new}",
                     )

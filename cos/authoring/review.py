@@ -160,12 +160,12 @@ def promote(index: Index, typed: str) -> Rule:
         own = next(
             (
                 mark
-                for mark in section.marks
+                for mark in section.labels
                 if mark.kind == "tag" and mark.value in ("try", "tested")
             ),
             None,
         )
-        mark = own or next(mark for mark in section.marks if mark.kind == "anchor")
+        mark = own or next(mark for mark in section.labels if mark.kind == "anchor")
         if own is None or rule_id == rule.id:
             line, column = parsed.document.place(section.heading, mark)
             end = column + mark.end - mark.start

@@ -27,7 +27,7 @@ _PART = r"[^\W_](?:[\w.-]*[^\W_])?"
 _ID = re.compile(f"{_PART}:{_PART}")
 
 
-class Mark(Record):
+class Label(Record):
     """A pair of brackets that is neither code, comment, link nor escaped."""
 
     kind: Literal["anchor", "malformed", "tag", "words"]
@@ -42,39 +42,39 @@ def is_id(text: str) -> bool:
     return _ID.fullmatch(text) is not None
 
 
-def _mark(found: re.Match[str]) -> Mark:
+def _label(found: re.Match[str]) -> Label:
     inner = found[1]
     if inner.startswith("#") and is_id(inner[1:]):
-        return Mark("anchor", normal_id(inner[1:]), *found.span())
+        return Label("anchor", normal_id(inner[1:]), *found.span())
     if inner.lstrip().startswith("#"):
-        return Mark("malformed", inner, *found.span())
+        return Label("malformed", inner, *found.span())
     if inner.strip().lower() in TAGS:
-        return Mark("tag", inner.strip().lower(), *found.span())
-    return Mark("words", inner, *found.span())
+        return Label("tag", inner.strip().lower(), *found.span())
+    return Label("words", inner, *found.span())
 
 
-def _mark_rule(state: StateInline, silent: bool) -> bool:
+def _label_rule(state: StateInline, silent: bool) -> bool:
     # Silent calls look for the end of a link's text, and brackets in there belong to the link.
     found = (
         None if silent or state.linkLevel else _BRACKETS.match(state.src, state.pos, state.posMax)
     )
     if found is None:
         return False
-    mark = _mark(found)
-    if mark.kind == "words" or state.src[mark.end : mark.end + 1] in ("(", "["):
+    label = _label(found)
+    if label.kind == "words" or state.src[label.end : label.end + 1] in ("(", "["):
         is_link = link(state, True)
-        state.pos = mark.start
+        state.pos = label.start
         if is_link:
             return False
-    state.push("mark", "", 0).meta = {"mark": mark}
-    state.pos = mark.end
+    state.push("label", "", 0).meta = {"label": label}
+    state.pos = label.end
     return True
 
 
 def _reference_rule(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """`[#id]: words` is a dependency and `[try]: words` a claim; neither defines a link."""
     found = _BRACKETS.match(state.src, state.bMarks[start] + state.tShift[start])
-    if found is None or _mark(found).kind in ("anchor", "tag"):
+    if found is None or _label(found).kind in ("anchor", "tag"):
         return False
     return reference(state, start, end, silent)
 
@@ -96,7 +96,7 @@ def _markdown() -> MarkdownIt:
     )
     markdown.block.ruler.before("table", "too_deep", _too_deep_rule)
     markdown.block.ruler.at("reference", _reference_rule)
-    markdown.inline.ruler.before("link", "mark", _mark_rule)
+    markdown.inline.ruler.before("link", "label", _label_rule)
     return markdown
 
 
@@ -115,19 +115,19 @@ class Document:
     def inline(self, content: str) -> list[Token]:
         return _MARKDOWN.inline.parse(content, _MARKDOWN, self._env, [])
 
-    def marks(self, content: str) -> list[Mark]:
+    def labels(self, content: str) -> list[Label]:
         if "[" not in content:
             return []
-        return [token.meta["mark"] for token in self.inline(content) if token.type == "mark"]
+        return [token.meta["label"] for token in self.inline(content) if token.type == "label"]
 
-    def place(self, token: Token, mark: Mark) -> tuple[int, int]:
-        """The line and column of a mark in a block, both from 0."""
+    def place(self, token: Token, label: Label) -> tuple[int, int]:
+        """The line and column of a label in a block, both from 0."""
         if "lines" not in token.meta:
             token.meta["lines"] = self._lines_of(token)
         starts, columns = token.meta["lines"]
-        at = bisect_right(starts, mark.start) - 1
-        escaped_bars = token.content.count("|", 0, mark.start) if id(token) in self._cells else 0
-        return span(token)[0] + at, max(0, columns[at] + mark.start - starts[at] + escaped_bars)
+        at = bisect_right(starts, label.start) - 1
+        escaped_bars = token.content.count("|", 0, label.start) if id(token) in self._cells else 0
+        return span(token)[0] + at, max(0, columns[at] + label.start - starts[at] + escaped_bars)
 
     def _lines_of(self, token: Token) -> tuple[list[int], list[int]]:
         """Where each line of a block's content starts: in that content, and in its line of the file."""
@@ -160,9 +160,9 @@ def span(token: Token) -> tuple[int, int]:
     return token.map[0], token.map[1]
 
 
-def title_of(content: str, marks: list[Mark]) -> str:
+def title_of(content: str, labels: list[Label]) -> str:
     """A heading without its anchor and tags."""
-    for mark in reversed(marks):
-        if mark.kind in ("anchor", "tag"):
-            content = content[: mark.start] + " " + content[mark.end :]
+    for label in reversed(labels):
+        if label.kind in ("anchor", "tag"):
+            content = content[: label.start] + " " + content[label.end :]
     return " ".join(content.split())

@@ -5,7 +5,7 @@ from __future__ import annotations
 from markdown_it.token import Token
 
 from cos.corpus import header
-from cos.corpus.grammar import Document, Mark, span, title_of
+from cos.corpus.grammar import Document, Label, span, title_of
 from cos.record import Record
 
 
@@ -17,16 +17,16 @@ class Section(Record):
     body: int  # The line after the heading.
     end: int
     heading: Token | None
-    marks: list[Mark]
+    labels: list[Label]
     tokens: list[Token]  # Of the body.
 
     @property
     def title(self) -> str:
-        return title_of(self.heading.content, self.marks) if self.heading else ""
+        return title_of(self.heading.content, self.labels) if self.heading else ""
 
     @property
     def anchor(self) -> str:
-        return next((mark.value for mark in self.marks if mark.kind == "anchor"), "")
+        return next((label.value for label in self.labels if label.kind == "anchor"), "")
 
 
 class Outline(Record):
@@ -47,9 +47,11 @@ def outline(text: str) -> Outline:
     sections = [Section(0, 0, 0, ends[0], None, [], tokens[: stops[0]])]
     for at, stop, end in zip(opens, stops[1:], ends[1:], strict=True):
         heading, (start, body) = tokens[at + 1], span(tokens[at])
-        marks = document.marks(heading.content)
+        labels = document.labels(heading.content)
         sections.append(
-            Section(int(tokens[at].tag[1]), start, body, end, heading, marks, tokens[at + 3 : stop])
+            Section(
+                int(tokens[at].tag[1]), start, body, end, heading, labels, tokens[at + 3 : stop]
+            )
         )
     return Outline(block, document, sections)
 

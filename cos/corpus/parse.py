@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from markdown_it.token import Token
 
 from cos.corpus import conflicts, fields, globs, header, hidden, links, names
-from cos.corpus.grammar import EVIDENCE, FORCE, TAGS, Mark, is_id, span
+from cos.corpus.grammar import EVIDENCE, FORCE, TAGS, Label, is_id, span
 from cos.corpus.outline import Section, outline, trimmed
-from cos.model import FIRM, Problem, Rule, size_of, withheld_when_unattended
+from cos.model import TESTED_AND_REQUIRED, Problem, Rule, size_of, withheld_when_unattended
 from cos.record import Record
 
 if TYPE_CHECKING:
@@ -37,7 +37,9 @@ class Reference(Record):
 
 class Compiled(Record):
     rules: list[Rule]
-    firm: list[Rule]  # What unattended runs get in place of the rules that hold withheld claims.
+    unattended: list[
+        Rule
+    ]  # What unattended runs get in place of the rules that hold withheld claims.
     always: list[str]
     references: list[Reference]
     globs: list[tuple[str, int, globs.Glob]]  # Rule, line, glob.
@@ -86,7 +88,7 @@ def _of_both_sides(ours: Compiled, theirs: Compiled) -> Compiled:
     """Until a conflict is resolved, every rule and scope of either side counts."""
     return ours.but(
         rules=_rules_of_both(ours.rules, theirs.rules),
-        firm=_rules_of_both(ours.firm, theirs.firm),
+        unattended=_rules_of_both(ours.unattended, theirs.unattended),
         always=list(dict.fromkeys(ours.always + theirs.always)),
         globs=ours.globs + [one for one in theirs.globs if one not in ours.globs],
         commands=list(dict.fromkeys(ours.commands + theirs.commands)),
@@ -117,10 +119,10 @@ def prose(tokens: list[Token]) -> Iterator[tuple[int, Token]]:
                 yield at, token
 
 
-def meant_as_anchor(mark: Mark) -> bool:
+def meant_as_anchor(label: Label) -> bool:
     """In running text `[#12]` is an issue number, but `[#net: retry]` is a slip."""
-    closed_up = re.sub(r"\s*([#:])\s*", r"\1", mark.value.strip())
-    return mark.kind == "malformed" and ":" in closed_up and " " not in closed_up
+    closed_up = re.sub(r"\s*([#:])\s*", r"\1", label.value.strip())
+    return label.kind == "malformed" and ":" in closed_up and " " not in closed_up
 
 
 class _Parser:
@@ -189,30 +191,30 @@ class _Parser:
         return self.out
 
     def check_heading(self, section: Section) -> None:
-        anchors = [mark for mark in section.marks if mark.kind == "anchor"]
-        for mark in section.marks:
+        anchors = [label for label in section.labels if label.kind == "anchor"]
+        for label in section.labels:
             assert section.heading
-            if mark.kind == "tag" and not anchors:
-                message = f"[{mark.value}] counts only on a heading that has an anchor"
+            if label.kind == "tag" and not anchors:
+                message = f"[{label.value}] counts only on a heading that has an anchor"
                 self.problem(
                     "mistyped-tag", "warning", section.start, message, "give the heading one"
                 )
-            if mark.kind == "malformed":
-                message, remedy = f"[{mark.value}] is not an anchor", _ANCHOR_FORM
-            elif mark.kind == "words" and is_id(mark.value) and not anchors:
-                message, remedy = f"[{mark.value}] lacks its #", f"write [#{mark.value}]"
-            elif mark.kind == "anchor" and mark is not anchors[0]:
+            if label.kind == "malformed":
+                message, remedy = f"[{label.value}] is not an anchor", _ANCHOR_FORM
+            elif label.kind == "words" and is_id(label.value) and not anchors:
+                message, remedy = f"[{label.value}] lacks its #", f"write [#{label.value}]"
+            elif label.kind == "anchor" and label is not anchors[0]:
                 message, remedy = (
                     "a heading takes one anchor",
-                    f"move [#{mark.value}] into the rule's text",
+                    f"move [#{label.value}] into the rule's text",
                 )
             else:
                 continue
-            line, column = self.document.place(section.heading, mark)
+            line, column = self.document.place(section.heading, label)
             self.problem("malformed-anchor", "error", line, message, remedy, column, section.anchor)
         if (
             section.heading
-            and not section.marks
+            and not section.labels
             and re.search(r"(?<![\\`])\[#[^\]`]*$", section.heading.content)
         ):
             self.problem(
@@ -227,7 +229,7 @@ class _Parser:
         assert section.heading
         draft = _Draft(section, parent, trail)
         draft.tags = self.tags(
-            section.heading, section.marks, parent.tags if parent else (), draft.id
+            section.heading, section.labels, parent.tags if parent else (), draft.id
         )
         if parent:
             parent.children.append(draft.id)
@@ -241,17 +243,17 @@ class _Parser:
         return draft
 
     def tags(
-        self, token: Token, marks: list[Mark], inherited: tuple[str, ...], rule: str
+        self, token: Token, labels: list[Label], inherited: tuple[str, ...], rule: str
     ) -> tuple[str, ...]:
-        """Evidence and force, each from the marks or else inherited."""
-        for mark in marks:
-            if mark.kind == "words" and (meant := _tags_meant(mark.value)):
-                line, column = self.document.place(token, mark)
-                message = f"[{mark.value}] is not a tag"
+        """Evidence and force, each from the labels or else inherited."""
+        for label in labels:
+            if label.kind == "words" and (meant := _tags_meant(label.value)):
+                line, column = self.document.place(token, label)
+                message = f"[{label.value}] is not a tag"
                 self.problem(
                     "mistyped-tag", "warning", line, message, f"write {meant}", column, rule
                 )
-        own = [mark.value for mark in marks if mark.kind == "tag"]
+        own = [label.value for label in labels if label.kind == "tag"]
         in_force: list[str] = []
         for axis in (EVIDENCE, FORCE):
             given = [tag for tag in axis if tag in own]
@@ -301,9 +303,9 @@ class _Parser:
             elif field.line in self.disputed:
                 continue  # A scope of either side loads the rule, but no other field holds yet.
             elif field.name == "replaced by":
-                marks = self.document.marks(field.value)
+                labels = self.document.labels(field.value)
                 draft.replaced_by = next(
-                    (mark.value for mark in marks if mark.kind == "anchor"), ""
+                    (label.value for label in labels if label.kind == "anchor"), ""
                 )
                 if not draft.replaced_by:
                     message = "`Replaced by:` names no anchor"
@@ -328,28 +330,30 @@ class _Parser:
             )
             if not (opens_item or "#" in token.content):
                 continue
-            marks = self.document.marks(token.content)
+            labels = self.document.labels(token.content)
             if opens_item:
-                self.read_claim(draft, tokens[at - 2], token, marks)
-            for mark in marks:
-                if mark.kind == "anchor" or meant_as_anchor(mark):
-                    self.read_reference(draft, token, mark, tokens[at - 1].type == "heading_open")
+                self.read_claim(draft, tokens[at - 2], token, labels)
+            for label in labels:
+                if label.kind == "anchor" or meant_as_anchor(label):
+                    self.read_reference(draft, token, label, tokens[at - 1].type == "heading_open")
 
-    def read_claim(self, draft: _Draft, item: Token, token: Token, marks: list[Mark]) -> None:
+    def read_claim(self, draft: _Draft, item: Token, token: Token, labels: list[Label]) -> None:
         leading, end = [], 0
-        for mark in marks:
-            if token.content[end : mark.start].strip("*_ \t"):
+        for label in labels:
+            if token.content[end : label.start].strip("*_ \t"):
                 break
-            leading.append(mark)
-            end = mark.end
+            leading.append(label)
+            end = label.end
         tags = self.tags(token, leading, draft.tags, draft.id)
-        if not any(mark.kind == "tag" for mark in leading):
+        if not any(label.kind == "tag" for label in leading):
             return
         line = span(item)[0]
         if withheld_when_unattended(tags):
             draft.withheld.append(range(*span(item)))
             draft.withheld_to = max(draft.withheld_to, span(item)[1])
-        elif tags == FIRM and (withheld_when_unattended(draft.tags) or line < draft.withheld_to):
+        elif tags == TESTED_AND_REQUIRED and (
+            withheld_when_unattended(draft.tags) or line < draft.withheld_to
+        ):
             message = "unattended runs lose this tested and required claim with the text around it"
             self.problem(
                 "withheld-claim",
@@ -360,11 +364,11 @@ class _Parser:
                 rule=draft.id,
             )
 
-    def read_reference(self, draft: _Draft, token: Token, mark: Mark, in_heading: bool) -> None:
-        line, column = self.document.place(token, mark)
+    def read_reference(self, draft: _Draft, token: Token, label: Label, in_heading: bool) -> None:
+        line, column = self.document.place(token, label)
         severity: Severity = "error"
-        if mark.kind == "malformed":
-            message, remedy = f"[{mark.value}] is not an anchor", _ANCHOR_FORM
+        if label.kind == "malformed":
+            message, remedy = f"[{label.value}] is not an anchor", _ANCHOR_FORM
         elif in_heading:
             severity, message, remedy = (
                 "warning",
@@ -377,7 +381,7 @@ class _Parser:
                 "put a plain space after the #s",
             )
         else:
-            draft.references.append(Reference(draft.id, mark.value, line + 1, column + 1))
+            draft.references.append(Reference(draft.id, label.value, line + 1, column + 1))
             return
         self.problem("malformed-anchor", severity, line, message, remedy, column, draft.id)
 
@@ -413,7 +417,7 @@ class _Parser:
         self.out.references.extend(draft.references)
         self.out.rules.append(self.rule(draft, []))
         if draft.withheld and not withheld_when_unattended(draft.tags):
-            self.out.firm.append(self.rule(draft, draft.withheld))
+            self.out.unattended.append(self.rule(draft, draft.withheld))
 
     def lines_of(self, draft: _Draft, gone: set[int]) -> list[str]:
         """A rule's lines, with one notice in place of each conflict that touches the rule."""

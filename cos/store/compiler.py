@@ -119,7 +119,7 @@ def _compile(db: sqlite3.Connection, project: Project, path: str, stamp: int) ->
         [(path, stamp, compiled.rules[0].title if compiled.rules else "", compiled.description)],
     )
     _insert(db, f"rules ({', '.join(Rule.names)})", map(_row, compiled.rules))
-    _insert(db, f"firm ({', '.join(Rule.names)})", map(_row, compiled.firm))
+    _insert(db, f"firm ({', '.join(Rule.names)})", map(_row, compiled.unattended))
     _insert(db, "always", [(path, rule) for rule in compiled.always])
     _insert(
         db,

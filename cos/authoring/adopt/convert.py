@@ -11,7 +11,7 @@ from cos.authoring.adopt.anchors import Anchors
 from cos.authoring.adopt.manifest import Written, digest
 from cos.authoring.adopt.source import Source
 from cos.corpus import fields
-from cos.corpus.grammar import EVIDENCE, FORCE, Mark
+from cos.corpus.grammar import EVIDENCE, FORCE, Label
 from cos.corpus.outline import Outline, Section, outline
 from cos.corpus.parse import meant_as_anchor, prose
 
@@ -81,17 +81,17 @@ def _escaped(parsed: Outline, kept: dict[int, str], defined: Container[str]) -> 
     for at, section in enumerate(parsed.sections):
         if section.heading:
             anchor = next(
-                (mark for mark in section.marks if mark.kind == "anchor" and at in kept), None
+                (mark for mark in section.labels if mark.kind == "anchor" and at in kept), None
             )
             strays = [
-                m for m in section.marks if m.kind in ("anchor", "malformed") and m is not anchor
+                m for m in section.labels if m.kind in ("anchor", "malformed") and m is not anchor
             ]
             places += [
-                document.place(section.heading, mark) for mark in strays + _clashing(section.marks)
+                document.place(section.heading, mark) for mark in strays + _clashing(section.labels)
             ]
         for _, token in prose(section.tokens):
             if "#" in token.content or token.content.startswith("["):
-                marks = document.marks(token.content)
+                marks = document.labels(token.content)
                 strays = [
                     m
                     for m in marks
@@ -104,7 +104,7 @@ def _escaped(parsed: Outline, kept: dict[int, str], defined: Container[str]) -> 
     return lines
 
 
-def _clashing(marks: list[Mark]) -> list[Mark]:
+def _clashing(marks: list[Label]) -> list[Label]:
     tags = [mark for mark in marks if mark.kind == "tag"]
     return (
         tags

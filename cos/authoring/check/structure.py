@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from cos.corpus import names
 from cos.delivery.closure import reach
-from cos.model import BYTES_PER_TOKEN, FIRM, Problem, withheld_when_unattended
+from cos.model import BYTES_PER_TOKEN, TESTED_AND_REQUIRED, Problem, withheld_when_unattended
 from cos.store.index import Index
 
 _MOST_OVERSIZED = 20
@@ -22,7 +22,7 @@ def weak_dependencies(index: Index) -> Iterator[Problem]:
         if needed is None or rule.replaced_by:
             continue
         if (
-            rule.tags == FIRM
+            rule.tags == TESTED_AND_REQUIRED
             and withheld_when_unattended(needed.tags)
             and target in firm.get(source, rule).requires
         ):
