@@ -153,5 +153,5 @@ def scaffold(json_: AsJson = False) -> None:
         return
     for name in written:
         say(f"Wrote {name}")
-    say(f"Fill in {tasks}, commit, and run:")
+    say(f"Fill in {tasks}, and run:")
     say(f"  cos loop --tasks {tasks} --judge 'make test' --host HOST")

@@ -78,6 +78,41 @@ class Branch:
                 f"commit your changes, run `git merge {theirs[:12]}` and settle the conflict",
             ) from None
 
+    def note_shared(self, commit: str) -> None:
+        """Both the person's branch and the loop's contain this commit."""
+        with self.journal.change() as entries:
+            entries.shared = commit
+
+    def leave_out_dropped_commits(self) -> None:
+        """After an amend, a rebase or a reset of the person's, put the loop's commits on theirs.
+
+        A merge would bring back what they took out. The caller holds the journal's branch lock.
+        """
+        git = self.git
+        shared = self.journal.read().shared
+        if not shared or git.contains("HEAD", shared) or not git.contains(self.tip(), shared):
+            return
+        head = git.resolve("HEAD")
+        own = git.line("rev-list", "--reverse", "--no-merges", self.tip(), f"^{shared}", f"^{head}")
+        tip = head
+        copies = {}
+        for commit in own.split():
+            try:
+                tree = self.merger.tree(git, f"{commit}^", commit, tip)
+            except Conflict as conflict:
+                raise CosError(
+                    f"{conflict.path}: your commits and the loop's have changed the same lines",
+                    f"run `git cherry-pick {' '.join(one[:12] for one in own.split())}`, "
+                    f"settle the conflict, and delete the branch {self.name}",
+                ) from None
+            tip = git.commit(tree, [tip], git.message(commit))
+            copies[commit] = tip
+        with self.journal.change() as entries:
+            entries.shared = head
+            for verdict in entries.verdicts.values():
+                verdict.commit = copies.get(verdict.commit, verdict.commit)
+            self.move_to(tip)
+
     def verdicts(self) -> dict[str, Verdict]:
         """Those that the person's list did not show when this run began.
 
@@ -136,6 +171,8 @@ class Branch:
         """Write the marks that no commit can bring, since git does not have their tasks."""
         verdicts = self.verdicts()
         owed = {key: verdict for key, verdict in verdicts.items() if not verdict.is_marked}
+        if not owed:
+            return
         marks = {key: mark_of(verdict.outcome) for key, verdict in owed.items()}
         write_text(self.list_path, self.read_list().marked(marks))
         with self.journal.change() as entries:

@@ -19,13 +19,15 @@ from cos.store.ledger import Ledger
 
 _HOW_IT_WORKS = """\
 You work alone on this one task, in a copy of the project. Nobody will answer a question.
-When you end, this command decides whether the task is done: {judge}
+When you end, the judge decides whether the task is done. The judge is this command: {judge}
 
-- It must also pass with the tests and their configuration as they are now. You may add tests.
+- If you are not allowed to run it, do the work and end. Should it fail, the next round is told why.
+- It must also pass with the old tests and their configuration. You may add tests.
 - Only files that git would commit count. Whatever you write to ignored files is thrown away.
 - Leave the task list, the rules and the scripts that judge you as they are.
 - Do not commit, stash or push. The loop commits your work.
-- If you cannot do the task, do not fake it. Run `{cos} state --blocked "WHY"`, and end."""
+- If you cannot do the task, or an old test must change for it, do not fake it.
+  Run `{cos} state --blocked "WHY"`, and end. A person will read it."""
 
 
 @dataclass(frozen=True)
@@ -36,11 +38,14 @@ class Brief:
     rules: str
     current_state: str
     progress: str
+    editable: list[str]
     uncommitted: list[str]
     findings: list[str]
 
     def __str__(self) -> str:
         how = _HOW_IT_WORKS.format(judge=self.judge, cos=self.cos)
+        if self.editable:
+            how += f"\n- As an exception to all of this, you may change {some(self.editable, 20)}."
         if self.uncommitted:
             how += (
                 f"\n- A person has uncommitted changes in {some(self.uncommitted, 20)}. "

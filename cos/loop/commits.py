@@ -67,8 +67,7 @@ def with_hooks(
     if is_as_judged and git.resolve("HEAD^") == workspace.base:
         return git.resolve("HEAD")
     # A hook has staged more, which may be the person's. Only what was judged is committed.
-    message = git.line("cat-file", "commit", "HEAD").partition("\n\n")[2]
-    return git.commit(tree, [workspace.base], message + "\n")
+    return git.commit(tree, [workspace.base], git.message("HEAD"))
 
 
 def block(branch: Branch, item: Item, outcome: Blocked, notes: str) -> None:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from cos import hosts
 from cos.loop.git import SUBMODULE, Git
-from cos.loop.snapshots import is_cache, walk
+from cos.loop.snapshots import CACHE_TAG, is_cache, walk
 from cos.project import within
 
 LARGEST_IGNORED = 2 << 30  # Bytes in one ignored file or folder.
@@ -21,9 +21,10 @@ _LOCATIONS = (
     "CONDA_PREFIX",
     "PIPENV_PIPFILE",
     "UV_PROJECT",
-    "UV_PROJECT_ENVIRONMENT",
     "VIRTUAL_ENV",
 )
+# Two checkouts that share such a folder take each other's builds and installs for their own.
+_BUILD_FOLDERS = ("CARGO_BUILD_TARGET_DIR", "CARGO_TARGET_DIR", "UV_PROJECT_ENVIRONMENT")
 
 
 class Moves:
@@ -34,6 +35,12 @@ class Moves:
 
     def add(self, old: str, new: str) -> None:
         self._places[os.fsencode(old)] = os.fsencode(new)
+
+    def plus(self, old: str, new: str) -> Moves:
+        more = Moves()
+        more._places.update(self._places)
+        more.add(old, new)
+        return more
 
     def in_data(self, data: bytes) -> bytes:
         if not any(old in data for old in self._places):
@@ -50,11 +57,15 @@ class Moves:
     def in_environment(self, env: dict[str, str]) -> dict[str, str]:
         moved = dict(env)
         for name, value in env.items():
-            if name.endswith("PATH") or name in _LOCATIONS:
+            if name.endswith("PATH") or name in _LOCATIONS + _BUILD_FOLDERS:
                 moved[name] = self.in_text(value)
-        # Two checkouts that share this folder take each other's builds for their own.
-        moved.pop("CARGO_TARGET_DIR", None)
+            if name in _BUILD_FOLDERS and moved[name] == value and _is_outside(value):
+                del moved[name]
         return moved
+
+
+def _is_outside(path: str) -> bool:
+    return os.path.isabs(path) or path.startswith("..")
 
 
 @dataclass
@@ -65,7 +76,12 @@ class Copied:
 
 def copy_checkout(home: Git, target: str, moves: Moves) -> Copied:
     """Copy the person's files, and also those that git ignores, since a judge may need them."""
-    listed = set(home.names("ls-files", "-z", "--cached", "--others", "--exclude-standard"))
+    tracked = set(home.names("ls-files", "-z"))
+    untracked = home.names("ls-files", "-z", "--others", "--exclude-standard")
+    venvs = tuple(
+        path.removesuffix("pyvenv.cfg") for path in untracked if path.endswith("/pyvenv.cfg")
+    )
+    listed = tracked | {path for path in untracked if not path.startswith(venvs)}
     listing = home.names("ls-files", "-z", "-oi", "--exclude-standard", "--directory")
     ignored = {entry.rstrip("/") for entry in listing}
     copied = Copied()
@@ -73,7 +89,9 @@ def copy_checkout(home: Git, target: str, moves: Moves) -> Copied:
 
     def enters(path: str) -> bool:
         folder = os.path.join(home.folder, path)
-        if is_git_folder(path) or is_cache(folder) or _is_stale_bytecode(path):
+        if is_git_folder(path) or _is_stale_bytecode(path):
+            return False
+        if is_cache(folder) and f"{path}/{CACHE_TAG}" not in tracked:
             return False
         if path not in submodules and os.path.isfile(os.path.join(folder, ".git")):
             return False  # Another worktree.
@@ -98,6 +116,10 @@ def copy_checkout(home: Git, target: str, moves: Moves) -> Copied:
             os.makedirs(copy, exist_ok=True)
         elif is_git_folder(path) or not can_copy(path):
             continue
+        elif path in listed and stat.S_ISLNK(status.st_mode):
+            # No agent may write to the person's files through it.
+            os.symlink(moves.in_text(os.readlink(source)), copy)
+            copied.sources.add(path)
         elif path in listed:
             if _copy_file(source, copy):
                 copied.sources.add(path)
@@ -105,6 +127,10 @@ def copy_checkout(home: Git, target: str, moves: Moves) -> Copied:
             _copy_link(source, copy, home.folder, moves, follow=path in ignored)
         elif _copy_file(source, copy) and not _is_hook_setting(path):
             _point_at_the_copy(copy, moves)
+    for venv in venvs:
+        # From version 3.13 on, Python writes this file itself.
+        with open(os.path.join(target, venv, ".gitignore"), "w", encoding="utf-8") as file:
+            file.write("*\n")
     return copied
 
 
@@ -147,9 +173,23 @@ def _copy_link(source: str, copy: str, home: str, moves: Moves, follow: bool) ->
     elif follow and os.path.isfile(real):
         shutil.copy2(real, copy)
     elif follow and os.path.isdir(real):
-        shutil.copytree(real, copy, symlinks=True)
+        _copy_folder(real, copy, moves.plus(real, copy).plus(target, copy))
     else:
         os.symlink(target, copy)
+
+
+def _copy_folder(folder: str, target: str, moves: Moves) -> None:
+    os.mkdir(target)
+    for path, status in walk(folder, lambda path: not _is_stale_bytecode(f"{folder}/{path}")):
+        source = os.path.join(folder, path)
+        copy = os.path.join(target, path)
+        if stat.S_ISDIR(status.st_mode):
+            os.mkdir(copy)
+        elif stat.S_ISLNK(status.st_mode):
+            pointed_at = os.path.join(os.path.dirname(source), os.readlink(source))
+            os.symlink(moves.in_text(os.path.normpath(pointed_at)), copy)
+        elif _copy_file(source, copy):
+            _point_at_the_copy(copy, moves)
 
 
 def _copy_submodules(home: Git, target: str) -> set[str]:

@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 import re
 import shlex
+import shutil
 import subprocess
 
 from cos import caller
-from cos.loop import pythons
+from cos.loop import pythons, redirect
 from cos.loop.copying import LARGEST_IGNORED
 from cos.loop.judge_files import JudgeFiles
 from cos.loop.plan import SETUP, Plan, Stop
@@ -27,8 +28,21 @@ def prepare(plan: Plan, workspace: Workspace, judges: JudgeFiles) -> dict[str, s
         _refuse_missing_dependencies(workspace)
     outer = {"COS_TASK", "COS_STARTED_IN", "OLDPWD", "PWD", *caller.agent_marks()}
     env = {name: value for name, value in os.environ.items() if name not in outer}
-    _add_python_stand_ins(plan, workspace, judges, env)
-    return workspace.moves.in_environment(env) | {"COS_MODE": "unattended"}
+    has_python = any(path.endswith(".py") for path in workspace.sources)
+    if has_python or plan.setup:
+        _add_python_stand_ins(plan, workspace, judges, env)
+    env = workspace.moves.in_environment(env)
+    if has_python:
+        _redirect_imports(workspace, env)
+    return env | {"COS_MODE": "unattended"}
+
+
+def _redirect_imports(workspace: Workspace, env: dict[str, str]) -> None:
+    folder = os.path.join(workspace.folder, "redirect")
+    os.mkdir(folder)
+    shutil.copyfile(redirect.__file__, os.path.join(folder, "sitecustomize.py"))
+    env[redirect.FOLDERS] = f"{workspace.home.git_top}\n{workspace.top}"
+    env["PYTHONPATH"] = os.pathsep.join(filter(None, [folder, env.get("PYTHONPATH")]))
 
 
 def refuse_missing_programs(programs: list[str], folder: str, env: dict[str, str]) -> None:

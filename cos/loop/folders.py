@@ -7,6 +7,7 @@ import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 
 from filelock import FileLock
 
@@ -16,6 +17,7 @@ from cos.loop.branch import Branch
 from cos.loop.ignoring import IgnoreRules
 from cos.loop.journal import loops_folder, try_lock
 from cos.loop.processes import end_all
+from cos.loop.shared_refs import Refs, SharedRefs
 from cos.loop.snapshots import Changes, Files, remove_folder
 from cos.loop.workspace import Workspace
 from cos.model import CosError
@@ -52,10 +54,10 @@ def new_folder(branch: Branch) -> Iterator[str]:
             _remove(branch, folder)
 
 
-def note_round(workspace: Workspace, stamps: dict[str, int], work: Changes) -> None:
+def note_round(workspace: Workspace, stamps: dict[str, int], work: Changes, refs: Refs) -> None:
     """Write down what the next run needs to keep this round's work, should this one be killed."""
     unchanged = {path: stamp for path, stamp in stamps.items() if path not in work}
-    noted = {"top": workspace.top, "stamps": unchanged}
+    noted = {"top": workspace.top, "stamps": unchanged, "refs": asdict(refs)}
     write_raw(os.path.join(workspace.folder, _ROUND), json.dumps(noted))
 
 
@@ -100,13 +102,17 @@ def _keep_work(branch: Branch, folder: str) -> list[str]:
     if not os.path.exists(path):
         return []
     noted = json.loads(read_text(path, limit=None))
+    refs = SharedRefs(branch.git, Refs(**noted["refs"]))
+    refs.remove_the_agents()
     if not os.path.isdir(noted["top"]):
         return []
     files = Files(noted["top"], os.path.join(folder, "store"))
+    files.note_caches(noted["stamps"])
     stamps, _ = files.scan()
     touched = {path for path, stamp in stamps.items() if noted["stamps"].get(path) != stamp}
     rules = IgnoreRules(branch.home.git_common, noted["top"], os.path.join(folder, "ignored"))
     work: Changes = {path: files.save(path) for path in touched - rules.ignored(touched)}
+    refs.give_back_stashes(work)
     if not work:
         return []
     return [commits.keep_files(branch, files, "killed", work)]

@@ -83,6 +83,9 @@ class Git:
     def contains(self, tip: str, commit: str) -> bool:
         return self.call("merge-base", "--is-ancestor", commit, tip).returncode == 0
 
+    def message(self, commit: str) -> str:
+        return self.line("cat-file", "commit", commit).partition("\n\n")[2] + "\n"
+
     def uncommitted(self) -> list[str]:
         """The paths that are staged, changed or untracked."""
         options = ("--porcelain", "-z", "-uall", "--no-renames", "--ignore-submodules=none")

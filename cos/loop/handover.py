@@ -39,6 +39,8 @@ def fast_forward(branch: Branch, ignored_at_start: Callable[[Collection[str]], s
     """Move the person's branch to the loop's, unless somebody is at work in their tree."""
     if branch.git.current_branch() != branch.persons_branch or branch.is_merged():
         return
+    if not branch.git.contains("HEAD", branch.journal.read().shared):
+        return  # The person has taken a commit back.
     uncommitted = dirt(branch)
     if set(uncommitted) - ignored_at_start(uncommitted):
         return
@@ -47,28 +49,21 @@ def fast_forward(branch: Branch, ignored_at_start: Callable[[Collection[str]], s
         return
     # If the person has committed or saved just now, git refuses, and the work stays on the branch.
     settings = ("-c", "merge.autoStash=false", "-c", "submodule.recurse=false")
-    branch.git.call(*settings, "merge", "--ff-only", "--no-overwrite-ignore", branch.tip())
+    tip = branch.tip()
+    merged = branch.git.call(*settings, "merge", "--ff-only", "--no-overwrite-ignore", tip)
+    if merged.returncode == 0:
+        branch.note_shared(tip)
 
 
 def merge_command(branch: Branch, has_unmarked_tasks: bool) -> str:
-    """What brings the work into the person's tree as it is now; empty if nothing is left to do."""
-    own_command = f"cos loop --tasks {shlex.quote(os.path.relpath(branch.list_path))} --merge"
-    if branch.git.current_branch() != branch.persons_branch:
-        name = branch.persons_branch.removeprefix("refs/heads/")
-        own_command = f"git switch {shlex.quote(name)} && {own_command}"
-    if has_unmarked_tasks:
-        return own_command
-    if branch.is_merged():
+    """Empty if nothing is left to do. `git merge` may refuse, or unstage the person's changes."""
+    if branch.is_merged() and not has_unmarked_tasks:
         return ""
-    if own_command.startswith("git") or not branch.git.contains(branch.tip(), "HEAD"):
-        return own_command
-    committed = branch.git.blobs("HEAD")
-    uncommitted = set(branch.git.uncommitted())
-    for path in differing(committed, branch.git.blobs(branch.tip())):
-        is_there = os.path.lexists(os.path.join(branch.home.git_top, path))
-        if path in uncommitted or (is_there and path not in committed):
-            return own_command
-    return f"git merge --ff-only {branch.name}"
+    command = f"cos loop --tasks {shlex.quote(os.path.relpath(branch.list_path))} --merge"
+    if branch.git.current_branch() == branch.persons_branch:
+        return command
+    name = branch.persons_branch.removeprefix("refs/heads/")
+    return f"git switch {shlex.quote(name)} && {command}"
 
 
 def merge(branch: Branch) -> list[str]:
@@ -79,6 +74,7 @@ def merge(branch: Branch) -> list[str]:
     """
     git = branch.git
     with branch.journal.branch_lock():
+        branch.leave_out_dropped_commits()
         head = git.resolve("HEAD")
         merged = branch.joined(head, branch.tip())
         old = git.blobs(head)
@@ -106,6 +102,7 @@ def merge(branch: Branch) -> list[str]:
         for path in sorted(files, key=lambda path: files[path] is not None):
             _write(branch.home.git_top, path, files[path])
         git.output("update-ref", "-m", f"cos loop: merge {branch.name}", "HEAD", merged, head)
+        branch.note_shared(branch.tip())
         git.call("update-index", "-q", "--refresh")
         branch.mark_the_persons_list()
     return paths

@@ -41,6 +41,7 @@ class Verdict(BaseModel):
 class Entries(BaseModel):
     verdicts: dict[str, Verdict] = {}  # By task key.
     last_words: dict[str, str] = {}  # What each task's latest agent said at its end.
+    shared: str = ""  # The latest commit of the person's branch that the loop's has taken in.
     workspaces: list[str] = []  # The folders of the loops that run, or that were killed.
 
 

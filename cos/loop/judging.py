@@ -106,6 +106,7 @@ class Judge:
         self._shell.set_up({})
         stamps = workspace.files.stamps()
         ran = self._run_as_laid_out(item)
+        workspace.files.note_caches(workspace.sources)
         written = set(differing(stamps, workspace.files.stamps()))
         self._files.named -= written  # What a judge writes is its output, and not its measure.
         if not (ran.passed or item.judge) and self._passed_on == workspace.base:

@@ -80,7 +80,12 @@ class Merger:
             return ours
         if git.contains(theirs, ours):
             return theirs
-        old = git.blobs(git.line("merge-base", ours, theirs))
+        tree = self.tree(git, git.line("merge-base", ours, theirs), theirs, ours)
+        return git.commit(tree, [ours, theirs], message)
+
+    def tree(self, git: Git, base: str, theirs: str, ours: str) -> str:
+        """The tree of the commit `ours`, with the changes from `base` to `theirs`."""
+        old = git.blobs(base)
         new = git.blobs(theirs)
         onto = git.blobs(ours)
         changes = {}
@@ -90,7 +95,7 @@ class Merger:
         # Where one side has a file and the other a folder, the index has dropped one of them.
         for path in onto.keys() - git.blobs(tree).keys() - changes.keys():
             raise Conflict(path)
-        return git.commit(tree, [ours, theirs], message)
+        return tree
 
 
 def _with_line_ends_of(model: bytes, text: bytes) -> bytes:

@@ -1,6 +1,6 @@
 """Running a command for a bounded time, and leaving no process behind, even if the loop is killed.
 
-Run as a module, this is the guard. It waits for the loop's end of a pipe to close, then clears up.
+A guard waits for the loop's end of a pipe to close. Then it runs this module, which clears up.
 """
 
 from __future__ import annotations
@@ -22,6 +22,8 @@ import psutil
 
 # It is in the environment of all that a round starts, so that even a daemon can be found.
 MARK = "COS_ROUND"
+# Each line that the guard reads lists the process groups that are running.
+_GUARD = 'groups=; while read -r line; do groups=$line; done; exec "$@" $groups'
 _KEPT_BYTES = 64 << 10
 _FLOOD_BYTES = 256 << 20
 
@@ -86,8 +88,9 @@ class Processes:
         self.token = token
         self._since = time.time()
         self._groups: dict[int, str] = {}  # Each process group, with the mark of its command.
+        clearing = [sys.executable, "-P", "-m", __name__, self.token, str(self._since)]
         self._guard = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__, self.token, str(self._since)],
+            ["/bin/sh", "-c", _GUARD, "sh", *clearing],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -167,5 +170,4 @@ def _watch(
 
 
 if __name__ == "__main__":
-    latest_groups = ["", *sys.stdin][-1]
-    end_all(sys.argv[1], map(int, latest_groups.split()), float(sys.argv[2]))
+    end_all(sys.argv[1], map(int, sys.argv[3:]), float(sys.argv[2]))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from cos import caller
 from cos.authoring import candidates
 from cos.continuity import state
-from cos.loop import agent, briefs, commits, folders, handover
+from cos.loop import agent, briefs, commits, folders, handover, shared_refs
 from cos.loop.branch import Branch
 from cos.loop.journal import Blocked, Done
 from cos.loop.judging import Failed, Judge
@@ -84,9 +84,10 @@ class Rounds:
         self._shell.set_up(self.work)
         prompt = self._prompt()
         mark = self._shell.new_mark()
-        refs = SharedRefs(self._branch.git, mark)
+        former_refs = shared_refs.present(self._branch.git, mark, workspace.top)
+        refs = SharedRefs(self._branch.git, former_refs)
         stamps = workspace.files.stamps()
-        folders.note_round(workspace, stamps, self.work)
+        folders.note_round(workspace, stamps, self.work, former_refs)
         call = Call(
             agent.command_of(self._plan.agent, workspace.home), self.item.id, prompt, refs.env
         )
@@ -277,7 +278,8 @@ class Rounds:
             rules=rules,
             current_state=state.content(workspace.home, state.CURRENT),
             progress=progress.data.decode(errors="replace") if progress else "",
-            uncommitted=sorted(workspace.uncommitted - steering),
+            editable=[os.path.relpath(one, workspace.home.root) for one in self._plan.editable],
+            uncommitted=sorted(workspace.uncommitted - steering - workspace.absent),
             findings=findings,
         )
         return str(brief)

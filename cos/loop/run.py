@@ -77,7 +77,10 @@ class Loop:
             with folders.new_folder(branch) as folder:
                 with branch.journal.branch_lock():
                     upgrade.take_over(branch, self.tasks)
-                    branch.move_to(branch.joined(branch.git.resolve("HEAD"), branch.tip()))
+                    branch.leave_out_dropped_commits()
+                    head = branch.git.resolve("HEAD")
+                    branch.move_to(branch.joined(head, branch.tip()))
+                    branch.note_shared(head)
                     workspace = Workspace(self.home, folder, branch.merger)
                 self._work_in(workspace)
         except KeyboardInterrupt:

@@ -7,12 +7,14 @@ import os
 import shutil
 import stat
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from cos.files import stamp_of
 from cos.loop.git import Version
 
+CACHE_TAG = "CACHEDIR.TAG"
+_OWN_CACHE = ".cos"
 _CLOCK_TICK = 0.02  # Seconds. File times come from a coarse clock.
 _FILE = stat.S_IFREG | 0o644
 _PROGRAM = stat.S_IFREG | 0o755
@@ -43,9 +45,9 @@ def git_mode(mode: int) -> int:
 
 def is_cache(folder: str) -> bool:
     """Whether a folder holds only what a tool makes again by itself, like cargo's `target`."""
-    if os.path.basename(folder) == ".cos":
+    if os.path.basename(folder) == _OWN_CACHE:
         return True
-    if not os.path.exists(os.path.join(folder, "CACHEDIR.TAG")):
+    if not os.path.exists(os.path.join(folder, CACHE_TAG)):
         return False
     # uv and virtualenv tag their environments too, but a judge needs what is in those.
     return not os.path.exists(os.path.join(folder, "pyvenv.cfg"))
@@ -57,8 +59,9 @@ def walk(
     """Each file, link and folder, by its path from `top`. A folder comes before its contents."""
     with os.scandir(os.path.join(top, below)) as listing:
         entries = list(listing)
+    prefix = os.path.join(below, "")
     for entry in entries:
-        path = os.path.join(below, entry.name)
+        path = prefix + entry.name
         try:
             status = entry.stat(follow_symlinks=False)
             if entry.is_symlink() or entry.is_file():
@@ -101,18 +104,31 @@ class Files:
         self.top = top
         self._store = store
         self._known: dict[str, tuple[int, Saved]] = {}  # Each with the stamp that it had then.
+        self._caches: set[str] = set()
         os.makedirs(store, exist_ok=True)
 
-    def scan(self) -> tuple[dict[str, int], list[str]]:
-        """The stamp of each file, and the folders."""
+    def note_caches(self, sources: Container[str]) -> None:
+        """Leave the present caches alone from now on. A folder that an agent tags is none."""
 
         def enters(path: str) -> bool:
             folder = os.path.join(self.top, path)
-            return _open_up(folder) and not is_cache(folder)
+            if is_cache(folder) and f"{path}/{CACHE_TAG}" not in sources:
+                self._caches.add(path)
+            return self._enters(path)
 
+        for _ in walk(self.top, enters):
+            pass
+
+    def _enters(self, path: str) -> bool:
+        if path in self._caches or os.path.basename(path) == _OWN_CACHE:
+            return False
+        return _open_up(os.path.join(self.top, path))
+
+    def scan(self) -> tuple[dict[str, int], list[str]]:
+        """The stamp of each file, and the folders."""
         stamps = {}
         folders = []
-        for path, status in walk(self.top, enters):
+        for path, status in walk(self.top, self._enters):
             if stat.S_ISDIR(status.st_mode):
                 folders.append(path)
             else:

@@ -57,6 +57,9 @@ class Workspace:
         self._committed = self.git.blobs(self.base)
         self.uncommitted = self._find_uncommitted()
         self._private_digests = self._find_private_digests()
+        skipped = {entry[2:] for entry in persons.names("ls-files", "-z", "-t") if entry[0] == "S"}
+        # What a sparse checkout leaves out.
+        self.absent = skipped.intersection(self._committed) - self.sources.keys()
 
     def path(self, *parts: str) -> str:
         return os.path.join(self.top, *parts)
@@ -98,6 +101,7 @@ class Workspace:
 
     def keep_extras(self) -> None:
         """From now on, lay out all that stands beside the sources at this moment."""
+        self.files.note_caches(self.sources)
         stamps, folders = self.files.scan()
         self.extras = {path: self.files.save(path) for path in stamps if path not in self.sources}
         holders = {os.path.dirname(path) for path in [*stamps, *folders]}
@@ -123,6 +127,9 @@ class Workspace:
                 os.unlink(leftover)
         self.git.output("update-ref", "--no-deref", "HEAD", self.base)
         self.git.output("read-tree", "--reset", self.base)
+        if absent := self.absent.intersection(self._committed):
+            given = os.fsencode("\0".join(absent))
+            self.git.output("update-index", "--skip-worktree", "-z", "--stdin", given=given)
 
     def work_since(self, stamps: dict[str, int], work: Changes) -> tuple[Changes, list[str]]:
         """The work with all that changed since `stamps`, and the changed files that are no work."""
@@ -181,10 +188,18 @@ class Workspace:
                 continue
             else:
                 try:
-                    changes[path] = self.git.store(self._without_the_persons(path, work), path)
+                    changes[path] = self._store(path, self._without_the_persons(path, work))
                 except Conflict:
                     obstacles[path] = "is changed where you have uncommitted changes"
         return changes, obstacles
+
+    def _store(self, path: str, version: Version | None) -> Blob | None:
+        """Like `git add`, this converts no line ends in a file that was committed with CRLF."""
+        if version and b"\r\n" in version.data:
+            committed = self.git.read(self._committed.get(path))
+            if committed and b"\r\n" in committed.data and b"\0" not in committed.data:
+                return self.git.store(version)
+        return self.git.store(version, path)
 
     def _without_the_persons(self, path: str, work: Changes) -> Version | None:
         before = self.files.read(self.sources.get(path))

@@ -41,6 +41,60 @@ def test_a_syntax_error_never_passes_behind_an_editable_install(repo):
     assert report["done"] == []
 
 
+FINDER = """\
+import importlib.util, sys
+class Finder:
+    def find_spec(name, path, target):
+        if name == "calc":
+            return importlib.util.spec_from_file_location(name, {path!r})
+sys.meta_path.append(Finder)
+"""
+
+
+@pytest.mark.parametrize("form", ["path", "finder"])
+def test_an_environment_that_only_the_judge_finds_imports_the_loops_code_too(repo, form):
+    folder = repo.home / "venv"
+    with_venv(repo, folder)
+    (site,) = folder.glob("lib/*/site-packages")
+    (site / "sitecustomize.py").write_text("import dependency; dependency.is_customized = True")
+    if form == "finder":
+        (site / "__editable__.calc-0.1.pth").write_text("import __editable___calc\n")
+        (site / "__editable___calc.py").write_text(FINDER.format(path=str(repo / "src/calc.py")))
+    customized = "python -c 'from dependency import is_customized'"
+    loop(
+        repo, "echo 'VALUE = 2' > src/calc.py", judge=f". ~/ve*/bin/activate; check && {customized}"
+    )
+
+
+@pytest.mark.parametrize("kind", ["not ignored", "link"])
+def test_an_unusual_venv_in_the_checkout_is_the_copys_own(repo, kind):
+    if kind == "link":
+        with_venv(repo, repo.home / "venv")
+        repo.write({".venv": {"symlink": str(repo.home / "venv")}})
+    else:
+        with_venv(repo, repo / ".venv")
+        (repo / ".gitignore").unlink()
+    agent = "echo 'VALUE = 2' > src/calc.py; touch .venv/new"
+    names_the_copy = 'grep -q "$PWD/.venv" .venv/bin/check'
+
+    report = loop(repo, agent, judge=f".venv/bin/check && {names_the_copy}")
+
+    assert ".venv" not in repo.git("ls-tree", "-r", report["branch"])
+
+
+def test_no_tool_builds_or_installs_in_a_folder_that_it_shares_with_the_person(repo):
+    env = {"UV_PROJECT_ENVIRONMENT": str(repo.home / "venv"), "CARGO_TARGET_DIR": "build"}
+    loop(repo, WORK, judge='test "$UV_PROJECT_ENVIRONMENT$CARGO_TARGET_DIR" = build', env=env)
+
+
+def test_the_judges_cache_stays_but_an_agent_cannot_hide_work_in_one(repo):
+    repo.write({".gitignore": "target\n"}).commit()
+    caching = "mkdir -p target; touch target/CACHEDIR.TAG; echo run >> target/runs"
+    judge = f"{caching}; cat lib/code && test $(wc -l < target/runs) -gt 1"
+    loop(repo, "mkdir lib; echo x > lib/code; touch lib/CACHEDIR.TAG", judge=judge)
+    assert repo.git("show", "HEAD:lib/code") == "x\n"
+
+
 def test_what_the_set_up_installs_stays_out_of_the_persons_environment(repo):
     env = with_venv(repo, repo.home / "venv")
     setup = "touch $(python -c 'import site; print(site.getsitepackages()[0])')/installed.py"

@@ -16,6 +16,7 @@ from tests.loop.support import (
     loop,
     persons_state,
     run_advised_merge,
+    start,
     task_list,
 )
 
@@ -70,7 +71,6 @@ def test_the_agent_sees_staged_files_and_the_advised_merge_works(repo):
     assert at_home(repo, "order").split() == ["a", "b"]
     changed = repo.git("diff", "--name-only", f"HEAD..{report['branch']}")
     assert changed.split() == ["a.done", "b.done", "progress.md", "tasks.md"]
-    assert report["merge"].startswith("git merge")
     run_advised_merge(repo, report)
     assert repo.git("status", "--porcelain") == status
     assert (repo / "b.done").exists()
@@ -197,7 +197,7 @@ def test_a_list_that_git_ignores_is_marked_where_it_lies(repo):
 def test_nothing_arrives_in_a_tree_in_which_an_agent_is_at_work(repo):
     Agent(repo.with_rules().commit()).start()
     before = persons_state(repo)
-    assert "git merge --ff-only cos/loop/" in repo.cos(*arguments(WORK)).stdout
+    assert "cos loop --tasks tasks.md --merge" in repo.cos(*arguments(WORK)).stdout
     assert persons_state(repo) == before
 
 
@@ -215,3 +215,54 @@ def test_odd_names_links_and_modes_arrive_as_the_agent_left_them(repo):
     assert repo.git("status", "--porcelain") == " M mine\n"
     assert repo.read("link") == repo.read("file/:(odd) *.txt") == "x\n"
     assert repo.git("ls-files", "--stage", "keep").startswith("100755")
+
+
+def test_no_agent_writes_through_a_link_into_the_persons_checkout(repo):
+    repo.write({"real/value": "1\n"}).commit().write({"data": {"symlink": str(repo / "real")}})
+    loop(repo, "echo 2 > data/value", judge="grep 2 real/value")
+    assert repo.read("real/value") == "1\n"
+
+
+def test_the_advised_merge_works_after_further_commits_and_keeps_what_is_staged(repo):
+    report = loop(repo, WORK, "--worktree")
+    repo.git("config", "merge.autoStash", "true")
+    repo.write({"doc.md": "committed\n"}).commit().write({"doc.md": "staged\n"}).git("add", "-A")
+    run_advised_merge(repo, report)
+    assert repo.git("status", "--porcelain") == "M  doc.md\n"
+    assert repo.read("a.done") == "x\n"
+
+
+@pytest.mark.parametrize("undo", ["reset -q --hard HEAD~", "commit -q --amend --allow-empty -m B"])
+def test_a_commit_that_the_person_takes_back_stays_away(repo, undo):
+    repo.write({"key": "private"}).commit()
+    person = f"(unset GIT_COMMITTER_EMAIL; cd {repo.root}; git rm -q key; git {undo})"
+    repo.git("config", "user.email", "person@example.com")
+
+    run_advised_merge(repo, loop(repo, f"{person}; {WORK}"))
+
+    assert "private" not in history(repo)
+    assert repo.read("a.done") == "x\n"
+    assert repo.git("log", "-1", "--format=%s") == "Task a\n"
+
+
+def test_branches_and_tags_that_a_killed_agent_has_made_or_moved_are_undone(repo):
+    repo.write({".gitignore": ".env\n", ".env": "private"}).commit().git("branch", "dev")
+    refs = repo.git("for-each-ref")
+    agent = "git switch dev; git add -Af; git commit -m All; git tag -am One v1; git branch side"
+    start(repo, f"{agent}; kill -KILL $PPID").wait()
+    assert "private" in history(repo)
+
+    loop(repo, "true", judge="missing-program", status=1)
+
+    assert repo.git("for-each-ref") == refs
+
+
+def test_a_sparse_checkout_and_committed_line_ends_stay_as_they_are(repo):
+    repo.write({"in/windows": "a\r\nb\r\n", "out/file": "1\n"}).commit()
+    repo.git("sparse-checkout", "set", "in")
+    repo.git("config", "core.autocrlf", "true")
+
+    loop(repo, f'git status --short > "$HOME/status"; sed -i s/a/c/ in/windows; {WORK}')
+
+    assert "out/file" not in at_home(repo, "status") + at_home(repo, "prompts")
+    assert repo.git("show", "--numstat", "--format=", "--", "in", "out") == "1\t1\tin/windows\n"
