@@ -2,25 +2,28 @@
 
 from __future__ import annotations
 
-import json
-
 from cos.model import Closure, Problem, Rule, Task, Via, withheld_when_unattended
-from cos.store import graph
-from cos.store.index import EACH, INCOMPLETE, Index
+from cos.store import graph, lookup
+from cos.store.index import Index
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Collection, Iterable
 
+_MOST_HINTS = 20  # Hints are slow to find, and nobody reads more.
+
 
 def closure(index: Index, task: Task) -> Closure:
     """`task.roots` are ids and `task.paths` are relative to the project root."""
     seeds = [(root, Via("root")) for root in sorted(task.roots)]
-    seeds += [(rule, Via("always")) for rule in index.always()]
-    seeds += [(rule, Via("path")) for rule in governing(index, task.paths, task.commands)]
+    for rule_id in index.always():
+        seeds.append((rule_id, Via("always")))
+    for rule_id in governing(index, task.paths, task.commands):
+        seeds.append((rule_id, Via("path")))
     walk = Walk(index, task.unattended)
     walk.follow(seeds)
     roots = _current(index, task.roots)
+    # The files of the roots come first.
     first = {rule.file for rule in walk.rules if rule.id in roots}
     rules = sorted(walk.rules, key=lambda rule: (rule.file not in first, rule.file, rule.line))
     return Closure(
@@ -36,9 +39,8 @@ def closure_ids(index: Index, task: Task) -> list[str]:
     while level:
         seen |= level
         onward = []
-        for file, line, rule_id, is_delivered, leads_to in graph.edges(
-            index, level, task.unattended
-        ):
+        edges = graph.edges(index, level, task.unattended)
+        for file, line, rule_id, is_delivered, leads_to in edges:
             if rule_id not in level:
                 continue  # Of two rules with one id, the first counts.
             level.remove(rule_id)
@@ -59,10 +61,12 @@ def _current(index: Index, ids: Iterable[str]) -> dict[str, None]:
 
 
 def governing(index: Index, paths: Iterable[str], commands: Iterable[str] = ()) -> list[str]:
-    found = {rule for path in paths for rule in index.governing(path)}
-    return sorted(
-        found.union(rule for command in commands for rule, _ in index.commanding(command))
-    )
+    found: set[str] = set()
+    for path in paths:
+        found.update(index.governing(path))
+    for command in commands:
+        found.update(rule for rule, _ in index.commanding(command))
+    return sorted(found)
 
 
 def reach(
@@ -71,15 +75,21 @@ def reach(
     paid: Collection[str] = (),
     room: float = float("inf"),
 ) -> set[str]:
-    """The ids that the roots add to those in `paid`; empty as soon as that takes more than `room` bytes."""
-    reached, stack = set(), list(roots)
+    """The ids that the roots add to those in `paid`; none if they take more than `room` bytes."""
+    reached = set()
+    stack = list(roots)
     while stack:
         rule_id = stack.pop()
-        if rule_id not in reached and rule_id not in paid and (rule := find(rule_id)):
-            reached.add(rule_id)
-            stack += rule.leads_to
-            if (room := room - rule.size) < 0:
-                return set()
+        if rule_id in reached or rule_id in paid:
+            continue
+        rule = find(rule_id)
+        if rule is None:
+            continue
+        reached.add(rule_id)
+        stack += rule.leads_to
+        room -= rule.size
+        if room < 0:
+            return set()
     return reached
 
 
@@ -87,12 +97,12 @@ class Walk:
     """Breadth first, one query per level, so that each rule's `via` lies on a shortest chain."""
 
     def __init__(self, index: Index, unattended: bool = False) -> None:
-        self.index, self.unattended = index, unattended
+        self.index = index
+        self.unattended = unattended
         self.rules: list[Rule] = []
         self.via: dict[str, Via] = {}
         self.withheld: list[str] = []
-        self._retired: dict[str, Rule] = {}
-        self._replacements: dict[str, str] = {}
+        self._retired: list[Rule] = []
         self._files: set[str] = set()
         self._missing: set[str] = set()
         self._duplicates: list[Problem] = []
@@ -104,98 +114,83 @@ class Walk:
                 if rule_id not in self.via:
                     self.via[rule_id] = via
                     new.append(rule_id)
-            found: dict[str, Rule] = {}
-            for rule in self.index.rules(new, self.unattended):
-                if found.setdefault(rule.id, rule) is not rule:
-                    self._duplicates.append(duplicate(rule, found[rule.id]))
-            self._missing.update(rule_id for rule_id in new if rule_id not in found)
-            level = [
-                step for rule_id in new if rule_id in found for step in self._visit(found[rule_id])
-            ]
+            found = self._first_definitions(new)
+            level = []
+            for rule_id in new:
+                if rule_id in found:
+                    level += self._visit(found[rule_id])
+                else:
+                    self._missing.add(rule_id)
+
+    def _first_definitions(self, ids: list[str]) -> dict[str, Rule]:
+        found: dict[str, Rule] = {}
+        for rule in self.index.rules(ids, self.unattended):
+            if rule.id in found:
+                self._duplicates.append(duplicate(rule, found[rule.id]))
+            else:
+                found[rule.id] = rule
+        return found
 
     def _visit(self, rule: Rule) -> list[tuple[str, Via]]:
+        """Take a rule in, and return where it leads. `graph.edges` says the same in SQL."""
         self._files.add(rule.file)
         if rule.replaced_by:
-            self._retired[rule.id] = rule
-            self._replacements = self._replacements or self.index.replacements()
-            if rule.replaced_by in self.via and not self.via[rule.id].source:
-                self.via[rule.replaced_by] = self.via[rule.id]
-            return [(rule.replaced_by, self.via[rule.id])]
-        child = Via("child", rule.id)
-        steps = [(one, child) for one in rule.children]
+            self._retired.append(rule)
+            via = self.via[rule.id]
+            # The replacement of a seed is a seed, even if another rule has led to it before.
+            if rule.replaced_by in self.via and not via.source:
+                self.via[rule.replaced_by] = via
+            return [(rule.replaced_by, via)]
+        as_child = Via("child", rule.id)
+        steps = [(child, as_child) for child in rule.children]
         if self.unattended and withheld_when_unattended(rule.tags):
             self.withheld.append(rule.id)
             return steps
         self.rules.append(rule)
-        requires = Via("requires", rule.id)
-        return steps + [(one, requires) for one in rule.requires]
-
-    def current(self, rule_id: str) -> str:
-        """What a retired id stands for today."""
-        return self._replacements[rule_id] if rule_id in self._retired else rule_id
+        as_required = Via("requires", rule.id)
+        return steps + [(target, as_required) for target in rule.requires]
 
     def problems(self) -> list[Problem]:
         """The errors inside the closure."""
-        ids = json.dumps([*(rule.id for rule in self.rules), *self._retired])
-        files = json.dumps(list(self._files))
-        of_the_file = f"code = 'bad-front-matter' OR {INCOMPLETE}"
-        own = f"severity = 'error' AND file IN {EACH} AND (rule IN {EACH} OR {of_the_file})"
-        found = [*self._duplicates, *self.index.problems(own, files, ids)]
+        ids = [rule.id for rule in self.rules + self._retired]
+        found = self._duplicates + lookup.errors_touching(self.index, self._files, ids)
         if self._missing:
-            found += dangling(
-                self.index,
-                f"source IN {EACH} AND target IN {EACH}",
-                ids,
-                json.dumps([*self._missing]),
-            )
-        found += [
-            circular(rule) for rule in self._retired.values() if self.current(rule.id) == rule.id
-        ]
+            found += dangling(self.index, lookup.mentions(self.index, ids, self._missing))
+        if self._retired:
+            replacements = self.index.replacements()
+            for rule in self._retired:
+                if replacements[rule.id] == rule.id:
+                    found.append(circular(rule))
         return sorted(found, key=lambda problem: (problem.file, problem.line))
 
 
 def duplicate(rule: Rule, first: Rule) -> Problem:
-    message = f"[#{rule.id}] is also the anchor at {first.file}:{first.line}, and only that one is delivered"
-    return Problem(
-        "duplicate-anchor",
-        "error",
-        rule.file,
-        rule.line,
-        message,
-        "give one a new id",
-        rule=rule.id,
-    )
+    place = f"{first.file}:{first.line}"
+    message = f"[#{rule.id}] is also the anchor at {place}, and only that one is delivered"
+    return _error(rule, "duplicate-anchor", message, "give one a new id")
 
 
 def circular(rule: Rule) -> Problem:
     message = f"the replacements of [#{rule.id}] lead back to it"
-    return Problem(
-        "dangling-reference",
-        "error",
-        rule.file,
-        rule.line,
-        message,
-        "name a live rule",
-        rule=rule.id,
-    )
+    return _error(rule, "dangling-reference", message, "name a live rule")
 
 
-def dangling(index: Index, where: str, *values: str) -> list[Problem]:
+def _error(rule: Rule, code: str, message: str, remedy: str) -> Problem:
+    return Problem(code, "error", rule.file, rule.line, message, remedy, rule=rule.id)
+
+
+def dangling(index: Index, mentions: Iterable[lookup.Mention]) -> list[Problem]:
+    """An error for each of these mentions of an id that no rule has."""
     from cos.delivery.roots import nearest
 
     hints: dict[str, list[str]] = {}
     found = []
-    for file, source, target, line, column in index.rows(
-        f"SELECT * FROM mentions WHERE {where}", *values
-    ):
-        if (
-            target not in hints and len(hints) < 20
-        ):  # Hints are slow to find, and nobody reads more.
+    for file, source, target, line, column in mentions:
+        if target not in hints and len(hints) < _MOST_HINTS:
             hints[target] = nearest(index, target)
-        near = hints.get(target)
-        remedy = (
-            f"did you mean [#{near[0]}]?" if near else "add that rule, or put the id in backticks"
-        )
+        remedy = "add that rule, or put the id in backticks"
+        if hints.get(target):
+            remedy = f"did you mean [#{hints[target][0]}]?"
         message = f"no rule has the anchor [#{target}]"
         found.append(
             Problem("dangling-reference", "error", file, line, message, remedy, column, source)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from cos.authoring import freeze
 from cos.delivery.closure import circular, dangling, duplicate
 from cos.model import Problem, Rule
+from cos.store import lookup
 from cos.store.index import Index
 
 TYPE_CHECKING = False
@@ -27,7 +28,7 @@ def duplicate_anchors(index: Index) -> Iterator[Problem]:
 
 
 def dangling_references(index: Index) -> Iterator[Problem]:
-    yield from dangling(index, "target NOT IN (SELECT id FROM rules)")
+    yield from dangling(index, lookup.dangling_mentions(index))
     looping = [old for old, new in index.replacements().items() if old == new]
     yield from map(circular, index.rules(looping))
 
