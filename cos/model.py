@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from typing import Any, Literal
 
     Json = dict[str, Any]
+    RuleSource = Literal["rule-folder", "personal"]
     Severity = Literal["error", "warning"]
     ViaKind = Literal["root", "always", "path", "child", "requires"]
 
@@ -24,7 +25,8 @@ class CosError(Exception):
 
     def __init__(self, message: str, remedy: str = "") -> None:
         super().__init__(f"{message}\n  help: {remedy}" if remedy else message)
-        self.message, self.remedy = message, remedy
+        self.message = message
+        self.remedy = remedy
 
 
 class UsageError(CosError):
@@ -44,10 +46,10 @@ class Problem(Record):
     rule: str = ""
 
     def __str__(self) -> str:
-        label = self.code if self.severity == "error" else f"warning: {self.code}"
-        return (
-            f"{self.file}:{self.line}:{self.column}: {label}: {self.message}\n  help: {self.remedy}"
-        )
+        place = f"{self.file}:{self.line}:{self.column}"
+        if self.severity == "warning":
+            place += ": warning"
+        return f"{place}: {self.code}: {self.message}\n  help: {self.remedy}"
 
 
 class Rule(Record):
@@ -65,16 +67,18 @@ class Rule(Record):
     children: tuple[str, ...]
     requires: tuple[str, ...]
     trail: tuple[str, ...]  # The titles of the headings around it, outermost first.
-    conditions: tuple[
-        str, ...
-    ]  # Its ancestors' When: and Otherwise: lines, each led by that ancestor's id.
+    # Its ancestors' When: and Otherwise: lines, each led by that ancestor's id.
+    conditions: tuple[str, ...]
     file_class: str
     replaced_by: str
     claims_withheld: int  # Above 0 only in the variant for unattended runs.
+    source: RuleSource = "rule-folder"
 
     @property
     def leads_to(self) -> tuple[str, ...]:
-        return (self.replaced_by,) if self.replaced_by else self.children + self.requires
+        if self.replaced_by:
+            return (self.replaced_by,)
+        return self.children + self.requires
 
 
 class Via(Record):
@@ -85,11 +89,14 @@ class Via(Record):
 
 
 class Closure(Record):
+    """The rules that a task needs, in the order of their delivery."""
+
     roots: tuple[str, ...]
     rules: tuple[Rule, ...]
     via: dict[str, Via]
-    withheld: tuple[str, ...]
-    problems: tuple[Problem, ...]
+    withheld: tuple[str, ...]  # The ids that an unattended run does not get.
+    problems: tuple[Problem, ...]  # The errors inside the closure.
+    warnings: tuple[str, ...] = ()
 
     @property
     def size(self) -> int:
@@ -198,9 +205,8 @@ class Settings(Record):
     check_axis_names: bool = False
     claims_minutes: float = 30
     route_budget: int = 28_000
-    route_model: str = (
-        "Xenova/all-MiniLM-L6-v2"  # A name on the Hugging Face hub, or an absolute folder.
-    )
+    # A name on the Hugging Face hub, or an absolute folder.
+    route_model: str = "Xenova/all-MiniLM-L6-v2"
     route_aliases: dict[str, list[str]] = {}  # noqa: RUF012
     context_window: int = 200_000  # Tokens, where the host does not say.
     context_history: int = 40_000  # Tokens of conversation that return after a compaction.
@@ -227,6 +233,7 @@ WARNINGS = (
     "mistyped-tag",
     "orphan-text",
     "otherwise-without-when",
+    "outranked-rule",
     "overgrown-state",
     "oversized-closure",
     "projection-dependency",
@@ -257,34 +264,39 @@ def size_of(text: str) -> int:
 
 def tokens(size: int) -> int:
     """An estimate: budgets are kept in bytes."""
-    return -(-size // BYTES_PER_TOKEN)
+    return (size + BYTES_PER_TOKEN - 1) // BYTES_PER_TOKEN
 
 
 def seconds(text: str) -> float | None:
     """The length of `90s`, `20m`, `8h`, `7d`, `4w` or `1y`; None for anything else."""
     units = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800, "y": 31_557_600}
-    number, unit = text.strip()[:-1].strip(), text.strip()[-1:].lower()
-    return (
-        float(number) * units[unit]
-        if unit in units and number.replace(".", "", 1).isdecimal()
-        else None
-    )
+    text = text.strip()
+    number = text[:-1].strip()
+    unit = text[-1:].lower()
+    if unit not in units or not number.replace(".", "", 1).isdecimal():
+        return None
+    return float(number) * units[unit]
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    if number == 1:
+        return f"1 {noun}"
+    return f"{number:,} {noun}s"
 
 
 def some(names: Iterable[str], most: int = 5) -> str:
     """The first few names, and how many more there are."""
     names = list(names)
-    return ", ".join(names[:most]) + (
-        f" and {len(names) - most:,} more" if len(names) > most else ""
-    )
+    shown = ", ".join(names[:most])
+    if len(names) > most:
+        return f"{shown} and {len(names) - most:,} more"
+    return shown
 
 
 def tuples(fields: Json) -> Json:
     """JSON has only lists; records hold tuples."""
-    return {
-        name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()
-    }
+    converted = dict(fields)
+    for name, value in fields.items():
+        if isinstance(value, list):
+            converted[name] = tuple(value)
+    return converted

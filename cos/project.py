@@ -1,13 +1,16 @@
-"""Where a project starts, and where its state lives."""
+"""Where a project starts, how it names its files, and where its state lives."""
 
 from __future__ import annotations
 
 import os
+import sys
 
 from cos.model import CosError
 from cos.record import Record
 
 CONFIG = "cos.toml"
+
+_case_folding: dict[str, bool] = {}  # By folder.
 
 
 class Project(Record):
@@ -25,11 +28,14 @@ class Project(Record):
 
     @property
     def state(self) -> str:
-        """Shared by all worktrees, and out of the reach of `git clean`. A repository may hold several projects."""
+        """Shared by all worktrees, and out of the reach of `git clean`."""
         if not self.git_common:
             return self.cache
-        below = self.root[len(self.git_top) :] if within(self.root, self.git_top) else ""
-        return os.path.join(self.git_common, "cos") + (below and f"{os.sep}projects{below}")
+        folder = os.path.join(self.git_common, "cos")
+        if self.root == self.git_top or not within(self.root, self.git_top):
+            return folder
+        # A repository may hold several projects.
+        return os.path.join(folder, "projects") + self.root[len(self.git_top) :]
 
     @property
     def ledger(self) -> str:
@@ -39,10 +45,33 @@ class Project(Record):
     def crash_log(self) -> str:
         return os.path.join(self.state, "crash.log")
 
+    @property
+    def folds_case(self) -> bool:
+        return _folds_case(self.root)
+
+    def composed(self, name: str) -> str:
+        """A name with its accents composed, if the file system takes both forms for one."""
+        if name.isascii() or not _folds_form(self.root):
+            return name
+        return _composed(name)
+
+    def comparable(self, name: str) -> str:
+        """The same text for all the spellings that the file system takes for one name."""
+        if self.folds_case:
+            return folded(name)
+        return self.composed(name)
+
     def relative(self, path: str) -> str | None:
-        """An absolute path as the project names it, or None if it lies outside."""
+        """An absolute path as the project names it, or None if it lies outside.
+
+        What exists is spelled as it is on disk, and the rest as it was given.
+        """
         real = os.path.realpath(path)
-        return os.path.relpath(real, self.root) if within(real, self.root) else None
+        if _may_be_misspelled(real, self.root):
+            real = os.path.join(*_as_on_disk(real, self.root))
+        if not within(real, self.root):
+            return None
+        return os.path.relpath(real, self.root)
 
     def inside(self, name: str) -> str:
         """The path of a file that the repository names, which may not lead out of it."""
@@ -68,6 +97,107 @@ def within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
 
 
+def folded(name: str) -> str:
+    """A name without the differences of letter case and Unicode form."""
+    if name.isascii():
+        return name.lower()
+    return _composed(_composed(name).casefold())
+
+
+def true_spelling(path: str) -> str:
+    """A real path that is the same for all the spellings of one file, for comparing paths.
+
+    The names that exist are spelled as they are on disk. On a file system that folds names, those
+    that do not exist yet are folded, so pass both sides of a comparison through here.
+    """
+    real = os.path.realpath(path)
+    folder = os.path.dirname(real)
+    while not os.path.isdir(folder):
+        folder = os.path.dirname(folder)
+    if not _may_be_misspelled(real, folder):
+        return real
+    existing, *missing = _as_on_disk(real)
+    if _folds_case(folder):
+        return os.path.join(existing, *map(folded, missing))
+    return os.path.join(existing, *map(_composed, missing))
+
+
+def _composed(name: str) -> str:
+    import unicodedata
+
+    return unicodedata.normalize("NFC", name)
+
+
+def _may_be_misspelled(path: str, folder: str) -> bool:
+    return _folds_case(folder) or (not path.isascii() and _folds_form(folder))
+
+
+def _folds_form(folder: str) -> bool:
+    # On macOS even a volume that tells letter cases apart takes `é` and `e` + accent for one.
+    return sys.platform == "darwin" or _folds_case(folder)
+
+
+def _folds_case(folder: str) -> bool:
+    if folder not in _case_folding:
+        _case_folding[folder] = _finds_swapped_case(folder)
+    return _case_folding[folder]
+
+
+def _finds_swapped_case(folder: str) -> bool:
+    """Try a name inside the folder, since a mounted volume may differ from what is around it."""
+    try:
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                swapped = entry.name.swapcase()
+                if swapped.isascii() and swapped != entry.name:
+                    # Where letter case counts, both spellings can exist as two files.
+                    is_found = os.path.lexists(os.path.join(folder, swapped))
+                    return is_found and swapped not in os.listdir(folder)
+    except OSError:
+        pass
+    parent = os.path.dirname(folder)
+    return parent != folder and _folds_case(parent)
+
+
+def _as_on_disk(real: str, known: str = os.sep) -> list[str]:
+    """The part of a real path that exists, as it is spelled on disk, then the names that do not.
+
+    The folder `known` is spelled truly, so what lies around it need not be listed.
+    """
+    existing = known if within(real, known) else os.sep
+    names = list(filter(None, real[len(existing) :].split(os.sep)))
+    while names and os.path.lexists(os.path.join(existing, names[0])):
+        existing = os.path.join(existing, _listed_name(existing, names.pop(0)))
+    return [existing, *names]
+
+
+def _listed_name(folder: str, name: str) -> str:
+    try:
+        listed = os.listdir(folder)
+    except OSError:
+        return name  # A folder may be entered, and yet not be listed.
+    if name in listed:
+        return name
+    wanted = folded(name)
+    alike = [one for one in listed if folded(one) == wanted]
+    # Where only the Unicode form is folded, several names may be alike but for their case.
+    for one in alike:
+        if _composed(one) == _composed(name):
+            return one
+    return alike[0] if alike else name
+
+
+class User(Record):
+    """Whose own settings and personal corpus apply."""
+
+    config: str  # The path of their cos.toml; empty if none is to be read.
+    home: str  # What `~` stands for.
+
+
+def current_user() -> User:
+    return User(user_config(), os.path.expanduser("~"))
+
+
 def user_config() -> str:
     base = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
     return os.path.join(base, "cos", CONFIG)
@@ -81,31 +211,43 @@ def user_state() -> str:
 
 def find(start: str = ".") -> Project:
     """The nearest folder upward with a cos.toml, else the git top level, else `start`."""
-    start = folder = os.path.realpath(start)
-    root = top = common = ""
+    start = os.path.realpath(start)
+    root = ""
+    top = ""
+    common = ""
+    folder = start
     while True:
         if not root and os.path.lexists(os.path.join(folder, CONFIG)):
             root = folder
-        if not top and (found := _git_folders(folder)):
-            top, (own, common) = folder, found
+        git_folders = None if top else _git_folders(folder)
+        if git_folders:
+            top = folder
+            own, common = git_folders
             if own != common:
                 break  # A linked worktree inside another checkout never takes that one's rules.
         parent = os.path.dirname(folder)
         if (root and top) or parent == folder:
             break
         folder = parent
-    return Project(root or top or start, top, common)
+    root = root or top or start
+    if not _may_be_misspelled(root, root):
+        return Project(root, top, common)
+    if not top:
+        return Project(true_spelling(root), "", "")
+    return Project(true_spelling(root), true_spelling(top), true_spelling(common))
 
 
 def _git_folders(folder: str) -> tuple[str, str] | None:
-    """A checkout's own git folder and the common one, as gitrepository-layout(5) describes them."""
+    """A checkout's own git folder and the common one; see gitrepository-layout(5)."""
     own = os.path.join(folder, ".git")
     if os.path.isfile(own):
         own = _follow(own, "gitdir:")
     if not os.path.exists(os.path.join(own, "HEAD")):
         return None
     pointer = os.path.join(own, "commondir")
-    return own, _follow(pointer, "") if os.path.isfile(pointer) else own
+    if os.path.isfile(pointer):
+        return own, _follow(pointer, "")
+    return own, own
 
 
 def _follow(pointer: str, prefix: str) -> str:

@@ -22,19 +22,30 @@ from pydantic import (
 from cos.corpus import conflicts
 from cos.files import read_text
 from cos.model import WARNINGS, CosError, Settings, tuples
-from cos.project import CONFIG, Project, user_config
+from cos.project import CONFIG, Project, User
 
-Lower = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
-Listed = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
-Strings = Annotated[list[str], Listed]
+
+def _lower(value: object) -> object:
+    if isinstance(value, str):
+        return value.strip().lower()
+    return value
+
+
+def _listed(value: object) -> object:
+    if isinstance(value, str):
+        return [value]
+    return value
 
 
 def _share(value: object) -> object:
-    return (
-        float(value.strip().removesuffix("%")) / 100
-        if isinstance(value, str) and "%" in value
-        else value
-    )
+    if isinstance(value, str) and "%" in value:
+        return float(value.strip().removesuffix("%")) / 100
+    return value
+
+
+Lower = BeforeValidator(_lower)
+Listed = BeforeValidator(_listed)
+Strings = Annotated[list[str], Listed]
 
 
 class _Table(BaseModel):
@@ -104,34 +115,56 @@ class _File(_Table):
     context: _Context | None = None
 
 
-def load(project: Project) -> Settings:
+def load(project: Project, user: User) -> Settings:
     """The project's settings over the user's. The user's `rules` name the personal corpus."""
-    values = _read(user_config(), user_config())
-    base = os.path.dirname(user_config())
-    personal = [
-        os.path.realpath(os.path.join(base, os.path.expanduser(f))) for f in values.pop("rules", [])
-    ]
-    own = _read(project.inside(CONFIG), CONFIG)
-    if "rules" in own:
-        own["rules"] = [_folder(project, folder) for folder in own["rules"]]
-    for settings, folder in ((values, base), (own, project.root)):
-        model = os.path.expanduser(settings.get("route_model", ""))
-        if model.startswith((".", "/")) or (model and os.path.isdir(os.path.join(folder, model))):
-            settings["route_model"] = (
-                project.inside(model) if settings is own else os.path.join(folder, model)
-            )
-    return Settings(**tuples({**values, **own, "personal": personal}))
+    return Settings(**tuples(_of_the_user(user) | _of_the_project(project, user)))
 
 
-def _folder(project: Project, folder: str) -> str:
+def _of_the_user(user: User) -> dict[str, Any]:
+    values = _read(user.config, user.config)
+    base = os.path.dirname(user.config)
+    values["personal"] = []
+    for folder in values.pop("rules", []):
+        path = os.path.join(base, _expanded(folder, user))
+        values["personal"].append(os.path.realpath(path))
+    model = _expanded(values.get("route_model", ""), user)
+    if _names_a_folder(model, base):
+        values["route_model"] = os.path.join(base, model)
+    return values
+
+
+def _of_the_project(project: Project, user: User) -> dict[str, Any]:
+    values = _read(project.inside(CONFIG), CONFIG)
+    if "rules" in values:
+        values["rules"] = [_rule_folder(project, user, folder) for folder in values["rules"]]
+    model = _expanded(values.get("route_model", ""), user)
+    if _names_a_folder(model, project.root):
+        values["route_model"] = project.inside(model)
+    return values
+
+
+def _expanded(path: str, user: User) -> str:
+    if path == "~" or path.startswith("~/"):
+        return user.home + path[1:]
+    return os.path.expanduser(path)  # What is left is `~name`, which the account database answers.
+
+
+def _names_a_folder(model: str, base: str) -> bool:
+    """Otherwise it names a model on the hub."""
+    if not model:
+        return False
+    return model.startswith((".", "/")) or os.path.isdir(os.path.join(base, model))
+
+
+def _rule_folder(project: Project, user: User, folder: str) -> str:
     folder = folder.replace("\\", "/")
-    name = None if folder.startswith("~") else project.relative(project.path(folder))
-    if name is None:
+    name = project.relative(project.path(folder))
+    if name is None or folder.startswith("~"):
         line = _line_of(read_text(project.path(CONFIG)), ["rules"])
-        raise CosError(
-            f"{CONFIG}:{line}: the rule folder {folder} is outside the project, so cos does not read it",
-            f"move it in, or name it as a personal corpus in {user_config()}",
-        )
+        cause = f"the rule folder {folder} is outside the project, so cos does not read it"
+        own_config = user.config or f"your own {CONFIG}"
+        remedy = f"move it in, or name it as a personal corpus in {own_config}"
+        raise CosError(f"{CONFIG}:{line}: {cause}", remedy)
     return name
 
 
@@ -150,30 +183,33 @@ def _read(path: str, name: str) -> dict[str, Any]:
         raise _explained(name, text, error) from None
     flat = {}
     for key, value in checked.model_dump(exclude_none=True).items():
-        flat.update(
-            {f"{key}_{k}": v for k, v in value.items()} if isinstance(value, dict) else {key: value}
-        )
+        if isinstance(value, dict):
+            for inner_key, inner_value in value.items():
+                flat[f"{key}_{inner_key}"] = inner_value
+        else:
+            flat[key] = value
     return flat
 
 
 def _explained(name: str, text: str, error: ValidationError) -> CosError:
     fault = error.errors()[0]
     keys = [key for key in fault["loc"] if isinstance(key, str)]
-    place, key = f"{name}:{_line_of(text, keys)}", ".".join(keys)
+    place = f"{name}:{_line_of(text, keys)}"
+    key = ".".join(keys)
     if fault["type"] != "extra_forbidden":
-        return CosError(
-            f"{place}: {key}: {fault['msg'].removeprefix('Value error, ')}", "mend that value"
-        )
+        cause = fault["msg"].removeprefix("Value error, ")
+        return CosError(f"{place}: {key}: {cause}", "mend that value")
     known = [setting.replace("_", ".", 1) for setting in Settings.names if setting != "personal"]
-    near = get_close_matches(key.lower(), known, 1, 0.4)
-    return CosError(
-        f"{place}: cos has no setting {key}", f"did you mean {near[0]}?" if near else "remove it"
-    )
+    near = get_close_matches(key.lower(), known, n=1, cutoff=0.4)
+    remedy = f"did you mean {near[0]}?" if near else "remove it"
+    return CosError(f"{place}: cos has no setting {key}", remedy)
 
 
 def _line_of(text: str, keys: list[str]) -> int:
+    """Where a key stands, found by the names that lead to it. tomllib keeps no places."""
     at = 0
     for key in keys:
         found = re.compile(rf"(?m)^[^#\n]*?\b{re.escape(key)}\b").search(text, at)
-        at = found.end() if found else at
+        if found:
+            at = found.end()
     return text.count("\n", 0, at) + 1

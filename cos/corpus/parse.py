@@ -16,7 +16,7 @@ from cos.model import TESTED_AND_REQUIRED, Problem, Rule, size_of, withheld_when
 from cos.record import Record
 
 if TYPE_CHECKING:
-    from cos.model import Severity
+    from cos.model import RuleSource, Severity
 
 _ANCHOR_FORM = "write [#namespace:slug], with letters or digits and only - _ . between them"
 _VERBATIM_HTML = re.compile(r"\s*<(pre|script|style|textarea)\b", re.I)
@@ -70,15 +70,16 @@ def parse(
     text: str,
     read_header: Callable[[str], header.Header] = header.read,
     merging: Callable[[], Sequence[str]] = tuple,
+    source: RuleSource = "rule-folder",
 ) -> Compiled:
     """`text` has plain line ends and no BOM. For `merging`, see `conflicts.in_markdown`."""
     found = conflicts.in_markdown(text, merging)
     if not found:
-        return _Parser(file, text, read_header, []).run()
+        return _Parser(file, source, text, read_header, []).run()
     ours, theirs = conflicts.sides(text, found)
     compiled = _of_both_sides(
-        _Parser(file, ours, read_header, found).run(),
-        _Parser(file, theirs, read_header, found).run(),
+        _Parser(file, source, ours, read_header, found).run(),
+        _Parser(file, source, theirs, read_header, found).run(),
     )
     compiled.problems.extend(conflicts.Conflicted(file, conflict).problem for conflict in found)
     return compiled
@@ -129,10 +130,12 @@ class _Parser:
     def __init__(
         self,
         file: str,
+        source: RuleSource,
         text: str,
         read_header: Callable[[str], header.Header],
         unresolved: list[conflicts.Conflict],
     ) -> None:
+        self.source = source
         self.text = text
         self.disputed = {line: conflict for conflict in unresolved for line in conflict.lines}
         self.file, self.file_class = file, names.axes(file).file_class
@@ -459,6 +462,7 @@ class _Parser:
             file_class=self.file_class,
             replaced_by=draft.replaced_by,
             claims_withheld=len(without),
+            source=self.source,
         )
 
 

@@ -6,16 +6,22 @@ import os
 
 from cos.corpus import names
 from cos.model import CosError, Rule, normal_id, some
+from cos.store import lookup
 from cos.store.index import Index
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
+_MOST_HINTS = 3
 
-def resolve(index: Index, typed: Iterable[str]) -> list[str]:
+
+def resolve(index: Index, typed: Iterable[str], cwd: str = ".") -> list[str]:
     """The ids that ids, namespaces and file names stand for, each once."""
-    return list(dict.fromkeys(found for root in typed for found in _resolve(index, root)))
+    found = []
+    for root in typed:
+        found += _resolve(index, root, cwd)
+    return list(dict.fromkeys(found))
 
 
 def one_rule(index: Index, typed: str) -> Rule:
@@ -26,49 +32,62 @@ def one_rule(index: Index, typed: str) -> Rule:
 
 
 def bare(root: str) -> str:
-    return normal_id(root.strip().rstrip(",").removeprefix("[").removesuffix("]").removeprefix("#"))
+    """An id without the brackets, `#` and comma that were copied along with it."""
+    root = root.strip().rstrip(",")
+    return normal_id(root.removeprefix("[").removesuffix("]").removeprefix("#"))
 
 
-def _resolve(index: Index, root: str) -> list[str]:
+def _resolve(index: Index, root: str, cwd: str) -> list[str]:
     name = bare(root)
     if name.endswith(":*"):
-        sql = (
-            "SELECT id FROM rules WHERE id > ? AND id < ? AND replaced_by = '' ORDER BY file, line"
-        )
-        found = index.column(sql, name[:-1], name[:-2] + ";")
+        found = lookup.live_ids_in(index, name.removesuffix(":*"))
+    elif lookup.has_id(index, name):
+        found = [name]
     else:
-        found = index.column("SELECT id FROM rules WHERE id = ?", name) or _top_rules(index, root)
+        found = _top_rules(index, root, cwd)
     if found:
         return found
     if not index.has_rules():
         raise CosError(
-            f"no rules in {index.project.root}", "run `cos adopt` to bring yours in, or `cos init`"
+            f"no rules in {index.source.root}", "run `cos adopt` to bring yours in, or `cos init`"
         )
     near = nearest(index, name)
-    raise CosError(
-        f"no rule, namespace or rule file is called {root}",
-        f"did you mean {', '.join(near)}?" if near else "`cos list` shows them all",
-    )
+    remedy = f"did you mean {', '.join(near)}?" if near else "`cos list` shows them all"
+    raise CosError(f"no rule, namespace or rule file is called {root}", remedy)
 
 
-def _top_rules(index: Index, root: str) -> list[str]:
-    paths = index.column("SELECT path FROM files")
-    from_here = os.path.relpath(os.path.realpath(root), index.project.root)
-    wanted = normal_id(os.path.normpath(root))
-    lowered = {path: normal_id(path) for path in paths}
-    for endings in (("", ".md"), tuple(f".{name}.md" for name in names.CLASSES)):
-        whole = {normal_id(start) + ending for start in (wanted, from_here) for ending in endings}
-        tails = tuple(f"/{wanted}{ending}" for ending in endings)
+def _top_rules(index: Index, root: str, cwd: str) -> list[str]:
+    files = _files_called(index, root, cwd)
+    if not files:
+        return []
+    if len(files) > 1:
+        raise CosError(f"several rule files are called {root}", f"give a path: {some(files)}")
+    found = lookup.top_ids_of(index, files[0])
+    if found:
+        return found
+    errors = lookup.errors_in(index, files[0])
+    if errors:
+        raise CosError(str(errors[0]))
+    raise CosError(f"{files[0]} holds no anchored heading")
+
+
+def _files_called(index: Index, root: str, cwd: str) -> list[str]:
+    """A whole path counts before the end of one, and a name as typed before one with a class."""
+    lowered = {path: normal_id(path) for path in lookup.file_paths(index)}
+    typed = normal_id(os.path.normpath(root))
+    real = os.path.realpath(os.path.join(cwd, root))
+    from_cwd = normal_id(os.path.relpath(real, index.project.root))
+    with_class = [f".{name}.md" for name in names.CLASSES]
+    for endings in (["", ".md"], with_class):
+        whole: set[str] = set()
+        for ending in endings:
+            whole.update((typed + ending, from_cwd + ending))
         files = [path for path, low in lowered.items() if low in whole]
-        files = files or [path for path, low in lowered.items() if low.endswith(tails)]
-        if len(files) > 1:
-            raise CosError(f"several rule files are called {root}", f"give a path: {some(files)}")
+        if not files:
+            tails = tuple(f"/{typed}{ending}" for ending in endings)
+            files = [path for path, low in lowered.items() if low.endswith(tails)]
         if files:
-            sql = "SELECT id FROM rules WHERE file = ? AND parent = '' ORDER BY line"
-            if found := index.column(sql, files[0]):
-                return found
-            faults = index.problems("file = ? AND severity = 'error'", files[0])
-            raise CosError(str(faults[0]) if faults else f"{files[0]} holds no anchored heading")
+            return files
     return []
 
 
@@ -77,39 +96,53 @@ def nearest(index: Index, name: str) -> list[str]:
     from difflib import get_close_matches
 
     namespace, colon, slug = name.partition(":")
-    sql = "SELECT id FROM rules WHERE id > ? AND id < ?"
-    neighbours = index.column(sql, namespace + ":", namespace + ";") if colon else []
-    slugs = [one.partition(":")[2] for one in neighbours]
-    if near := get_close_matches(slug, slugs, 3, 0.75) or [one for one in slugs if slug in one][:3]:
-        return [f"{namespace}:{one}" for one in near]
-    known = index.column("SELECT DISTINCT id FROM rules")
+    if colon:
+        slugs = [one.partition(":")[2] for one in lookup.ids_in(index, namespace)]
+        near = get_close_matches(slug, slugs, _MOST_HINTS, cutoff=0.75) or _holding(slug, slugs)
+        if near:
+            return [f"{namespace}:{one}" for one in near]
+    known = lookup.all_ids(index)
     if not colon:
         exact = [one for one in known if one.endswith(f":{name}")]
-        if any(one.startswith(f"{name}:") for one in known):
+        if lookup.ids_in(index, name):
             exact.insert(0, f"{name}:*")
         if exact:
-            return exact[:3]
-        known += map(names.stem, index.column("SELECT path FROM files"))
-    if len(known) > 500:  # difflib is slow, so it judges only the names that share the most pieces.
-        pieces = {name[at : at + 3] for at in range(min(len(name), 60) - 2)}
-        known = sorted(known, key=lambda one: -sum(piece in one for piece in pieces))[:100]
-    return (
-        get_close_matches(name, known, 3, 0.5) or [one for one in known if slug and slug in one][:3]
-    )
+            return exact[:_MOST_HINTS]
+        known += map(names.stem, lookup.file_paths(index))
+    known = _shortlist(name, known)
+    near = get_close_matches(name, known, _MOST_HINTS, cutoff=0.5)
+    if slug and not near:
+        return _holding(slug, known)
+    return near
+
+
+def _holding(piece: str, known: list[str]) -> list[str]:
+    return [one for one in known if piece in one][:_MOST_HINTS]
+
+
+def _shortlist(name: str, known: list[str]) -> list[str]:
+    """difflib is slow, so of many names it judges only those that share the most pieces."""
+    if len(known) <= 500:
+        return known
+    pieces = {name[at : at + 3] for at in range(min(len(name), 60) - 2)}
+    return sorted(known, key=lambda one: -sum(piece in one for piece in pieces))[:100]
 
 
 def project_paths(index: Index, typed: Iterable[str], cwd: str) -> list[str]:
     """Paths as the project names them. A folder ends in a slash; what lies outside is left out."""
+    project = index.project
     found = []
     for path in typed:
         full = os.path.join(cwd, path)
-        if not os.path.exists(os.path.join(cwd, path.split("/")[0])) and "/" in path:
-            # Agents that start in a subfolder still tend to name paths from the root.
-            full = (
-                index.project.path(path)
-                if os.path.exists(index.project.path(path.split("/")[0]))
-                else full
-            )
-        if (name := index.project.relative(full)) is not None:
-            found.append(name + "/" if path.endswith("/") or os.path.isdir(full) else name)
+        first, slash, _ = path.partition("/")
+        # Agents that start in a subfolder still tend to name paths from the root.
+        starts_here = os.path.exists(os.path.join(cwd, first))
+        if slash and not starts_here and os.path.exists(project.path(first)):
+            full = project.path(path)
+        name = project.relative(full)
+        if name is None:
+            continue
+        if path.endswith("/") or os.path.isdir(full):
+            name += "/"
+        found.append(name)
     return found

@@ -1,4 +1,7 @@
-"""The compiled corpus. It is a cache: it follows the files by itself, and is rebuilt when damaged."""
+"""The compiled corpus.
+
+It is a cache: it follows the files by itself, and is rebuilt when it is damaged.
+"""
 
 from __future__ import annotations
 
@@ -8,22 +11,26 @@ import sqlite3
 
 from cos.files import stamp
 from cos.model import Problem, Rule, Settings, tuples
-from cos.project import CONFIG, Project, user_config
+from cos.project import CONFIG, Project, User, current_user, folded
 from cos.store import database
 from cos.store.sources import UNSETTLED, Sources
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Sequence
-    from typing import Any
+    from typing import Any, TypeVar
 
-FORMAT = 3  # Raise it whenever the schema changes, or what a file compiles to.
-EACH = "(SELECT value FROM json_each(?))"
+    Item = TypeVar("Item")
+
+FORMAT = 4  # Raise it whenever the schema changes, or what a file compiles to.
+EACH = "(SELECT value FROM json_each(?))"  # The items of one parameter, which is a JSON list.
 # The errors after which a file may hold rules, or text, that the index lacks.
 INCOMPLETE = "code IN ('unreadable-file', 'merge-conflict', 'unclosed-block', 'nested-too-deep')"
-_TUPLES = [
-    Rule.names.index(name) for name in ("tags", "children", "requires", "trail", "conditions")
-]
+_NEW_FILE = "\x01"  # A name that only a wildcard matches.
+_TUPLE_FIELDS = ("tags", "children", "requires", "trail", "conditions")
+_TUPLE_COLUMNS = tuple(map(Rule.names.index, _TUPLE_FIELDS))
+_COLUMNS = ", ".join(Rule.names)
+_COLUMNS_WITHOUT_TEXT = _COLUMNS.replace(" text,", " '',")
 
 
 class Index:
@@ -32,30 +39,54 @@ class Index:
         project: Project,
         *,
         source: Project | None = None,
+        user: User | None = None,
         thorough: bool = True,
         keep: bool = True,
+        quiet: bool = False,
         patience: float = 8.0,
     ) -> None:
-        """Without `thorough`, only the config and the folders are looked at, whatever the corpus's size.
-
-        Without `keep`, a project that has no index yet does not get one.
+        """Open the index, and bring it up to date.
 
         With `source`, another checkout or a kept copy, cos.toml and the rule files are read there
         and the index is kept there. `project` is still the one whose ledger and paths count.
+
+        `user` says whose config applies; by default the environment does. Without `thorough`,
+        only the config and the folders are looked at, whatever the corpus's size. Without `keep`,
+        a project that has no index yet does not get one. With `quiet`, long work shows no progress.
         """
         self.project = project
         self.source = source or project
-        self._keep = keep
-        self._patience = patience
-        self.path = os.path.join(self.source.cache, f"index-{FORMAT}.db")
+        self.user = user or current_user()
         self.settings = Settings()
+        self.path = os.path.join(self.source.cache, _file_name(self.user))
+        self._keep = keep
+        self._quiet = quiet
+        self._patience = patience
+        self._has_seen_every_file = False
         self.db = self._open()
-        self._fresh = False
-        self._mending(lambda: self._update(thorough))
+        try:
+            self._mending(lambda: self._update(thorough))
+        except BaseException:
+            self.close()
+            raise
 
     def refresh(self) -> None:
-        if not self._fresh:
-            self._mending(lambda: self._update(True))
+        """Look at every rule file, if opening the index did not."""
+        if not self._has_seen_every_file:
+            self._mending(lambda: self._update(thorough=True))
+
+    def close(self) -> None:
+        self.db.close()
+
+    def progress(self, items: Sequence[Item], label: str, least: int = 300) -> Iterable[Item]:
+        """The items, with a progress bar on the terminal if there are at least `least`."""
+        if self._quiet:
+            return items
+        from cos.terminal import progress
+
+        return progress(items, label, least)
+
+    # SQL, for the named queries in this package.
 
     def rows(self, sql: str, *values: Any) -> list[Any]:
         rows: list[Any] = self._mending(lambda: self._run(sql, values))
@@ -64,13 +95,28 @@ class Index:
     def column(self, sql: str, *values: Any) -> list[Any]:
         return [row[0] for row in self.rows(sql, *values)]
 
+    def select(
+        self, where: str = "1", *values: Any, table: str = "rules", text: bool = True
+    ) -> list[Rule]:
+        columns = _COLUMNS if text else _COLUMNS_WITHOUT_TEXT
+        query = f"SELECT {columns} FROM {table} WHERE {where} ORDER BY file, line"
+        return [_rule(list(row)) for row in self.rows(query, *values)]
+
+    def problems(self, where: str = "1", *values: Any) -> list[Problem]:
+        rows = self.rows(f"SELECT * FROM problems WHERE {where}", *values)
+        return [Problem(*row) for row in rows]
+
+    # Values that are kept with the index.
+
     def note(self, key: str) -> Any:
         """A value kept with the index, or None."""
         found = self.column("SELECT value FROM notes WHERE key = ?", key)
-        return json.loads(found[0]) if found else None
+        if not found:
+            return None
+        return json.loads(found[0])
 
     def derived(self, key: str, compute: Callable[[], Any]) -> Any:
-        """A JSON value that follows from the corpus and the config alone, kept until either changes."""
+        """A JSON value that follows from the corpus and the config, kept until either changes."""
 
         def keep() -> None:
             self._run("INSERT OR REPLACE INTO notes VALUES (?, ?)", (key, json.dumps(compute())))
@@ -79,49 +125,30 @@ class Index:
             self._mending(lambda: self.write(keep))
         return self.note(key)
 
+    # Rules and files.
+
     def rules(self, ids: Iterable[str], unattended: bool = False) -> list[Rule]:
         """Every definition of these ids, in file order."""
         wanted = json.dumps(list(ids))
         found = self.select(f"id IN {EACH}", wanted)
-        if unattended:
-            firm = {
-                (rule.file, rule.line): rule
-                for rule in self.select(f"id IN {EACH}", wanted, table="firm")
-            }
-            found = [firm.get((rule.file, rule.line), rule) for rule in found]
-        return found
-
-    def select(
-        self, where: str = "1", *values: Any, table: str = "rules", text: bool = True
-    ) -> list[Rule]:
-        columns = ", ".join(name if text or name != "text" else "''" for name in Rule.names)
-        rows = self.rows(
-            f"SELECT {columns} FROM {table} WHERE {where} ORDER BY file, line", *values
-        )
-        return [_rule(list(row)) for row in rows]
+        if not unattended:
+            return found
+        variants = {}
+        for rule in self.select(f"id IN {EACH}", wanted, table="firm"):
+            variants[rule.file, rule.line] = rule
+        return [variants.get((rule.file, rule.line), rule) for rule in found]
 
     def by_id(self) -> dict[str, Rule]:
         """Every rule without its text, last first. Of two with one id, the first counts."""
         return {rule.id: rule for rule in reversed(self.select(text=False))}
 
-    def unread_files(self) -> list[str]:
-        """Those that could not be read whole."""
-        return self.column(f"SELECT DISTINCT file FROM problems WHERE {INCOMPLETE}")
-
-    def problems(self, where: str = "1", *values: Any) -> list[Problem]:
-        return [
-            Problem(*row) for row in self.rows(f"SELECT * FROM problems WHERE {where}", *values)
-        ]
-
     def has_rules(self) -> bool:
         return bool(self.rows("SELECT 1 FROM rules LIMIT 1"))
 
     def replacements(self) -> dict[str, str]:
-        """Each retired id to the one that it stands for today. One in a circle stands for itself."""
-        direct, found = (
-            dict(self.rows("SELECT id, replaced_by FROM rules WHERE replaced_by != ''")),
-            {},
-        )
+        """What each retired id stands for today. One in a circle stands for itself."""
+        direct = dict(self.rows("SELECT id, replaced_by FROM rules WHERE replaced_by != ''"))
+        found = {}
         for old, new in direct.items():
             seen = {old}
             while new in direct and new not in seen:
@@ -130,43 +157,6 @@ class Index:
             found[old] = new
         return found
 
-    def always(self) -> list[str]:
-        return self.column("SELECT rule FROM always ORDER BY rule")
-
-    def governing(self, path: str) -> list[str]:
-        """The rules whose globs match a path. A folder ends in a slash, and stands for a new file in it.
-
-        A folder other than the root also stands for whatever is governed further down.
-        """
-        below = []
-        if path.endswith("/"):
-            folder = path.removeprefix("./")
-            path = folder + "\x01"
-            below = (
-                self.column(
-                    "SELECT rule FROM globs WHERE folder > ?1 AND folder < ?1 || char(1114111)",
-                    folder,
-                )
-                if folder
-                else []
-            )
-        folders = ["", *(path[: at + 1] for at, char in enumerate(path) if char == "/")]
-        sql = f"""SELECT rule, regex FROM globs
-            WHERE folder IN {EACH} AND substr(?, -length(suffix), length(suffix)) = suffix"""
-        candidates = self.rows(sql, json.dumps(folders), path)
-        if not (candidates or below):
-            return []
-        import re
-
-        return sorted({*below, *(rule for rule, regex in candidates if re.match(regex, path))})
-
-    def globs_in(self, folder: str) -> list[tuple[str, str]]:
-        """The rule and the regex of each glob that starts in this very folder.
-
-        The folder ends in a slash, or is empty for the root.
-        """
-        return self.rows("SELECT rule, regex FROM globs WHERE folder = ?", folder)
-
     def described_files(self) -> list[tuple[str, str, str]]:
         """The path, title and description of each file that holds a live rule, by path."""
         return self.rows(
@@ -174,26 +164,96 @@ class Index:
             WHERE path IN (SELECT file FROM rules WHERE replaced_by = '') ORDER BY path"""
         )
 
+    def unread_files(self) -> list[str]:
+        """Those that could not be read whole."""
+        return self.column(f"SELECT DISTINCT file FROM problems WHERE {INCOMPLETE}")
+
+    # Scopes.
+
+    def always(self) -> list[str]:
+        return self.column("SELECT rule FROM always ORDER BY rule")
+
+    def governing(self, path: str) -> list[str]:
+        """The rules whose globs match a path, as the project's file system compares names.
+
+        A folder ends in a slash, and stands for a new file in it. A folder other than the root
+        also stands for whatever is governed further down.
+        """
+        found = set()
+        if path.endswith("/"):
+            folder = path.removeprefix("./")
+            path = folder + _NEW_FILE
+            if folder:
+                found.update(self._governing_below(folder))
+        # Folded names find the candidates on every file system. The regex has the last word.
+        key = folded(path)
+        folders = [""]
+        for name in key.split("/")[:-1]:
+            folders.append(f"{folders[-1]}{name}/")
+        query = f"""SELECT rule, regex FROM globs WHERE folded_folder IN {EACH}
+            AND substr(?, -length(folded_suffix), length(folded_suffix)) = folded_suffix"""
+        candidates = self.rows(query, json.dumps(folders), key)
+        if candidates:
+            import re
+
+            path = self.project.composed(path)
+            for rule, regex in candidates:
+                if re.match(self._as_compared(regex), path):
+                    found.add(rule)
+        return sorted(found)
+
+    def globs_in(self, folder: str) -> list[tuple[str, str]]:
+        """The rule and the regex of each glob that starts in this very folder.
+
+        The folder ends in a slash, or is empty for the root. The regexes are for paths that have
+        been through `project.composed`.
+        """
+        comparable = self.project.comparable
+        query = "SELECT rule, folder, regex FROM globs WHERE folded_folder = ?"
+        found = []
+        for rule, start, regex in self.rows(query, folded(folder)):
+            if comparable(start) == comparable(folder):
+                found.append((rule, self._as_compared(regex)))
+        return found
+
     def commanding(self, command: str) -> list[tuple[str, str]]:
         """The rules that govern a command, each with the first words by which it does."""
-        sql = "SELECT rule, words FROM commands WHERE program = ? AND substr(?, 1, length(words) + 1) = words || ' '"
-        return sorted(self.rows(sql, command.partition(" ")[0], command + " "))
+        query = """SELECT rule, words FROM commands
+            WHERE program = ? AND substr(?, 1, length(words) + 1) = words || ' '"""
+        program = command.partition(" ")[0]
+        return sorted(self.rows(query, program, command + " "))
+
+    def _governing_below(self, folder: str) -> list[str]:
+        comparable = self.project.comparable
+        query = """SELECT rule, folder FROM globs
+            WHERE folded_folder > ?1 AND folded_folder < ?1 || char(1114111)"""
+        rows = self.rows(query, folded(folder))
+        return [rule for rule, start in rows if comparable(start).startswith(comparable(folder))]
+
+    def _as_compared(self, regex: str) -> str:
+        regex = self.project.composed(regex)
+        if self.project.folds_case:
+            return f"(?i:{regex})"
+        return regex
+
+    # Keeping the index true and whole.
 
     def write(self, change: Callable[[], None]) -> None:
-        """Apply a change in one transaction: on disk if that can be written, else to a copy in memory."""
+        """Apply a change in one transaction: on disk if that can be written, else in memory."""
         try:
             self._transact(change)
         except sqlite3.OperationalError as error:
             if database.code(error) == sqlite3.SQLITE_ERROR:
-                raise
-            disk, self.db = self.db, sqlite3.connect(":memory:", isolation_level=None)
-            if database.code(error) != sqlite3.SQLITE_BUSY:
+                raise  # The statement is at fault, not the disk.
+            disk = self.db
+            self.db = _in_memory()
+            if not _is_busy(error):
                 try:
                     disk.backup(self.db)
                 except sqlite3.OperationalError:
                     pass  # Then everything is compiled afresh.
             disk.close()
-            self._update(True)
+            self._update(thorough=True)
             self._transact(change)
 
     def _transact(self, change: Callable[[], None]) -> None:
@@ -208,14 +268,14 @@ class Index:
         return database.patiently(self.db, self.path, self._patience, sql, values)
 
     def _open(self) -> sqlite3.Connection:
-        if os.path.isfile(self.path) and not (
-            os.path.islink(self.path) or os.path.islink(self.source.cache)
-        ):
+        # A link that came with a repository must not make cos write elsewhere.
+        is_linked = os.path.islink(self.path) or os.path.islink(self.source.cache)
+        if os.path.isfile(self.path) and not is_linked:
             try:
                 return database.connect(self.path, "rw")
             except sqlite3.OperationalError:
                 pass
-        return sqlite3.connect(":memory:", isolation_level=None)
+        return _in_memory()
 
     def _create(self) -> None:
         """Move to disk, where the project can be written."""
@@ -224,71 +284,90 @@ class Index:
             os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY | os.O_NOFOLLOW, 0o644))
         except OSError:
             return
+        self.db.close()
         self.db = self._open()
 
     def _mending(self, work: Callable[[], Any]) -> Any:
+        """Do some work. If the index proves damaged or stays locked, do it on a new one."""
         try:
             return work()
         except (sqlite3.DatabaseError, json.JSONDecodeError, UnicodeDecodeError) as error:
             if self.db.in_transaction:
                 raise  # Whoever began it starts again.
             self.db.close()
-            self.db = sqlite3.connect(":memory:", isolation_level=None)
-            try:
-                busy = (
-                    isinstance(error, sqlite3.Error) and database.code(error) == sqlite3.SQLITE_BUSY
-                )
-                if not (busy or os.path.islink(self.source.cache)):
+            self.db = _in_memory()
+            if not (_is_busy(error) or os.path.islink(self.source.cache)):
+                try:
                     os.unlink(self.path)
-            except OSError:
-                pass
-            self._update(True)
+                except OSError:
+                    pass
+            self._update(thorough=True)
             return work()
 
     def _update(self, thorough: bool) -> None:
-        notes = {}
-        if self._run("SELECT 1 FROM sqlite_master WHERE name = 'notes'"):
-            wanted = "SELECT key, value FROM notes WHERE key IN ('origin', 'settings', 'folders', 'walk')"
-            notes = {key: json.loads(value) for key, value in self._run(wanted)}
+        notes = self._stored_notes()
         root = self.source.root
+        own_config = stamp(self.source.path(CONFIG))
+        user_config = stamp(self.user.config)
         # The root's inode keeps an index that came with a repository from vouching for itself.
-        origin = [
-            root,
-            os.stat(root).st_ino,
-            stamp(self.source.path(CONFIG)),
-            stamp(user_config()),
-        ]
-        known = notes.get("origin") == origin
-        if known:
+        origin = [root, os.stat(root).st_ino, own_config, user_config]
+        is_known = notes.get("origin") == origin
+        if is_known:
             self.settings = Settings(**tuples(notes["settings"]))
-            if not thorough and all(
-                stamp(self.source.path(f)) == s for f, s in notes["folders"].items()
-            ):
+            if not thorough and self._folders_are(notes["folders"]):
                 return
-        elif origin[2] or origin[3]:
+        elif own_config or user_config:
             from cos.corpus import config
 
-            self.settings = config.load(self.source)
+            self.settings = config.load(self.source, self.user)
         sources = Sources(self.source, self.settings)
-        self._fresh = True
+        self._has_seen_every_file = True
         current = {
             "origin": origin,
             "settings": vars(self.settings),
             "folders": sources.folders,
             "walk": [problem.fields() for problem in sources.problems],
         }
-        if known and all(notes[key] == current[key] for key in ("folders", "walk")):
+        if is_known and notes["folders"] == current["folders"] and notes["walk"] == current["walk"]:
             stored = dict(self._run("SELECT path, stamp FROM files"))
             if stored == sources.files and UNSETTLED not in stored.values():
                 return
-        if self._keep and not os.path.exists(self.path) and (sources.files or origin[2]):
+        uses_cos = bool(sources.files or own_config)
+        if self._keep and uses_cos and not os.path.exists(self.path):
             self._create()
         from cos.store.compiler import bring_up_to_date
 
-        self.write(lambda: bring_up_to_date(self.db, self.source, sources, current))
+        self.write(lambda: bring_up_to_date(self.db, self.source, sources, current, self.progress))
+
+    def _stored_notes(self) -> dict[str, Any]:
+        """What the index was compiled from; nothing if it is new."""
+        if not self._run("SELECT 1 FROM sqlite_master WHERE name = 'notes'"):
+            return {}
+        query = "SELECT * FROM notes WHERE key IN ('origin', 'settings', 'folders', 'walk')"
+        return {key: json.loads(value) for key, value in self._run(query)}
+
+    def _folders_are(self, stamps: dict[str, int]) -> bool:
+        return all(stamp(self.source.path(folder)) == old for folder, old in stamps.items())
+
+
+def _file_name(user: User) -> str:
+    """Each user config has its own index, or a program without it would undo a hook's work."""
+    if not os.path.exists(user.config):
+        return f"index-{FORMAT}.db"
+    # A remainder is digest enough, and the hook need not import one.
+    digest = int.from_bytes(os.fsencode(f"{user.config}\0{user.home}")) % 4_294_967_291
+    return f"index-{FORMAT}-{digest:08x}.db"
+
+
+def _in_memory() -> sqlite3.Connection:
+    return sqlite3.connect(":memory:", isolation_level=None)
+
+
+def _is_busy(error: Exception) -> bool:
+    return isinstance(error, sqlite3.Error) and database.code(error) == sqlite3.SQLITE_BUSY
 
 
 def _rule(values: list[Any]) -> Rule:
-    for at in _TUPLES:  # The compiler ends each of their parts with a newline.
+    for at in _TUPLE_COLUMNS:  # The compiler ends each of their parts with a newline.
         values[at] = tuple(values[at].split("\n")[:-1])
     return Rule(*values)

@@ -9,6 +9,10 @@ from cos.files import stamp_of
 from cos.model import Problem, Settings
 from cos.project import Project, within
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cos.model import RuleSource
+
 UNSETTLED = 1  # A stamp that never counts as equal.
 
 
@@ -16,39 +20,49 @@ class Sources:
     """One walk over the rule folders. Names are relative to the project root."""
 
     def __init__(self, project: Project, settings: Settings) -> None:
-        self.files: dict[str, int] = {}
+        self.files: dict[str, int] = {}  # Each with its stamp, as are the folders.
         self.folders: dict[str, int] = {}
         self.problems: list[Problem] = []
         self._now = time.time_ns()
         self._walked: set[str] = set()
-        self._links: list[tuple[str, str, str]] = []
+        self._pending: list[tuple[str, str, str]] = []  # Path, name, and the folder to stay in.
         for folder in settings.rules:
             self.folders[folder] = 0
             if os.path.lexists(project.path(folder)):
-                self._links.append((project.path(folder), folder, project.root))
+                self._pending.append((project.path(folder), folder, project.root))
+        self._follow_pending()
+        own = set(self.files)
         for folder in settings.personal:
-            self._links.append((folder, os.path.relpath(folder, project.root), folder))
-        # Links come last, so that a file with two names is known by its own.
-        for path, name, bound in self._links:
+            self._pending.append((folder, os.path.relpath(folder, project.root), folder))
+        self._follow_pending()
+        self.personal = self.files.keys() - own
+
+    def source_of(self, name: str) -> RuleSource:
+        return "personal" if name in self.personal else "rule-folder"
+
+    def _follow_pending(self) -> None:
+        # A walk adds the links that it meets to the end of this list, so a file with two names
+        # is known by its own.
+        for path, name, bound in self._pending:
             self._follow(path, name, bound)
+        self._pending.clear()
 
     def _follow(self, path: str, name: str, bound: str) -> None:
         real = os.path.realpath(path)
         if not within(real, bound):
-            self._fault(
-                "outside-project",
-                name,
-                "this link leads outside the project, so cos does not read it",
-            )
+            message = "this link leads outside the project, so cos does not read it"
+            self._fault("outside-project", name, message)
         elif os.path.isdir(real):
             self._walk(real, name, bound)
         elif not os.path.exists(real):
             self._fault("unreadable-file", name, "this link or folder leads nowhere")
-        elif real not in self._walked and not (
-            os.path.dirname(real) in self._walked and _is_markdown(real)
-        ):
+        elif not self._is_known(real):
             self._walked.add(real)
             self.files[name] = self._stamp(os.stat(real))
+
+    def _is_known(self, file: str) -> bool:
+        was_listed = os.path.dirname(file) in self._walked and _is_markdown(file)
+        return was_listed or file in self._walked
 
     def _walk(self, folder: str, name: str, bound: str) -> None:
         if folder in self._walked:
@@ -71,7 +85,7 @@ class Sources:
                 )
             elif entry.is_symlink():
                 if _is_markdown(leaf) or os.path.isdir(entry.path):
-                    self._links.append((entry.path, prefix + leaf, bound))
+                    self._pending.append((entry.path, prefix + leaf, bound))
             elif entry.is_dir():
                 self._walk(entry.path, prefix + leaf, bound)
             elif _is_markdown(leaf):
@@ -83,8 +97,11 @@ class Sources:
     def _stamp(self, status: os.stat_result) -> int:
         """A file changed within the clock's last tick could change again with the same stamp."""
         changed = status.st_ctime_ns
+        # A time in whole seconds comes from a file system with a coarse clock.
         tick = 12_000_000 if changed % 1_000_000_000 else 2_000_000_000
-        return UNSETTLED if 0 <= self._now - changed < tick else stamp_of(status)
+        if 0 <= self._now - changed < tick:
+            return UNSETTLED
+        return stamp_of(status)
 
     def _fault(self, code: str, name: str, message: str) -> None:
         self.problems.append(
