@@ -12,11 +12,11 @@ from cos.authoring import listing
 from cos.cli.options import AsJson, DryRun, OneSession, rule_ids
 from cos.delivery import roots
 from cos.insight import output, tables
-from cos.insight.history import Selection, moment
-from cos.model import CosError, UsageError, some
+from cos.insight.selection import Selection, moment
+from cos.model import CosError, UsageError
 from cos.store.index import Index
 from cos.store.ledger import Ledger
-from cos.terminal import ago, print_json, print_table, say
+from cos.terminal import print_json, say
 
 Since = Annotated[str, Option(metavar="TIME", help="From this age (12h, 7d) or date on.")]
 Until = Annotated[str, Option(metavar="TIME", help="Up to this age or date.")]
@@ -30,26 +30,10 @@ def status(json_: AsJson = False) -> None:
     found = sessions(Index(project.find()))
     if json_:
         print_json({"sessions": found})
-        return
-    if not found:
+    elif found:
+        tables.print_status(found)
+    else:
         say("No session is live. `cos doctor` shows whether the hooks fire.")
-        return
-    rows = [
-        (
-            one["consumer"],
-            one["session"] if one["agent"] == one["session"] else f"  subagent {one['agent']}",
-            one["state"] + ", unattended" * (one["mode"] == "unattended"),
-            one["target"],
-            some(one["roots"], 3),
-            f"{one['window_share']:.1%}",
-            ago(one["seen"]),
-        )
-        for one in found
-    ]
-    print_table("", ("host", "session", "gate", "target", "roots", "window", "seen"), rows)
-    for one in found:
-        if one["changed"]:
-            print(f"{one['agent']} holds rules that have changed since: {some(one['changed'])}")
 
 
 def report(
@@ -79,26 +63,32 @@ def report(
     Examples: `cos report --since 7d`, `cos report --session 4f2a`, `cos report --html rules.html`
     """
     from cos.insight.report import build
+    from cos.insight.spreadsheet import print_csv
 
-    if (share and not html) or (csv and json_):
-        raise UsageError("--share goes with --html" if share else "give --csv or --json, not both")
+    if share and not html:
+        raise UsageError("--share goes with --html")
+    if csv and json_:
+        raise UsageError("give --csv or --json, not both")
     if output.is_standard_output(html) and (csv or json_):
         raise UsageError("the page takes standard output", "give --html a file's name")
     index = Index(project.find())
     gc.disable()  # A million rows make the collector look at them again and again.
-    latest = 0 if view or csv or html or json_ else tables.SHOWN
-    data = build(
-        index, Selection(since, until, consumer, session), rule and _rule_id(index, rule), latest
-    )
+    if rule:
+        rule = _rule_id(index, rule)
+    needs_every_session = view or csv or html or json_
+    latest = 0 if needs_every_session else tables.SHOWN
+    data = build(index, Selection(since, until, consumer, session), rule, latest)
     if html:
         _write_page(html, index, data, share)
     if json_:
         print_json(data)
     elif csv:
-        tables.print_csv(data, view or tables.View.rules)
-    elif session and len(data["sessions"]) == 1 and not (view or html):
+        print_csv(data, view or tables.View.rules)
+    elif html:
+        return
+    elif session and not view and len(data["sessions"]) == 1:
         tables.print_session(data["sessions"][0])
-    elif not html:
+    else:
         tables.print_report(data, view)
 
 
@@ -114,13 +104,12 @@ def _write_page(path: str, index: Index, data: dict[str, Any], share: bool) -> N
 
 def _rule_id(index: Index, typed: str) -> str:
     """A rule that has been deleted still has its history."""
+    from cos.store import activity
+
+    rule_id = roots.bare(typed)
     ledger = Ledger.existing(index.project)
-    if (
-        not index.rules([roots.bare(typed)])
-        and ledger
-        and ledger.rows("SELECT 1 FROM load_rules WHERE rule = ? LIMIT 1", roots.bare(typed))
-    ):
-        return roots.bare(typed)
+    if ledger and not index.rules([rule_id]) and activity.was_ever_loaded(ledger, rule_id):
+        return rule_id
     return listing.current(index, roots.one_rule(index, typed)).id
 
 
@@ -140,7 +129,8 @@ def export(
     session: OneSession = "",
     json_: AsJson = False,
 ) -> None:
-    """Write the history as JSON Lines, or send it to a collector. Texts stay here unless you name them.
+    """Write the history as JSON Lines, or send it to a collector.
+    Texts stay here unless you name them.
 
     Examples: `cos export -o history.jsonl`, `cos export --since 1d --otlp http://localhost:4318`
     """
@@ -148,35 +138,46 @@ def export(
 
     if otlp and not output.is_standard_output(file):
         raise UsageError("give --output or --otlp, not both")
-    include = [
-        one for one, asked in zip(exchange.Private, (intents, targets, texts), strict=True) if asked
-    ]
+    include = []
+    if intents:
+        include.append(exchange.Private.intents)
+    if targets:
+        include.append(exchange.Private.targets)
+    if texts:
+        include.append(exchange.Private.texts)
     records = exchange.records(project.find(), Selection(since, until, consumer, session), include)
     if otlp:
         _send(records, otlp, json_)
-        return
-    if json_ and output.is_standard_output(file):
+    elif not output.is_standard_output(file):
+        _summarise({"records": _write_records(file, records)}, json_)
+    elif json_:
         print_json(list(records))
-        return
-    counts = {"records": 0}
+    else:
+        _write_records(file, records)
+
+
+def _write_records(path: str, records: Iterable[dict[str, Any]]) -> int:
+    """Returns their number. They are counted on the way, since they may not fit in memory."""
+    from cos.insight.exchange import is_export
+
+    written = 0
 
     def lines() -> Iterator[str]:
+        nonlocal written
         for record in records:
-            counts["records"] += 1
+            written += 1
             yield json.dumps(record) + "\n"
 
-    output.write(file, lines(), "a file from `cos export`", exchange.is_export)
-    if not output.is_standard_output(file):
-        _summarise(counts, json_)
+    output.write(path, lines(), "a file from `cos export`", is_export)
+    return written
 
 
 def _send(records: Iterable[dict[str, Any]], address: str, as_json: bool) -> None:
     try:
         from cos.insight.otlp import send
     except ImportError:
-        raise CosError(
-            "--otlp needs the extra `otlp`", 'in a clone of cos: pip install ".[otlp]"'
-        ) from None
+        remedy = 'in a clone of cos: pip install ".[otlp]"'
+        raise CosError("--otlp needs the extra `otlp`", remedy) from None
     accepted, failure = send(records, address)
     _summarise({"sent": accepted}, as_json)
     if failure:
@@ -204,8 +205,12 @@ def prune(
     """
     from cos.store import pruning
 
-    cutoff, ledger = moment(before), Ledger.existing(project.find())
-    _summarise(pruning.prune(ledger, cutoff, not dry_run) if ledger else {"loads": 0}, json_)
+    cutoff = moment(before)
+    ledger = Ledger.existing(project.find())
+    if ledger:
+        _summarise(pruning.prune(ledger, cutoff, not dry_run), json_)
+    else:
+        _summarise({"loads": 0}, json_)
 
 
 def _summarise(counts: dict[str, int], as_json: bool) -> None:

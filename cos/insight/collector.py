@@ -6,6 +6,7 @@ import gzip
 import os
 import time
 import zlib
+from collections.abc import Callable
 from urllib.parse import urlsplit
 
 import requests
@@ -25,6 +26,10 @@ from cos.terminal import say
 _TRY_AGAIN = (429, 502, 503, 504)  # The specification forbids retrying any other status.
 _PAUSES = (1, 2, 4, 8)  # Seconds between tries, where the collector names no time.
 _LONGEST_PAUSE = 300
+_COMPRESSORS: dict[str, Callable[[bytes], bytes]] = {
+    "gzip": gzip.compress,
+    "deflate": zlib.compress,
+}
 _CHECK = "check its address and OTEL_EXPORTER_OTLP_HEADERS"
 
 
@@ -55,9 +60,9 @@ class Collector:
     def _try(self, body: bytes) -> requests.Response:
         headers = {}
         compression = _setting("COMPRESSION").lower()
-        if compression in ("gzip", "deflate"):
+        if compression in _COMPRESSORS:
             headers["Content-Encoding"] = compression
-            body = gzip.compress(body) if compression == "gzip" else zlib.compress(body)
+            body = _COMPRESSORS[compression](body)
         try:
             return self.session.post(
                 self.url,

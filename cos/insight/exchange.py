@@ -1,24 +1,28 @@
-"""History between machines, as JSON Lines. Every record has a key, so importing twice changes nothing."""
+"""History between machines, as JSON Lines.
+
+Every record has a key, so importing twice changes nothing.
+"""
 
 from __future__ import annotations
 
-import json
 import re
-import sqlite3
 from collections.abc import Collection, Iterator
 from enum import StrEnum
 from itertools import islice
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
-from cos.insight import history
+from cos.insight.selection import Selection
 from cos.masking import masked
 from cos.model import CosError
 from cos.project import Project
+from cos.store import merging
 from cos.store.ledger import Ledger
+from cos.store.snapshot import Row, Scope, Snapshot
 
 _BATCH = 100  # Records in one transaction, so that hooks get their turn.
+# Reports join these values with spaces, so none may hold one.
 Word = Annotated[str, Field(pattern=r"^\S*$")]
 
 
@@ -74,42 +78,30 @@ class _Text(_Record):
     text: str
 
 
-_Any = _Load | _Fact | _Text
-_READER: TypeAdapter[_Any] = TypeAdapter(Annotated[_Any, Field(discriminator="type")])
+_AnyRecord = _Load | _Fact | _Text
+_READER: TypeAdapter[_AnyRecord] = TypeAdapter(Annotated[_AnyRecord, Field(discriminator="type")])
 
 
-def records(
-    project: Project, selection: history.Selection, include: Collection[Private]
-) -> Iterator[dict[str, Any]]:
+def records(project: Project, selection: Selection, include: Collection[Private]) -> Iterator[Row]:
     """A wrong selection is refused at once, before the caller opens a file for the records."""
-    db = history.snapshot(project)
-    where, values = selection.where(db)
-    return _records(db, where, values, include) if db else iter(())
+    snapshot, scope = selection.resolve(project)
+    if snapshot is None:
+        return iter(())
+    return _records(snapshot, scope, include)
 
 
-def _records(
-    db: sqlite3.Connection, where: str, values: list[Any], include: Collection[Private]
-) -> Iterator[dict[str, Any]]:
-    db.row_factory = lambda cursor, row: dict(
-        zip((column[0] for column in cursor.description), row, strict=True)
-    )
-    hidden = [
-        "id",
-        "bytes",
-        *(one[:-1] for one in (Private.intents, Private.targets) if one not in include),
-    ]
-    entries = f"SELECT {', '.join(_Entry.model_fields)} FROM load_rules WHERE load = ?"
-    for row in db.execute(f"SELECT * FROM loads WHERE {where} ORDER BY id", values):
-        row |= {"roots": json.loads(row["roots"]), "routed": bool(row["routed"])}
-        row["rules"] = db.execute(entries, [row["id"]]).fetchall()
-        yield {"type": "load", "format": 1} | {
-            name: value for name, value in row.items() if name not in hidden
-        }
-    for row in db.execute(f"SELECT * FROM facts WHERE {where} ORDER BY at", values):
-        yield {"type": "fact", "format": 1, **row}
-    loaded = f"SELECT * FROM texts WHERE hash IN (SELECT hash FROM load_rules JOIN loads ON load = id WHERE {where})"
-    for row in db.execute(loaded, values) if Private.texts in include else ():
-        yield {"type": "text", "format": 1, **row}
+def _records(snapshot: Snapshot, scope: Scope, include: Collection[Private]) -> Iterator[Row]:
+    for load in snapshot.load_records(scope):
+        if Private.intents not in include:
+            del load["intent"]
+        if Private.targets not in include:
+            del load["target"]
+        yield {"type": "load", "format": 1, **load}
+    for fact in snapshot.fact_records(scope):
+        yield {"type": "fact", "format": 1, **fact}
+    if Private.texts in include:
+        for text in snapshot.text_records(scope):
+            yield {"type": "text", "format": 1, **text}
 
 
 def is_export(start: str) -> bool:
@@ -118,65 +110,57 @@ def is_export(start: str) -> bool:
 
 
 def import_files(project: Project, paths: list[str]) -> dict[str, int]:
-    """Every file is checked before anything is written."""
-    total = sum(1 for path in paths for _ in _read(path))
-    ledger, new = Ledger(project), 0
-    pending = (record for path in paths for record in _read(path))
+    """The files are read twice: every one is checked before anything is written."""
+    total = sum(1 for _ in _read_all(paths))
+    ledger = Ledger(project)
+    new = 0
+    pending = _read_all(paths)
     while batch := list(islice(pending, _BATCH)):
         with ledger:
-            new += sum(_store(ledger, record) for record in batch)
+            for record in batch:
+                if _store(ledger, record):
+                    new += 1
     return {"records": total, "new": new}
 
 
-def _read(path: str) -> Iterator[_Any]:
+def _read_all(paths: list[str]) -> Iterator[_AnyRecord]:
+    for path in paths:
+        yield from _read(path)
+
+
+def _read(path: str) -> Iterator[_AnyRecord]:
     number = 0
     try:
         with open(path, encoding="utf-8-sig") as file:
-            for number, line in enumerate(file, 1):  # noqa: B007
+            for number, line in enumerate(file, 1):
                 if line.strip():
-                    record = _READER.validate_json(line)
-                    if isinstance(record, _Load):
-                        record.intent = masked(record.intent)
-                        record.target = masked(record.target)
-                    yield record
+                    yield _parse(line, path, number)
     except UnicodeDecodeError:
-        raise CosError(
-            f"{path}:{number + 1}: the file is not UTF-8",
-            "write it with `cos export --output FILE`",
-        ) from None
+        remedy = "write it with `cos export --output FILE`"
+        raise CosError(f"{path}:{number + 1}: the file is not UTF-8", remedy) from None
+
+
+def _parse(line: str, path: str, number: int) -> _AnyRecord:
+    try:
+        return _READER.validate_json(line)
     except ValidationError as error:
         fault = error.errors()[0]
-        what = f"{'.'.join(map(str, fault['loc'][1:]))}: {fault['msg']}".removeprefix(": ")
-        raise CosError(
-            f"{path}:{number}: {what}",
-            "export it again with this version of cos; nothing was imported",
-        ) from None
+        # The location starts with the record's type. It is empty if the line is no record at all.
+        field = ".".join(map(str, fault["loc"][1:]))
+        message = f"{field}: {fault['msg']}" if field else fault["msg"]
+        remedy = "export it again with this version of cos; nothing was imported"
+        raise CosError(f"{path}:{number}: {message}", remedy) from None
 
 
-def _store(ledger: Ledger, record: _Any) -> bool:
+def _store(ledger: Ledger, record: _AnyRecord) -> bool:
     """Whether the record was new."""
-    if isinstance(record, _Text):
-        sql = "INSERT OR IGNORE INTO texts VALUES (?, ?)"
-        return bool(ledger.change(sql, record.hash, record.text))
-    fields = record.model_dump(exclude={"type", "format", "rules"})
-    if isinstance(record, _Load):
-        fields |= {
-            "roots": json.dumps(record.roots),
-            "bytes": sum(entry.bytes for entry in record.rules),
-        }
-    columns, marks = ", ".join(fields), ", ".join("?" * len(fields))
-    sql = f"INSERT OR IGNORE INTO {record.type}s ({columns}) VALUES ({marks})"
-    number = ledger.insert(sql, *fields.values())
-    if isinstance(record, _Load) and number is not None:
-        rows = [(number, at, *entry.model_dump().values()) for at, entry in enumerate(record.rules)]
-        ledger.many("INSERT INTO load_rules VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
-    elif isinstance(record, _Load):  # A later export may know more.
-        for name, unknown in (("intent", ""), ("target", ""), ("proof", "pending")):
-            if fields[name] not in (unknown, "none"):
-                ledger.rows(
-                    f"UPDATE loads SET {name} = ? WHERE key = ? AND {name} = ?",
-                    fields[name],
-                    record.key,
-                    unknown,
-                )
-    return number is not None
+    match record:
+        case _Text():
+            return merging.add_text(ledger, record.model_dump())
+        case _Fact():
+            return merging.add_fact(ledger, record.model_dump())
+        case _Load():
+            # The machine that wrote the file may have known fewer kinds of credential.
+            record.intent = masked(record.intent)
+            record.target = masked(record.target)
+            return merging.add_load(ledger, record.model_dump())

@@ -4,80 +4,20 @@ from __future__ import annotations
 
 import json
 import re
-import sqlite3
-import sys
-import time
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from datetime import datetime
 from functools import cached_property
-from typing import Any, NamedTuple
+from sys import intern
+from typing import NamedTuple
 
-from cos.model import CosError, UsageError, seconds, some
-from cos.project import Project
+from cos.insight.selection import Selection as Selection
 from cos.store.facts import USES
 from cos.store.index import Index
-from cos.store.ledger import Ledger
+from cos.store.snapshot import Scope, Snapshot
 
-DECLARED = (
-    "anchor",
-    "add",
-    "late",
-)  # The other kinds of load repeat what one of these has declared.
-
-
-def moment(text: str) -> float:
-    """`7d` for seven days ago, or an ISO date or time."""
-    if (age := seconds(text)) is not None:
-        return time.time() - age
-    try:
-        return datetime.fromisoformat(text.strip()).timestamp()
-    except ValueError:
-        raise UsageError(
-            f"{text} is no time", "write an age such as 12h, 7d or 4w, or a date such as 2027-01-31"
-        ) from None
-
-
-@dataclass(frozen=True)
-class Selection:
-    since: str = ""
-    until: str = ""
-    consumer: str = ""
-    session: str = ""  # A prefix is enough.
-
-    def where(self, db: sqlite3.Connection | None) -> tuple[str, list[Any]]:
-        times = [
-            moment(self.since) if self.since else 0,
-            moment(self.until) if self.until else float("inf"),
-        ]
-        names = [
-            _known(db, column, typed)
-            for column, typed in (("consumer", self.consumer), ("session", self.session))
-        ]
-        return "at >= ?1 AND at < ?2 AND ?3 IN ('', consumer) AND ?4 IN ('', session)", [
-            *times,
-            *names,
-        ]
-
-
-def _known(db: sqlite3.Connection | None, column: str, typed: str) -> str:
-    """The one consumer or session that a prefix stands for."""
-    if not typed:
-        return ""
-    sql = " UNION ".join(
-        f"SELECT {column} FROM {table} WHERE instr({column}, ?1) = 1"
-        for table in ("loads", "facts")
-    )
-    found = [name for (name,) in db.execute(sql, [typed])] if db else []
-    if typed not in found and len(found) != 1:
-        remedy = (
-            f"did you mean one of {some(found)}?"
-            if found
-            else f"`cos report --view {column}s` lists them"
-        )
-        raise CosError(f"the ledger has no {'single ' * bool(found)}{column} {typed}", remedy)
-    return typed if typed in found else str(found[0])
+# The other kinds of load repeat what one of these has declared.
+DECLARED = ("anchor", "add", "late")
 
 
 class Entry(NamedTuple):
@@ -88,8 +28,14 @@ class Entry(NamedTuple):
     source: str
     bytes: str
 
+    @staticmethod
+    def parse(line: str) -> Entry:
+        return Entry(*line.split(" "))
+
 
 class Load(NamedTuple):
+    """Its rules stay joined in two strings: a million of them must not become objects."""
+
     at: float
     agent: str
     kind: str
@@ -100,16 +46,19 @@ class Load(NamedTuple):
     routed: int
     proof: str
     bytes: int
-    ids: str  # Its rules and its entries stay joined: a million of them must not become objects.
-    lines: str
+    ids: str  # With spaces between them.
+    lines: str  # One for each entry.
 
     def entries(self) -> list[Entry]:
-        return [Entry(*line.split(" ")) for line in self.lines.splitlines()]
+        return [Entry.parse(line) for line in self.lines.splitlines()]
 
     def entry(self, rule: str) -> Entry | None:
         lines = f"\n{self.lines}\n"
-        at = lines.find(f"\n{rule} ") + 1
-        return Entry(*lines[at : lines.index("\n", at)].split(" ")) if at else None
+        before = lines.find(f"\n{rule} ")
+        if before < 0:
+            return None
+        start = before + 1
+        return Entry.parse(lines[start : lines.index("\n", start)])
 
 
 class Fact(NamedTuple):
@@ -122,15 +71,17 @@ class Fact(NamedTuple):
 
 @dataclass
 class Session:
+    """It has at least one load or fact. Both lists are oldest first."""
+
     consumer: str
     session: str
-    window: int = 0
+    window: int = 0  # In tokens; 0 where the host did not say.
     loads: list[Load] = field(default_factory=list)
     facts: list[Fact] = field(default_factory=list)
 
     @property
     def at(self) -> float:
-        return min([load.at for load in self.loads[:1]] + [fact.at for fact in self.facts[:1]])
+        return min(first.at for first in self.loads[:1] + self.facts[:1])
 
     @cached_property
     def used(self) -> set[str]:
@@ -145,42 +96,46 @@ def tally(loads: Iterable[Load]) -> Counter[Entry]:
     lines: Counter[str] = Counter()
     for load in loads:
         lines.update(load.lines.splitlines())
-    return Counter({Entry(*line.split(" ")): number for line, number in lines.items()})
-
-
-def snapshot(project: Project) -> sqlite3.Connection | None:
-    ledger = Ledger.existing(project)
-    return ledger.snapshot() if ledger else None
+    # Most lines repeat, so they are counted first and parsed once.
+    return Counter({Entry.parse(line): number for line, number in lines.items()})
 
 
 def sessions(index: Index, selection: Selection) -> list[Session]:
     """Oldest first."""
-    found: dict[tuple[str, str], Session] = {}
-    db = snapshot(index.project)
-    where, values = selection.where(db)
-    if db is None:
+    snapshot, scope = selection.resolve(index.project)
+    if snapshot is None:
         return []
-    for key, load in _loads(db, where, values):
-        (found.get(key) or found.setdefault(key, Session(*key))).loads.append(load)
-    for row in db.execute(
-        f"SELECT consumer, session, {', '.join(Fact._fields)} FROM facts WHERE {where} ORDER BY at",
-        values,
-    ):
-        (found.get(row[:2]) or found.setdefault(row[:2], Session(*row[:2]))).facts.append(
-            Fact(row[2], *map(sys.intern, row[3:]))
-        )
-    for consumer, session, window in db.execute(
-        "SELECT consumer, session, window FROM agents WHERE agent = session"
-    ):
-        if one := found.get((consumer, session)):
-            one.window = window
-    db.close()
-    for one in found.values():
-        one.loads.sort()
-    if renamed := index.replacements():
-        for one in found.values():
-            _follow_renames(one, renamed)
-    return sorted(found.values(), key=lambda one: one.at)
+    found = _read(snapshot, scope)
+    snapshot.close()
+    renamed = index.replacements()
+    for session in found:
+        session.loads.sort()
+        if renamed:
+            _follow_renames(session, renamed)
+    return sorted(found, key=lambda session: session.at)
+
+
+def _read(snapshot: Snapshot, scope: Scope) -> list[Session]:
+    """Texts that repeat from row to row are interned, so that each is kept only once."""
+    found: dict[tuple[str, str], Session] = {}
+
+    def session_of(consumer: str, name: str) -> Session:
+        session = found.get((consumer, name))
+        if session is None:
+            session = Session(consumer, name)
+            found[consumer, name] = session
+        return session
+
+    for consumer, name, *head, roots, routed, proof, size, ids, lines in snapshot.loads(scope):
+        fields = (*head, json.loads(roots), routed, proof, size, intern(ids), intern(lines))
+        session_of(consumer, name).loads.append(Load._make(fields))
+    for consumer, name, at, agent, kind, subject, detail in snapshot.facts(scope):
+        fact = Fact(at, intern(agent), intern(kind), intern(subject), intern(detail))
+        session_of(consumer, name).facts.append(fact)
+    for consumer, name, window in snapshot.windows():
+        if (consumer, name) in found:
+            found[consumer, name].window = window
+    return list(found.values())
 
 
 def _follow_renames(session: Session, renamed: dict[str, str]) -> None:
@@ -189,34 +144,14 @@ def _follow_renames(session: Session, renamed: dict[str, str]) -> None:
     def current(text: str) -> str:
         return re.sub(r"\S+", lambda word: renamed.get(word[0], word[0]), text)
 
-    session.facts = [
-        f._replace(subject=renamed.get(f.subject, f.subject)) if f.kind in USES else f
-        for f in session.facts
-    ]
-    for at, load in enumerate(session.loads):
-        if not renamed.keys().isdisjoint([*load.ids.split(), *load.roots]):
-            session.loads[at] = load._replace(
-                roots=list(map(current, load.roots)),
-                ids=current(load.ids),
-                lines=current(load.lines),
-            )
-
-
-def _loads(
-    db: sqlite3.Connection, where: str, values: list[Any]
-) -> Iterator[tuple[tuple[str, str], Load]]:
-    sql = f"""SELECT consumer, session, at, agent, kind, intent, target, mode, roots, routed, proof, loads.bytes,
-            group_concat(rule, ' '), group_concat(rule || ' ' || via || ' ' || source || ' ' || load_rules.bytes, '\n')
-        FROM loads LEFT JOIN load_rules ON load = id WHERE {where} GROUP BY id"""
-    for row in db.execute(sql, values):
-        yield (
-            row[:2],
-            Load._make(
-                (
-                    *row[2:8],
-                    json.loads(row[8]),
-                    *row[9:12],
-                    *(sys.intern(one or "") for one in row[12:]),
-                )
-            ),
+    for position, fact in enumerate(session.facts):
+        if fact.kind in USES and fact.subject in renamed:
+            session.facts[position] = fact._replace(subject=renamed[fact.subject])
+    for position, load in enumerate(session.loads):
+        if renamed.keys().isdisjoint([*load.ids.split(), *load.roots]):
+            continue
+        session.loads[position] = load._replace(
+            roots=list(map(current, load.roots)),
+            ids=current(load.ids),
+            lines=current(load.lines),
         )

@@ -1,8 +1,9 @@
-"""The report as one page that needs no network."""
+"""The report as one page that needs no network. `page/model.js` reads the data made here."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -10,87 +11,48 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from cos.corpus import names
+from cos.insight.report import Row, rules_named_by
+from cos.model import Rule
+from cos.store import inventory
 from cos.store.index import Index
 
 _FOLDER = Path(__file__).parent / "page"
-_SESSIONS = 500
+_MOST_SESSIONS = 500
 _COUNTS = ("loads", "as_root", "uses", "cited", "governed", "asked", "tokens")
+_PUBLIC_FIELDS = ("consumer", "at", "verified", "denials", "late_loads", "compactions")
+_PRIVATE_FIELDS = ("session", "intent", "target")
+
+
+class _Positions(dict[str, int]):
+    """The page refers to a rule by its position, which takes less room than its id."""
+
+    def of(self, ids: Iterable[str]) -> list[int]:
+        """Rules that are not on the page are left out."""
+        return [self[rule_id] for rule_id in ids if rule_id in self]
 
 
 def is_page(start: str) -> bool:
     """Whether a file that starts like this was written by `cos report --html`."""
-    marks = ("<title>Rules of ", "content=\"default-src 'none';")
-    return start.startswith("<!doctype html>") and all(mark in start for mark in marks)
+    return (
+        start.startswith("<!doctype html>")
+        and "<title>Rules of " in start
+        and "content=\"default-src 'none';" in start
+    )
 
 
-def page(index: Index, report: dict[str, Any], share: bool) -> str:
-    """With `share` it holds names, shape and counts alone: no text, intent, target, session id or personal rule."""
-    where = "replaced_by = ''" + " AND file NOT LIKE '../%'" * share
-    rules = list({rule.id: rule for rule in index.select(where, text=not share)[::-1]}.values())[
-        ::-1
-    ]
-    number = {rule.id: at for at, rule in enumerate(rules)}
-    number |= {old: number[new] for old, new in index.replacements().items() if new in number}
-    files = {file: at for at, file in enumerate(dict.fromkeys(rule.file for rule in rules))}
-    usage = {row["id"]: [row[name] for name in _COUNTS] for row in report["rules"]}
-
-    def numbers(ids: Any) -> list[int]:
-        return [number[one] for one in ids if one in number]
-
-    def session(at: int, one: dict[str, Any]) -> dict[str, Any]:
-        shown = {
-            name: one[name]
-            for name in ("consumer", "at", "verified", "denials", "late_loads", "compactions")
-        }
-        private = (
-            {"session": f"#{at + 1}"}
-            if share
-            else {name: one[name] for name in ("session", "intent", "target")}
-        )
-        return shown | private | {name: numbers(one[name]) for name in ("roots", "rules", "used")}
-
-    kinds = ("passengers", "missing_edges", "promotions")
+def page(index: Index, report: Row, share: bool) -> str:
+    """With `share` it holds no text, intent, target, session id or personal rule."""
+    rules = _shown_rules(index, share)
+    positions = _Positions({rule.id: position for position, rule in enumerate(rules)})
+    for old, new in index.replacements().items():
+        if new in positions:
+            positions[old] = positions[new]
+    files = list(dict.fromkeys(rule.file for rule in rules))
     data = {
-        "files": [
-            [file, names.axes(file).domain, names.stem(file).removesuffix(".rules")]
-            for file in files
-        ],
-        "rules": [
-            [
-                r.id,
-                r.title,
-                files[r.file],
-                r.line,
-                r.tags,
-                number.get(r.parent, -1),
-                numbers(r.requires),
-                r.size,
-                r.text,
-                usage.get(r.id),
-            ]
-            for r in rules
-        ],
-        "sessions": [
-            session(at, one) for at, one in list(enumerate(report["sessions"]))[-_SESSIONS:]
-        ][::-1],
-        "suggestions": [
-            {"kind": kind, **one}
-            for kind in kinds
-            for one in report[kind]
-            if all(one[end] in number for end in ("id", "from", "to") if end in one)
-        ],
-    }
-    sessions = report["sessions"]
-    tiles = {
-        "rules": len(rules),
-        "never loaded": len(numbers(report["unused"])),
-        "used": len(numbers(row["id"] for row in report["rules"] if row["uses"])),
-        "sessions": len(sessions),
-        "verified": sum(one["verified"] for one in sessions),
-        "tokens on rules": sum(row["tokens"] for row in report["rules"]),
-    }
-    assets = {
-        path.name: Markup(path.read_text("utf-8")) for path in _FOLDER.iterdir() if path.is_file()
+        "files": [_file(path) for path in files],
+        "rules": _rules(rules, files, positions, report),
+        "sessions": _sessions(report["sessions"], positions, share),
+        "suggestions": _suggestions(report, positions),
     }
     environment = Environment(
         loader=FileSystemLoader(_FOLDER), autoescape=True, undefined=StrictUndefined
@@ -99,8 +61,87 @@ def page(index: Index, report: dict[str, Any], share: bool) -> str:
     return environment.get_template("page.html").render(
         name=os.path.basename(index.project.root),
         data=data,
-        tiles=tiles,
+        tiles=_tiles(len(rules), positions, report),
         report=report,
         share=share,
-        assets=assets,
+        asset=_asset,
     )
+
+
+def _asset(name: str) -> Markup:
+    """One of the page's own files, as it is: neither escaped nor read as a template."""
+    return Markup((_FOLDER / name).read_text("utf-8"))
+
+
+def _shown_rules(index: Index, share: bool) -> list[Rule]:
+    by_id: dict[str, Rule] = {}
+    for rule in inventory.current_rules(index, text=not share):
+        if share and rule.file.startswith("../"):
+            continue
+        by_id.setdefault(rule.id, rule)  # Of two with one id, the first counts.
+    return list(by_id.values())
+
+
+def _file(path: str) -> list[str]:
+    return [path, names.axes(path).domain, names.stem(path).removesuffix(".rules")]
+
+
+def _rules(rules: list[Rule], files: list[str], positions: _Positions, report: Row) -> list[Any]:
+    """Lists and not objects, so that the field names are not repeated for every rule."""
+    file_positions = {path: position for position, path in enumerate(files)}
+    counts = {}
+    for row in report["rules"]:
+        counts[row["id"]] = [row[name] for name in _COUNTS]
+    return [
+        [
+            rule.id,
+            rule.title,
+            file_positions[rule.file],
+            rule.line,
+            rule.tags,
+            positions.get(rule.parent, -1),
+            positions.of(rule.requires),
+            rule.size,
+            rule.text,
+            counts.get(rule.id),
+        ]
+        for rule in rules
+    ]
+
+
+def _sessions(sessions: list[Row], positions: _Positions, share: bool) -> list[Row]:
+    """The latest ones, newest first."""
+    numbered = list(enumerate(sessions, 1))
+    rows = []
+    for number, session in reversed(numbered[-_MOST_SESSIONS:]):
+        row = {name: session[name] for name in _PUBLIC_FIELDS}
+        if share:
+            row["session"] = f"#{number}"
+        else:
+            row |= {name: session[name] for name in _PRIVATE_FIELDS}
+        for name in ("roots", "rules", "used"):
+            row[name] = positions.of(session[name])
+        rows.append(row)
+    return rows
+
+
+def _suggestions(report: Row, positions: _Positions) -> list[Row]:
+    rows = []
+    for kind in ("passengers", "missing_edges", "promotions"):
+        for suggestion in report[kind]:
+            if all(rule_id in positions for rule_id in rules_named_by(suggestion)):
+                rows.append({"kind": kind, **suggestion})
+    return rows
+
+
+def _tiles(rules: int, positions: _Positions, report: Row) -> dict[str, int]:
+    """The figures at the top of the page."""
+    used = [row["id"] for row in report["rules"] if row["uses"]]
+    return {
+        "rules": rules,
+        "never loaded": len(positions.of(report["unused"])),
+        "used": len(positions.of(used)),
+        "sessions": len(report["sessions"]),
+        "verified": sum(session["verified"] for session in report["sessions"]),
+        "tokens on rules": sum(row["tokens"] for row in report["rules"]),
+    }

@@ -36,6 +36,7 @@ def send(records: Iterable[dict[str, Any]], address: str) -> tuple[int, CosError
             left = rejected + len(batch) + sum(1 for _ in events)
             message = f"{error.message}; {count(left, 'event')} did not arrive"
             return accepted, CosError(message, error.remedy)
+        # The collector's figure is believed only as far as it is possible.
         refused = min(max(answer.rejected_log_records, 0), len(batch))
         accepted += len(batch) - refused
         rejected += refused
@@ -69,7 +70,7 @@ def _pairs(attributes: dict[str, Any]) -> list[KeyValue]:
 
 
 def _value(value: object) -> AnyValue:
-    if isinstance(value, bool):
+    if isinstance(value, bool):  # First, since a bool is also an int.
         return AnyValue(bool_value=value)
     if isinstance(value, int):
         return AnyValue(int_value=value)
@@ -81,14 +82,21 @@ def _value(value: object) -> AnyValue:
 def _events(records: Iterable[dict[str, Any]]) -> Iterator[Event]:
     """`cos.load` and one `cos.rule` for each of its rules; `cos.fact`; `cos.text`."""
     for record in records:
-        kind, at, rules = record.pop("type"), record.pop("at", 0), record.pop("rules", ())
+        kind = record.pop("type")
+        at = record.pop("at", 0)  # A text has no time.
+        rules = record.pop("rules", ())
         yield f"cos.{kind}", at, _attributes(record)
-        shared = {name: record[name] for name in ("key", "consumer", "session", "agent") if rules}
-        yield from (("cos.rule", at, _attributes(shared | rule)) for rule in rules)
+        if rules:
+            of_the_load = {name: record[name] for name in ("key", "consumer", "session", "agent")}
+            for rule in rules:
+                yield "cos.rule", at, _attributes(of_the_load | rule)
 
 
 def _attributes(fields: dict[str, Any]) -> dict[str, Any]:
-    return {
-        "session.id" if name == "session" else f"cos.{name}": value
-        for name, value in fields.items()
-    }
+    attributes = {}
+    for name, value in fields.items():
+        if name == "session":
+            attributes["session.id"] = value  # OpenTelemetry has a name of its own for this.
+        else:
+            attributes[f"cos.{name}"] = value
+    return attributes

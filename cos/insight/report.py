@@ -2,24 +2,32 @@
 
 from __future__ import annotations
 
-import sys
 from collections import Counter, defaultdict
-from datetime import UTC, datetime
 from typing import Any
 
-from cos.insight import history, suggestions
-from cos.insight.history import Entry, Selection, Session
+from cos.insight import history
+from cos.insight.history import Entry, Session
+from cos.insight.selection import Selection
+from cos.insight.suggestions import missing_edges, passengers
+from cos.insight.suggestions.promotions import find as find_promotions
+from cos.insight.summary import details, summary
 from cos.model import tokens
 from cos.routing.ranking import Catalogue
+from cos.store import inventory
 from cos.store.facts import USES
 from cos.store.index import Index
 
-CAVEAT = (
-    "Use means cited, governed an edit, or asked for by name. It is evidence, not proof of obedience: "
-    "an obeyed prohibition leaves no trace, so silence never recommends cutting a [required] rule."
-)
-_EDITS = ("edit", "early-edit", "slipped", "denial")
 Row = dict[str, Any]
+
+CAVEAT = (
+    "Use means cited, governed an edit, or asked for by name. "
+    "It is evidence, not proof of obedience: an obeyed prohibition leaves no trace, "
+    "so silence never recommends cutting a [required] rule."
+)
+_LEAST_SESSIONS = 10  # With fewer, no edge is suggested.
+# The facts that show an agent trying to edit. `changed-during` is not among them, since nothing
+# shows who made that change.
+_ATTEMPTS = ("edit", "early-edit", "slipped", "denial")
 
 
 def build(index: Index, selection: Selection, rule: str = "", latest: int = 0) -> Row:
@@ -27,145 +35,106 @@ def build(index: Index, selection: Selection, rule: str = "", latest: int = 0) -
 
     With `latest`, only that many sessions are spelled out.
     """
-    everything = history.sessions(index, selection)
-    sessions = [one for one in everything if one.has(rule)] if rule else everything
-    entries = history.tally(load for one in everything for load in one.loads)
-    rules, catalogue = _rules(everything, entries), Catalogue(index)
-    enough = len(everything) >= suggestions.LEAST_SESSIONS
-    live = index.column("SELECT DISTINCT id FROM rules WHERE replaced_by = '' ORDER BY id")
-    tables = {
-        "rules": list(rules.values()),
-        "passengers": suggestions.passengers(catalogue, everything, entries) if enough else [],
-        "missing_edges": suggestions.missing_edges(catalogue, everything) if enough else [],
-        "promotions": promotions(index, everything),
-    }
-    if rule:
-        tables = {
-            name: [row for row in rows if rule in map(row.get, ("id", "from", "to"))]
-            for name, rows in tables.items()
-        }
+    sessions = history.sessions(index, selection)
+    enough_data = len(sessions) >= _LEAST_SESSIONS
     notes = [CAVEAT]
-    if not enough:
-        notes.append(
-            f"Too little data to suggest edges: {len(everything)} of {suggestions.LEAST_SESSIONS} sessions."
-        )
-    return tables | {
-        "sessions": [
-            _session(one, index.settings.context_window, bool(selection.session))
-            for one in sessions[-latest:]
-        ],
-        "unused": [
-            one for one in live if not rules.get(one, {}).get("loads") and rule in ("", one)
-        ],
+    if not enough_data:
+        progress = f"{len(sessions)} of {_LEAST_SESSIONS} sessions"
+        notes.append(f"Too little data to suggest edges: {progress}.")
+
+    tables = _rule_tables(index, sessions, enough_data)
+    loaded = {row["id"] for row in tables["rules"] if row["loads"]}
+    unused = [rule_id for rule_id in inventory.current_ids(index) if rule_id not in loaded]
+
+    if rule:
+        sessions = [session for session in sessions if session.has(rule)]
+        unused = [rule_id for rule_id in unused if rule_id == rule]
+        for name, rows in tables.items():
+            tables[name] = [row for row in rows if rule in rules_named_by(row)]
+
+    summaries = []
+    for session in sessions[-latest:]:
+        row = summary(session, index.settings.context_window)
+        if selection.session:
+            row |= details(session)
+        summaries.append(row)
+    return {
+        **tables,
+        "sessions": summaries,
+        "unused": unused,
         "consumers": _consumers(sessions),
-        "enough_data": enough,
+        "enough_data": enough_data,
         "notes": notes,
     }
 
 
 def promotions(index: Index, sessions: list[Session]) -> list[Row]:
-    return suggestions.promotions(
-        index.select("instr(tags, 'try') AND replaced_by = ''", text=False), sessions
-    )
+    return find_promotions(inventory.rules_on_trial(index), sessions)
 
 
-def when(at: float) -> str:
-    return datetime.fromtimestamp(at, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+def rules_named_by(row: Row) -> list[str]:
+    """The rule that a row is about, or both ends of its edge."""
+    if "id" in row:
+        return [row["id"]]
+    return [row["from"], row["to"]]
 
 
-def _rules(sessions: list[Session], entries: Counter[Entry]) -> dict[str, Row]:
+def _rule_tables(index: Index, sessions: list[Session], enough_data: bool) -> dict[str, list[Row]]:
+    entries = history.tally(load for session in sessions for load in session.loads)
+    tables = {
+        "rules": _rules(sessions, entries),
+        "passengers": [],
+        "missing_edges": [],
+        "promotions": promotions(index, sessions),
+    }
+    if enough_data:
+        catalogue = Catalogue(index)
+        tables["passengers"] = passengers.find(catalogue, sessions, entries)
+        tables["missing_edges"] = missing_edges.find(catalogue, sessions)
+    return tables
+
+
+def _rules(sessions: list[Session], entries: Counter[Entry]) -> list[Row]:
+    """Each rule that was loaded or used, the costliest first."""
     columns = ("loads", "as_root", "pulled_in", "uses", *USES, "tokens")
     counts: dict[str, dict[str, int]] = defaultdict(lambda: dict.fromkeys(columns, 0))
     for session in sessions:
-        evidence = [fact for fact in session.facts if fact.kind in USES]
-        for fact in evidence:
-            counts[fact.subject][fact.kind] += 1
-        for rule, _ in {(fact.subject, fact.detail) for fact in evidence}:
+        # Several kinds of evidence for one rule and target are one use.
+        uses = set()
+        for fact in session.facts:
+            if fact.kind in USES:
+                counts[fact.subject][fact.kind] += 1
+                uses.add((fact.subject, fact.detail))
+        for rule, _target in uses:
             counts[rule]["uses"] += 1
     for entry, number in entries.items():
         row = counts[entry.rule]
         row["loads"] += number
-        row["as_root" if entry.via == "root" else "pulled_in"] += number
         row["tokens"] += number * tokens(int(entry.bytes))
-    return {
-        rule: {"id": rule, **row}
-        for rule, row in sorted(counts.items(), key=lambda item: (-item[1]["tokens"], item[0]))
-    }
-
-
-def _session(session: Session, window: int, in_full: bool) -> Row:
-    loads, kinds = session.loads, Counter(fact.kind for fact in session.facts)
-    judged = [load.proof for load in loads if load.kind != "start" and load.proof != "superseded"]
-    spent = tokens(
-        sum(
-            load.bytes for load in loads if load.agent == session.session and load.kind != "restore"
-        )
-    )
-    row = {
-        "consumer": session.consumer,
-        "session": session.session,
-        "at": when(session.at),
-        "intent": next((load.intent for load in reversed(loads) if load.intent), ""),
-        "target": next((load.target for load in reversed(loads) if load.target), ""),
-        "mode": loads[-1].mode if loads else "attended",
-        "roots": list(
-            dict.fromkeys(root for load in loads if load.kind != "late" for root in load.roots)
-        ),
-        "routed": any(load.routed for load in loads),
-        "rules": list(dict.fromkeys(map(sys.intern, " ".join(load.ids for load in loads).split()))),
-        "used": sorted(session.used),
-        "verified": _is_verified(session, judged),
-        "denials": kinds["denial"],
-        "late_loads": sum(load.kind == "late" for load in loads),
-        "compactions": kinds["compaction"],
-        "past_gate": kinds["slipped"] + kinds["early-edit"],
-        "tokens": tokens(sum(load.bytes for load in loads)),
-        "window_share": round(spent / (session.window or window), 4),
-    }
-    return row | _detail(session) if in_full else row
-
-
-def _is_verified(session: Session, proofs: list[str]) -> bool:
-    """A copy that cos offered and the agent never fetched spoils nothing: it could not edit without it."""
-    offered = sum(
-        load.proof == "pending" and load.kind in ("inherit", "restore") for load in session.loads
-    )
-    return "verified" in proofs and proofs.count("verified") + offered == len(proofs)
-
-
-def _detail(session: Session) -> Row:
-    loads = [
-        {
-            name: getattr(load, name)
-            for name in ("agent", "kind", "intent", "target", "roots", "proof", "bytes")
-        }
-        | {
-            "at": when(load.at),
-            "rules": [
-                {"id": e.rule, "via": e.via, "from": e.source or None} for e in load.entries()
-            ],
-        }
-        for load in session.loads
-    ]
-    return {
-        "loads": loads,
-        "events": [fact._asdict() | {"at": when(fact.at)} for fact in session.facts],
-    }
+        if entry.via == "root":
+            row["as_root"] += number
+        else:
+            row["pulled_in"] += number
+    rows: list[Row] = [{"id": rule, **row} for rule, row in counts.items()]
+    return sorted(rows, key=lambda row: (-row["tokens"], row["id"]))
 
 
 def _consumers(sessions: list[Session]) -> list[Row]:
+    """Every figure is a number of sessions."""
     columns = ("sessions", "editing", "anchored_first", "denied", "past_gate")
     counts: dict[str, dict[str, int]] = defaultdict(lambda: dict.fromkeys(columns, 0))
     for session in sessions:
-        row, edits = (
-            counts[session.consumer],
-            [fact for fact in session.facts if fact.kind in _EDITS],
-        )
+        row = counts[session.consumer]
         row["sessions"] += 1
-        row["editing"] += bool(edits)
-        row["anchored_first"] += bool(edits) and any(
-            o.kind == "anchor" and o.at < edits[0].at for o in session.loads
-        )
-        row["denied"] += any(fact.kind == "denial" for fact in edits)
-        row["past_gate"] += any(fact.kind in ("slipped", "early-edit") for fact in edits)
+        attempts = [fact for fact in session.facts if fact.kind in _ATTEMPTS]
+        if not attempts:
+            continue
+        row["editing"] += 1
+        if any(load.kind == "anchor" and load.at < attempts[0].at for load in session.loads):
+            row["anchored_first"] += 1
+        kinds = {fact.kind for fact in attempts}
+        if "denial" in kinds:
+            row["denied"] += 1
+        if "slipped" in kinds or "early-edit" in kinds:
+            row["past_gate"] += 1
     return [{"consumer": consumer, **row} for consumer, row in sorted(counts.items())]

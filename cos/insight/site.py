@@ -7,50 +7,35 @@ from typing import Any
 
 from cos.claims import leases, slots
 from cos.insight import status
-from cos.store import agents
+from cos.store import activity, agents
 from cos.store.index import Index
 from cos.store.ledger import Ledger
 
-_RECENT_FACTS = 5_000
+Row = dict[str, Any]
+
+_CLOCK_SLACK = 2  # Seconds. Some file systems keep times no more exactly.
 
 
-def board(index: Index, session: str, path: str) -> dict[str, Any]:
+def board(index: Index, session: str, path: str) -> Row:
     """With a session or a path, only what concerns it."""
     ledger = Ledger.existing(index.project)
     if ledger is None:
         return {"agents": [], "claims": [], "slots": [], "blocked": [], "last_change": None}
-    claims = {
-        (one.session, one.pattern): one
-        for one in leases.live(ledger)
-        if not path or one.covers(path)
+    live = status.sessions(index)
+    tables = {
+        "agents": live,
+        "claims": _claims(ledger, path),
+        "slots": _slots(ledger, path),
+        "blocked": _blocked_by_the_gate(ledger) + _blocked_by_their_own_word(live),
     }
-    sessions = status.sessions(index)
-    found: dict[str, Any] = {
-        "agents": sessions,
-        "claims": [
-            {
-                "session": one.session,
-                "pattern": one.pattern,
-                "target": leases.target_of(ledger, one.session),
-                "expires": one.expires,
-            }
-            for one in claims.values()
-        ],
-        "slots": [
-            slot_json(ledger, slot) for slot in slots.open_slots(ledger) if path in ("", slot.path)
-        ],
-        "blocked": [*_blocked(ledger), *_blocked_by_their_own_word(sessions)],
-    }
-    for name, rows in found.items() if session else ():
-        found[name] = [
-            row
-            for row in rows
-            if any(str(row.get(key)).startswith(session) for key in ("session", "from", "to"))
-        ]
-    return found | {"last_change": _last_change(index, ledger, path) if path else None}
+    if session:
+        for name, rows in tables.items():
+            tables[name] = [row for row in rows if _concerns(row, session)]
+    last_change = _last_change(index, ledger, path) if path else None
+    return {**tables, "last_change": last_change}
 
 
-def slot_json(ledger: Ledger, slot: slots.Slot) -> dict[str, Any]:
+def slot_json(ledger: Ledger, slot: slots.Slot) -> Row:
     owner = leases.owner(ledger, slot.path)
     return {
         "id": slot.id,
@@ -61,56 +46,74 @@ def slot_json(ledger: Ledger, slot: slots.Slot) -> dict[str, Any]:
     }
 
 
-def _blocked(ledger: Ledger) -> list[dict[str, str]]:
-    live = status.live_agents(ledger)
-    found = [
-        {"session": a.who.session, "path": "", "by": "your reply to its target"}
-        for a in live
-        if a.state == "waiting"
-    ]
-    sql = """SELECT DISTINCT session, subject FROM facts
-        WHERE rowid > (SELECT max(rowid) FROM facts) - ? AND kind = 'denial' AND detail = 'claimed'"""
-    for session, path in ledger.rows(sql, _RECENT_FACTS):
-        if any(agent.who.session == session for agent in live) and (
-            owner := leases.owner(ledger, path, session)
-        ):
-            found.append({"session": session, "path": path, "by": owner.session})
-    return found
+def _concerns(row: Row, session: str) -> bool:
+    """A slot names two sessions, and every other row one."""
+    return any(str(row.get(key)).startswith(session) for key in ("session", "from", "to"))
 
 
-def _blocked_by_their_own_word(sessions: list[dict[str, Any]]) -> list[dict[str, str]]:
-    return [
-        {"session": one["session"], "path": "", "by": one["blocked"]}
-        for one in sessions
-        if one["blocked"] and one["agent"] == one["session"]
-    ]
+def _claims(ledger: Ledger, path: str) -> list[Row]:
+    # A pattern with braces is stored as several globs, and is shown once.
+    rows = {}
+    for claim in leases.live(ledger):
+        if path and not claim.covers(path):
+            continue
+        rows[claim.session, claim.pattern] = {
+            "session": claim.session,
+            "pattern": claim.pattern,
+            "target": leases.target_of(ledger, claim.session),
+            "expires": claim.expires,
+        }
+    return list(rows.values())
 
 
-def _last_change(index: Index, ledger: Ledger, path: str) -> dict[str, Any] | None:
-    sql = """SELECT at, consumer, session, agent, kind FROM facts
-        WHERE subject = ? AND kind IN ('edit', 'early-edit', 'slipped') ORDER BY at DESC LIMIT 50"""
-    for at, consumer, session, agent, kind in ledger.rows(sql, path):
-        known = agents.find(ledger, agents.Who(consumer, session, agent))
-        file = os.path.join(known.root if known else index.project.root, path)
-        if os.path.exists(file) and os.stat(file).st_ctime < at - 2:
+def _slots(ledger: Ledger, path: str) -> list[Row]:
+    rows = []
+    for slot in slots.open_slots(ledger):
+        if not path or slot.path == path:
+            rows.append(slot_json(ledger, slot))
+    return rows
+
+
+def _blocked_by_the_gate(ledger: Ledger) -> list[Row]:
+    rows = []
+    live_sessions = set()
+    for agent in status.live_agents(ledger):
+        session = agent.who.session
+        live_sessions.add(session)
+        if agent.state == "waiting":
+            rows.append({"session": session, "path": "", "by": "your reply to its target"})
+    for session, path in activity.recent_denials_by_claims(ledger):
+        if session not in live_sessions:
+            continue
+        owner = leases.owner(ledger, path, session)
+        if owner:  # Otherwise the claim has ended since.
+            rows.append({"session": session, "path": path, "by": owner.session})
+    return rows
+
+
+def _blocked_by_their_own_word(live: list[Row]) -> list[Row]:
+    rows = []
+    for agent in live:
+        # The reason is the session's, so its subagents would only repeat it.
+        if agent["blocked"] and agent["agent"] == agent["session"]:
+            rows.append({"session": agent["session"], "path": "", "by": agent["blocked"]})
+    return rows
+
+
+def _last_change(index: Index, ledger: Ledger, path: str) -> Row | None:
+    for edit in activity.recent_edits(ledger, path):
+        agent = agents.find(ledger, edit.who)
+        worktree = agent.root if agent else index.project.root
+        file = os.path.join(worktree, path)
+        if os.path.exists(file) and os.stat(file).st_ctime < edit.at - _CLOCK_SLACK:
             continue  # The gate let the edit through, but the user or the tool refused it.
-        loads = "FROM loads WHERE session = ? AND agent = ? AND at <= ?"
-        rules = ledger.column(
-            f"SELECT DISTINCT rule FROM load_rules WHERE load IN (SELECT id {loads})",
-            session,
-            agent,
-            at,
-        )
-        target = "".join(
-            ledger.column(f"SELECT target {loads} ORDER BY at DESC LIMIT 1", session, agent, at)
-        )
         return {
             "path": path,
-            "at": at,
-            "consumer": consumer,
-            "session": session,
-            "kind": kind,
-            "target": target,
-            "rules": rules,
+            "at": edit.at,
+            "consumer": edit.who.consumer,
+            "session": edit.who.session,
+            "kind": edit.kind,
+            "target": activity.target_at(ledger, edit.who, edit.at),
+            "rules": activity.rules_loaded_until(ledger, edit.who, edit.at),
         }
     return None

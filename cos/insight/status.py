@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import json
 import time
 from functools import cache
 from typing import Any
 
 from cos import project as projects
 from cos.continuity import blocked
-from cos.model import CosError, tokens
-from cos.store import agents
+from cos.model import CosError, Task, tokens
+from cos.store import activity, agents
 from cos.store.agents import Agent
 from cos.store.index import Index
 from cos.store.ledger import Ledger
@@ -24,38 +23,45 @@ def live_agents(ledger: Ledger) -> list[Agent]:
 
 def sessions(index: Index) -> list[dict[str, Any]]:
     ledger = Ledger.existing(index.project)
+    if ledger is None:
+        return []
 
     @cache
     def index_at(root: str) -> Index:
         """Each worktree has its own rules."""
-        try:
-            return index if root == index.project.root else Index(projects.find(root), keep=False)
-        except (CosError, OSError):
+        if root == index.project.root:
             return index
+        try:
+            return Index(projects.find(root), keep=False)
+        except (CosError, OSError):
+            return index  # That worktree is gone or broken, and its agent is still to be listed.
 
-    return (
-        [_session(ledger, index_at(agent.root), agent) for agent in live_agents(ledger)]
-        if ledger
-        else []
-    )
+    return [_session(ledger, index_at(agent.root), agent) for agent in live_agents(ledger)]
 
 
 def _session(ledger: Ledger, index: Index, agent: Agent) -> dict[str, Any]:
-    held, task = agents.held(ledger, agent), agent.task
-    current = {rule.hash for firm in (False, True) for rule in index.rules(held, firm)}
-    sql = "SELECT total(length(CAST(text AS BLOB))) FROM texts WHERE hash IN (SELECT value FROM json_each(?))"
-    spent = tokens(int(ledger.column(sql, json.dumps(list(held.values())))[0]))
+    held = agents.held(ledger, agent)
+    task = agent.task or Task()
+    spent = tokens(activity.size_of_texts(ledger, held.values()))
+    window = agent.window or index.settings.context_window
     return agent.who.fields() | {
         "state": agent.state,
         "blocked": blocked.reason(index.project, agent.who.session) or None,
         "mode": "unattended" if agent.works_alone else "attended",
-        "intent": task.intent if task else "",
-        "target": task.target if task else "",
-        "roots": task.roots if task else (),
+        "intent": task.intent,
+        "target": task.target,
+        "roots": task.roots,
         "rules": len(held),
         "tokens": spent,
-        "window_share": round(spent / (agent.window or index.settings.context_window), 4),
-        "changed": sorted(rule for rule, hashed in held.items() if hashed not in current),
+        "window_share": round(spent / window, 4),
+        "changed": _changed(index, held),
         "seen": agent.seen,
         "root": agent.root,
     }
+
+
+def _changed(index: Index, held: dict[str, str]) -> list[str]:
+    """The rules whose text is no longer the one that the agent got, in either mode."""
+    variants = index.rules(held) + index.rules(held, unattended=True)
+    current = {rule.hash for rule in variants}
+    return sorted(rule for rule, text_hash in held.items() if text_hash not in current)

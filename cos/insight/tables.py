@@ -1,16 +1,19 @@
-"""A report as tables for a terminal, and as CSV."""
+"""A report as tables for a terminal."""
 
 from __future__ import annotations
 
-import csv
 import sys
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 from cos.model import count, some
-from cos.terminal import CONTROLS, print_table
+from cos.terminal import CONTROLS, ago, print_table
 
-SHOWN = 15
+Row = dict[str, Any]
+
+SHOWN = 15  # Rows of each table, unless one is asked for in full.
+_LONGEST_CELL = 200
+_NOTABLE_EVENTS = ("denial", "slipped", "early-edit", "changed-during", "compaction")
 
 
 class View(StrEnum):
@@ -23,133 +26,160 @@ class View(StrEnum):
     promotions = "promotions"
 
 
-_TABLES = {
-    View.sessions: ("Sessions, newest first", "at consumer session rules verified intent"),
-    View.rules: (
-        "Rules, by the tokens they have cost",
-        "id loads as_root pulled_in cited governed asked tokens",
-    ),
-    View.unused: ("Never loaded", "id"),
-    View.consumers: (
-        "Consumers, in sessions",
-        "consumer sessions editing anchored_first denied past_gate",
-    ),
-    View.passengers: (
+class Table(NamedTuple):
+    title: str
+    columns: tuple[str, ...]
+
+
+# In the order in which they are printed: what to change comes first.
+TABLES = {
+    View.passengers: Table(
         "Passengers: make each a see-also link",
-        "from to rides uses tokens_saved file line",
+        ("from", "to", "rides", "uses", "tokens_saved", "file", "line"),
     ),
-    View.missing_edges: (
+    View.missing_edges: Table(
         "Missing edges: add each dependency",
-        "from to together of late file line",
+        ("from", "to", "together", "of", "late", "file", "line"),
     ),
-    View.promotions: ("Promotions: `cos review` marks them [tested]", "id targets file line"),
+    View.promotions: Table(
+        "Promotions: `cos review` marks them [tested]",
+        ("id", "targets", "file", "line"),
+    ),
+    View.sessions: Table(
+        "Sessions, newest first",
+        ("at", "consumer", "session", "rules", "verified", "intent"),
+    ),
+    View.rules: Table(
+        "Rules, by the tokens they have cost",
+        ("id", "loads", "as_root", "pulled_in", "cited", "governed", "asked", "tokens"),
+    ),
+    View.unused: Table("Never loaded", ("id",)),
+    View.consumers: Table(
+        "Consumers, in sessions",
+        ("consumer", "sessions", "editing", "anchored_first", "denied", "past_gate"),
+    ),
 }
 
 
-def _rows(report: dict[str, Any], view: View) -> list[dict[str, Any]]:
-    rows = report[view.name]
-    return (
-        [{"id": one} for one in rows]
-        if view is View.unused
-        else rows[::-1]
-        if view is View.sessions
-        else rows
-    )
+def rows_of(report: Row, view: View) -> list[Row]:
+    if view is View.unused:
+        return [{"id": rule_id} for rule_id in report["unused"]]
+    rows: list[Row] = report[view.name]
+    if view is View.sessions:
+        return rows[::-1]
+    return rows
 
 
-def _cell(name: str, value: Any) -> object:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, list):
-        return len(value) if name == "rules" else some(value, 3)
-    if name in ("at", "session") and sys.stdout.isatty():
-        return value[5:16].replace("T", " ") if name == "at" else value[:13]
-    return value[:200] if isinstance(value, str) else value
-
-
-def print_report(report: dict[str, Any], only: View | None) -> None:
-    for view in (
-        [only] if only else (*list(View)[4:], *list(View)[:4])
-    ):  # What to change comes first.
-        (title, columns), rows = _TABLES[view], _rows(report, view)
-        if rows or only:
-            cells = [
-                [_cell(name, row[name]) for name in columns.split()]
-                for row in rows[: None if only else SHOWN]
-            ]
-            total = (
-                sum(row["sessions"] for row in report["consumers"])
-                if view is View.sessions
-                else len(rows)
-            )
-            more = f" ({len(cells)} of {total:,}; --view {view} shows all)" * (len(cells) < total)
-            print_table(title + more, [name.replace("_", " ") for name in columns.split()], cells)
+def print_report(report: Row, only: View | None) -> None:
+    """One table in full, or the first rows of every table that has any."""
+    if only:
+        _print_view(report, only, rows_of(report, only))
+    else:
+        for view in TABLES:
+            rows = rows_of(report, view)
+            if rows:
+                _print_view(report, view, rows[:SHOWN])
     print("\n".join(report["notes"]))
 
 
-def print_session(one: dict[str, Any]) -> None:
-    facts = [
-        f"{one['consumer']} session {one['session']}, {one['at']}{', unattended' * (one['mode'] == 'unattended')}"
-    ]
-    facts += [f"{name.capitalize()}: {one[name]}" for name in ("intent", "target") if one[name]]
-    facts.append(f"Roots{' (routed)' * one['routed']}: {', '.join(one['roots']) or 'none'}")
-    counts = [
-        count(one[name], name[:-1].replace("_", " "))
-        for name in ("denials", "late_loads", "compactions")
-    ]
-    proof = "verified" if one["verified"] else "not verified"
-    facts.append(
-        f"Delivery {proof}; {', '.join(counts)}; rules took {one['window_share']:.1%} of the window"
-    )
-    print("\n".join(line.translate(CONTROLS) for line in facts), end="\n\n")
-    for load in (load for load in one["loads"] if load["rules"] or load["proof"] != "superseded"):
-        whose = f" for subagent {load['agent']}" * (load["agent"] != one["session"])
-        uses = {
-            r["id"]: [e["kind"] for e in one["events"] if e["subject"] == r["id"]]
-            for r in load["rules"]
-        }
-        rows = [
-            (r["id"], r["via"], r["from"] or "", " ".join(dict.fromkeys(uses[r["id"]])))
-            for r in load["rules"]
-        ]
-        print_table(
-            f"{load['at']} {load['kind']}{whose}; proof: {load['proof']}",
-            ("rule", "came as", "from", "use"),
-            rows,
-        )
-    events = [
-        e for e in one["events"] if e["kind"] in ("denial", "slipped", "early-edit", "compaction")
-    ]
+def _print_view(report: Row, view: View, rows: list[Row]) -> None:
+    title, columns = TABLES[view]
+    if view is View.sessions:
+        # The report may spell out only the latest sessions, but its consumers count them all.
+        total = sum(consumer["sessions"] for consumer in report["consumers"])
+    else:
+        total = len(report[view.name])
+    if len(rows) < total:
+        title += f" ({len(rows)} of {total:,}; --view {view} shows all)"
+    headings = [column.replace("_", " ") for column in columns]
+    cells = []
+    for row in rows:
+        cells.append([_cell(column, row[column]) for column in columns])
+    print_table(title, headings, cells)
+
+
+def _cell(column: str, value: Any) -> object:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, list):
+        return len(value)
+    if not isinstance(value, str):
+        return value
+    # A terminal is narrow. A program that reads a pipe gets whole times and ids.
+    if column == "at" and sys.stdout.isatty():
+        return value[5:16].replace("T", " ")  # Such as 01-31 14:05.
+    if column == "session" and sys.stdout.isatty():
+        return value[:13]
+    return value[:_LONGEST_CELL]
+
+
+def print_session(session: Row) -> None:
+    for line in _heading(session):
+        print(line.translate(CONTROLS))
+    print()
+    for load in session["loads"]:
+        # Nothing is left of a load that another replaced before any of it had arrived.
+        if load["rules"] or load["proof"] != "superseded":
+            _print_load(session, load)
+    events = []
+    for event in session["events"]:
+        if event["kind"] in _NOTABLE_EVENTS:
+            events.append((event["at"], event["kind"], event["subject"], event["detail"]))
     if events:
-        print_table(
-            "Events",
-            ("at", "event", "path", "why"),
-            [(e["at"], e["kind"], e["subject"], e["detail"]) for e in events],
-        )
+        print_table("Events", ("at", "event", "path", "why"), events)
 
 
-def print_csv(report: dict[str, Any], view: View) -> None:
-    rows = _rows(report, view)
-    columns = (
-        [name for name in rows[0] if name != "events" and (name, view) != ("loads", View.sessions)]
-        if rows
-        else []
+def _heading(session: Row) -> list[str]:
+    title = f"{session['consumer']} session {session['session']}, {session['at']}"
+    if session["mode"] == "unattended":
+        title += ", unattended"
+    lines = [title]
+    if session["intent"]:
+        lines.append(f"Intent: {session['intent']}")
+    if session["target"]:
+        lines.append(f"Target: {session['target']}")
+    roots = ", ".join(session["roots"]) or "none"
+    if session["routed"]:
+        lines.append(f"Roots (routed): {roots}")
+    else:
+        lines.append(f"Roots: {roots}")
+    proof = "verified" if session["verified"] else "not verified"
+    denials = count(session["denials"], "denial")
+    late_loads = count(session["late_loads"], "late load")
+    compactions = count(session["compactions"], "compaction")
+    lines.append(
+        f"Delivery {proof}; {denials}, {late_loads}, {compactions}; "
+        f"rules took {session['window_share']:.1%} of the window"
     )
-    writer = csv.writer(sys.stdout, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(columns or _TABLES[view][1].split())
-    writer.writerows([_as_text(row[name]) for name in columns] for row in rows)
+    return lines
 
 
-def _as_text(value: Any) -> object:
-    """A spreadsheet would run a cell that starts like a formula, and turn one such as `10:30` into a time."""
-    text = " ".join(value) if isinstance(value, list) else value
-    if not isinstance(text, str):
-        return text
-    looks_numeric = text[:1].isdigit() and not text.strip("0123456789:.,/-eE% ")
-    return (
-        f"'{text}"
-        if looks_numeric
-        or text.lstrip().startswith(tuple("=+-@＝＋－＠"))
-        or text[:1] in ("\t", "\r")
-        else text
-    )
+def _print_load(session: Row, load: Row) -> None:
+    title = f"{load['at']} {load['kind']}"
+    if load["agent"] != session["session"]:
+        title += f" for subagent {load['agent']}"
+    rows = []
+    for rule in load["rules"]:
+        kinds = [event["kind"] for event in session["events"] if event["subject"] == rule["id"]]
+        use = " ".join(dict.fromkeys(kinds))
+        rows.append((rule["id"], rule["via"], rule["from"] or "", use))
+    print_table(f"{title}; proof: {load['proof']}", ("rule", "came as", "from", "use"), rows)
+
+
+def print_status(agents: list[Row]) -> None:
+    rows = []
+    for agent in agents:
+        name = agent["session"]
+        if agent["agent"] != agent["session"]:
+            name = f"  subagent {agent['agent']}"
+        gate = agent["state"]
+        if agent["mode"] == "unattended":
+            gate += ", unattended"
+        roots = some(agent["roots"], 3)
+        window = f"{agent['window_share']:.1%}"
+        seen = ago(agent["seen"])
+        rows.append((agent["consumer"], name, gate, agent["target"], roots, window, seen))
+    print_table("", ("host", "session", "gate", "target", "roots", "window", "seen"), rows)
+    for agent in agents:
+        if agent["changed"]:
+            print(f"{agent['agent']} holds rules that have changed since: {some(agent['changed'])}")

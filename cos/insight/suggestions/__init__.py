@@ -1,0 +1,1 @@
+"""What the history says to change: one module for each kind of suggestion."""

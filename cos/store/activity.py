@@ -1,0 +1,69 @@
+"""Short questions to the ledger about what agents have done."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from cos.store.agents import Who
+from cos.store.ledger import Ledger
+
+_RECENT_FACTS = 5_000
+_RECENT_EDITS = 50
+
+
+class Edit(NamedTuple):
+    at: float
+    who: Who
+    kind: str
+
+
+def recent_edits(ledger: Ledger, path: str) -> list[Edit]:
+    """Newest first. A `changed-during` fact is none, since nothing shows who made that change."""
+    sql = """
+        SELECT at, consumer, session, agent, kind FROM facts
+        WHERE subject = ? AND kind IN ('edit', 'early-edit', 'slipped')
+        ORDER BY at DESC LIMIT ?"""
+    edits = []
+    for at, consumer, session, agent, kind in ledger.rows(sql, path, _RECENT_EDITS):
+        edits.append(Edit(at, Who(consumer, session, agent), kind))
+    return edits
+
+
+def recent_denials_by_claims(ledger: Ledger) -> list[tuple[str, str]]:
+    """The session and the path of each edit that another session's claim has stopped."""
+    sql = """
+        SELECT DISTINCT session, subject FROM facts
+        WHERE rowid > (SELECT max(rowid) FROM facts) - ?
+            AND kind = 'denial' AND detail = 'claimed'"""
+    return ledger.rows(sql, _RECENT_FACTS)
+
+
+def rules_loaded_until(ledger: Ledger, who: Who, at: float) -> list[str]:
+    sql = """
+        SELECT DISTINCT rule FROM load_rules
+        WHERE load IN (SELECT id FROM loads WHERE session = ? AND agent = ? AND at <= ?)"""
+    return ledger.column(sql, who.session, who.agent, at)
+
+
+def target_at(ledger: Ledger, who: Who, at: float) -> str:
+    """The target of the agent's last load up to that time; empty if it had none."""
+    sql = """
+        SELECT target FROM loads WHERE session = ? AND agent = ? AND at <= ?
+        ORDER BY at DESC LIMIT 1"""
+    targets: list[str] = ledger.column(sql, who.session, who.agent, at)
+    return targets[0] if targets else ""
+
+
+def was_ever_loaded(ledger: Ledger, rule: str) -> bool:
+    return bool(ledger.rows("SELECT 1 FROM load_rules WHERE rule = ? LIMIT 1", rule))
+
+
+def size_of_texts(ledger: Ledger, hashes: Iterable[str]) -> int:
+    """In bytes."""
+    sql = """
+        SELECT total(length(CAST(text AS BLOB))) FROM texts
+        WHERE hash IN (SELECT value FROM json_each(?))"""
+    (size,) = ledger.column(sql, json.dumps(list(hashes)))
+    return int(size)
