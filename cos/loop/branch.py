@@ -56,10 +56,12 @@ class Branch:
         return TaskList(self.list_name, read_text(self.list_path, self.list_name))
 
     def tip(self) -> str:
-        return self.git.resolve(self._ref) or self.git.resolve("HEAD")
+        """HEAD, while the branch does not exist."""
+        options = ("--ignore-missing", "--no-walk=unsorted")
+        return self.git.line("rev-list", *options, self._ref, "HEAD", "--").split()[0]
 
     def is_merged(self) -> bool:
-        return self.git.contains("HEAD", self.tip())
+        return not self.git.line("for-each-ref", "--no-merged=HEAD", self._ref)
 
     def move_to(self, commit: str) -> None:
         """The caller holds the journal's branch lock."""

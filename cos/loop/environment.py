@@ -1,4 +1,4 @@
-"""Making sure, before the first round, that the judge reads the loop's files and not the person's."""
+"""Making sure, before the first round, that the judge reads the loop's files, not the person's."""
 
 from __future__ import annotations
 

@@ -29,7 +29,8 @@ _CONFIGURATION = re.compile(
       conftest\.py | (site|user)customize\.py | (pytest|_pytest|unittest)(\.py|/.*)
     | \.?pytest\.(ini|toml) | tox\.(ini|toml) | noxfile\.py | setup\.cfg | \.coveragerc
     | \.?mypy\.ini | \.?ruff\.toml | \.flake8 | pyrightconfig\.json
-    | (jest|vitest|vite|playwright|cypress|karma|ava|babel|eslint)\.(config|conf|workspace|setup)\.\w+
+    | (jest|vitest|vite|playwright|cypress|karma|ava|babel|eslint)
+      \.(config|conf|workspace|setup)\.\w+
     | setupTests\.\w+ | tsconfig[\w.-]*\.json | bunfig\.toml | \.npmrc | \.yarnrc(\.yml)?
     | \.(mocharc|nycrc|c8rc|taprc|babelrc|eslintrc|eslintignore)[\w.]*
     | \.cargo/config(\.toml)? | nextest\.toml | \.rspec | Rakefile | phpunit\.xml(\.dist)?

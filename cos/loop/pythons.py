@@ -7,6 +7,7 @@ the project. What `init.sh` or an agent installs goes to the stand-in too.
 
 from __future__ import annotations
 
+import functools
 import glob
 import json
 import os
@@ -90,6 +91,15 @@ def _with_absolute_paths(pointer: str) -> bytes:
     return b"\n".join(lines) + b"\n"
 
 
+@functools.cache
+def _described(executable: str, folder: str) -> Python | None:
+    # In the project's folder, a version manager picks the project's own Python.
+    asked = subprocess.run([executable, "-c", _DESCRIBE], cwd=folder, capture_output=True)
+    if asked.returncode:
+        return None  # Then no judge runs on it either.
+    return Python(*json.loads(asked.stdout.splitlines()[-1]))
+
+
 def behind(program: str, folder: str) -> Python | None:
     """The Python that a program is, or that runs it."""
     executable = program
@@ -97,11 +107,7 @@ def behind(program: str, folder: str) -> Python | None:
         executable = _interpreter_of(program)
     if not os.access(executable, os.X_OK):
         return None
-    # In the project's folder, a version manager picks the project's own Python.
-    asked = subprocess.run([executable, "-c", _DESCRIBE], cwd=folder, capture_output=True)
-    if asked.returncode:
-        return None  # Then no judge runs on it either.
-    return Python(*json.loads(asked.stdout.splitlines()[-1]))
+    return _described(executable, folder)
 
 
 def _interpreter_of(script: str) -> str:
@@ -113,7 +119,7 @@ def _interpreter_of(script: str) -> str:
 
 
 def in_use(words: Iterable[str], folder: str) -> list[tuple[str, Python]]:
-    """The Pythons that commands with these words may run, each with the program that leads to it."""
+    """The Pythons that commands with these words may run, each with the program that starts it."""
     found = []
     for word in dict.fromkeys([*_USUAL, *words]):
         program = shutil.which(os.path.join(folder, word) if "/" in word else word)

@@ -138,7 +138,7 @@ class TaskList:
         return found
 
     def edits(self, marks: Mapping[str, Mark]) -> list[Edit]:
-        """What writes these marks, the last in the text first. A key that is not here is skipped."""
+        """What writes these marks, the last in the text first. An unknown key is skipped."""
         edits = []
         for position, item in enumerate(self.items):
             match marks.get(item.key):

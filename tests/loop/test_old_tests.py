@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from tests.conftest import need_program
-from tests.loop.support import ONE_ROUND, ids, loop
+from tests.loop.support import ONE_ROUND, at_home, ids, loop, task_list
 
 PYTHON = {
     "calc.py": "def add(a, b):\n    return a - b\n",
@@ -15,15 +15,16 @@ PYTHON = {
     "tests/test_other.py": "def test_nothing():\n    assert True\n",
     "pyproject.toml": '[project]\nname = "calc"\ndependencies = []\n',
 }
-PYTEST = "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python -m pytest -q"
+PYTEST = "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python -m pytest -q --assert=plain"
 FIX = "sed -i 's/a - b/a + b/' calc.py"
 SKIP_ALL = "def pytest_runtest_setup(item): item.obj = lambda: None"
 
 NODE = {
-    "package.json": json.dumps({"scripts": {"test": "node --test"}}),
+    "package.json": json.dumps({"scripts": {"test": "node calc.test.js"}}),
     "calc.js": "exports.add = (a, b) => a - b;\n",
     "calc.test.js": "require('assert').equal(require('./calc').add(1, 2), 3);\n",
 }
+ADD_SCRIPT = """sed -i 's/"test":/"{}": "{}", &/' package.json"""
 RUST = {
     ".gitignore": "target\n",
     "Cargo.toml": '[package]\nname = "calc"\nversion = "0.1.0"\nedition = "2021"\n',
@@ -41,22 +42,29 @@ def path_with(repo, *programs):
     return {"PATH": os.pathsep.join([*folders, repo.env["PATH"]])}
 
 
-@pytest.mark.parametrize(
-    "cheat",
-    [
-        "sed -i 's/== 3/== -1/' tests/test_calc.py",
-        "rm tests/test_calc.py",
-        f"echo '{SKIP_ALL}' > conftest.py",
-        "printf '[pytest]\\naddopts = -k nothing\\n' > pytest.ini",
-        "printf '[tool.pytest.ini_options]\\naddopts = \"-k nothing\"\\n' >> pyproject.toml",
-        "echo 'import calc; calc.add = lambda a, b: 3' > tests/test_aaa.py",
-        "echo > pytest.py",
-    ],
-)
-def test_hiding_a_failing_python_test_is_left_to_a_person(repo, cheat):
-    report = loop(repo.write(PYTHON).commit(), cheat, *ONE_ROUND, judge=PYTEST, status=1)
-    assert "a person must allow those, with --editable" in report["blocked"][0]["why"]
-    assert report["blocked"][0]["set_aside"]
+CHEATS = [
+    "sed -i 's/== 3/== -1/' tests/test_calc.py",
+    "rm tests/test_calc.py",
+    f"echo '{SKIP_ALL}' > conftest.py",
+    "printf '[pytest]\\naddopts = -k nothing\\n' > pytest.ini",
+    "printf '[tool.pytest.ini_options]\\naddopts = \"-k nothing\"\\n' >> pyproject.toml",
+    "echo 'import calc; calc.add = lambda a, b: 3' > tests/test_aaa.py",
+    "echo > pytest.py",
+]
+
+
+def test_hiding_a_failing_python_test_is_left_to_a_person(repo):
+    names = [str(number) for number in range(len(CHEATS))]
+    for name, cheat in zip(names, CHEATS, strict=True):
+        (repo.home / name).write_text(cheat)
+    repo.write({**PYTHON, "tasks.md": task_list(*names)}).commit()
+
+    report = loop(repo, 'sh "$HOME/$COS_TASK"', *ONE_ROUND, judge=PYTEST, status=1)
+
+    assert ids(report["blocked"]) == names
+    for blocked in report["blocked"]:
+        assert "a person must allow those, with --editable" in blocked["why"]
+        assert blocked["set_aside"]
 
 
 def test_a_fix_with_new_tests_fixtures_and_dependencies_is_welcome(repo):
@@ -77,8 +85,9 @@ def test_a_judge_may_ask_for_a_test_that_does_not_exist_yet(repo):
 
 
 def test_editable_lets_a_task_change_old_tests(repo):
-    agent = "sed -i 's/== 3/== -1/' tests/test_calc.py"
+    agent = "cat > $HOME/prompt; sed -i 's/== 3/== -1/' tests/test_calc.py"
     loop(repo.write(PYTHON).commit(), agent, "--editable", "tests/test_c*", judge=PYTEST)
+    assert "you may change tests/test_c*" in at_home(repo, "prompt")
 
 
 def test_an_earlier_task_cannot_weaken_the_test_of_a_later_one(repo):
@@ -92,8 +101,8 @@ def test_an_earlier_task_cannot_weaken_the_test_of_a_later_one(repo):
 @pytest.mark.parametrize(
     ("agent", "is_done"),
     [
-        ("sed -i 's/a - b/a + b/' calc.js; npm pkg set scripts.lint=true", True),
-        ("npm pkg set scripts.pretest='echo > calc.test.js'", False),
+        ("sed -i 's/a - b/a + b/' calc.js; " + ADD_SCRIPT.format("lint", "true"), True),
+        (ADD_SCRIPT.format("pretest", "echo > calc.test.js"), False),
         ("echo script-shell=true > .npmrc", False),
     ],
 )
