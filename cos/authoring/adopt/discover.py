@@ -1,4 +1,4 @@
-"""Finding a project's agent rule files and what they import. One text under several names counts once."""
+"""Finding a project's agent files and their imports. One text under several names counts once."""
 
 from __future__ import annotations
 
@@ -8,26 +8,31 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
-from cos.authoring.adopt import formats
+from cos.authoring.adopt import formats, imports
 from cos.authoring.adopt.manifest import digest
 from cos.authoring.adopt.source import (
+    PERSONAL,
     SUFFIXES,
     Copy,
+    Found,
     Scope,
     Skipped,
     Source,
     is_personal,
     read_source,
+    unreadable,
+    within_any,
     without_map,
 )
 from cos.authoring.inventory import project_files
 from cos.corpus import header
-from cos.corpus.outline import outline
 from cos.files import Unreadable
 from cos.project import Project, within
 
-_HOPS = 5
-_UNLISTED = (
+_DEEPEST_IMPORT = 5
+_TOOL_FOLDER = re.compile(r"(^|/)\.(claude|cursor|github|windsurf|devin|cline|kiro)")
+# git does not list what it ignores. These are looked for by name, to tell why they were left out.
+_USUAL_PLACES = (
     "CLAUDE.local.md",
     "CLAUDE.md",
     "AGENTS.md",
@@ -48,14 +53,16 @@ _UNLISTED = (
 
 
 class Discovery:
+    """One search of a project. `find` fills the public attributes.
+
+    A file's name is where a host finds it. Its origin is where its text lies, behind any link.
+    """
+
     def __init__(self, project: Project, rule_folders: list[str]) -> None:
-        self.project, self._rule_folders = (
-            project,
-            [folder for folder in rule_folders if folder != project.root],
-        )
-        self._sources: dict[
-            str, Source
-        ] = {}  # By their text; what is imported comes before its importer.
+        self.project = project
+        self._rule_folders = [folder for folder in rule_folders if folder != project.root]
+        # By their text. What is imported comes before its importer.
+        self._sources: dict[str, Source] = {}
         self._visited: set[tuple[str, Scope]] = set()
         self._others: dict[str, Copy | Skipped] = {}
         self.incomplete: set[str] = set()  # Origins with an import that exists but was not adopted.
@@ -69,34 +76,44 @@ class Discovery:
     def _listed(self) -> set[str]:
         return set(project_files(self.project))
 
-    def find(self) -> list[Source | Copy | Skipped]:
-        names = [(name, match) for name in self._names() if (match := formats.recognise(name))]
+    def find(self) -> list[Found]:
+        files = []
+        links = []
+        for name in self._names():
+            match = formats.recognise(name)
+            if match is None:
+                continue
+            if os.path.islink(self.project.path(name)):
+                links.append((name, match))
+            else:
+                files.append((name, match))
         # Links come last, so that a text is known by its own name.
-        for name, match in sorted(
-            names, key=lambda pair: os.path.islink(self.project.path(pair[0]))
-        ):
+        for name, match in files + links:
             self._host_file(name, match)
-        for name in _UNLISTED:
+        self._note_ignored()
+        return [*self._sources.values(), *self._others.values()]
+
+    def _note_ignored(self) -> None:
+        for name in _USUAL_PLACES:
             path = self.project.path(name)
             holds_files = os.path.isfile(path) or any(files for _, _, files in os.walk(path))
-            if holds_files and not any(
-                within(one, name) or within(name, one) for one in self._listed
-            ):
-                self._skip(
-                    name,
-                    "it is personal, and the corpus is shared"
-                    if is_personal(name)
-                    else "git ignores it",
-                )
-        return [*self._sources.values(), *self._others.values()]
+            if not holds_files:
+                continue
+            if any(within(file, name) or within(name, file) for file in self._listed):
+                continue
+            if is_personal(name):
+                self._skip(name, PERSONAL)
+            else:
+                self._skip(name, "git ignores it")
 
     @cached_property
     def originals(self) -> dict[str, str]:
         """After `find`: each copy's origin, with that of another source which has its text."""
-        copies = [one for one in self._others.values() if isinstance(one, Copy)]
-        return {
-            one.source.origin: one.original for one in copies if one.source.origin != one.original
-        }
+        originals = {}
+        for other in self._others.values():
+            if isinstance(other, Copy) and other.source.origin != other.original:
+                originals[other.source.origin] = other.original
+        return originals
 
     def reach(self, origins: list[str]) -> set[str]:
         """These sources, all that they import, and the originals of the copies among them."""
@@ -110,33 +127,31 @@ class Discovery:
         return reached
 
     def _names(self) -> Iterator[str]:
+        """The project's files, the shallowest first."""
         for name in sorted(self._listed, key=lambda name: (name.count("/"), name)):
             path = self.project.path(name)
-            if "node_modules/" in name or any(
-                within(path, folder) for folder in self._rule_folders
-            ):
+            if "node_modules/" in name or within_any(path, self._rule_folders):
                 continue
-            if not (
-                re.search(r"(^|/)\.(claude|cursor|github|windsurf|devin|cline|kiro)", name)
-                and os.path.isdir(path)
-            ):
-                yield name
-            elif (target := self.project.relative(path)) is None:
-                self._skip(
-                    name, "it is a link that leads outside the project, so cos does not read it"
-                )
+            # git lists a link to a folder as one file, but a host looks into it.
+            if _TOOL_FOLDER.search(name) and os.path.isdir(path):
+                yield from self._names_behind(name)
             else:
-                yield from (
-                    name + one[len(target) :]
-                    for one in sorted(self._listed)
-                    if one.startswith(target + "/")
-                )
+                yield name
+
+    def _names_behind(self, link: str) -> Iterator[str]:
+        target = self.project.relative(self.project.path(link))
+        if target is None:
+            self._skip(link, "it is a link that leads outside the project, so cos does not read it")
+            return
+        for file in sorted(self._listed):
+            if file.startswith(f"{target}/"):
+                yield link + file.removeprefix(target)
 
     def _skip(self, name: str, why: str) -> None:
         self._others.setdefault(name, Skipped(name, why))
 
     def _read(self, name: str) -> tuple[str, str] | None:
-        """The file's origin and text."""
+        """The file's origin and text. If it may not be read, the reason is noted."""
         path = self.project.path(name)
         origin = self.project.relative(path)
         if origin is None:
@@ -144,8 +159,8 @@ class Discovery:
         elif not os.path.isfile(path):
             self._skip(name, "it leads to no file")
         elif is_personal(path):
-            self._skip(name, "it is personal, and the corpus is shared")
-        elif any(within(self.project.path(origin), folder) for folder in self._rule_folders):
+            self._skip(name, PERSONAL)
+        elif within_any(self.project.path(origin), self._rule_folders):
             self._skip(name, "it is in the rule folder already")
         elif origin not in self._listed:
             self._skip(name, "git ignores it")
@@ -153,11 +168,12 @@ class Discovery:
             try:
                 return origin, read_source(self.project, origin, name)
             except Unreadable as error:
-                self._skip(name, f"line {error.line}: {error.cause}; {error.remedy}")
+                self._others.setdefault(name, unreadable(name, error))
         return None
 
     def _host_file(self, name: str, match: formats.Match) -> None:
-        if (read := self._read(name)) is None:
+        read = self._read(name)
+        if read is None:
             return
         origin, raw = read
         text = without_map(raw)
@@ -166,113 +182,89 @@ class Discovery:
         except ValueError as error:
             self._skip(name, f"its scope cannot be read: {error}")
             return
-        if text.strip() or text == raw:
-            self.host_files[name] = match, origin
-            self.scopes[name] = scope
-            self._add(
-                Source(name, origin, text, match.stem, digest(raw), scope), match.format.imports, 0
-            )
-        else:
+        if text != raw and not text.strip():
             self.maps[name] = match
+            return
+        self.host_files[name] = match, origin
+        self.scopes[name] = scope
+        source = Source(name, origin, text, match.stem, digest(raw), scope)
+        self._add(source, match.format.imports, depth=0)
 
-    def _add(self, source: Source, syntax: str, hops: int) -> None:
+    def _add(self, source: Source, syntax: str, depth: int) -> None:
+        """Take in a source and what it imports. `depth` counts the imports that led to it."""
         assert source.scope
-        key = "\n".join(
-            line.rstrip()
-            for line in source.text[header.find(source.text).end :].strip().split("\n")
-        )
-        rest, imports = key, []
+        text = _comparable(source.text)
+        # A file that is imported under a second scope passes that on to its own imports too.
         if (source.origin, source.scope) not in self._visited:
             self._visited.add((source.origin, source.scope))
-            imports = list(self._imports(source, syntax, hops))
-            self.imports[source.origin] = [origin for _, origin in imports]
-        elif key not in self._sources:
-            return  # An import cycle.
-        for written, _ in imports:
-            rest = rest.replace(written, "")
-        first = self._sources.get(key)
-        if imports and not rest.strip() and source.scope != formats.ON_REQUEST:
-            self._others[source.name] = Copy(
-                replace(source, imports=tuple(imports)),
-                "it only imports other files",
-                imports[0][1],
-            )
-        elif first is None:
-            self._sources[key] = replace(source, imports=tuple(imports))
+            imported = tuple(self._add_imports(source, syntax, depth))
+            self.imports[source.origin] = [origin for _, origin in imported]
+        elif text in self._sources:
+            imported = ()
         else:
-            self._sources[key] = replace(first, scope=source.scope.union(first.scope))
+            return  # An import cycle.
+
+        importer = replace(source, imports=imported)
+        first = self._sources.get(text)
+        if _only_imports(text, imported) and source.scope != formats.ON_REQUEST:
+            _, original = imported[0]
+            self._others[source.name] = Copy(importer, "it only imports other files", original)
+        elif first is None:
+            self._sources[text] = importer
+        else:
+            self._sources[text] = replace(first, scope=source.scope.union(first.scope))
             if source.name != first.name:
-                self._others[source.name] = Copy(
-                    source, f"it is the same text as {first.name}", first.origin
-                )
+                why = f"it is the same text as {first.name}"
+                self._others[source.name] = Copy(source, why, first.origin)
 
-    def _imports(self, source: Source, syntax: str, hops: int) -> Iterator[tuple[str, str]]:
-        """Adopt what a file imports, under its scope. Yields each import as written, with its origin."""
-        for found in (
-            re.finditer(syntax, _prose(source.text))
-            if syntax and re.search(syntax, source.text)
-            else ()
-        ):
-            name = self._resolve(source, found[1])
-            if name and hops >= _HOPS:
-                self._skip(name, f"it is more than {_HOPS} imports deep, where no host loads it")
-            elif name and (read := self._read(name)):
-                origin, raw = read
-                stem, suffix = os.path.splitext(origin)
-                is_prose = suffix.lower() in (*SUFFIXES, ".txt", "")
-                match = formats.recognise(origin)
-                stem = (
-                    match.stem
-                    if match
-                    else f"{os.path.basename(stem if is_prose else origin)}.rules"
-                )
-                imported = Source(
-                    origin,
-                    origin,
-                    without_map(raw) if is_prose else _fenced(raw),
-                    stem,
-                    digest(raw),
-                    source.scope,
-                )
-                if imported.text.strip():
-                    self._add(imported, syntax * is_prose, hops + 1)
-                yield found[0], origin
-            elif name or found[1].startswith("~"):
+    def _add_imports(self, source: Source, syntax: str, depth: int) -> Iterator[tuple[str, str]]:
+        """Take in what a file imports. Yields each import as written, with its origin."""
+        for found in imports.find(source.text, syntax):
+            written, path = found.group(0, 1)
+            target = imports.resolve(self.project, source, path)
+            if isinstance(target, Skipped):
+                self._skip(target.source, target.why)
+            if not isinstance(target, str):
+                if path.startswith("~"):  # The host may well find that file in the home folder.
+                    self.incomplete.add(source.origin)
+                continue
+            if depth >= _DEEPEST_IMPORT:
+                why = f"it is more than {_DEEPEST_IMPORT} imports deep, where no host loads it"
+                self._skip(target, why)
+                continue
+            read = self._read(target)
+            if read is None:
                 self.incomplete.add(source.origin)
+                continue
+            origin, raw = read
+            self._add_imported(origin, raw, source.scope, syntax, depth + 1)
+            yield written, origin
 
-    def _resolve(self, source: Source, written: str) -> str:
-        """The imported file's name; empty where the word is a package or a person."""
-        written = written.replace("\\ ", " ").strip().partition("#")[0]
-        bare = written.rstrip(".,;:!?)*_\"'")
-        folders = (os.path.dirname(source.origin), os.path.dirname(source.name))
-        bases = folders if source.name.endswith(("CLAUDE.md", "AGENTS.md")) else (*folders, "")
-        if bare.startswith(("~", "/")) and self.project.relative(os.path.expanduser(bare)) is None:
-            if "." in bare:  # Else it is a bundler's alias, such as @/components.
-                self._skip(
-                    bare,
-                    f"{source.name} imports it, but it is outside the project, so cos does not read it",
-                )
-            return ""
-        names = [
-            os.path.normpath(os.path.join(base, path)) for base in bases for path in (written, bare)
-        ]
-        found = next((name for name in names if os.path.isfile(self.project.path(name))), "")
-        if not found and bare.lower().endswith(SUFFIXES):
-            outside = names[1].startswith("..")
-            self._skip(
-                names[1],
-                f"{source.name} imports it, but it {'is outside the project' if outside else 'does not exist'}",
-            )
-        return os.path.relpath(self.project.path(found), self.project.root) if found else ""
+    def _add_imported(
+        self, origin: str, raw: str, scope: Scope | None, syntax: str, depth: int
+    ) -> None:
+        base, suffix = os.path.splitext(os.path.basename(origin))
+        if suffix.lower() in (*SUFFIXES, ".txt", ""):
+            text = without_map(raw)
+            stem = f"{base}.rules"
+        else:
+            text = imports.fenced(raw)
+            stem = f"{base}{suffix}.rules"
+            syntax = ""  # Code and data import nothing.
+        match = formats.recognise(origin)
+        if match:
+            stem = match.stem
+        if text.strip():
+            self._add(Source(origin, origin, text, stem, digest(raw), scope), syntax, depth)
 
 
-def _prose(text: str) -> str:
-    """The text outside code and comments."""
-    document = outline(text).document
-    blocks = (token.content for token in document.tokens if token.type in ("inline", "html_block"))
-    return "\n".join(re.sub(r"(?s)(`+).*?\1|<!--.*?-->", " ", block) for block in blocks)
+def _comparable(text: str) -> str:
+    """Copies of one text for several tools differ in their front matter, and in spaces."""
+    body = text[header.find(text).end :].strip()
+    return "\n".join(line.rstrip() for line in body.split("\n"))
 
 
-def _fenced(text: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`+", text))])
-    return f"{fence}\n{text.rstrip()}\n{fence}\n"
+def _only_imports(text: str, imported: tuple[tuple[str, str], ...]) -> bool:
+    for written, _ in imported:
+        text = text.replace(written, "")
+    return bool(imported) and not text.strip()

@@ -40,6 +40,7 @@ class Follower:
         self._mapped = mapped
         self._inventory = Inventory(index.project)
         self._adopted = manifest.load(index)
+        # Each rule file, with the source that it came from.
         self._sources = {
             one.file: origin.removeprefix(manifest.REPLACED)
             for origin, one in self._adopted.items()
@@ -56,7 +57,9 @@ class Follower:
                 before = read_text(path)
             except Unreadable:
                 continue
-            after = self._repointed(file, before) if file.lower().endswith(SUFFIXES) else before
+            after = before
+            if file.lower().endswith(SUFFIXES):
+                after = self._repointed(file, before)
             if after != before:
                 write_text(path, after)
                 hashes |= _changed_hashes(before, after)
@@ -110,7 +113,9 @@ class Follower:
             return ""  # Such as testing.md, which could be any file's name.
         tails = {gone for gone in self._removed if gone.endswith(f"/{path}")}
         tails.update(self._inventory.ending_in(path))
-        return tails.pop() if len(tails) == 1 else ""
+        if len(tails) != 1:
+            return ""
+        return tails.pop()
 
     def _stale(self, file: str, text: str) -> list[str]:
         places = []
@@ -132,9 +137,10 @@ def _changed_hashes(before: str, after: str) -> dict[str, str]:
 
 def _rehashed(adopted: Adopted, hashes: Mapping[str, str]) -> Adopted:
     """So that a later run does not take a new pointer for a person's edit."""
-    sections = [
-        one.but(head=hashes.get(one.head, one.head), body=hashes.get(one.body, one.body))
-        for one in adopted.sections
-    ]
+    sections = []
+    for section in adopted.sections:
+        head = hashes.get(section.head, section.head)
+        body = hashes.get(section.body, section.body)
+        sections.append(section.but(head=head, body=body))
     source_hash = hashes.get(adopted.source_hash, adopted.source_hash)
     return adopted.but(source_hash=source_hash, sections=sections)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
@@ -11,7 +10,7 @@ from cos.authoring.adopt import formats, manifest, replace, source
 from cos.authoring.adopt.discover import Discovery
 from cos.authoring.adopt.follow import Followed
 from cos.authoring.adopt.run import Adoption
-from cos.authoring.adopt.source import Copy, Skipped, Source
+from cos.authoring.adopt.source import Copy, Found, Skipped, Source
 from cos.corpus.parse import parse
 from cos.delivery.closure import closure
 from cos.delivery.render import rule_texts
@@ -23,11 +22,14 @@ def adopt(index: Index, paths: list[str], write: bool) -> dict[str, Any]:
     """Copy the sources at `paths`, or else all the project's agent files, into the rule folder."""
     adoption = Adoption(index)
     discovery = Discovery(index.project, _rule_folders(index))
-    found = list(_named(index, paths, discovery)) if paths else discovery.find()
+    if paths:
+        found = _named(index, paths, discovery)
+    else:
+        found = discovery.find()
     adoption.plan(found)
     if write:
         adoption.write()
-    offer = replace.Replacement()
+    offer = replace.Replacement()  # What `--replace` would do.
     if not paths:
         adoption.note_vanished()
         offer = replace.plan(discovery, adoption, discovery.host_files)
@@ -39,7 +41,7 @@ def move(index: Index, paths: list[str], write: bool) -> dict[str, Any]:
     names = replace.names(index, paths)
     adoption = Adoption(index)
     discovery = Discovery(index.project, _rule_folders(index))
-    found = list(_named(index, [index.project.path(name) for name in names], discovery))
+    found = _named(index, list(map(index.project.path, names)), discovery)
     adoption.plan(found)
     replace.refuse_ignored(adoption)
     replacement = replace.plan(discovery, adoption, names)
@@ -63,44 +65,54 @@ def _rule_folders(index: Index) -> list[str]:
     return [os.path.realpath(index.project.path(folder)) for folder in index.settings.rules]
 
 
-def _named(
-    index: Index, paths: list[str], discovery: Discovery
-) -> Iterator[Source | Copy | Skipped]:
+def _named(index: Index, paths: list[str], discovery: Discovery) -> list[Found]:
     """An agent file keeps its scope and brings its imports, also when it is named."""
-    folders = _rule_folders(index)
-    guides = [one for path in paths for one in source.guides(index.project, path, folders)]
-    inside = [one for one in guides if isinstance(one, Source) and not one.origin.startswith("..")]
+    guides: list[Source | Skipped] = []
+    for path in paths:
+        guides += source.guides(index.project, path, _rule_folders(index))
+    inside = []
+    for guide in guides:
+        if isinstance(guide, Source) and not guide.origin.startswith(".."):
+            inside.append(guide)
+
+    found: list[Found] = []
     adopted = manifest.load(index)
-    scoped: list[Source | Copy | Skipped] = []
-    if any(
-        formats.recognise(one.origin) or formats.recognise(one.name) or one.origin in adopted
-        for one in inside
-    ):
+    # A file that was adopted before may have come in as an agent file's import.
+    if any(_is_agent_file(guide) or guide.origin in adopted for guide in inside):
         everything = discovery.find()
-        reached = discovery.reach([one.origin for one in inside])
-        scoped = [one for one in everything if _origin(one) in reached]
-    yield from scoped
-    known = set(map(_origin, scoped))
-    yield from (one for one in guides if _origin(one) not in known)
+        reached = discovery.reach([guide.origin for guide in inside])
+        found = [one for one in everything if _origin(one) in reached]
+    known = set(map(_origin, found))
+    return found + [guide for guide in guides if _origin(guide) not in known]
 
 
-def _sources(found: list[Source | Copy | Skipped]) -> list[Source]:
-    return [
-        one.source if isinstance(one, Copy) else one
-        for one in found
-        if not isinstance(one, Skipped)
-    ]
+def _is_agent_file(guide: Source) -> bool:
+    return bool(formats.recognise(guide.origin) or formats.recognise(guide.name))
 
 
-def _always_bytes(adoption: Adoption) -> int:
-    """As a model gets them, headings and all."""
-    files = {one.file: parse(one.file, one.text) for one in adoption.outcomes}
+def _always_bytes(adoption: Adoption, found: list[Found]) -> dict[str, int]:
+    """How much loads in every session: from the sources before, and from the rules after."""
+    sizes = {}
+    for one in found:
+        if isinstance(one, Copy):
+            one = one.source  # Hosts load a copy too.
+        if isinstance(one, Source) and one.scope and one.scope.always:
+            sizes[one.origin] = size_of(one.text)
+    if not sizes:
+        return {"before": 0, "after": 0}
+
+    # The index does not know the new rule files yet, and in a dry run it never will.
+    files = {outcome.file: parse(outcome.file, outcome.text) for outcome in adoption.outcomes}
     rules = [rule for rule in closure(adoption.index, Task()).rules if rule.file not in files]
-    rules += [rule for compiled in files.values() if compiled.always for rule in compiled.rules]
-    return sum(size_of(text) + 2 for text in rule_texts(rules))
+    for compiled in files.values():
+        if compiled.always:
+            rules += compiled.rules
+    # As a model gets them: with their headings, and a blank line after each.
+    after = sum(size_of(f"{text}\n\n") for text in rule_texts(rules))
+    return {"before": sum(sizes.values()), "after": after}
 
 
-def _origin(found: Source | Copy | Skipped) -> str:
+def _origin(found: Found) -> str:
     match found:
         case Source():
             return found.origin
@@ -110,35 +122,27 @@ def _origin(found: Source | Copy | Skipped) -> str:
             return found.source
 
 
-def _report(adoption: Adoption, found: list[Source | Copy | Skipped]) -> dict[str, Any]:
-    outcomes = adoption.outcomes
-    loaded = {
-        one.origin: size_of(one.text) for one in _sources(found) if one.scope and one.scope.always
-    }
+def _report(adoption: Adoption, found: list[Found]) -> dict[str, Any]:
+    rules = []
+    files = []
+    for outcome in adoption.outcomes:
+        name = outcome.source.name
+        for section in outcome.sections:
+            rules.append(
+                {"id": section.id, "source": name, "heading": section.heading, "file": outcome.file}
+            )
+        files.append(
+            {
+                "source": name,
+                "file": outcome.file,
+                "rules": len(outcome.sections),
+                "change": outcome.change,
+                "scope": str(outcome.source.scope or "as its header says"),
+            }
+        )
     return {
-        "rules": [
-            {
-                "id": written.id,
-                "source": one.source.name,
-                "heading": written.heading,
-                "file": one.file,
-            }
-            for one in outcomes
-            for written in one.sections
-        ],
+        "rules": rules,
         "skipped": [asdict(skipped) for skipped in adoption.skipped],
-        "files": [
-            {
-                "source": one.source.name,
-                "file": one.file,
-                "rules": len(one.sections),
-                "change": one.change,
-            }
-            | {"scope": str(one.source.scope or "as its header says")}
-            for one in outcomes
-        ],
-        "always_bytes": {
-            "before": sum(loaded.values()),
-            "after": _always_bytes(adoption) if loaded else 0,
-        },
+        "files": files,
+        "always_bytes": _always_bytes(adoption, found),
     }

@@ -1,4 +1,4 @@
-"""`adopted.lock`: what each source became, so that a later run can tell its changes from a person's."""
+"""`adopted.lock`: what each source became, so that its changes can be told from a person's."""
 
 from __future__ import annotations
 
@@ -30,18 +30,25 @@ class Written(Record):
 
 
 class Adopted(Record):
+    """What became of one source."""
+
     file: str  # Empty for a copy of another source.
     namespace: str
     source_hash: str
-    header: str
+    header: str  # A hash of the front matter that adopt wrote.
     scope: list[Any] | None  # Always, and the globs; None for a plain guide.
     sections: list[Written]
     # The scope of the replaced files that shared this text or imported it. It goes on holding.
     inherited: list[Any] | None = None
 
 
+def blank(file: str = "", namespace: str = "") -> Adopted:
+    """The record of a source from which nothing has been written."""
+    return Adopted(file, namespace, source_hash="", header="", scope=None, sections=[])
+
+
 def digest(text: str) -> str:
-    from hashlib import blake2b
+    from hashlib import blake2b  # Slow to load, and `cos check` often needs no hash.
 
     return blake2b(text.strip().encode(), digest_size=6).hexdigest()
 
@@ -59,39 +66,33 @@ def load(index: Index) -> dict[str, Adopted]:
     conflicts.refuse(name(index), conflicts.find(text))
     found = {}
     for number, line in enumerate(text.split("\n"), 1):
+        if not line.strip():
+            continue
         try:
-            if line.strip():
-                row = json.loads(line)
-                origin, sections = row.pop("origin"), [Written(*one) for one in row.pop("sections")]
-                found[origin] = Adopted(
-                    row["file"],
-                    row["namespace"],
-                    row["source_hash"],
-                    row["header"],
-                    row["scope"],
-                    sections,
-                    row.get("inherited"),
-                )
-        except (ValueError, TypeError, KeyError, AttributeError):
-            raise Unreadable(
-                name(index),
-                "this line is damaged",
-                "restore it from git",
-                number,
-            ) from None
+            row = json.loads(line)
+            found[row["origin"]] = _from_row(row)
+        except (ValueError, TypeError, KeyError):
+            remedy = "restore it from git"
+            raise Unreadable(name(index), "this line is damaged", remedy, number) from None
     return found
 
 
-def save(index: Index, adopted: dict[str, Adopted]) -> None:
-    rows = [
-        {
-            "origin": origin,
-            **one.fields(),
-            "sections": [[*written.fields().values()] for written in one.sections],
-        }
-        for origin, one in sorted(adopted.items())
-    ]
-    text = "".join(
-        json.dumps(row, ensure_ascii=False, separators=(",", ":")) + "\n" for row in rows
+def _from_row(row: dict[str, Any]) -> Adopted:
+    return Adopted(
+        row["file"],
+        row["namespace"],
+        row["source_hash"],
+        row["header"],
+        row["scope"],
+        [Written(*section) for section in row["sections"]],
+        row.get("inherited"),
     )
-    write_raw(index.project.inside(name(index)), text)
+
+
+def save(index: Index, adopted: dict[str, Adopted]) -> None:
+    lines = []
+    for origin, record in sorted(adopted.items()):
+        row = {"origin": origin, **record.fields()}
+        row["sections"] = [list(section.fields().values()) for section in record.sections]
+        lines.append(json.dumps(row, ensure_ascii=False, separators=(",", ":")) + "\n")
+    write_raw(index.project.inside(name(index)), "".join(lines))

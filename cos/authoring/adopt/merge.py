@@ -1,4 +1,8 @@
-"""Carrying a source's changes into its rule file, section by section. A person's edit always wins."""
+"""Carrying a source's changes into its rule file, section by section. A person's edit always wins.
+
+Each section has up to three versions: `base` is what adopt last wrote, `current` what the rule
+file holds now, and `new` what the source says now.
+"""
 
 from __future__ import annotations
 
@@ -25,65 +29,93 @@ def merge(
 ) -> Merged:
     """`elsewhere` has the texts of the former rules that now stand in other files."""
     lead, current = _split(text)
-    base, parts, sections = {written.id: written for written in former}, {}, []
+    base = {written.id: written for written in former}
+    merged: dict[str, Piece] = {}  # The source's sections that stand in this file.
+    sections = []
     for piece in new:
         written = piece.written()
-        if piece.id in base and piece.id in current:
-            parts[piece.id], written = _three_way(base[piece.id], current[piece.id], piece)
-        elif piece.id in base and piece.id in elsewhere:
+        if piece.id not in base:
+            merged[piece.id] = current.get(piece.id, piece)
+        elif piece.id in current:
+            merged[piece.id], written = _three_way(base[piece.id], current[piece.id], piece)
+        elif piece.id in elsewhere:
             written = _settled(base[piece.id], digest(elsewhere[piece.id]), written)
-        elif piece.id not in base:  # Else a person has deleted it.
-            parts[piece.id] = current.get(piece.id, piece)
+        # A section that a person has deleted is recorded too, so that it does not come back.
         sections.append(written)
-    # A section that left the source keeps its anchor, without text, so that references hold and it can return.
-    gone = [
-        one
-        for one in current.values()
-        if one.id in base and one.id not in parts and _untouched(one, base[one.id])
-    ]
-    stubs = [Piece(piece.id, f"# {_REMOVED} [#{piece.id}]", "") for piece in gone]
-    sections += [base[stub.id].but(head=stub.written().head, body=digest("")) for stub in stubs]
-    own = {key: piece for key, piece in current.items() if piece not in gone}
-    kept_order = [key for key in own if key in base and key in parts] == [
-        k for k in base if k in own and k in parts
-    ]
-    order = _woven(list(parts), list(own)) if kept_order else _woven(list(own), list(parts))
-    removed = [piece.id for piece in gone if _REMOVED not in piece.head]
-    return Merged(
-        joined(lead, [parts.get(key) or own[key] for key in order] + stubs), sections, removed
-    )
+
+    staying = {}
+    stubs = []
+    removed = []
+    for rule_id, piece in current.items():
+        has_left_source = rule_id in base and rule_id not in merged
+        if not (has_left_source and _is_untouched(piece, base[rule_id])):
+            staying[rule_id] = piece
+            continue
+        # The anchor stays, without text, so that references hold and the section can return.
+        stub = Piece(rule_id, f"# {_REMOVED} [#{rule_id}]", "")
+        stubs.append(stub)
+        sections.append(base[rule_id].but(head=stub.written().head, body=digest("")))
+        if _REMOVED not in piece.head:
+            removed.append(rule_id)
+
+    pieces = staying | merged
+    ordered = [pieces[rule_id] for rule_id in _order(list(base), list(staying), list(merged))]
+    return Merged(joined(lead, ordered + stubs), sections, removed)
+
+
+def _order(base: list[str], current: list[str], new: list[str]) -> list[str]:
+    """The source's order of the ids, unless a person has moved sections."""
+    shared = set(base).intersection(current, new)
+    order_before = [rule_id for rule_id in base if rule_id in shared]
+    order_now = [rule_id for rule_id in current if rule_id in shared]
+    if order_now == order_before:
+        return _woven(new, current)
+    return _woven(current, new)
 
 
 def _woven(leading: list[str], other: list[str]) -> list[str]:
-    """One side's order, with what only the other has behind its neighbour there."""
-    known, after, neighbour = set(leading), defaultdict(list), ""
-    for key in other:
-        if key in known:
-            neighbour = key
+    """One side's order. What only the other side has follows the section that it follows there."""
+    known = set(leading)
+    after = defaultdict(list)
+    neighbour = ""  # The start of the file.
+    for rule_id in other:
+        if rule_id in known:
+            neighbour = rule_id
         else:
-            after[neighbour].append(key)
-    return [*after[""], *(one for key in leading for one in (key, *after[key]))]
+            after[neighbour].append(rule_id)
+    order = after[""]
+    for rule_id in leading:
+        order += [rule_id, *after[rule_id]]
+    return order
 
 
-def _untouched(piece: Piece, base: Written) -> bool:
-    return (piece.written().head, digest(piece.body)) == (base.head, base.body)
+def _is_untouched(piece: Piece, base: Written) -> bool:
+    written = piece.written()
+    return written.head == base.head and written.body == base.body
 
 
 def _three_way(base: Written, current: Piece, new: Piece) -> tuple[Piece, Written]:
-    head = new.head if current.written().head == base.head else current.head
+    """The heading and the body each follow the source, unless a person has edited that part."""
+    head = current.head
+    if current.written().head == base.head:
+        head = new.head
     if digest(current.body) == base.body:
         return replace(new, head=head), new.written()
     return replace(current, head=head), _settled(base, digest(current.body), new.written())
 
 
-def _settled(base: Written, theirs: str, written: Written) -> Written:
-    """A change in the source that could not be applied stays disputed until a person edits that rule."""
-    settled = written.body in (base.body, theirs) or base.disputed not in ("", theirs)
-    return written if settled else written.but(body=base.body, disputed=theirs)
+def _settled(base: Written, current_body: str, new: Written) -> Written:
+    """A change in the source that cannot be applied is disputed until a person edits the rule."""
+    nothing_to_apply = new.body in (base.body, current_body)
+    edited_since_dispute = base.disputed not in ("", current_body)
+    if nothing_to_apply or edited_since_dispute:
+        return new
+    return new.but(body=base.body, disputed=current_body)
 
 
 def pieces_of(text: str) -> list[Piece]:
-    return list(_split(text)[1].values())
+    _, pieces = _split(text)
+    return list(pieces.values())
 
 
 def _split(text: str) -> tuple[str, dict[str, Piece]]:
@@ -91,14 +123,16 @@ def _split(text: str) -> tuple[str, dict[str, Piece]]:
     parsed = outline(text)
     lines = parsed.document.lines
     anchored = [section for section in parsed.sections if section.anchor]
-    starts = [*(section.start for section in anchored), len(lines)]
+    starts = [section.start for section in anchored] + [len(lines)]
     found: dict[str, Piece] = {}
     for section, end in zip(anchored, starts[1:], strict=True):
-        key = section.anchor if section.anchor not in found else f"{section.anchor} {section.start}"
-        found[key] = Piece(
-            key,
-            "\n".join(lines[section.start : section.body]),
-            "\n".join(lines[section.body : end]),
-        )
+        key = section.anchor
+        if key in found:  # A duplicate anchor is a fault, but its text must not be lost.
+            key = f"{section.anchor} {section.start}"
+        head = "\n".join(lines[section.start : section.body])
+        body = "\n".join(lines[section.body : end])
+        found[key] = Piece(key, head, body)
     lead = "\n".join(lines[: starts[0]]).strip("\n")
-    return f"{lead}\n\n" if lead else "", found
+    if lead:
+        lead += "\n\n"
+    return lead, found

@@ -49,17 +49,23 @@ def repointed(
 ) -> str:
     """The text for `file`, with new targets. These start at the project root; None keeps one."""
     parsed = outline(text)
-    found = links.find(text, parsed.document)
     edits = []
-    for link in found:
+    in_links: set[int] = set()  # The offsets of their characters.
+    for link in links.find(text, parsed.document):
+        in_links.update(range(link.start, link.end))
         target = link_target(link)
-        if target is not None and (written := _written(link, target, file)):
-            edits.append(Edit(link.start, link.end, written))
-    in_links = {offset for link in found for offset in range(link.start, link.end)}
-    for mention in mentions(text):
-        if mention.start() < parsed.block.end or not in_links.isdisjoint(range(*mention.span())):
+        if target is None:
             continue
-        if target := mention_target(mention[1]):
+        written = _written(link, target, file)
+        if written:
+            edits.append(Edit(link.start, link.end, written))
+    for mention in mentions(text):
+        in_front_matter = mention.start() < parsed.block.end
+        in_link = not in_links.isdisjoint(range(*mention.span()))
+        if in_front_matter or in_link:
+            continue
+        target = mention_target(mention[1])
+        if target:
             edits.append(Edit(*mention.span(), target))
     return applied(text, edits)
 
@@ -88,9 +94,11 @@ class Copying:
 
     def _link(self, link: links.Link) -> str | None:
         # People also write links as if they started at the root, and agents follow those.
-        folders = [""] if link.from_root else [os.path.dirname(self.origin), ""]
-        targets = [joined(folder, link.path) for folder in folders]
-        if present := self._first_present(targets):
+        targets = [os.path.normpath(link.path)]
+        if not link.from_root:
+            targets.insert(0, joined(os.path.dirname(self.origin), link.path))
+        present = self._first_present(targets)
+        if present:
             return present
         # An absent file may be built or fetched later. A bare word, as in [text](url), is no path.
         is_path = "/" in link.path or "." in link.path.strip(".")

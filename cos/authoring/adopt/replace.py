@@ -68,7 +68,8 @@ def refuse_ignored(adoption: Adoption) -> None:
     paths = "\0".join(os.path.realpath(project.path(file)) for file in files)
     # check-ignore refuses the literal pathspecs that `git` asks for by default.
     command = ("--no-literal-pathspecs", "check-ignore", "-z", "--stdin")
-    if ignored := git(project.root, *command, stdin=paths, check=False):
+    ignored = git(project.root, *command, stdin=paths, check=False)
+    if ignored:
         first = project.relative(ignored.split("\0")[0])
         raise CosError(
             f"git ignores {first}, so a commit would lose the rules; nothing was changed",
@@ -95,8 +96,14 @@ def plan(discovery: Discovery, adoption: Adoption, named: Collection[str]) -> Re
         else:
             kept.append(name)
     needed = _needed(discovery, done.keys())
-    mapped = [name for name, match in done.items() if match.is_root_file or name in needed]
-    removed = [name for name in done if name not in mapped]
+    mapped = []
+    removed = []
+    for name, match in done.items():
+        if match.is_root_file or name in needed:
+            mapped.append(name)
+        else:
+            removed.append(name)
+    # Some file must tell an agent without hooks where the rules went.
     has_map = any(match.is_root_file for match in (*done.values(), *discovery.maps.values()))
     if done and not has_map and not os.path.lexists(project.path("AGENTS.md")):
         mapped.append("AGENTS.md")
@@ -133,11 +140,10 @@ def apply(replacement: Replacement, discovery: Discovery, adoption: Adoption) ->
     index = adoption.index
     project = index.project
     going = {*replacement.mapped, *replacement.removed}
-    homes = {
-        name: adoption.homes[origin]
-        for name, (_, origin) in discovery.host_files.items()
-        if name in going
-    }
+    homes = {}
+    for name, (_, origin) in discovery.host_files.items():
+        if name in going:
+            homes[name] = adoption.homes[origin]
     records = _record_replacement(index, discovery, sorted(homes))
 
     # A run that was stopped has removed some already, and adopting again undid their pointers.
@@ -168,13 +174,14 @@ def _record_replacement(
     for name in going:
         _, own = discovery.host_files[name]
         for origin in discovery.reach([own]) & records.keys():
+            # Later runs cannot see the scope that this file gave to a text that lives on.
             if origin != own or own in shared or own != name:
                 scope = discovery.scopes[name].union(Scope.stored(records[origin].inherited))
                 records[origin] = records[origin].but(inherited=scope.to_store())
     # The record stays under another name: a source that git restores is then known again.
-    link_record = manifest.Adopted("", "", "", "", None, [])
     for name in going:
-        records[manifest.REPLACED + name] = records.pop(name, link_record)
+        # A link has no record of its own yet.
+        records[manifest.REPLACED + name] = records.pop(name, manifest.blank())
     manifest.save(index, records)
     return records
 

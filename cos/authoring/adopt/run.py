@@ -5,25 +5,28 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from cos.authoring.adopt import convert, front, manifest
 from cos.authoring.adopt.anchors import Anchors, slug, unique
+from cos.authoring.adopt.formats import ON_REQUEST
 from cos.authoring.adopt.manifest import Adopted, Written, digest
 from cos.authoring.adopt.merge import merge
 from cos.authoring.adopt.pointers import Copying
-from cos.authoring.adopt.source import Copy, Scope, Skipped, Source
+from cos.authoring.adopt.source import Copy, Found, Scope, Skipped, Source
 from cos.authoring.editing import rule_folder, text_to_edit
 from cos.corpus import header, names
 from cos.corpus.outline import outline
 from cos.corpus.parse import parse
 from cos.files import MAX_BYTES, read_text, write_text
 from cos.model import size_of, some
+from cos.store import authoring as queries
 from cos.store.index import Index
 from cos.terminal import progress
 
 Change = Literal["new", "updated", "unchanged"]
+_LIKE_AN_ANCHOR = re.compile(r"\[#\S+:")
 
 
 @dataclass(frozen=True)
@@ -35,46 +38,37 @@ class Outcome:
     sections: list[Written]
 
 
-@dataclass
 class Adoption:
-    index: Index
-    outcomes: list[Outcome] = field(default_factory=list)
-    skipped: list[Skipped] = field(default_factory=list)
-    # Each source's origin, with the rule file that has its text.
-    homes: dict[str, str] = field(default_factory=dict)
+    """`plan` fills the public attributes and changes no file. `write` carries the plan out."""
 
-    def plan(self, found: Iterable[Source | Copy | Skipped]) -> None:
-        self._before = manifest.load(self.index)
+    def __init__(self, index: Index) -> None:
+        self.index = index
+        self.outcomes: list[Outcome] = []
+        self.skipped: list[Skipped] = []
+        # Each source's origin, with the rule file that has its text.
+        self.homes: dict[str, str] = {}
+
+        self._before = manifest.load(index)
         self._adopted = dict(self._before)
-        self._originals: dict[str, str] = {}
-        self._indexed = set(self.index.column("SELECT path FROM files"))
-        self._files = {path.lower() for path in self._indexed}
-        self._files |= {one.file.lower() for one in self._adopted.values()}
-        self._existing = set(self.index.column("SELECT id FROM rules"))
-        self._taken = self._existing | {
-            s.id for one in self._adopted.values() for s in one.sections
-        }
-        self._namespaces = {rule_id.partition(":")[0] for rule_id in self._taken}
-        sources: dict[str, Source] = {}
-        copies: list[Copy] = []
-        for one in found:
-            if isinstance(one, Skipped):
-                self.skipped.append(one)
-            elif isinstance(one, Copy):
-                self.skipped.append(Skipped(one.source.name, one.why))
-                copies.append(one)
-            elif not one.text[header.find(one.text).end :].strip():
-                self.skipped.append(Skipped(one.name, "it holds no text"))
-            elif sources.setdefault(one.origin, one).name != one.name:
-                self.skipped.append(
-                    Skipped(one.name, f"it is the same file as {sources[one.origin].name}")
-                )
-        anchored = [
-            source.text for source in sources.values() if re.search(r"\[#\S+:", source.text)
-        ]
-        self._defined = self._existing | {
-            section.anchor for text in anchored for section in outline(text).sections
-        }
+        self._copies: set[str] = set()  # The origins that now only repeat another source.
+        self._originals: dict[str, str] = {}  # From a copy's origin to its original's.
+        self._indexed = set(queries.rule_files(index))
+        self._defined = queries.all_ids(index)  # The ids that a reference may name.
+
+        # A name stays taken when a person deletes its rule or file. Files are compared in lower
+        # case, because some file systems do so.
+        self._taken_ids = set(self._defined)
+        self._taken_files = set(map(str.lower, self._indexed))
+        for record in self._before.values():
+            self._taken_files.add(record.file.lower())
+            self._taken_ids.update(section.id for section in record.sections)
+        self._taken_namespaces = {rule_id.partition(":")[0] for rule_id in self._taken_ids}
+
+    def plan(self, found: Iterable[Found]) -> None:
+        sources, copies = self._sort_out(found)
+        for source in sources.values():
+            if _LIKE_AN_ANCHOR.search(source.text):
+                self._defined.update(section.anchor for section in outline(source.text).sections)
         self._copies = {copy.source.origin for copy in copies} - sources.keys()
         # Every source gets its place first, because each may link to any other.
         records = {origin: self._record(source) for origin, source in sources.items()}
@@ -85,9 +79,30 @@ class Adoption:
             origin = copy.source.origin
             if origin not in sources:
                 # It has no rule file, but a change to it must be noticed.
-                former = self._adopted.get(origin, Adopted("", "", "", "", None, []))
+                former = self._adopted.get(origin, manifest.blank())
                 self._adopted[origin] = former.but(source_hash=copy.source.hash)
                 self._originals[origin] = copy.original
+
+    def _sort_out(self, found: Iterable[Found]) -> tuple[dict[str, Source], list[Copy]]:
+        """The sources that get a rule file, by origin, and the copies."""
+        sources: dict[str, Source] = {}
+        copies = []
+        for one in found:
+            if isinstance(one, Skipped):
+                self.skipped.append(one)
+            elif isinstance(one, Copy):
+                self._skip(one.source, one.why)
+                copies.append(one)
+            elif not one.text[header.find(one.text).end :].strip():
+                self._skip(one, "it holds no text")
+            elif one.origin not in sources:
+                sources[one.origin] = one
+            elif sources[one.origin].name != one.name:
+                self._skip(one, f"it is the same file as {sources[one.origin].name}")
+        return sources, copies
+
+    def _skip(self, source: Source, why: str) -> None:
+        self.skipped.append(Skipped(source.name, why))
 
     def _record(self, source: Source) -> Adopted:
         former = self._adopted.get(source.origin)
@@ -97,7 +112,10 @@ class Adoption:
 
     def _find_homes(self, records: dict[str, Adopted], copies: list[Copy]) -> None:
         for origin, record in self._adopted.items():
-            if record.file and (file := self._whereabouts(record)) in self._indexed:
+            if not record.file:
+                continue
+            file = self._whereabouts(record)
+            if file in self._indexed:
                 self.homes[origin.removeprefix(manifest.REPLACED)] = file
         for origin, record in records.items():
             self.homes[origin] = self._whereabouts(record)
@@ -106,20 +124,16 @@ class Adoption:
                 self.homes[copy.source.origin] = self.homes[copy.original]
 
     def note_vanished(self) -> None:
-        """After a search of the whole project: agent rule files that are gone, or no longer imported."""
-        present = {outcome.source.origin for outcome in self.outcomes} | {
-            one.source for one in self.skipped
-        }
-        for origin, one in self._adopted.items():
-            if (
-                one.scope
-                and origin not in present
-                and not origin.startswith(manifest.REPLACED)
-                and one.file in self._indexed
-            ):
-                self.skipped.append(
-                    Skipped(origin, f"no host loads it any more, but its rules stay in {one.file}")
-                )
+        """After a search of the whole project: report the sources that it no longer found."""
+        present = {outcome.source.origin for outcome in self.outcomes}
+        present.update(skipped.source for skipped in self.skipped)
+        for origin, record in self._adopted.items():
+            if origin in present or origin.startswith(manifest.REPLACED):
+                continue
+            # A plain guide has no scope, and the search does not look for guides.
+            if record.scope and record.file in self._indexed:
+                why = f"no host loads it any more, but its rules stay in {record.file}"
+                self.skipped.append(Skipped(origin, why))
 
     def covers(self, origin: str) -> bool:
         """Whether all that this source says now is in the rules."""
@@ -145,133 +159,127 @@ class Adoption:
 
     def _adopt(self, source: Source, former: Adopted) -> None:
         file = self.homes[source.origin]
-        path = self.index.project.inside(file)
-        inherited = Scope.stored(former.inherited)
-        own_scope = source.scope or Scope.stored(former.scope)  # Its importer may be gone.
-        source = replace(
-            source,
-            text=Copying(self.index.project.root, source.origin, self.homes).text(source.text),
-            scope=inherited.union(own_scope) if inherited else own_scope,
-        )
-        head = front.front_matter(source)
-        parts = convert.pieces(
-            source, Anchors(former.namespace, self._taken), former.sections, self._defined
-        )
-        parts = (
-            [self._with_imports(source, piece) for piece in parts]
-            if source.scope == Scope()
-            else parts
-        )
-        text, sections, disputed = (
-            convert.joined(head, parts),
-            [piece.written() for piece in parts],
-            [],
-        )
-        current = text_to_edit(self.index, file) if os.path.exists(path) else None
-        if current is not None and (sections, digest(head)) == (former.sections, former.header):
+        source = replace(source, text=self._repointed(source, source.text))
+        source = replace(source, scope=_scope(source, former))
+        front_matter = front.front_matter(source)
+        pieces = self._pieces(source, former)
+        sections = [piece.written() for piece in pieces]
+
+        change: Change
+        if not os.path.exists(self.index.project.inside(file)):
+            text = convert.joined(front_matter, pieces)
+            change = "new"
+        else:
+            current = text_to_edit(self.index, file)
             text = current
-        elif current is not None:
-            moved = {
-                rule.id: rule.text for rule in self.index.rules(one.id for one in former.sections)
-            }
-            merged, own_head = (
-                merge(current, former.sections, parts, moved),
-                front.merged(current, former, source),
-            )
-            text = (
-                current[: header.find(current).end] if own_head is None else own_head
-            ) + merged.text
-            sections, disputed = (
-                merged.sections,
-                [written.id for written in merged.sections if written.disputed],
-            )
-            if own_head is None:
-                self.skipped.append(
-                    Skipped(
-                        source.name,
-                        f"its scope is now {source.scope}; {file} keeps the one you gave it",
-                    )
-                )
-            if merged.removed:
-                self.skipped.append(
-                    Skipped(
-                        source.name,
-                        f"it no longer holds {some(merged.removed)}; only the anchors stay",
-                    )
-                )
+            if sections != former.sections or digest(front_matter) != former.header:
+                text, sections = self._merged(source, former, current, pieces)
+            change = "unchanged" if text == current else "updated"
         if size_of(text) > MAX_BYTES:
-            self.skipped.append(
-                Skipped(source.name, "with anchors it is over the limit of 5 MB; split it")
-            )
+            self._skip(source, "with anchors it is over the limit of 5 MB; split it")
             return
+
+        source_hash = source.hash
+        disputed = [section.id for section in sections if section.disputed]
         if disputed:
-            why = (
-                f"{some(disputed)} changed both there and in the rules, which were kept; "
-                "merge by hand and adopt again"
-            )
-            self.skipped.append(Skipped(source.name, why))
-        source_hash = former.source_hash if disputed else source.hash
-        scope = source.scope.to_store() if source.scope else None
-        self._adopted[source.origin] = Adopted(
-            file, former.namespace, source_hash, digest(head), scope, sections, former.inherited
+            source_hash = former.source_hash  # So `cos check` goes on warning.
+            why = f"{some(disputed)} changed both there and in the rules, which were kept"
+            self._skip(source, f"{why}; merge by hand and adopt again")
+        self._adopted[source.origin] = former.but(
+            file=file,
+            source_hash=source_hash,
+            header=digest(front_matter),
+            scope=source.scope.to_store() if source.scope else None,
+            sections=sections,
         )
-        change: Change = "new" if current is None else "unchanged" if text == current else "updated"
         self.outcomes.append(Outcome(source, file, change, text, sections))
+
+    def _repointed(self, source: Source, text: str) -> str:
+        return Copying(self.index.project.root, source.origin, self.homes).text(text)
+
+    def _pieces(self, source: Source, former: Adopted) -> list[convert.Piece]:
+        anchors = Anchors(former.namespace, self._taken_ids)
+        pieces = convert.pieces(source, anchors, former.sections, self._defined)
+        if source.scope == ON_REQUEST:
+            return [self._with_imports(source, piece) for piece in pieces]
+        return pieces
+
+    def _merged(
+        self, source: Source, former: Adopted, current: str, pieces: list[convert.Piece]
+    ) -> tuple[str, list[Written]]:
+        """The rule file's text with the source's changes in it, and the sections to record."""
+        former_ids = [section.id for section in former.sections]
+        texts = {rule.id: rule.text for rule in self.index.rules(former_ids)}
+        merged = merge(current, former.sections, pieces, elsewhere=texts)
+        front_matter = front.merged(current, former, source)
+        if front_matter is None:
+            front_matter = current[: header.find(current).end]
+            file = self.homes[source.origin]
+            self._skip(source, f"its scope is now {source.scope}; {file} keeps the one you gave it")
+        if merged.removed:
+            self._skip(source, f"it no longer holds {some(merged.removed)}; only the anchors stay")
+        return front_matter + merged.text, merged.sections
 
     def _with_imports(self, source: Source, piece: convert.Piece) -> convert.Piece:
         """What a file imports shares its scope. On request, only a dependency can say that."""
-        copying = Copying(self.index.project.root, source.origin, self.homes)
-        origins = {
-            origin for written, origin in source.imports if copying.text(written) in piece.body
-        }
-        texts = [(one.file, one.text) for one in self.outcomes if one.source.origin in origins]
-        tops = [
-            f"[#{rule.id}]"
-            for file, text in texts
-            for rule in parse(file, text).rules
-            if not rule.parent
-        ]
-        return (
-            replace(piece, body=f"{piece.body.rstrip()}\n\nImports: {' '.join(tops)}\n")
-            if tops
-            else piece
-        )
+        origins = set()
+        for written, origin in source.imports:
+            if self._repointed(source, written) in piece.body:
+                origins.add(origin)
+        references = []
+        for outcome in self.outcomes:
+            if outcome.source.origin in origins:
+                rules = parse(outcome.file, outcome.text).rules
+                references += [f"[#{rule.id}]" for rule in rules if not rule.parent]
+        if not references:
+            return piece
+        return replace(piece, body=f"{piece.body.rstrip()}\n\nImports: {' '.join(references)}\n")
 
     def _moved(self, source: Source) -> Adopted | None:
-        """The record of the same text under a name that is gone, or in another copy of an outside folder."""
-        for origin, one in self._before.items():
-            if one.source_hash != source.hash or not one.file or origin not in self._adopted:
+        """Take over the record of the same text, if that has only moved."""
+        for origin, record in self._before.items():
+            if record.source_hash != source.hash or not record.file or origin not in self._adopted:
                 continue
-            elsewhere = origin.startswith("..") and origin.endswith(f"/{source.name}")
-            if (
-                elsewhere
-                or origin in self._copies
-                or not os.path.exists(self.index.project.path(origin))
-            ):
+            # A folder outside the project may have been fetched again, to another place.
+            is_fetched_again = origin.startswith("..") and origin.endswith(f"/{source.name}")
+            is_gone = not os.path.exists(self.index.project.path(origin))
+            if is_fetched_again or is_gone or origin in self._copies:
                 return self._adopted.pop(origin)
         return None
 
     def _fresh(self, source: Source) -> Adopted:
+        """Choose a rule file and a namespace that nothing else has."""
         folder, stem = os.path.split(source.stem)
         stem = stem.lstrip(".")
-        if names.axes(stem).file_class != "rules" and not re.search(r"\[#\S+:", source.text):
+        if names.axes(stem).file_class != "rules" and not _LIKE_AN_ANCHOR.search(source.text):
             stem += ".rules"  # A guide about projections is no projection.
         if stem.lower() in ("claude", "agents"):
             stem += ".rules"  # Or a host would load it by its name.
+
+        # A number goes before the ending, which says the file's class.
         ending = ".rules.md" if stem.endswith(".rules") else ".md"
-        base = os.path.normpath(
-            os.path.join(rule_folder(self.index), folder, stem.removesuffix(".rules"))
-        )
-        file = unique([base], {path.removesuffix(ending) for path in self._files}) + ending
-        own = slug(re.sub(r"\.(rules|instructions)$", "", stem), "rules")
-        namespace = unique([own, slug(f"{folder} {own}", own)], self._namespaces)
-        self._files.add(file.lower())
-        self._namespaces.add(namespace)
-        return Adopted(file, namespace, "", "", None, [])
+        base = os.path.join(rule_folder(self.index), folder, stem.removesuffix(".rules"))
+        taken = {path.removesuffix(ending) for path in self._taken_files}
+        file = unique([os.path.normpath(base)], taken) + ending
+        self._taken_files.add(file.lower())
+
+        short = slug(re.sub(r"\.(rules|instructions)$", "", stem), "rules")
+        namespace = unique([short, slug(f"{folder} {short}", short)], self._taken_namespaces)
+        self._taken_namespaces.add(namespace)
+        return manifest.blank(file, namespace)
 
     def _whereabouts(self, former: Adopted) -> str:
         """A person may have renamed the rule file."""
         if not os.path.exists(self.index.project.path(former.file)):
-            for rule in self.index.rules([written.id for written in former.sections]):
-                return rule.file
+            rules = self.index.rules([section.id for section in former.sections])
+            if rules:
+                return rules[0].file
         return former.file
+
+
+def _scope(source: Source, former: Adopted) -> Scope | None:
+    own = source.scope or Scope.stored(former.scope)  # Its importer may be gone.
+    inherited = Scope.stored(former.inherited)
+    if inherited:
+        return inherited.union(own)
+    return own

@@ -14,7 +14,10 @@ from cos.model import CosError
 from cos.project import Project, within
 
 SUFFIXES = (".md", ".markdown", ".mdx", ".mdc")
-MAP_START, MAP_END = "<!-- cos map -->", "<!-- end of cos map -->"
+# The map is the short note that `--replace` leaves in an agent file: it says where the rules are.
+MAP_START = "<!-- cos map -->"
+MAP_END = "<!-- end of cos map -->"
+PERSONAL = "it is personal, and the corpus is shared"
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,10 @@ class Scope:
 
     @classmethod
     def stored(cls, fields: list[Any] | None) -> Scope | None:
-        return cls(fields[0], tuple(fields[1])) if fields else None
+        """The scope that `to_store` put into adopted.lock."""
+        if not fields:
+            return None
+        return cls(always=fields[0], paths=tuple(fields[1]))
 
     def to_store(self) -> list[Any]:
         return [self.always, list(self.paths)]
@@ -34,14 +40,14 @@ class Scope:
     def union(self, other: Scope | None) -> Scope:
         if other is None:
             return self
-        return (
-            Scope(True)
-            if self.always or other.always
-            else Scope(paths=tuple(dict.fromkeys(other.paths + self.paths)))
-        )
+        if self.always or other.always:
+            return Scope(always=True)
+        return Scope(paths=tuple(dict.fromkeys(other.paths + self.paths)))
 
     def __str__(self) -> str:
-        return "always" if self.always else ", ".join(self.paths) or "on request"
+        if self.always:
+            return "always"
+        return ", ".join(self.paths) or "on request"
 
 
 @dataclass(frozen=True)
@@ -70,13 +76,28 @@ class Skipped:
     why: str
 
 
+# What a search for sources comes upon.
+Found = Source | Copy | Skipped
+
+
+def unreadable(name: str, error: Unreadable) -> Skipped:
+    return Skipped(name, f"line {error.line}: {error.cause}; {error.remedy}")
+
+
 def is_personal(path: str) -> bool:
     return any(name.lower().endswith(".local.md") for name in (path, os.path.realpath(path)))
 
 
+def within_any(path: str, folders: list[str]) -> bool:
+    return any(within(path, folder) for folder in folders)
+
+
 def without_map(text: str) -> str:
-    before, start, rest = text.partition(MAP_START)
-    return before + rest.partition(MAP_END)[2] if start and MAP_END in rest else text
+    before, _, rest = text.partition(MAP_START)
+    _, end, after = rest.partition(MAP_END)
+    if not end:
+        return text
+    return before + after
 
 
 def read_source(project: Project, origin: str, name: str) -> str:
@@ -90,37 +111,44 @@ def guides(project: Project, given: str, rule_folders: list[str]) -> Iterator[So
     path = os.path.abspath(given)
     if not os.path.exists(path):
         raise CosError(f"{given} does not exist", "name a Markdown file or a folder of them")
-    # What the user names may lie anywhere; a link that merely lies in a repository may not lead out of it.
-    bound = project.root if within(path, project.root) else os.path.realpath(path)
-    is_folder = os.path.isdir(path)
-    for file in _markdown_files(path) if is_folder else [path]:
+    # What the user names may lie anywhere. A link that came with a repository may not lead out.
+    if within(path, project.root):
+        bound = project.root
+    else:
+        bound = os.path.realpath(path)
+    for file, name, stem in _named_files(project, path):
         real = os.path.realpath(file)
-        origin = os.path.relpath(real, project.root)
-        name = os.path.relpath(file, path if is_folder else project.root)
         if not within(real, bound):
-            yield Skipped(
-                name,
-                f"it is a link that leads outside {'the folder' if bound != project.root else 'the project'}",
-            )
+            what = "project" if bound == project.root else "folder"
+            yield Skipped(name, f"it is a link that leads outside the {what}")
         elif is_personal(file):
-            yield Skipped(name, "it is personal, and the corpus is shared")
-        elif any(within(real, folder) for folder in rule_folders):
-            if not is_folder or any(
-                within(os.path.realpath(path), folder) for folder in rule_folders
-            ):
-                yield Skipped(name, "it is in the rule folder already; move it out to adopt it")
-        else:
-            stem = os.path.splitext(name if is_folder else os.path.basename(file))[0]
-            try:
-                text = read_source(project, origin, name)
-                yield Source(name, origin, without_map(text), stem, digest(text))
-            except Unreadable as error:
-                yield Skipped(name, f"line {error.line}: {error.cause}; {error.remedy}")
+            yield Skipped(name, PERSONAL)
+        elif not within_any(real, rule_folders):
+            yield _guide(project, real, name, stem)
+        elif within_any(os.path.realpath(path), rule_folders):
+            # Said only if the user named the rules themselves, and not a folder around them.
+            yield Skipped(name, "it is in the rule folder already; move it out to adopt it")
 
 
-def _markdown_files(top: str) -> Iterator[str]:
+def _guide(project: Project, path: str, name: str, stem: str) -> Source | Skipped:
+    origin = os.path.relpath(path, project.root)
+    try:
+        text = read_source(project, origin, name)
+    except Unreadable as error:
+        return unreadable(name, error)
+    return Source(name, origin, without_map(text), stem, digest(text))
+
+
+def _named_files(project: Project, top: str) -> Iterator[tuple[str, str, str]]:
+    """The path, name and stem of the file `top`, or of each Markdown file in the folder `top`."""
+    if not os.path.isdir(top):
+        stem = os.path.splitext(os.path.basename(top))[0]
+        yield top, os.path.relpath(top, project.root), stem
+        return
     for folder, folders, files in os.walk(top):
         folders[:] = sorted(name for name in folders if name[0] != "." and name != "node_modules")
-        yield from (
-            os.path.join(folder, name) for name in sorted(files) if name.lower().endswith(SUFFIXES)
-        )
+        for file in sorted(files):
+            if file.lower().endswith(SUFFIXES):
+                path = os.path.join(folder, file)
+                name = os.path.relpath(path, top)
+                yield path, name, os.path.splitext(name)[0]

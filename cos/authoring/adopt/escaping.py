@@ -1,0 +1,84 @@
+"""Keeping a source's text from being read as cos's syntax where its author meant none."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Container, Iterator
+
+from cos.corpus import fields
+from cos.corpus.grammar import EVIDENCE, FORCE, Mark
+from cos.corpus.outline import Outline, Section
+from cos.corpus.parse import meant_as_anchor, prose
+
+_NOT_A_FIELD = "<!-- The next lines are text, not fields. -->"
+_CODE_SPANS = re.compile(r"(`[^`]+`[\s,]*)+")
+
+
+def escaped_lines(parsed: Outline, anchored: Container[int], defined: Container[str]) -> list[str]:
+    """The source's lines, with a backslash before each bracket that must stay text.
+
+    `anchored` has the positions of the sections that keep an anchor of their own, and `defined`
+    the ids that a reference may name.
+    """
+    document = parsed.document
+    places = set()
+    for position, section in enumerate(parsed.sections):
+        if section.heading:
+            for label in _strays_in_heading(section, keeps_anchor=position in anchored):
+                places.add(document.place(section.heading, label))
+        for _, token in prose(section.tokens):
+            # Most paragraphs can hold no label, and need no closer look.
+            if "#" in token.content or token.content.startswith("["):
+                for label in _strays_in_text(document.marks(token.content), defined):
+                    places.add(document.place(token, label))
+    lines = list(document.lines)
+    # From the end, so that no backslash shifts a place that is still to come.
+    for line, column in sorted(places, reverse=True):
+        lines[line] = f"{lines[line][:column]}\\{lines[line][column:]}"
+    return lines
+
+
+def _strays_in_heading(section: Section, keeps_anchor: bool) -> Iterator[Mark]:
+    for label in section.marks:
+        if label.kind == "anchor" and keeps_anchor:
+            keeps_anchor = False  # Only the first one names the section.
+        elif label.kind in ("anchor", "malformed"):
+            yield label
+    yield from _clashing_tags(section.marks)
+
+
+def _strays_in_text(labels: list[Mark], defined: Container[str]) -> Iterator[Mark]:
+    for label in labels:
+        is_dangling = label.kind == "anchor" and label.value not in defined
+        if is_dangling or meant_as_anchor(label):
+            yield label
+    yield from _clashing_tags(labels)
+
+
+def _clashing_tags(labels: list[Mark]) -> list[Mark]:
+    """All the tags, if two of them contradict each other, as [try] and [tested] do."""
+    tags = [label for label in labels if label.kind == "tag"]
+    values = {tag.value for tag in tags}
+    if values.issuperset(EVIDENCE) or values.issuperset(FORCE):
+        return tags
+    return []
+
+
+def guarded(body: list[str]) -> list[str]:
+    """Prose that starts with `Commands:` must not begin to govern commands."""
+    for field in fields.read(body, 0, len(body)):
+        if not _may_stand(field):
+            # Fields count only directly under a heading, so a comment above them disarms them.
+            return ["", _NOT_A_FIELD, *body]
+    return body
+
+
+def _may_stand(field: fields.Field) -> bool:
+    """Whether this is harmless as a field, or was plainly written for cos."""
+    if field.name in ("when", "otherwise"):
+        return True
+    if field.name == "replaced by":
+        return field.value.startswith("[#")
+    if field.line != 0 or field.name in fields.NEAR_MISSES:
+        return False
+    return _CODE_SPANS.fullmatch(field.value) is not None

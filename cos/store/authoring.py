@@ -1,0 +1,107 @@
+"""What the authoring commands and `cos check` ask the index."""
+
+from __future__ import annotations
+
+from cos.model import Rule
+from cos.store.index import Index
+
+# A personal rule file lies outside the project, so its path starts by leaving it.
+_IN_PROJECT = "file NOT LIKE '../%'"
+
+
+def rule_count(index: Index) -> int:
+    return int(index.column("SELECT count(*) FROM rules")[0])
+
+
+def total_size(index: Index) -> int:
+    return int(index.column("SELECT total(size) FROM rules")[0])
+
+
+def rule_files(index: Index) -> list[str]:
+    return index.column("SELECT path FROM files")
+
+
+def all_ids(index: Index) -> set[str]:
+    return set(index.column("SELECT id FROM rules"))
+
+
+def project_ids(index: Index) -> set[str]:
+    """Without the personal rules."""
+    return set(index.column(f"SELECT id FROM rules WHERE {_IN_PROJECT}"))
+
+
+def rules_numbered(index: Index, numbers: list[int]) -> list[Rule]:
+    """The rules that a search found, in the order given."""
+    rules = []
+    for number in numbers:
+        rules += index.select("number = ?", number)
+    return rules
+
+
+def project_rules_saying(index: Index, title: str, text: str) -> list[Rule]:
+    return index.select(f"title = ? AND text = ? AND {_IN_PROJECT}", title, text)
+
+
+def authorities(index: Index) -> list[Rule]:
+    """The rules that own what they say: not retired, and no context, drift or projection."""
+    return index.select("file_class = 'rules' AND replaced_by = ''")
+
+
+def rules_sharing_an_id(index: Index) -> list[Rule]:
+    """In file order, and without their text."""
+    shared = "id IN (SELECT id FROM rules GROUP BY id HAVING count(*) > 1)"
+    return index.select(shared, text=False)
+
+
+def unattended_variants(index: Index) -> list[Rule]:
+    """The rules that read differently in an unattended run, without their text."""
+    return index.select(table="firm", text=False)
+
+
+def dependencies(index: Index) -> list[tuple[str, str, str, int, int]]:
+    """The file, source, target, line and column of each `[#id]` in a rule's text."""
+    return index.rows("SELECT file, source, target, line, column FROM mentions")
+
+
+def required_by(index: Index, rule_id: str) -> list[str]:
+    return index.column("SELECT DISTINCT source FROM mentions WHERE target = ? ORDER BY 1", rule_id)
+
+
+def project_files_naming(index: Index, rule_id: str) -> list[str]:
+    """The rule files that may link to a rule or depend on it. One can be listed twice."""
+    linking = f"SELECT DISTINCT file FROM rules WHERE instr(lower(text), ?) AND {_IN_PROJECT}"
+    depending = f"SELECT DISTINCT file FROM mentions WHERE target = ? AND {_IN_PROJECT}"
+    return index.column(linking, f"#{rule_id}") + index.column(depending, rule_id)
+
+
+def scopes(index: Index) -> list[tuple[str, str]]:
+    """Each rule that loads with no root, with what loads it: `always`, a glob or a command."""
+    return index.rows(
+        "SELECT rule, 'always' FROM always"
+        " UNION SELECT rule, pattern FROM globs"
+        " UNION SELECT rule, words FROM commands"
+    )
+
+
+def project_globs(index: Index) -> list[tuple[str, int, str, str, str, str, str]]:
+    """The file and line of each glob, followed by the fields of its `Glob`."""
+    return index.rows(
+        "SELECT DISTINCT file, line, pattern, folder, suffix, regex, alternative FROM globs"
+        f" WHERE {_IN_PROJECT}"
+    )
+
+
+def project_links(index: Index) -> list[tuple[str, int, int, str, bool]]:
+    """The file, line, column and path of each link, and whether that starts at the root."""
+    return index.rows(
+        f"SELECT file, line, column, path, from_root FROM links WHERE {_IN_PROJECT}"
+        " ORDER BY file, line, column"
+    )
+
+
+def texts_quoting_a_path(index: Index) -> list[tuple[str, str]]:
+    """The file and text of the project's rules that have a slash between backticks."""
+    return index.rows(
+        f"SELECT file, text FROM rules WHERE text LIKE '%`%/%`%' AND {_IN_PROJECT}"
+        " ORDER BY file, line"
+    )
