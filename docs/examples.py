@@ -1,4 +1,7 @@
-"""Real runs for the manual. `make docs` writes their output into the pages, and `make lint` fails when it is stale."""
+"""Real runs for the manual.
+
+`make docs` writes their output into the pages, and `make lint` fails when it is stale.
+"""
 
 import json
 import shlex
@@ -20,57 +23,64 @@ def project(name, files):
 
 
 def own_rules():
-    return project(
-        "own",
-        {f"rules/{path.name}": path.read_text() for path in (REPOSITORY / "rules").glob("*.md")},
-    )
+    files = {f"rules/{path.name}": path.read_text() for path in REPOSITORY.glob("rules/*.md")}
+    return project("own", files)
 
 
 def run(where, *commands):
     cog.outl("```console")
     for command in commands:
+        assert shlex.split(command)[0] == "cos", command
         done = where.run(["sh", "-c", f"{command} 2>&1"])
-        assert shlex.split(command)[0] == "cos" and done.returncode < 2, done.stdout
-        cog.outl(
-            f"$ {command}\n{done.stdout.replace(str(where.root) + '/', '').expandtabs(4).rstrip()}"
-        )
+        assert done.returncode < 2, done.stdout  # An example may show a fault, but no misuse.
+        # The scratch folder has another name each time.
+        output = done.stdout.replace(f"{where.root}/", "")
+        cog.outl(f"$ {command}")
+        cog.outl(output.expandtabs(4).rstrip())
     cog.outl("```")
 
 
 def commands():
+    """A table for each group of commands."""
     group = typer.main.get_command(app.build())
-    for title, members in app.GROUPS.items():
+    for title, functions in app.GROUPS.items():
         cog.outl(f"\n### {title}\n\n| Command | Job | Options |\n|---|---|---|")
-        for command in (group.commands[member.__name__.rstrip("_")] for member in members):
-            arguments = [
-                _argument(one) for one in command.params if one.param_type_name == "argument"
-            ]
-            options = [
-                one.opts[0]
-                for one in command.params
-                if one.param_type_name == "option" and not one.hidden
-            ]
-            job = " ".join(command.help.partition("\n\n")[0].split())
-            cog.outl(
-                f"| `{' '.join(['cos', command.name, *arguments])}` | {job} | {' '.join(f'`{o}`' for o in options)} |"
-            )
+        for function in functions:
+            cog.outl(_command_row(group.commands[function.__name__.rstrip("_")]))
 
 
-def _argument(one):
-    name = (one.metavar or one.name.upper()).removesuffix("...")
-    return (name if one.required else f"[{name}]") + "..." * (one.nargs != 1)
+def _command_row(command):
+    usage = ["cos", command.name]
+    options = []
+    for parameter in command.params:
+        if parameter.param_type_name == "argument":
+            usage.append(_argument(parameter))
+        elif not parameter.hidden:
+            options.append(f"`{parameter.opts[0]}`")
+    first_paragraph = command.help.partition("\n\n")[0]
+    job = " ".join(first_paragraph.split())
+    return f"| `{' '.join(usage)}` | {job} | {' '.join(options)} |"
+
+
+def _argument(parameter):
+    name = (parameter.metavar or parameter.name.upper()).removesuffix("...")
+    if not parameter.required:
+        name = f"[{name}]"
+    if parameter.nargs != 1:
+        name += "..."
+    return name
 
 
 def settings(meanings):
-    defaults = {
-        name.replace("_", ".", 1): value
-        for name, value in Settings().fields().items()
-        if name != "personal"
-    }
+    """The table of cos.toml's keys. It fails if a key lacks a meaning, or a meaning its key."""
+    defaults = {}
+    for name, value in Settings().fields().items():
+        if name != "personal":  # Only the user's own config has this key.
+            defaults[name.replace("_", ".", 1)] = value
     assert defaults.keys() == meanings.keys(), defaults.keys() ^ meanings.keys()
     cog.outl("| Key | Default | Meaning |\n|---|---|---|")
     for key, value in defaults.items():
-        shown = json.dumps(value)
-        cog.outl(
-            f"| `{key}` | {f'`{shown}`' if len(shown) < 40 else 'built in'} | {meanings[key]} |"
-        )
+        default = f"`{json.dumps(value)}`"
+        if len(default) > 41:  # Too long for a cell.
+            default = "built in"
+        cog.outl(f"| `{key}` | {default} | {meanings[key]} |")

@@ -19,6 +19,8 @@ from cos.model import CosError, UsageError, some
 from cos.project import Project
 
 FOLDER = "context/candidates"
+# "No." and "no, because ..." are refusals. "No test covers it" is not.
+_NO = re.compile(r"(?is)\s*(no|false)\s*([.,:;].*|\s(it|because|but)\b.*)?")
 
 
 class Candidate(BaseModel):
@@ -33,28 +35,28 @@ class Candidate(BaseModel):
 
 def propose(project: Project, candidate: Candidate) -> str:
     """Returns its name. The same text proposed twice is one candidate."""
-    if not all(
-        value.strip()
-        for value in (candidate.text, candidate.evidence, candidate.needed, candidate.unenforced)
-    ):
-        raise UsageError(
-            "a proposal needs its text, its evidence and both answers", "see `cos propose --help`"
-        )
-    for answer, why in (
-        (candidate.needed, "the work goes right without it"),
-        (candidate.unenforced, "a check enforces it"),
-    ):
-        if re.fullmatch(r"(?is)\s*(no|false)\s*([.,:;].*|\s(it|because|but)\b.*)?", answer):
-            raise CosError(
-                f"this is no rule: by your own answer {why}",
-                "propose only where both answers are yes",
+    for answer in (candidate.text, candidate.evidence, candidate.needed, candidate.unenforced):
+        if not answer.strip():
+            raise UsageError(
+                "a proposal needs its text, its evidence and both answers",
+                "see `cos propose --help`",
             )
+    _refuse_no(candidate.needed, "the work goes right without it")
+    _refuse_no(candidate.unenforced, "a check enforces it")
     name = f"{slug(masked(candidate.title), 'rule')}-{digest(candidate.text)[:4]}"
     document = tomlkit.document()
     for key, value in candidate.model_dump().items():
         document[key] = tomlkit.string(masked(value), multiline="\n" in value)
     write_raw(path_of(project, name), tomlkit.dumps(document))
     return name
+
+
+def _refuse_no(answer: str, meaning: str) -> None:
+    if _NO.fullmatch(answer):
+        raise CosError(
+            f"this is no rule: by your own answer {meaning}",
+            "propose only where both answers are yes",
+        )
 
 
 def path_of(project: Project, name: str) -> str:
@@ -66,10 +68,11 @@ def names(project: Project) -> list[str]:
 
 
 def resolve(project: Project, typed: str) -> str:
+    """The candidate with this name, or the only one whose name starts so."""
     known = names(project)
-    found = [name for name in known if name == typed] or [
-        name for name in known if name.startswith(typed)
-    ]
+    if typed in known:
+        return typed
+    found = [name for name in known if name.startswith(typed)]
     if len(found) != 1:
         raise CosError(
             f"no single candidate is called {typed}", f"there are: {some(found or known) or 'none'}"

@@ -48,7 +48,10 @@ def text_to_edit(index: Index, file: str) -> str:
 
 def appended(text: str, section: str) -> str:
     """A section after all that a file holds, which stays as it is."""
-    gap = (
-        "" if not text.strip() or text.endswith("\n\n") else "\n" if text.endswith("\n") else "\n\n"
-    )
+    if not text.strip() or text.endswith("\n\n"):
+        gap = ""
+    elif text.endswith("\n"):
+        gap = "\n"
+    else:
+        gap = "\n\n"
     return f"{text}{gap}{section}\n"

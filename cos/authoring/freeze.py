@@ -7,15 +7,14 @@ import os
 from cos.corpus import conflicts
 from cos.files import Unreadable, read_text, write_text
 from cos.model import CosError, normal_id, some
+from cos.store import authoring as queries
 from cos.store.index import Index
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-_HEAD = (
-    "# Frozen anchors, kept by `cos freeze`. Retire one with `Replaced by:`; do not delete it.\n"
-)
+_HEAD = "# Frozen anchors, kept by `cos freeze`. Retire one with `Replaced by:`; do not delete it."
 _UNION = "anchors.lock merge=union\n"
 # A union merge can bring a deleted line back, so forgetting an id adds a line that outranks it.
 _FORGOTTEN = "# forgotten: "
@@ -35,8 +34,11 @@ def _lines(index: Index) -> list[str]:
 
 
 def _forgotten(lines: list[str]) -> set[str]:
-    marked = [line for line in lines if line.startswith(_FORGOTTEN)]
-    return {normal_id(line.removeprefix(_FORGOTTEN)) for line in marked}
+    ids = set()
+    for line in lines:
+        if line.startswith(_FORGOTTEN):
+            ids.add(normal_id(line.removeprefix(_FORGOTTEN)))
+    return ids
 
 
 def frozen(index: Index) -> dict[str, int]:
@@ -58,11 +60,13 @@ def frozen(index: Index) -> dict[str, int]:
 
 def check_forgettable(index: Index, ids: set[str]) -> None:
     """Only a frozen anchor that is gone can be forgotten. Doing so twice is no fault."""
-    if present := ids & own_ids(index):
+    present = ids & queries.project_ids(index)
+    if present:
         raise CosError(
             f"still in the rules: {some(sorted(present))}", "remove a rule before you forget its id"
         )
-    if unknown := ids - frozen(index).keys() - _forgotten(_lines(index)):
+    unknown = ids - frozen(index).keys() - _forgotten(_lines(index))
+    if unknown:
         raise CosError(
             f"not a frozen anchor: {some(sorted(unknown))}", "`cos check` names those that are gone"
         )
@@ -75,10 +79,6 @@ def write(index: Index, ids: Iterable[str], forget: Iterable[str] = ()) -> None:
     attributes = os.path.join(os.path.dirname(path), ".gitattributes")
     if not os.path.exists(path) and not os.path.lexists(attributes):
         write_text(attributes, _UNION)  # Two branches that add anchors then never conflict.
-    lines = sorted(kept) + [_FORGOTTEN + rule for rule in sorted(forgotten)]
-    write_text(path, _HEAD + "".join(f"{line}\n" for line in lines))
-
-
-def own_ids(index: Index) -> set[str]:
-    """Without the personal corpus."""
-    return set(index.column("SELECT id FROM rules WHERE file NOT LIKE '../%'"))
+    lines = [_HEAD, *sorted(kept)]
+    lines += [_FORGOTTEN + rule_id for rule_id in sorted(forgotten)]
+    write_text(path, "\n".join(lines) + "\n")

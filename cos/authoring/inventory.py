@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from cos.corpus.globs import Glob
 
 _FEW = 200  # So many files are tried one by one, before the table of names is worth making.
+_LIST_FILES = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
 
 
 class Inventory:
@@ -27,12 +28,14 @@ class Inventory:
         return project_files(self._project)
 
     def any_matches(self, glob: Glob) -> bool:
+        # The files are sorted, so those in the glob's folder stand together.
         start = bisect_left(self.files, glob.folder)
         end = bisect_left(self.files, glob.folder + "\U0010ffff")
         if any(map(glob.matches, self.files[start : min(end, start + _FEW)])):
             return True
         if end - start <= _FEW:
             return False
+        # A match holds each literal piece of the glob, so try only the paths with the rarest.
         choices = [self._holding(piece) for piece in glob.literals()]
         fewest = min([self.files, *choices], key=len)
         return any(map(glob.matches, fewest))
@@ -53,6 +56,7 @@ class Inventory:
 
     @cached_property
     def _names(self) -> str:
+        """All names in one string, which is much faster to search than a list."""
         return f"/{'/'.join(self._by_name)}/"
 
     def _holding(self, piece: str) -> list[str]:
@@ -60,35 +64,37 @@ class Inventory:
         if piece.startswith("/") and piece.endswith("/"):
             return self._by_name.get(piece.strip("/"), [])
         if piece not in self._holders:
-            paths = self._holders[piece] = []
+            paths = []
             at = self._names.find(piece)
             while at >= 0:
                 start = self._names.rfind("/", 0, at + 1) + 1
                 end = self._names.index("/", start)
                 paths += self._by_name[self._names[start:end]]
                 at = self._names.find(piece, end)
+            self._holders[piece] = paths
         return self._holders[piece]
 
 
 def project_files(project: Project) -> list[str]:
-    listing = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    if project.git_top:
-        printed = git(project.root, *listing)
-        if os.path.exists(os.path.join(project.git_top, ".gitmodules")):
-            printed += git(project.root, "ls-files", "-z", "--recurse-submodules")
-    else:
-        import tempfile
+    names = _in_repository(project) if project.git_top else _outside_repository(project)
+    # git lists a repository within the project as one name that ends in a slash.
+    return sorted(name for name in names if name and not name.endswith(os.sep))
 
-        with (
-            tempfile.TemporaryDirectory() as scratch
-        ):  # A .gitignore holds without a repository too.
-            git(scratch, "init", "-q", "--bare")
-            printed = git(project.root, f"--git-dir={scratch}", "--work-tree=.", *listing)
-    gone = (
-        set(git(project.root, "ls-files", "-z", "--deleted").split("\0"))
-        if project.git_top
-        else set()
-    )
-    return sorted(
-        name for name in set(printed.split("\0")) - gone if name and not name.endswith(os.sep)
-    )
+
+def _in_repository(project: Project) -> set[str]:
+    printed = git(project.root, *_LIST_FILES)
+    if os.path.exists(os.path.join(project.git_top, ".gitmodules")):
+        printed += git(project.root, "ls-files", "-z", "--recurse-submodules")
+    deleted = git(project.root, "ls-files", "-z", "--deleted")
+    return set(printed.split("\0")) - set(deleted.split("\0"))
+
+
+def _outside_repository(project: Project) -> set[str]:
+    """A .gitignore holds without a repository too, so git is lent an empty one."""
+    import tempfile
+
+    with tempfile.TemporaryDirectory() as scratch:
+        # Without the folder as an argument, git would make the one in $GIT_DIR bare.
+        git(scratch, "init", "-q", "--bare", ".")
+        printed = git(project.root, f"--git-dir={scratch}", "--work-tree=.", *_LIST_FILES)
+    return set(printed.split("\0"))

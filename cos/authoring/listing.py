@@ -30,6 +30,8 @@ class Tag(StrEnum):
 
 @dataclass(frozen=True)
 class Filter:
+    """A rule must pass every part. An empty part lets all rules pass."""
+
     under: list[str]
     domain: str
     kind: str
@@ -40,34 +42,38 @@ class Filter:
 
 def select(index: Index, chosen: Filter) -> list[Rule]:
     rules = index.select(text=False)
+    wanted = {rule.id for rule in rules}
     if chosen.under:
-        rules = with_children(rules, roots.resolve(index, chosen.under))
+        wanted &= _with_children(rules, roots.resolve(index, chosen.under))
     if chosen.paths:
         paths = roots.project_paths(index, chosen.paths, os.getcwd())
-        governed = {
-            rule.id for rule in with_children(index.select(text=False), governing(index, paths))
-        }
-        rules = [rule for rule in rules if rule.id in governed]
+        wanted &= _with_children(rules, governing(index, paths))
     axes = cache(names.axes)
-    return [
-        rule
-        for rule in rules
-        if chosen.domain in ("", axes(rule.file).domain)
-        and chosen.kind in ("", axes(rule.file).kind)
-        and chosen.file_class in (None, rule.file_class)
-        and all(tag in rule.tags for tag in chosen.tags)
-    ]
+
+    def passes(rule: Rule) -> bool:
+        return (
+            rule.id in wanted
+            and chosen.domain in ("", axes(rule.file).domain)
+            and chosen.kind in ("", axes(rule.file).kind)
+            and chosen.file_class in (None, rule.file_class)
+            and all(tag in rule.tags for tag in chosen.tags)
+        )
+
+    return list(filter(passes, rules))
 
 
-def with_children(rules: list[Rule], tops: list[str]) -> list[Rule]:
+def _with_children(rules: list[Rule], tops: list[str]) -> set[str]:
     """`rules` are in file order, so a parent comes before its children."""
     inside = set(tops)
     for rule in rules:
         if rule.parent in inside:
             inside.add(rule.id)
-    return [rule for rule in rules if rule.id in inside]
+    return inside
 
 
 def current(index: Index, rule: Rule) -> Rule:
     """The rule itself or, if it is retired, what replaced it."""
-    return next(iter(index.rules([index.replacements().get(rule.id, rule.id)])), rule)
+    found = index.rules([index.replacements().get(rule.id, rule.id)])
+    if not found:  # Its replacement does not exist.
+        return rule
+    return found[0]

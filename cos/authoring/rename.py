@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterator
 
 from cos.authoring import freeze
 from cos.authoring.adopt import manifest
@@ -14,82 +15,92 @@ from cos.corpus.parse import prose
 from cos.delivery import roots
 from cos.files import write_text
 from cos.model import CosError, UsageError
+from cos.store import authoring as queries
 from cos.store.index import Index
 
 _RETIRED = "retired.rules.md"
+_CODE_SPAN = re.compile(r"(?s)(`+).*?\1")
 
 
 def rename(index: Index, old: str, new: str) -> list[str]:
     """Returns the files that changed. Run again, it finishes a rename that was interrupted."""
-    old, new = roots.bare(old), roots.bare(new)
+    old = roots.bare(old)
+    new = roots.bare(new)
     if not is_id(new) or new == old:
         raise UsageError(f"{new} is not a new id", "write namespace:slug")
-    roots.one_rule(index, old)
-    olds, news = index.rules([old]), index.rules([new])
-    live = [rule for rule in olds if rule.replaced_by != new]
-    if live and news:
-        raise CosError(f"[#{new}] is taken, at {news[0].file}:{news[0].line}", "choose another id")
-    if not olds or len(live) > 1 or (live and live[0].file.startswith("../")):
+    roots.one_rule(index, old)  # For an unknown id, this raises an error with suggestions.
+    definitions = index.rules([old])
+    # An interrupted run has left a stub that leads to the new id, and may have moved the rule.
+    live = [rule for rule in definitions if rule.replaced_by != new]
+    taken = index.rules([new])
+    if live and taken:
+        raise CosError(
+            f"[#{new}] is taken, at {taken[0].file}:{taken[0].line}", "choose another id"
+        )
+    if not definitions or len(live) > 1 or old not in queries.project_ids(index):
         raise CosError(
             f"{old} is not the id of one rule of this project",
             "give the id, or edit its heading by hand",
         )
-    naming = index.column("SELECT DISTINCT file FROM rules WHERE instr(lower(text), ?)", f"#{old}")
-    naming += index.column("SELECT DISTINCT file FROM mentions WHERE target = ?", old)
-    moving = [rule.file for rule in live]
-    texts = {
-        file: _rewritten(text_to_edit(index, file), old, new, file in moving)
-        for file in dict.fromkeys([*moving, *naming])
-        if not file.startswith("../")
-    }
-    if live == olds:  # The old id is retired first, so that at no moment it stops resolving.
+
+    homes = [rule.file for rule in live]
+    texts = {}
+    for file in dict.fromkeys(homes + queries.project_files_naming(index, old)):
+        texts[file] = _rewritten(text_to_edit(index, file), old, new, with_heading=file in homes)
+    if live == definitions:
         retired = os.path.normpath(os.path.join(rule_folder(index), _RETIRED))
         before = texts.pop(retired, "") or text_to_edit(index, retired)
-        texts = {retired: appended(before, f"# Renamed [#{old}]\nReplaced by: [#{new}]"), **texts}
+        stub = f"# Renamed [#{old}]\nReplaced by: [#{new}]"
+        # The stub is written first, so that the old id resolves at every moment.
+        texts = {retired: appended(before, stub), **texts}
+
     # A lock file that cannot be read must stop the rename before it starts.
     freeze.frozen(index)
     manifest.load(index)
-    changed = [file for file, text in texts.items() if write_text(index.project.path(file), text)]
+    changed = []
+    for file, text in texts.items():
+        if write_text(index.project.path(file), text):
+            changed.append(file)
     _update_locks(index, old, new)
     return changed
 
 
 def _rewritten(text: str, old: str, new: str, with_heading: bool) -> str:
     parsed = outline(text)
-    document, lines, places = parsed.document, text.split("\n"), []
-    link = re.compile(rf"(?<=\]\()#{re.escape(old)}(?=[)\s])", re.I)
+    document = parsed.document
+    edits = set()
     for section in parsed.sections:
         blocks = [token for _, token in prose(section.tokens)]
-        for token in [*blocks, section.heading] if with_heading and section.heading else blocks:
-            for mark in document.labels(token.content):
-                if mark.kind == "anchor" and mark.value == old:
-                    places.append(
-                        (*document.place(token, mark), mark.end - mark.start, f"[#{new}]")
-                    )
-            blanked = re.sub(
-                r"(?s)(`+).*?\1", lambda code: re.sub(r".", " ", code[0]), token.content
-            )
-            for found in link.finditer(blanked):
-                places.append(
-                    (
-                        *document.place(token, Label("words", "", *found.span())),
-                        len(found[0]),
-                        f"#{new}",
-                    )
-                )
-    for line, column, length, replacement in sorted(set(places), reverse=True):
+        if with_heading and section.heading:
+            blocks.append(section.heading)
+        for block in blocks:
+            for label in document.labels(block.content):
+                if label.kind == "anchor" and label.value == old:
+                    edits.add((document.place(block, label), label.end - label.start, f"[#{new}]"))
+            for link in _links_to(old, block.content):
+                edits.add((document.place(block, link), link.end - link.start, f"#{new}"))
+    lines = text.split("\n")
+    # From the end, so that no edit shifts a place that is still to come.
+    for (line, column), length, replacement in sorted(edits, reverse=True):
         lines[line] = lines[line][:column] + replacement + lines[line][column + length :]
     return "\n".join(lines)
+
+
+def _links_to(rule_id: str, text: str) -> Iterator[Label]:
+    """Where the `#id` of each `[words](#id)` stands, outside code."""
+    # Spaces take the place of code, so that all else keeps its offset.
+    blanked = _CODE_SPAN.sub(lambda code: re.sub(r".", " ", code[0]), text)
+    for found in re.finditer(rf"(?i)(?<=\]\()#{re.escape(rule_id)}(?=[)\s])", blanked):
+        yield Label("words", "", *found.span())
 
 
 def _update_locks(index: Index, old: str, new: str) -> None:
     frozen = freeze.frozen(index)
     if old in frozen:
         freeze.write(index, [*frozen, new])
-    before = manifest.load(index)
-    after = {
-        origin: one.but(sections=[s.but(id=new) if s.id == old else s for s in one.sections])
-        for origin, one in before.items()
-    }
-    if after != before:
-        manifest.save(index, after)
+    adopted = manifest.load(index)
+    for record in adopted.values():
+        for position, section in enumerate(record.sections):
+            if section.id == old:
+                record.sections[position] = section.but(id=new)
+                manifest.save(index, adopted)

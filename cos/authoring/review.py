@@ -9,13 +9,14 @@ from cos.authoring import candidates
 from cos.authoring.adopt.anchors import Anchors, slug
 from cos.authoring.editing import appended, rule_folder, text_to_edit
 from cos.corpus import fields, names
-from cos.corpus.grammar import is_id
+from cos.corpus.grammar import EVIDENCE, Label, is_id
 from cos.corpus.outline import Outline, Section, outline
 from cos.corpus.parse import parse
 from cos.delivery import roots
 from cos.files import write_text
 from cos.model import CosError, Rule, UsageError
 from cos.project import within
+from cos.store import authoring as queries
 from cos.store.index import Index
 
 
@@ -28,7 +29,7 @@ class Admission:
 
 
 def accept(index: Index, name: str, admission: Admission) -> Rule:
-    """Add the candidate as a `[try]` rule at the file's top level, where it inherits no tags or conditions."""
+    """Add the candidate as a `[try]` rule at the top level of a file, where it inherits nothing."""
     candidate = candidates.load(index.project, name)
     conflicts = admission.conflicts or candidate.conflicts
     old = roots.one_rule(index, conflicts) if conflicts else None
@@ -57,8 +58,7 @@ def _title(candidate: candidates.Candidate) -> str:
 
 def _admitted(index: Index, candidate: candidates.Candidate) -> Rule | None:
     """The rule that an earlier run wrote before it was stopped."""
-    same = "title = ? AND text = ? AND file NOT LIKE '../%'"
-    for rule in index.select(same, _title(candidate), candidate.text.strip()):
+    for rule in queries.project_rules_saying(index, _title(candidate), candidate.text.strip()):
         return rule
     return None
 
@@ -67,15 +67,19 @@ def _added(index: Index, candidate: candidates.Candidate, admission: Admission) 
     """The new rule, and the text of its file with it."""
     file = _file(index, admission.into)
     before = text_to_edit(index, file)
-    tops = [section for section in outline(before).sections if section.anchor]
-    taken = set(index.column("SELECT id FROM rules"))
-    namespace = tops[0].anchor.partition(":")[0] if tops else slug(names.axes(file).domain, "rules")
+    sections = [section for section in outline(before).sections if section.anchor]
+    if sections:
+        namespace = sections[0].anchor.partition(":")[0]
+        level = min(section.level for section in sections)
+    else:
+        namespace = slug(names.axes(file).domain, "rules")
+        level = 1
+    taken = queries.all_ids(index)
     rule_id = roots.bare(admission.anchor) or Anchors(namespace, set(taken)).new(candidate.title)
     if not is_id(rule_id) or rule_id in taken:
         raise UsageError(
             f"{rule_id} is not a free id", "choose another with --anchor namespace:slug"
         )
-    level = min((section.level for section in tops), default=1)
     heading = f"{'#' * level} {_title(candidate)} [#{rule_id}] [try]"
     body = candidate.text.strip()
     text = appended(before, f"{heading}\n\n{body}")
@@ -83,40 +87,39 @@ def _added(index: Index, candidate: candidates.Candidate, admission: Admission) 
 
 
 def _file(index: Index, typed: str) -> str:
-    typed = typed if typed.lower().endswith(".md") else f"{typed}.md"
-    stems = (f"/{typed}", f"/{typed[:-3]}.rules.md")
-    known = [path for path in index.column("SELECT path FROM files") if f"/{path}".endswith(stems)]
-    inside = any(within(typed, folder) for folder in index.settings.rules)
-    file = (
-        known[0]
-        if len(known) == 1
-        else os.path.normpath(typed if inside else os.path.join(rule_folder(index), typed))
-    )
-    if not any(
-        within(os.path.realpath(index.project.path(file)), os.path.realpath(index.project.path(f)))
-        for f in index.settings.rules
-    ):
-        raise UsageError(f"{typed} is not in a rule folder of this project")
-    return file
+    """The rule file that the user means: `net` may stand for rules/net.rules.md."""
+    if not typed.lower().endswith(".md"):
+        typed += ".md"
+    endings = (f"/{typed}", f"/{typed[:-3]}.rules.md")
+    known = [path for path in queries.rule_files(index) if f"/{path}".endswith(endings)]
+    if len(known) == 1:
+        file = known[0]
+    elif any(within(typed, folder) for folder in index.settings.rules):
+        file = os.path.normpath(typed)
+    else:
+        file = os.path.normpath(os.path.join(rule_folder(index), typed))
+    real = os.path.realpath(index.project.path(file))
+    for folder in index.settings.rules:
+        if within(real, os.path.realpath(index.project.path(folder))):
+            return file
+    raise UsageError(f"{typed} is not in a rule folder of this project")
 
 
 def _checked(file: str, whole: str, rule_id: str, text: str, known: set[str]) -> Rule:
+    """The new rule as it compiles at the end of `whole`. An agent wrote it, so it may be faulty."""
     compiled = parse(file, whole)
     rule = compiled.rules[-1] if compiled.rules else None
-    if rule is None or (rule.id, rule.text) != (rule_id, text):
+    if rule is None or rule.id != rule_id or rule.text != text:
         raise CosError(
             "the text would not be one rule: it holds a heading, or the file an open block",
             "edit it first",
         )
-    faults = [
-        problem.message
-        for problem in compiled.problems
-        if problem.rule == rule_id and problem.severity == "error"
-    ]
-    if faults := faults + [
-        f"no rule has the anchor [#{one}]" for one in rule.requires if one not in {*known, rule_id}
-    ]:
-        raise CosError(faults[0], "edit the candidate first")
+    for problem in compiled.problems:
+        if problem.rule == rule_id and problem.severity == "error":
+            raise CosError(problem.message, "edit the candidate first")
+    for target in rule.requires:
+        if target != rule_id and target not in known:
+            raise CosError(f"no rule has the anchor [#{target}]", "edit the candidate first")
     return rule
 
 
@@ -126,51 +129,63 @@ def _section(parsed: Outline, rule_id: str) -> Section:
 
 def _narrowed(text: str, old: str, when: str, new: str) -> str:
     """The old rule stays, and now says where it holds and what holds elsewhere."""
-    lines, when = text.split("\n"), " ".join(when.split())
+    when = " ".join(when.split())
+    lines = text.split("\n")
     section = _section(outline(text), old)
-    present = {field.name: field.line for field in fields.read(lines, section.body, section.end)}
-    if "otherwise" in present:
-        lines[present["otherwise"]] += f" [#{new}]"
-    if "when" in present:
-        ground = fields.FIELD.fullmatch(lines[present["when"]])
-        assert ground
-        lines[present["when"]] = (
-            f"{ground[0][: ground.start(2)]} {when.rstrip('.')}, and{ground[2]}"
-        )
-    added = [f"When: {when}"] * ("when" not in present) + [f"Otherwise: [#{new}]"] * (
-        "otherwise" not in present
-    )
-    gap = [""] * bool(
-        added and not present and "".join(lines[section.body : section.body + 1]).strip()
-    )
-    lines[section.body : section.body] = added + gap
+    line_of = {field.name: field.line for field in fields.read(lines, section.body, section.end)}
+    added = []
+    if "when" in line_of:
+        found = fields.FIELD.fullmatch(lines[line_of["when"]])
+        assert found
+        name = found[0][: found.start(2)]  # As the person wrote it, perhaps in bold.
+        lines[line_of["when"]] = f"{name} {when.rstrip('.')}, and{found[2]}"
+    else:
+        added.append(f"When: {when}")
+    if "otherwise" in line_of:
+        lines[line_of["otherwise"]] += f" [#{new}]"
+    else:
+        added.append(f"Otherwise: [#{new}]")
+    text_follows = section.body < len(lines) and lines[section.body].strip()
+    if text_follows and not line_of:
+        added.append("")  # Or the rule's first paragraph would run on from the fields.
+    lines[section.body : section.body] = added
     return "\n".join(lines)
 
 
 def promote(index: Index, typed: str) -> Rule:
-    """Mark a `[try]` rule `[tested]`. Children that inherited `[try]` have not earned it, and keep theirs."""
+    """Make a `[try]` rule `[tested]`. Its children have not earned that, and stay as they were."""
     rule = roots.one_rule(index, typed)
     if "try" not in rule.tags:
         raise CosError(f"[#{rule.id}] is not a [try] rule")
     text = text_to_edit(index, rule.file)
-    parsed, lines = outline(text), text.split("\n")
-    for rule_id, tag in [(rule.id, "[tested]"), *((child, "[try]") for child in rule.children)]:
-        section = _section(parsed, rule_id)
-        assert section.heading
-        own = next(
-            (
-                mark
-                for mark in section.labels
-                if mark.kind == "tag" and mark.value in ("try", "tested")
-            ),
-            None,
-        )
-        mark = own or next(mark for mark in section.labels if mark.kind == "anchor")
-        if own is None or rule_id == rule.id:
-            line, column = parsed.document.place(section.heading, mark)
-            end = column + mark.end - mark.start
-            lines[line] = (
-                (lines[line][:column] if own else lines[line][:end] + " ") + tag + lines[line][end:]
-            )
+    parsed = outline(text)
+    lines = text.split("\n")
+    _set_evidence(parsed, lines, _section(parsed, rule.id), "[tested]")
+    for child in rule.children:
+        section = _section(parsed, child)
+        if _evidence(section) is None:
+            _set_evidence(parsed, lines, section, "[try]")
     write_text(index.project.path(rule.file), "\n".join(lines))
     return rule
+
+
+def _evidence(section: Section) -> Label | None:
+    """The heading's own `[try]` or `[tested]`."""
+    for label in section.labels:
+        if label.kind == "tag" and label.value in EVIDENCE:
+            return label
+    return None
+
+
+def _set_evidence(parsed: Outline, lines: list[str], section: Section, tag: str) -> None:
+    """Put the tag in the place of the heading's own, or else after its anchor."""
+    assert section.heading
+    own = _evidence(section)
+    label = own or next(label for label in section.labels if label.kind == "anchor")
+    number, start = parsed.document.place(section.heading, label)
+    end = start + label.end - label.start
+    line = lines[number]
+    if own:
+        lines[number] = f"{line[:start]}{tag}{line[end:]}"
+    else:
+        lines[number] = f"{line[:end]} {tag}{line[end:]}"

@@ -1,6 +1,6 @@
 """`cos adopt`."""
 
-from contextlib import nullcontext
+from operator import itemgetter
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -40,31 +40,37 @@ def adopt(
         )
     here = project.find()
     run = job.move if replace else job.adopt
-    with nullcontext(Index(here, keep=False)) if dry_run else editing(here) as index:
-        report = run(index, paths or [], not dry_run)
+    if dry_run:
+        index = Index(here, keep=False)
+        report = run(index, paths or [], write=False)
+    else:
+        with editing(here) as index:
+            report = run(index, paths or [], write=True)
+
     has_rules = bool(report["rules"]) or index.has_rules()
     replacement = report["replacement"]
+    any_go = replacement["mapped"] or replacement["removed"]
     if json_:
         print_json(report)
     else:
         _print_adopted(report, dry_run, has_rules)
         if replace:
             _print_replacement(replacement, dry_run)
-        elif replacement["mapped"] or replacement["removed"] or replacement["kept"]:
+        elif any_go or replacement["kept"]:
             say("Hosts still read the sources, so agents get that text twice.")
             say("`cos adopt FILE... --replace` takes away the ones that you name.")
         if report["rules"] and not dry_run:
             say("Next: `cos check`, then `cos install HOST`.")
-    moved_any = replacement["mapped"] or replacement["removed"]
-    if replace and replacement["kept"] and not moved_any:
+    all_stay = replace and replacement["kept"] and not any_go
+    if all_stay or not has_rules:
         return 1
-    return int(not has_rules)
+    return 0
 
 
 def _print_adopted(report: dict[str, Any], dry_run: bool, has_rules: bool) -> None:
     if report["files"]:
         columns = ("source", "file", "rules", "scope", "change")
-        print_table("", columns, [[one[name] for name in columns] for one in report["files"]])
+        print_table("", columns, map(itemgetter(*columns), report["files"]))
     for skipped in report["skipped"]:
         say(f"Skipped {skipped['source']}: {skipped['why']}")
     if not report["files"]:
@@ -73,7 +79,9 @@ def _print_adopted(report: dict[str, Any], dry_run: bool, has_rules: bool) -> No
             say("`cos adopt PATH` takes Markdown guides, and `cos init` starts afresh.")
         return
     summary = f"{count(len(report['rules']), 'rule')} from {count(len(report['files']), 'file')}"
-    say(f"{summary}; nothing was written." if dry_run else f"{summary}.")
+    if dry_run:
+        summary += "; nothing was written"
+    say(f"{summary}.")
     always = report["always_bytes"]
     if always["before"]:
         say(f"Always loaded: {always['before']:,} bytes before, {always['after']:,} after.")
@@ -82,13 +90,16 @@ def _print_adopted(report: dict[str, Any], dry_run: bool, has_rules: bool) -> No
 def _print_replacement(replacement: dict[str, list[str]], dry_run: bool) -> None:
     """Every file is named, however many there are."""
     labels = {
-        "mapped": "Would put a short map in" if dry_run else "Put a short map in",
-        "removed": "Would remove" if dry_run else "Removed",
+        "mapped": "Put a short map in",
+        "removed": "Removed",
         "repointed": "Updated the pointers in",
         "stale": "A removed file is still named at",
         "kept": "Left, because they are not committed as they are, or not adopted whole",
         "losers": "These get no rules by themselves any more",
     }
+    if dry_run:
+        labels["mapped"] = "Would put a short map in"
+        labels["removed"] = "Would remove"
     for key, label in labels.items():
         if replacement[key]:
             say(f"{label}: {', '.join(replacement[key])}")

@@ -11,6 +11,7 @@ from cos.delivery import roots
 from cos.masking import masked
 from cos.model import UsageError, count, some
 from cos.sandbox import relay
+from cos.store import authoring as queries
 from cos.store.index import Index
 from cos.terminal import can_ask, print_json, say
 
@@ -28,28 +29,22 @@ def freeze(
     with editing(project.find()) as index:
         forgotten = {roots.bare(typed) for typed in forget or ()}
         lock.check_forgettable(index, forgotten)
-        present = lock.own_ids(index)
+        present = queries.project_ids(index)
         before = lock.frozen(index).keys()
         gone = sorted(before - present - forgotten)
         lock.write(index, [*present, *gone], forgotten)
+    file = lock.name(index)
+    total = len(present) + len(gone)
+    added = sorted(present - before)
     if json_:
-        print_json(
-            {
-                "file": lock.name(index),
-                "frozen": len(present) + len(gone),
-                "added": sorted(present - before),
-                "gone": gone,
-            }
-        )
+        print_json({"file": file, "frozen": total, "added": added, "gone": gone})
     else:
-        say(
-            f"{lock.name(index)}: {count(len(present) + len(gone), 'anchor')}, {len(present - before):,} new."
-        )
+        say(f"{file}: {count(total, 'anchor')}, {len(added):,} new.")
     if gone:
-        say(
-            f"cos: frozen but gone: {some(gone)}\n  help: retire each with `Replaced by:`, or use --forget ID"
-        )
-    return int(bool(gone))
+        say(f"cos: frozen but gone: {some(gone)}")
+        say("  help: retire each with `Replaced by:`, or use --forget ID")
+        return 1
+    return 0
 
 
 def rename(
@@ -89,30 +84,36 @@ def propose(
 ) -> None:
     """Offer a rule that you found missing. It loads for nobody until a person admits it.
 
-    Example: `cos propose "Round money last." --evidence "Totals were a cent off" --needed yes --unenforced yes`
+    Example: `cos propose "Round last." --evidence "Off by a cent" --needed yes --unenforced yes`
     """
     from cos.authoring.similar import similar
 
     index = Index(project.find())
-    alike = [
-        {"id": rule.id, "title": rule.title, "file": rule.file}
-        for rule in similar(index, f"{title} {text}")
-    ]
-    fields = {"text": text, "evidence": evidence, "needed": needed, "unenforced": unenforced}
-    fields["title"] = title or " ".join(
-        re.split(r"[.:;]\s|\n", masked(text).strip())[0].split()[:8]
-    ).rstrip(".")
-    fields["conflicts"] = conflicts and roots.one_rule(index, conflicts).id
-    relay.run(
-        "propose",
-        index,
-        caller.identify(index.project, session=session),
-        json_,
-        fields,
-        similar=alike,
-    )
-    for rule in () if json_ else alike:
-        print(f"Similar: [#{rule['id']}] {rule['title']} ({rule['file']})")
+    alike = []
+    for rule in similar(index, f"{title} {text}"):
+        alike.append({"id": rule.id, "title": rule.title, "file": rule.file})
+    if conflicts:
+        conflicts = roots.one_rule(index, conflicts).id
+    fields = {
+        "text": text,
+        "evidence": evidence,
+        "needed": needed,
+        "unenforced": unenforced,
+        "title": title or _first_words(text),
+        "conflicts": conflicts,
+    }
+    who = caller.identify(index.project, session=session)
+    # In a sandbox this command cannot write, so the hook may have to write the candidate.
+    relay.run("propose", index, who, json_, fields, similar=alike)
+    if not json_:
+        for one in alike:
+            print(f"Similar: [#{one['id']}] {one['title']} ({one['file']})")
+
+
+def _first_words(text: str) -> str:
+    # Masked before it is cut: half a secret would no longer be recognised as one.
+    first_clause = re.split(r"[.:;]\s|\n", masked(text).strip())[0]
+    return " ".join(first_clause.split()[:8]).rstrip(".")
 
 
 def review(
@@ -131,7 +132,8 @@ def review(
     promote: Annotated[str, Option(metavar="ID", help="Mark this `[try]` rule `[tested]`.")] = "",
     json_: AsJson = False,
 ) -> None:
-    """Accept, edit or reject the rules that agents proposed. For a person: it refuses an agent's session.
+    """Accept, edit or reject the rules that agents proposed. For a person: it refuses an agent's
+    session.
 
     On a terminal it asks about each. Example: `cos review --accept round-money --into billing`
     """
@@ -141,9 +143,13 @@ def review(
     here = project.find()
     if accept and not into:
         raise UsageError("--accept needs --into FILE")
-    done = [reviewing.accept(here, accept, into, anchor, conflicts, when)] if accept else []
-    done += [reviewing.reject(here, reject)] if reject else []
-    done += [reviewing.promote(here, promote)] if promote else []
+    done = []
+    if accept:
+        done.append(reviewing.accept(here, accept, into, anchor, conflicts, when))
+    if reject:
+        done.append(reviewing.reject(here, reject))
+    if promote:
+        done.append(reviewing.promote(here, promote))
     if json_:
         print_json({"done": done} | reviewing.waiting(here))
     elif done:

@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -11,7 +11,8 @@ from cos import project
 from cos.authoring import listing
 from cos.cli.options import AsJson, Paths, Roots, RuleId, rule_ids
 from cos.delivery import render, roots
-from cos.model import Task, UsageError, count, some
+from cos.model import Rule, Task, UsageError, count, some
+from cos.store import authoring as queries
 from cos.store.index import Index
 from cos.terminal import print_json, print_table, say
 
@@ -41,48 +42,55 @@ def list_(
     )
     rules = listing.select(Index(project.find()), chosen)
     if files:
-        titles = {rule.file: rule.title for rule in reversed(rules)}
-        rows = [
-            (file, number, titles[file])
-            for file, number in Counter(rule.file for rule in rules).items()
-        ]
-        if json_:
-            print_json(
-                [{"file": file, "rules": number, "title": title} for file, number, title in rows]
-            )
-        else:
-            print_table("", ("file", "rules", "title"), rows)
+        _print_files(rules, json_)
     elif json_:
         print_json([render.listing_json(rule) for rule in rules])
     else:
-        table = [
-            (
-                rule.id,
-                "  " * len(rule.trail) + rule.title,
-                "retired" if rule.replaced_by else " ".join(rule.tags),
-                rule.size,
-            )
-            for rule in rules
-        ]
-        print_table("", ("id", "title", "tags", "bytes"), table)
+        _print_rules(rules)
+
+
+def _print_files(rules: list[Rule], json_: bool) -> None:
+    counts = Counter(rule.file for rule in rules)
+    files: dict[str, dict[str, object]] = {}
+    for rule in rules:
+        if rule.file not in files:  # A file goes by the title of its first rule.
+            files[rule.file] = {"file": rule.file, "rules": counts[rule.file], "title": rule.title}
+    if json_:
+        print_json(list(files.values()))
+    else:
+        rows = [list(file.values()) for file in files.values()]
+        print_table("", ("file", "rules", "title"), rows)
+
+
+def _print_rules(rules: list[Rule]) -> None:
+    rows = []
+    for rule in rules:
+        indent = "  " * len(rule.trail)
+        tags = "retired" if rule.replaced_by else " ".join(rule.tags)
+        rows.append((rule.id, indent + rule.title, tags, rule.size))
+    print_table("", ("id", "title", "tags", "bytes"), rows)
 
 
 def index(json_: AsJson = False) -> None:
-    """Bring the index up to date ahead of time. With the extra `semantic`, also fetch the model and embed."""
+    """Bring the index up to date ahead of time. With the extra `semantic`, also fetch the model
+    and embed.
+    """
     from cos.store import search, vectors
 
     compiled = Index(project.find())
     search.prepare(compiled)
-    rules, model = compiled.column("SELECT count(*) FROM rules")[0], compiled.settings.route_model
-    embedded = vectors.build(compiled) if model and rules and vectors.is_available() else None
+    rules = queries.rule_count(compiled)
+    model = compiled.settings.route_model
+    embedded = None
+    if model and rules and vectors.is_available():
+        embedded = vectors.build(compiled)
+    indexed = f"Indexed {count(rules, 'rule')}"
     if json_:
         print_json({"rules": rules, "embedded": embedded})
     elif embedded is None:
-        say(
-            f"Indexed {count(rules, 'rule')}. Routing uses keywords; the extra `semantic` adds meaning."
-        )
+        say(f"{indexed}. Routing uses keywords; the extra `semantic` adds meaning.")
     else:
-        say(f"Indexed {count(rules, 'rule')}, and embedded {embedded:,} with {model}.")
+        say(f"{indexed}, and embedded {embedded:,} with {model}.")
 
 
 def show(rule_id: RuleId, json_: AsJson = False) -> None:
@@ -92,21 +100,17 @@ def show(rule_id: RuleId, json_: AsJson = False) -> None:
     """
     index = Index(project.find())
     rule = listing.current(index, roots.one_rule(index, rule_id))
-    required_by = index.column(
-        "SELECT DISTINCT source FROM mentions WHERE target = ? ORDER BY 1", rule.id
-    )
+    required_by = queries.required_by(index, rule.id)
     if json_:
         print_json(
             render.listing_json(rule)
             | {"text": rule.text, "children": rule.children, "required_by": required_by}
         )
         return
-    print(render.rule_text(rule.but(file=f"{rule.file}:{rule.line}"), None, ()), end="\n\n")
-    for label, ids in (
-        ("Children", rule.children),
-        ("Requires", rule.requires),
-        ("Required by", required_by),
-    ):
+    with_line = rule.but(file=f"{rule.file}:{rule.line}")
+    print(render.rule_text(with_line, None, ()), end="\n\n")
+    neighbours = {"Children": rule.children, "Requires": rule.requires, "Required by": required_by}
+    for label, ids in neighbours.items():
         if ids:
             print(f"{label}: {', '.join(ids)}")
 
@@ -133,16 +137,15 @@ def why(
             "say where the closure starts, with --from or --path",
             f"`cos impact {rule.id}` shows all that loads it",
         )
-    starts = roots.resolve(index, [*(from_ or ()), *(more or ())])
-    chain = lineage.why(
-        index,
-        rule,
-        Task(roots=tuple(starts), paths=tuple(roots.project_paths(index, path or (), os.getcwd()))),
-    )
+    # `--from a b` gives the option only a, and leaves b as an argument.
+    starts = roots.resolve(index, (from_ or []) + (more or []))
+    paths = roots.project_paths(index, path or (), os.getcwd())
+    chain = lineage.why(index, rule, Task(roots=tuple(starts), paths=tuple(paths)))
     if json_:
         print_json({"id": rule.id, "chain": chain})
     elif chain:
-        print("\n".join(f"{step['kind']:>8}  {step['id']}" for step in chain))
+        for step in chain:
+            print(f"{step['kind']:>8}  {step['id']}")
     else:
         say(f"{rule.id} is not in that closure. `cos impact {rule.id}` shows what loads it.")
     return int(not chain)
@@ -161,33 +164,50 @@ def impact(
 
     Examples: `cos impact log:structured`, `cos impact --since main`
     """
-    from cos.authoring import lineage
-
     if not (rule_id or since):
         raise UsageError("give a rule's id, or --since REF")
     index = Index(project.find())
-    rule = listing.current(index, roots.one_rule(index, rule_id)) if rule_id and not since else None
-    found = lineage.impact(index, rule) if rule else lineage.since(index, since)
-    kinds = ("added", "removed", "changed")
-    if since and rule_id:
-        wanted = roots.bare(rule_id)
-        found["closures"] = [
-            one for one in found["closures"] if any(wanted in one[kind] for kind in kinds)
-        ]
+    if since:
+        _impact_of_branch(index, since, rule_id, json_)
+    else:
+        _impact_of_rule(index, rule_id, json_)
+
+
+def _impact_of_rule(index: Index, rule_id: str, json_: bool) -> None:
+    from cos.authoring import lineage
+
+    found = lineage.impact(index, listing.current(index, roots.one_rule(index, rule_id)))
     if json_:
         print_json(found)
-    elif since:
-        rows = [(one["root"], *(some(one[kind]) for kind in kinds)) for one in found["closures"]]
-        print_table(f"Closures changed since {since}", ("closure of", *kinds), rows)
-    else:
-        print(f"Loaded directly by: {some(found['direct'], 20) or 'no rule'}")
-        print(f"Loaded with no root by: {some(found['scopes'], 20) or 'nothing'}")
-        losses = [
-            (some(one["roots"], 8), some(one["dropped"], 8), one["bytes"])
-            for one in found["closures"]
-        ]
-        if losses:
-            print_table("Without it", ("the closures of", "would lose", "bytes"), losses)
+        return
+    print(f"Loaded directly by: {some(found['direct'], 20) or 'no rule'}")
+    print(f"Loaded with no root by: {some(found['scopes'], 20) or 'nothing'}")
+    rows = []
+    for closure in found["closures"]:
+        rows.append((some(closure["roots"], 8), some(closure["dropped"], 8), closure["bytes"]))
+    if rows:
+        print_table("Without it", ("the closures of", "would lose", "bytes"), rows)
+
+
+def _impact_of_branch(index: Index, since: str, rule_id: str, json_: bool) -> None:
+    from cos.authoring.branch import changed_closures
+
+    closures = changed_closures(index, since)
+    if rule_id:
+        # The id is not looked up, because the branch may have removed that rule.
+        closures = [closure for closure in closures if _differs_in(closure, roots.bare(rule_id))]
+    if json_:
+        print_json({"since": since, "closures": closures})
+        return
+    rows = []
+    for one in closures:
+        rows.append((one["root"], some(one["added"]), some(one["removed"]), some(one["changed"])))
+    columns = ("closure of", "added", "removed", "changed")
+    print_table(f"Closures changed since {since}", columns, rows)
+
+
+def _differs_in(closure: dict[str, Any], rule_id: str) -> bool:
+    return rule_id in closure["added"] + closure["removed"] + closure["changed"]
 
 
 class GraphFormat(StrEnum):
@@ -208,17 +228,19 @@ def graph(
 
     Example: `cos graph net:calls --format mermaid`
     """
-    from cos.authoring import drawing, lineage
+    from cos.authoring import drawing
+    from cos.authoring.graph import graph_of, trim
 
     index = Index(project.find())
-    starts, whole = roots.resolve(index, under or ()), lineage.graph_of(index)
-    shown = drawing.reached(whole, starts) if starts else whole
+    starts = roots.resolve(index, under or ())
+    shown = graph_of(index)
+    if starts:
+        trim(shown, starts)
     if json_ or format_ is GraphFormat.json:
         print_json(drawing.as_json(shown))
+    elif format_ is GraphFormat.mermaid:
+        print("\n".join(drawing.mermaid(shown)))
+    elif format_ is GraphFormat.dot:
+        print("\n".join(drawing.dot(shown)))
     else:
-        drawings = {
-            "tree": drawing.tree(shown, starts),
-            "mermaid": drawing.mermaid(shown),
-            "dot": drawing.dot(shown),
-        }
-        print("\n".join(drawings[format_]))
+        print("\n".join(drawing.tree(shown, starts)))

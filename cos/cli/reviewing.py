@@ -11,17 +11,16 @@ from cos.authoring import candidates, review
 from cos.authoring.editing import editing
 from cos.authoring.similar import similar
 from cos.insight import history, report
-from cos.model import CosError
+from cos.model import CosError, Rule
 from cos.project import Project
 from cos.store.index import Index
 from cos.terminal import CONTROLS, print_table, say
 
 
 def accept(here: Project, name: str, into: str, anchor: str, conflicts: str, when: str) -> str:
+    admission = review.Admission(into, anchor, conflicts, when)
     with editing(here) as index:
-        rule = review.accept(
-            index, candidates.resolve(here, name), review.Admission(into, anchor, conflicts, when)
-        )
+        rule = review.accept(index, candidates.resolve(here, name), admission)
     return f"Added [#{rule.id}] [try] at {rule.file}:{rule.line}."
 
 
@@ -38,7 +37,9 @@ def promote(here: Project, rule_id: str) -> str:
 
 
 def waiting(here: Project) -> dict[str, Any]:
-    readable, index = [], Index(here)
+    """The candidates, and the `[try]` rules that have been used enough to be promoted."""
+    index = Index(here)
+    readable = []
     for name in candidates.names(here):
         try:
             readable.append({"name": name, **candidates.load(here, name).model_dump()})
@@ -55,51 +56,71 @@ def show(here: Project) -> None:
     rows = [(one["name"], one["text"], one["evidence"]) for one in found["candidates"]]
     print_table("Candidates", ("name", "text", "evidence"), rows)
     if found["promotions"]:
-        print_table(
-            "Ready for --promote",
-            ("id", "targets"),
-            [(one["id"], one["targets"]) for one in found["promotions"]],
-        )
+        ready = [(rule["id"], rule["targets"]) for rule in found["promotions"]]
+        print_table("Ready for --promote", ("id", "targets"), ready)
 
 
 def converse(here: Project) -> None:
     found = waiting(here)
     for candidate in found["candidates"]:
-        while not _settled(here, candidate["name"]):
-            pass
-    for one in found["promotions"]:
-        if confirm(
-            f"[#{one['id']}] was used for {one['targets']} targets. Mark it [tested]?",
-            default=False,
-        ):
-            say(promote(here, one["id"]))
+        _settle(here, candidate["name"])
+    for rule in found["promotions"]:
+        question = f"[#{rule['id']}] was used for {rule['targets']} targets. Mark it [tested]?"
+        if confirm(question, default=False):
+            say(promote(here, rule["id"]))
     say("Nothing more to review.")
 
 
-def _settled(here: Project, name: str) -> bool:
+def _settle(here: Project, name: str) -> None:
+    """Ask about one candidate, until it is accepted, rejected or skipped."""
+    while True:
+        try:
+            candidate = candidates.load(here, name)
+            alike = similar(Index(here), candidate.text)
+            _describe(candidate, alike)
+            match prompt("(a)ccept, (e)dit, (r)eject or (s)kip", default="s").lower()[:1]:
+                case "a":
+                    _ask_and_accept(here, name, candidate, alike)
+                case "r":
+                    say(reject(here, name))
+                case "e":
+                    _edit(candidates.path_of(here, name))
+                    continue
+            return
+        except CosError as error:
+            say(f"cos: {error}")
+            if not confirm("Try again?", default=True):
+                return
+
+
+def _describe(candidate: candidates.Candidate, alike: list[Rule]) -> None:
+    lines = [""]
+    for key, value in candidate.model_dump().items():
+        if value:
+            lines += f"{key.capitalize()}: {value}".split("\n")
+    for rule in alike:
+        lines.append(f"Similar: [#{rule.id}] {rule.title}")
+    for line in lines:
+        say(line.translate(CONTROLS))  # An agent's text must not steer the terminal.
+
+
+def _ask_and_accept(
+    here: Project, name: str, candidate: candidates.Candidate, alike: list[Rule]
+) -> None:
+    likely_file = alike[0].file if alike else None
+    into = prompt("Into which rule file", default=likely_file)
+    conflicts = prompt("The id of a rule that says otherwise, if any", default=candidate.conflicts)
+    when = ""
+    if conflicts:
+        when = prompt("That rule still holds when")
+    say(accept(here, name, into, "", conflicts, when))
+
+
+def _edit(path: str) -> None:
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
     try:
-        candidate = candidates.load(here, name)
-        alike = similar(Index(here), candidate.text)
-        shown = [
-            f"{key.capitalize()}: {value}" for key, value in candidate.model_dump().items() if value
-        ]
-        shown += [f"Similar: [#{rule.id}] {rule.title}" for rule in alike]
-        say("\n" + "\n".join(line.translate(CONTROLS) for line in "\n".join(shown).split("\n")))
-        match prompt("(a)ccept, (e)dit, (r)eject or (s)kip", default="s").lower()[:1]:
-            case "a":
-                into = prompt("Into which rule file", default=alike[0].file if alike else None)
-                conflicts = prompt(
-                    "The id of a rule that says otherwise, if any", default=candidate.conflicts
-                )
-                when = prompt("That rule still holds when") if conflicts else ""
-                say(accept(here, name, into, "", conflicts, when))
-            case "r":
-                say(reject(here, name))
-            case "e":
-                editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
-                subprocess.run([*shlex.split(editor), candidates.path_of(here, name)], check=False)
-                return False
-    except CosError as error:
-        say(f"cos: {error}")
-        return not confirm("Try again?", default=True)
-    return True
+        subprocess.run([*shlex.split(editor), path], check=False)
+    except (OSError, ValueError) as error:  # No such program, or a quote that is never closed.
+        raise CosError(
+            f"cannot start the editor `{editor}`: {error}", f"set VISUAL or EDITOR, or edit {path}"
+        ) from None

@@ -6,7 +6,7 @@ import re
 from collections.abc import Container, Iterator
 
 from cos.corpus import fields
-from cos.corpus.grammar import EVIDENCE, FORCE, Mark
+from cos.corpus.grammar import EVIDENCE, FORCE, Label
 from cos.corpus.outline import Outline, Section
 from cos.corpus.parse import meant_as_anchor, prose
 
@@ -29,7 +29,7 @@ def escaped_lines(parsed: Outline, anchored: Container[int], defined: Container[
         for _, token in prose(section.tokens):
             # Most paragraphs can hold no label, and need no closer look.
             if "#" in token.content or token.content.startswith("["):
-                for label in _strays_in_text(document.marks(token.content), defined):
+                for label in _strays_in_text(document.labels(token.content), defined):
                     places.add(document.place(token, label))
     lines = list(document.lines)
     # From the end, so that no backslash shifts a place that is still to come.
@@ -38,16 +38,16 @@ def escaped_lines(parsed: Outline, anchored: Container[int], defined: Container[
     return lines
 
 
-def _strays_in_heading(section: Section, keeps_anchor: bool) -> Iterator[Mark]:
-    for label in section.marks:
+def _strays_in_heading(section: Section, keeps_anchor: bool) -> Iterator[Label]:
+    for label in section.labels:
         if label.kind == "anchor" and keeps_anchor:
             keeps_anchor = False  # Only the first one names the section.
         elif label.kind in ("anchor", "malformed"):
             yield label
-    yield from _clashing_tags(section.marks)
+    yield from _clashing_tags(section.labels)
 
 
-def _strays_in_text(labels: list[Mark], defined: Container[str]) -> Iterator[Mark]:
+def _strays_in_text(labels: list[Label], defined: Container[str]) -> Iterator[Label]:
     for label in labels:
         is_dangling = label.kind == "anchor" and label.value not in defined
         if is_dangling or meant_as_anchor(label):
@@ -55,7 +55,7 @@ def _strays_in_text(labels: list[Mark], defined: Container[str]) -> Iterator[Mar
     yield from _clashing_tags(labels)
 
 
-def _clashing_tags(labels: list[Mark]) -> list[Mark]:
+def _clashing_tags(labels: list[Label]) -> list[Label]:
     """All the tags, if two of them contradict each other, as [try] and [tested] do."""
     tags = [label for label in labels if label.kind == "tag"]
     values = {tag.value for tag in tags}

@@ -131,9 +131,14 @@ FORMATS = (
     ),
     Format("Kiro", r"\.kiro/steering/(.+)\.(?i:md)", _kiro, r"#\[\[file:([^\]]+)\]\]"),
     Format(
-        "Claude Code", r"(?:\.claude/)?CLAUDE(?:\.local)?\.(?i:md)|^(?i:claude\.md)", _whole, _AT_IMPORT
+        "Claude Code",
+        r"(?:\.claude/)?CLAUDE(?:\.local)?\.(?i:md)|^(?i:claude\.md)",
+        _whole,
+        _AT_IMPORT,
     ),
-    Format("AGENTS.md", r"AGENTS(?:\.override|\.local)?\.(?i:md)|^(?i:agents\.md)", _whole, _AT_IMPORT),
+    Format(
+        "AGENTS.md", r"AGENTS(?:\.override|\.local)?\.(?i:md)|^(?i:agents\.md)", _whole, _AT_IMPORT
+    ),
 )
 
 
@@ -167,11 +172,10 @@ class Match:
 
     def _below(self, pattern: str) -> str:
         """A glob that starts in this file's folder, as one that starts at the root."""
+        start = globs.literal(self.folder)
         if pattern.startswith("!"):
-            start = "!" + globs.literal(self.folder)
-        else:
-            start = globs.literal(self.folder)
-        pattern = pattern.removeprefix("!")
+            start = f"!{start}"
+            pattern = pattern.removeprefix("!")
         if "/" not in pattern and pattern != "**":
             start += "**/"  # A bare name matches at any depth.
         # Some people write the folder into the glob as well.

@@ -22,10 +22,7 @@ def adopt(index: Index, paths: list[str], write: bool) -> dict[str, Any]:
     """Copy the sources at `paths`, or else all the project's agent files, into the rule folder."""
     adoption = Adoption(index)
     discovery = Discovery(index.project, _rule_folders(index))
-    if paths:
-        found = _named(index, paths, discovery)
-    else:
-        found = discovery.find()
+    found = _named(index, paths, discovery) if paths else discovery.find()
     adoption.plan(found)
     if write:
         adoption.write()

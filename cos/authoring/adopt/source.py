@@ -112,9 +112,8 @@ def guides(project: Project, given: str, rule_folders: list[str]) -> Iterator[So
     if not os.path.exists(path):
         raise CosError(f"{given} does not exist", "name a Markdown file or a folder of them")
     # What the user names may lie anywhere. A link that came with a repository may not lead out.
-    if within(path, project.root):
-        bound = project.root
-    else:
+    bound = project.root
+    if not within(path, project.root):
         bound = os.path.realpath(path)
     for file, name, stem in _named_files(project, path):
         real = os.path.realpath(file)

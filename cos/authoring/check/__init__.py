@@ -19,7 +19,38 @@ _EACH_TIME = (
 _OF_THE_FILES = (surroundings.unmatched_globs, surroundings.missing_files, context.context_files)
 
 
-def _of_the_corpus(index: Index) -> list[Problem]:
+def problems(index: Index) -> list[Problem]:
+    """All errors, and the warnings that cos.toml does not silence, in the order of their places."""
+    kept = index.derived("problems", lambda: _of_the_corpus(index))
+    found = [Problem(**fields) for fields in kept]
+    inventory = Inventory(index.project)
+    # Each check is a generator, so it runs only inside the `try` below.
+    checks = [check(index) for check in _EACH_TIME]
+    checks += [check(index, inventory) for check in _OF_THE_FILES]
+    for results in checks:
+        try:
+            found += results
+        except Unreadable as error:
+            if error.problem not in found:  # Several checks read the same lock file.
+                found.append(error.problem)
+    shown = []
+    for problem in found:
+        if problem.severity == "error" or problem.code not in index.settings.check_ignore:
+            shown.append(problem)
+    return sorted(shown, key=lambda problem: (problem.file, problem.line, problem.column))
+
+
+def has_errors(index: Index) -> bool:
+    """Whether the rule files themselves hold an error. This is cheap enough for a hook."""
+    for check in errors.OF_THE_CORPUS:
+        if any(problem.severity == "error" for problem in check(index)):
+            return True
+    return False
+
+
+def _of_the_corpus(index: Index) -> list[dict[str, object]]:
+    """What follows from the rules and cos.toml alone, as JSON for the index to keep."""
+    # Imported here, so that a check of an unchanged corpus does not pay for them.
     from cos.authoring.check import duplicates, structure
 
     checks = (
@@ -29,32 +60,7 @@ def _of_the_corpus(index: Index) -> list[Problem]:
         structure.oversized_closures,
         structure.axis_names,
     )
-    return [problem for check in checks for problem in check(index)]
-
-
-def problems(index: Index) -> list[Problem]:
-    kept = index.derived(
-        "problems", lambda: [problem.fields() for problem in _of_the_corpus(index)]
-    )
-    found = [Problem(**fields) for fields in kept]
-    inventory = Inventory(index.project)
-    checks = [check(index) for check in _EACH_TIME]
-    checks += [check(index, inventory) for check in _OF_THE_FILES]
-    for results in checks:
-        try:
-            found += results
-        except Unreadable as error:
-            if error.problem not in found:
-                found.append(error.problem)
-    found = [
-        one
-        for one in found
-        if one.severity == "error" or one.code not in index.settings.check_ignore
-    ]
-    return sorted(found, key=lambda problem: (problem.file, problem.line, problem.column))
-
-
-def has_errors(index: Index) -> bool:
-    return any(
-        problem.severity == "error" for check in errors.OF_THE_CORPUS for problem in check(index)
-    )
+    found = []
+    for check in checks:
+        found += [problem.fields() for problem in check(index)]
+    return found

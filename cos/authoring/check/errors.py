@@ -6,6 +6,7 @@ from cos.authoring import freeze
 from cos.delivery.closure import circular, dangling, duplicate
 from cos.model import Problem, Rule
 from cos.store import lookup
+from cos.store import authoring as queries
 from cos.store.index import Index
 
 TYPE_CHECKING = False
@@ -15,16 +16,18 @@ if TYPE_CHECKING:
 
 def file_faults(index: Index) -> Iterator[Problem]:
     yield from index.problems()
-    yield from (Problem(**fields) for fields in index.note("walk") or ())
+    # What was wrong in the rule folders themselves, such as a link that leads outside.
+    for fields in index.note("walk") or ():
+        yield Problem(**fields)
 
 
 def duplicate_anchors(index: Index) -> Iterator[Problem]:
     first: dict[str, Rule] = {}
-    for rule in index.select(
-        "id IN (SELECT id FROM rules GROUP BY id HAVING count(*) > 1)", text=False
-    ):
-        if first.setdefault(rule.id, rule) is not rule:
+    for rule in queries.rules_sharing_an_id(index):
+        if rule.id in first:
             yield duplicate(rule, first[rule.id])
+        else:
+            first[rule.id] = rule
 
 
 def dangling_references(index: Index) -> Iterator[Problem]:
@@ -35,19 +38,18 @@ def dangling_references(index: Index) -> Iterator[Problem]:
 
 def removed_anchors(index: Index) -> Iterator[Problem]:
     frozen = freeze.frozen(index)
-    for rule in sorted(frozen.keys() - freeze.own_ids(index) if frozen else ()):
-        message = f"the frozen anchor [#{rule}] is gone"
-        remedy = (
-            f"bring it back, retire it with `Replaced by:`, or run `cos freeze --forget {rule}`"
-        )
+    if not frozen:
+        return
+    for rule_id in sorted(frozen.keys() - queries.project_ids(index)):
+        forget = f"cos freeze --forget {rule_id}"
         yield Problem(
             "frozen-anchor-removed",
             "error",
             freeze.name(index),
-            frozen[rule],
-            message,
-            remedy,
-            rule=rule,
+            frozen[rule_id],
+            f"the frozen anchor [#{rule_id}] is gone",
+            f"bring it back, retire it with `Replaced by:`, or run `{forget}`",
+            rule=rule_id,
         )
 
 

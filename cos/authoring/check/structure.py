@@ -7,7 +7,8 @@ from collections.abc import Iterator
 
 from cos.corpus import names
 from cos.delivery.closure import reach
-from cos.model import BYTES_PER_TOKEN, TESTED_AND_REQUIRED, Problem, withheld_when_unattended
+from cos.model import BYTES_PER_TOKEN, TESTED_AND_REQUIRED, Problem, Rule, withheld_when_unattended
+from cos.store import authoring as queries
 from cos.store.index import Index
 
 _MOST_OVERSIZED = 20
@@ -15,18 +16,23 @@ _MOST_OVERSIZED = 20
 
 def weak_dependencies(index: Index) -> Iterator[Problem]:
     rules = index.by_id()
-    firm = {rule.id: rule for rule in index.select(table="firm", text=False)}
+    unattended = {rule.id: rule for rule in queries.unattended_variants(index)}
     replacements = index.replacements()
-    for file, source, target, line, column in index.rows("SELECT * FROM mentions"):
-        rule, needed = rules[source], rules.get(replacements.get(target, target))
+    for file, source, target, line, column in queries.dependencies(index):
+        rule = rules[source]
+        needed = rules.get(replacements.get(target, target))
         if needed is None or rule.replaced_by:
             continue
         if (
             rule.tags == TESTED_AND_REQUIRED
             and withheld_when_unattended(needed.tags)
-            and target in firm.get(source, rule).requires
+            # A reference inside a withheld list item is withheld along with it.
+            and target in unattended.get(source, rule).requires
         ):
-            message = f"this tested and required rule leans on [#{target}], which unattended runs withhold"
+            message = (
+                f"this tested and required rule leans on [#{target}], "
+                "which unattended runs withhold"
+            )
             remedy = "promote that rule, or make this a see-also link"
             yield Problem(
                 "withheld-dependency", "warning", file, line, message, remedy, column, source
@@ -40,60 +46,59 @@ def weak_dependencies(index: Index) -> Iterator[Problem]:
 
 
 def oversized_closures(index: Index) -> Iterator[Problem]:
-    """Only top rules are tried, since a child's closure is part of its parent's."""
+    """Only top rules are tried, since a child's closure is part of its parent's.
+
+    `reach` serves here rather than networkx, because it stops at the limit and loads at once.
+    """
     share = index.settings.check_closure_share
     limit = int(index.settings.context_window * BYTES_PER_TOKEN * share)
-    if index.column("SELECT total(size) FROM rules")[0] <= limit:
+    if queries.total_size(index) <= limit:
         return
+
+    def warning(what: str, place: Rule) -> Problem:
+        message = f"the closure of {what} is over {limit:,} bytes"
+        message += f", {share:.0%} of the context window"
+        remedy = "turn some dependencies into see-also links, or split the file"
+        return Problem("oversized-closure", "warning", place.file, place.line, message, remedy)
+
     rules = index.by_id()
+    # `reach` returns nothing where the closure does not fit the room.
     always = reach(rules.get, index.always(), room=limit)
-    message = f"the closure of {{}} is over {limit:,} bytes, {share:.0%} of the context window"
-    remedy = "turn some dependencies into see-also links, or split the file"
     if index.always() and not always:
-        first = rules[index.always()[0]]
-        yield Problem(
-            "oversized-closure",
-            "warning",
-            first.file,
-            first.line,
-            message.format("the `always` rules"),
-            remedy,
-        )
+        yield warning("the `always` rules", rules[index.always()[0]])
         return
-    room, fitting, found = limit - sum(rules[rule].size for rule in always), set(always), 0
-    required = {target for rule in rules.values() for target in rule.requires}
-    # What lies in a closure that fits needs no walk of its own, so the outermost rules go first.
-    for rule in sorted(
-        (r for r in rules.values() if not r.parent),
-        key=lambda r: (r.id in required, r.file, r.line),
-    ):
-        if rule.id in fitting or found == _MOST_OVERSIZED:
-            continue
-        if not (reached := reach(rules.get, [rule.id], always, room)):
-            found += 1
-            yield Problem(
-                "oversized-closure",
-                "warning",
-                rule.file,
-                rule.line,
-                message.format(f"[#{rule.id}]"),
-                remedy,
-                rule=rule.id,
-            )
+    room = limit - sum(rules[rule_id].size for rule_id in always)
+    fitting = set(always)
+    reported = 0
+    for rule in _outermost_first(rules):
+        if rule.id in fitting:
+            continue  # It lies in a closure that fits, so it needs no walk of its own.
+        reached = reach(rules.get, [rule.id], always, room)
         fitting.update(reached)
+        if not reached:
+            yield warning(f"[#{rule.id}]", rule).but(rule=rule.id)
+            reported += 1
+            if reported == _MOST_OVERSIZED:
+                return
+
+
+def _outermost_first(rules: dict[str, Rule]) -> list[Rule]:
+    """The top rules, starting with those that no rule depends on."""
+    required: set[str] = set()
+    for rule in rules.values():
+        required.update(rule.requires)
+    tops = [rule for rule in rules.values() if not rule.parent]
+    return sorted(tops, key=lambda rule: (rule.id in required, rule.file, rule.line))
 
 
 def axis_names(index: Index) -> Iterator[Problem]:
-    grammar = re.compile(rf"([^\W_]+(-[^\W_]+)*\.)+({'|'.join(names.CLASSES)})")
-    for path in index.column("SELECT path FROM files") if index.settings.check_axis_names else ():
+    if not index.settings.check_axis_names:
+        return
+    axis = r"[^\W_]+(-[^\W_]+)*"  # Words with hyphens between them.
+    grammar = re.compile(rf"({axis}\.)+({'|'.join(names.CLASSES)})")
+    for path in queries.rule_files(index):
         stem = names.stem(path)
         if not grammar.fullmatch(stem) or stem != stem.lower():
             message = "the name is not lower-case axes that end in a class"
-            yield Problem(
-                "axis-name",
-                "warning",
-                path,
-                1,
-                message,
-                "name it like domain.kind.subject.rules.md",
-            )
+            remedy = "name it like domain.kind.subject.rules.md"
+            yield Problem("axis-name", "warning", path, 1, message, remedy)

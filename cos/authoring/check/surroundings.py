@@ -1,4 +1,7 @@
-"""Warnings about rules that the project around them has left behind. Each gives one per rule file."""
+"""Warnings about rules that the project around them has left behind.
+
+A check gives one warning for a rule file, however many places in it are at fault.
+"""
 
 from __future__ import annotations
 
@@ -9,56 +12,54 @@ from cos.authoring.inventory import Inventory
 from cos.files import Unreadable, read_text
 from cos.model import Problem, Settings, some
 from cos.project import CONFIG
+from cos.store import authoring as queries
 from cos.store.index import Index
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+# A path in backticks that has a folder and a suffix, and perhaps a line number.
 _NAMED_FILE = r"`(?:\./)?((?:[\w.@-]+/)+[\w.@-]*\w\.[A-Za-z]\w{0,7})(?::\d+)?`"
 _OTHER_MARKDOWN = (".markdown", ".mdx", ".mdc", ".mdown", ".md.txt")
 
 
 def changed_sources(index: Index) -> Iterator[Problem]:
     known = manifest.load(index)
-    for origin, adopted in known.items():
-        is_replaced, origin = (
-            origin.startswith(manifest.REPLACED),
-            origin.removeprefix(manifest.REPLACED),
-        )
+    for key, record in known.items():
+        origin = key.removeprefix(manifest.REPLACED)
         path = index.project.path(origin)
         if not os.path.isfile(path) or index.project.relative(path) is None:
             continue
-        if not adopted.source_hash and not adopted.file:
+        if not record.source_hash and not record.file:
             continue  # It was a link, and the file behind it has a record of its own.
         try:
             text = read_text(path)
-            if manifest.digest(text) == adopted.source_hash or (
-                is_replaced and _is_covered(origin, text, known)
-            ):
-                continue
         except Unreadable:
-            pass
+            pass  # It could be read when it was adopted, so it has changed.
+        else:
+            if manifest.digest(text) == record.source_hash:
+                continue
+            # A replaced file is in order if it has a newer record, or holds only the map.
+            if key.startswith(manifest.REPLACED) and (origin in known or _is_only_the_map(text)):
+                continue
         message = f"{origin} has changed since it was adopted"
         yield Problem("source-changed", "warning", origin, 1, message, f"run `cos adopt {origin}`")
 
 
-def _is_covered(origin: str, text: str, known: dict[str, manifest.Adopted]) -> bool:
-    """Whether a replaced file holds only the map, or has a newer record."""
+def _is_only_the_map(text: str) -> bool:
     from cos.authoring.adopt.source import without_map
 
-    return origin in known or not without_map(text).strip()
+    return not without_map(text).strip()
 
 
 def unmatched_globs(index: Index, inventory: Inventory) -> Iterator[Problem]:
-    rows = index.rows(
-        "SELECT DISTINCT file, line, pattern, folder, suffix, regex, alternative FROM globs"
-        " WHERE file NOT LIKE '../%'"
-    )
+    rows = queries.project_globs(index)
     if not rows:
         return
     from cos.corpus.globs import Glob
 
+    # A pattern with braces has a row for each alternative, and one match is enough.
     matched = set()
     for fields in dict.fromkeys(row[2:] for row in rows):
         glob = Glob(*fields)
@@ -67,23 +68,16 @@ def unmatched_globs(index: Index, inventory: Inventory) -> Iterator[Problem]:
     by_file: dict[str, dict[str, int]] = {}
     for file, line, pattern, *_ in rows:
         if pattern not in matched:
-            by_file.setdefault(file, {}).setdefault(pattern, line)
+            by_file.setdefault(file, {}).setdefault(f"`{pattern}`", line)
     for file, lines in by_file.items():
-        message = f"no file matches {some(f'`{pattern}`' for pattern in lines)}"
-        yield Problem(
-            "unmatched-glob",
-            "warning",
-            file,
-            min(lines.values()),
-            message,
-            "mend or remove the glob",
-        )
+        line = min(lines.values())
+        message = f"no file matches {some(lines)}"
+        yield Problem("unmatched-glob", "warning", file, line, message, "mend or remove the glob")
 
 
 def dead_links(index: Index) -> Iterator[Problem]:
-    rows = index.rows("SELECT * FROM links WHERE file NOT LIKE '../%' ORDER BY file, line, column")
     by_file: dict[str, dict[str, tuple[int, int]]] = {}
-    for file, line, column, path, from_root in rows:
+    for file, line, column, path, from_root in queries.project_links(index):
         if from_root and "." not in path:
             continue  # Such as /settings: a page of a web site.
         folder = "" if from_root else os.path.dirname(file)
@@ -113,50 +107,37 @@ def unread_rules(index: Index) -> Iterator[Problem]:
 
 
 def missing_files(index: Index, inventory: Inventory) -> Iterator[Problem]:
-    named = index.derived("named files", lambda: _named_files(index))
-    absent = [(file, name) for file, name in named if not os.path.lexists(index.project.path(name))]
+    absent = []
+    for file, name in index.derived("named files", lambda: _named_files(index)):
+        if not os.path.lexists(index.project.path(name)):
+            absent.append((file, name))
     if not absent:
         return
-    # A guide names files as examples; there a name counts only where its folder is this project's.
-    adopted = {one.file for one in manifest.load(index).values()}
-    absent = [
-        (f, name)
-        for f, name in absent
-        if f not in adopted or os.path.isdir(index.project.path(os.path.dirname(name)))
-    ]
+    adopted = {record.file for record in manifest.load(index).values()}
     by_file: dict[str, list[str]] = {}
     for file, name in absent:
-        if not inventory.ending_in(name):
+        # A guide names files as examples. There a name counts only if its folder exists here.
+        if file in adopted and not os.path.isdir(index.project.path(os.path.dirname(name))):
+            continue
+        if not inventory.ending_in(name):  # People often leave out the first folders.
             by_file.setdefault(file, []).append(name)
     for file, names in by_file.items():
         before = read_text(index.project.path(file)).partition(names[0])[0]
-        line, column = before.count("\n") + 1, len(before.rpartition("\n")[2]) + 1
-        yield Problem(
-            "missing-file",
-            "warning",
-            file,
-            line,
-            f"no such file: {some(names)}",
-            "name the file as it is now",
-            column,
-        )
+        line = before.count("\n") + 1
+        column = len(before.rpartition("\n")[2]) + 1
+        message = f"no such file: {some(names)}"
+        remedy = "name the file as it is now"
+        yield Problem("missing-file", "warning", file, line, message, remedy, column)
 
 
 def _named_files(index: Index) -> list[tuple[str, str]]:
+    """Each rule file, with each path that it names outside its code blocks."""
     import re
 
-    rows = index.rows(
-        "SELECT file, text FROM rules WHERE text LIKE '%`%/%`%' AND file NOT LIKE '../%' ORDER BY file, line"
-    )
-    found = (
-        (file, name)
-        for file, text in rows
-        for name in re.findall(_NAMED_FILE, re.sub(r"(?s)```.*?```", "", text))
-    )
-    return list(
-        dict.fromkeys(
-            (f, name)
-            for f, name in found
-            if ".." not in name and not name.startswith(("@", "path/"))
-        )
-    )
+    found = []
+    for file, text in queries.texts_quoting_a_path(index):
+        for name in re.findall(_NAMED_FILE, re.sub(r"(?s)```.*?```", "", text)):
+            # Not a relative path, a package such as @scope/x.js, or the stock path/to/file.py.
+            if ".." not in name and not name.startswith(("@", "path/")):
+                found.append((file, name))
+    return list(dict.fromkeys(found))
