@@ -17,6 +17,7 @@ from cos.files import write_text
 from cos.model import CosError, Rule, UsageError
 from cos.project import within
 from cos.store import authoring as queries
+from cos.store import lookup
 from cos.store.index import Index
 
 
@@ -74,7 +75,7 @@ def _added(index: Index, candidate: candidates.Candidate, admission: Admission) 
     else:
         namespace = slug(names.axes(file).domain, "rules")
         level = 1
-    taken = queries.all_ids(index)
+    taken = set(lookup.all_ids(index))
     rule_id = roots.bare(admission.anchor) or Anchors(namespace, set(taken)).new(candidate.title)
     if not is_id(rule_id) or rule_id in taken:
         raise UsageError(
@@ -91,7 +92,7 @@ def _file(index: Index, typed: str) -> str:
     if not typed.lower().endswith(".md"):
         typed += ".md"
     endings = (f"/{typed}", f"/{typed[:-3]}.rules.md")
-    known = [path for path in queries.rule_files(index) if f"/{path}".endswith(endings)]
+    known = [path for path in lookup.file_paths(index) if f"/{path}".endswith(endings)]
     if len(known) == 1:
         file = known[0]
     elif any(within(typed, folder) for folder in index.settings.rules):

@@ -13,6 +13,7 @@ from cos.cli.options import AsJson, Paths, Roots, RuleId, rule_ids
 from cos.delivery import render, roots
 from cos.model import Rule, Task, UsageError, count, some
 from cos.store import authoring as queries
+from cos.store import lookup
 from cos.store.index import Index
 from cos.terminal import print_json, print_table, say
 
@@ -79,7 +80,7 @@ def index(json_: AsJson = False) -> None:
 
     compiled = Index(project.find())
     search.prepare(compiled)
-    rules = queries.rule_count(compiled)
+    rules = lookup.rule_count(compiled)
     model = compiled.settings.route_model
     embedded = None
     if model and rules and vectors.is_available():

@@ -5,24 +5,11 @@ from __future__ import annotations
 from cos.model import Rule
 from cos.store.index import Index
 
-# A personal rule file lies outside the project, so its path starts by leaving it.
-_IN_PROJECT = "file NOT LIKE '../%'"
-
-
-def rule_count(index: Index) -> int:
-    return int(index.column("SELECT count(*) FROM rules")[0])
+_IN_PROJECT = "file NOT IN (SELECT path FROM files WHERE source = 'personal')"
 
 
 def total_size(index: Index) -> int:
     return int(index.column("SELECT total(size) FROM rules")[0])
-
-
-def rule_files(index: Index) -> list[str]:
-    return index.column("SELECT path FROM files")
-
-
-def all_ids(index: Index) -> set[str]:
-    return set(index.column("SELECT id FROM rules"))
 
 
 def project_ids(index: Index) -> set[str]:

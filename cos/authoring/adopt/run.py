@@ -21,7 +21,7 @@ from cos.corpus.outline import outline
 from cos.corpus.parse import parse
 from cos.files import MAX_BYTES, read_text, write_text
 from cos.model import size_of, some
-from cos.store import authoring as queries
+from cos.store import lookup
 from cos.store.index import Index
 from cos.terminal import progress
 
@@ -52,8 +52,8 @@ class Adoption:
         self._adopted = dict(self._before)
         self._copies: set[str] = set()  # The origins that now only repeat another source.
         self._originals: dict[str, str] = {}  # From a copy's origin to its original's.
-        self._indexed = set(queries.rule_files(index))
-        self._defined = queries.all_ids(index)  # The ids that a reference may name.
+        self._indexed = set(lookup.file_paths(index))
+        self._defined = set(lookup.all_ids(index))  # The ids that a reference may name.
 
         # A name stays taken when a person deletes its rule or file. Files are compared in lower
         # case, because some file systems do so.

@@ -43,8 +43,9 @@ def problems(index: Index) -> list[Problem]:
 def has_errors(index: Index) -> bool:
     """Whether the rule files themselves hold an error. This is cheap enough for a hook."""
     for check in errors.OF_THE_CORPUS:
-        if any(problem.severity == "error" for problem in check(index)):
-            return True
+        for problem in check(index):
+            if problem.severity == "error":
+                return True
     return False
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from cos.authoring import freeze
 from cos.delivery.closure import circular, dangling, duplicate
 from cos.model import Problem, Rule
-from cos.store import lookup
 from cos.store import authoring as queries
+from cos.store import lookup
 from cos.store.index import Index
 
 TYPE_CHECKING = False

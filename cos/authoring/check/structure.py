@@ -9,6 +9,7 @@ from cos.corpus import names
 from cos.delivery.closure import reach
 from cos.model import BYTES_PER_TOKEN, TESTED_AND_REQUIRED, Problem, Rule, withheld_when_unattended
 from cos.store import authoring as queries
+from cos.store import lookup
 from cos.store.index import Index
 
 _MOST_OVERSIZED = 20
@@ -96,7 +97,7 @@ def axis_names(index: Index) -> Iterator[Problem]:
         return
     axis = r"[^\W_]+(-[^\W_]+)*"  # Words with hyphens between them.
     grammar = re.compile(rf"({axis}\.)+({'|'.join(names.CLASSES)})")
-    for path in queries.rule_files(index):
+    for path in lookup.file_paths(index):
         stem = names.stem(path)
         if not grammar.fullmatch(stem) or stem != stem.lower():
             message = "the name is not lower-case axes that end in a class"
