@@ -103,6 +103,15 @@ class Closure(Record):
         return sum(rule.size for rule in self.rules)
 
 
+class Root(Record):
+    """A rule that routing suggests."""
+
+    id: str
+    score: float  # From 0 to 1.
+    why: str
+    bytes: int  # What it adds to the roots above it.
+
+
 class Task(Record):
     """What an agent declares in preflight; its closure follows from this."""
 

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from cos import project
-from cos.authoring.check import problems
-from cos.files import Unreadable, read_text
+import os
+
+from cos import api, project
 from cos.model import Problem, count, some
-from cos.store.index import Index
 from cos.terminal import CONTROLS, print_json, say
 
 TYPE_CHECKING = False
@@ -27,66 +26,53 @@ def check(
 
     Silence a warning in cos.toml: `[check]` `ignore = ["missing-file"]`
     """
-    index = Index(project.find())
-    found = problems(index)
-    errors = sum(problem.severity == "error" for problem in found)
-    lines = {file: _lines(index, file) for file in {problem.file for problem in found}}
-    excerpts = [
-        "".join(lines[one.file][one.line - 1 : one.line])[:300].translate(CONTROLS) for one in found
-    ]
+    opened = api.for_commands()
+    found = opened.check()
     if json_:
-        print_json(
-            {
-                "problems": [
-                    one.fields() | {"excerpt": text}
-                    for one, text in zip(found, excerpts, strict=True)
-                ]
-            }
-        )
+        problems = [one.fields() | {"excerpt": _excerpt(found, one)} for one in found.problems]
+        print_json({"problems": problems})
+    elif github:
+        home = project.find(opened.root)
+        for problem in found.problems:
+            print(_annotation(home, problem))
     else:
-        for problem, excerpt in zip(found, excerpts, strict=True):
-            print(
-                _annotation(index, problem) if github else _with_excerpt(problem, excerpt),
-                flush=True,
-            )
-        rules = index.column("SELECT count(*) FROM rules")[0]
-        checked = (
-            count(rules, "rule") if rules else f"no rules at all, in {some(index.settings.rules)}"
-        )
-        say(f"{count(errors, 'error')}, {count(len(found) - errors, 'warning')}; checked {checked}")
-    return int(errors > 0)
+        for problem in found.problems:
+            print(_with_excerpt(problem, _excerpt(found, problem)))
+    if not json_:
+        say(_summary(found))
+    return int(bool(found.errors))
 
 
-def _lines(index: Index, file: str) -> list[str]:
-    path = index.project.path(file)
-    try:
-        return (
-            read_text(path).split("\n")
-            if file.startswith("../") or index.project.relative(path)
-            else []
-        )
-    except Unreadable:
-        return []
+def _excerpt(found: api.Check, problem: Problem) -> str:
+    return found.excerpts[problem].translate(CONTROLS)
+
+
+def _summary(found: api.Check) -> str:
+    errors = count(len(found.errors), "error")
+    warnings = count(len(found.warnings), "warning")
+    checked = count(found.rule_count, "rule")
+    if not found.rule_count:
+        checked = f"no rules at all, in {some(found.rule_folders)}"
+    return f"{errors}, {warnings}; checked {checked}"
 
 
 def _with_excerpt(problem: Problem, excerpt: str) -> str:
-    first, _, remedy = str(problem).rpartition("\n")
-    return (
-        f"{first}\n  | {excerpt}\n  | {'^':>{min(problem.column, 300)}}\n{remedy}"
-        if excerpt.strip()
-        else str(problem)
-    )
+    if not excerpt.strip():
+        return str(problem)
+    fact, _, remedy = str(problem).rpartition("\n")
+    pointer = "^".rjust(min(problem.column, api.LONGEST_EXCERPT))
+    return f"{fact}\n  | {excerpt}\n  | {pointer}\n{remedy}"
 
 
-def _annotation(index: Index, problem: Problem) -> str:
+def _annotation(home: project.Project, problem: Problem) -> str:
     """A workflow command, escaped as GitHub's toolkit does it."""
-    import os
+    # GitHub names files from the top of the repository.
+    file = os.path.relpath(home.path(problem.file), home.git_top or home.root)
+    file = _escaped(file, "%\r\n:,")
+    place = f"file={file},line={problem.line},col={problem.column},title={problem.code}"
+    message = _escaped(f"{problem.message}; {problem.remedy}", "%\r\n")
+    return f"::{problem.severity} {place}::{message}"
 
-    def escaped(text: str, characters: str = "%\r\n") -> str:
-        return "".join(f"%{ord(char):02X}" if char in characters else char for char in text)
 
-    file = os.path.relpath(
-        index.project.path(problem.file), index.project.git_top or index.project.root
-    )
-    place = f"file={escaped(file, '%:,' + chr(10) + chr(13))},line={problem.line},col={problem.column},title={problem.code}"
-    return f"::{problem.severity} {place}::{escaped(f'{problem.message}; {problem.remedy}')}"
+def _escaped(text: str, characters: str) -> str:
+    return text.translate({ord(char): f"%{ord(char):02X}" for char in characters})

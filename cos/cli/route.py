@@ -2,14 +2,8 @@
 
 from __future__ import annotations
 
-import os
-
-from cos import caller, project
-from cos.delivery import roots as typed
-from cos.delivery.closure import closure
-from cos.model import Task, UsageError, count
-from cos.routing.suggestion import suggest
-from cos.store.index import Index
+from cos import api, caller
+from cos.model import UsageError, count
 from cos.terminal import print_json, say
 
 TYPE_CHECKING = False
@@ -42,35 +36,28 @@ def route(
         raise UsageError(
             "route needs an intent, and a budget above 0", 'try: cos route "what you want to do"'
         )
-    index = Index(project.find())
-    paths = tuple(typed.project_paths(index, path or (), os.getcwd()))
-    task = Task(
-        " ".join(intent or ()), paths=paths, unattended=unattended or caller.is_unattended()
+    found = api.for_commands().route(
+        " ".join(intent or ()),
+        paths=path or (),
+        budget=budget or None,
+        unattended=unattended or caller.is_unattended(),
     )
-    budget = budget or index.settings.route_budget
-    roots = suggest(index, task, budget)
-    found = closure(index, task.but(roots=tuple(root.id for root in roots)))
-    if found.size > budget:
-        say(
-            f"cos: the `always` and path rules alone take {found.size:,} bytes, which is over the budget"
-        )
+    for warning in found.warnings:
+        say(f"cos: {warning}")
     if json_:
-        print_json(
-            {
-                "roots": [r.fields() for r in roots],
-                "rules": [rule.id for rule in found.rules],
-                "bytes": found.size,
-            }
-        )
-    elif roots:
-        width = max(len(root.id) for root in roots)
-        print(
-            "\n".join(
-                f"{root.score:.2f}  {root.id:{width}}  +{root.bytes:>6,} B  {root.why}"
-                for root in roots
-            )
-        )
-        print(f"{count(len(found.rules), 'rule')}, {found.size:,} of {budget:,} bytes")
+        roots = [root.fields() for root in found.roots]
+        rules = [rule.id for rule in found.closure.rules]
+        print_json({"roots": roots, "rules": rules, "bytes": found.closure.size})
+    elif found.roots:
+        _print_roots(found)
     else:
         print("No rule fits this intent. `cos list --files` shows what there is.")
     return 0
+
+
+def _print_roots(found: api.Route) -> None:
+    width = max(len(root.id) for root in found.roots)
+    for root in found.roots:
+        print(f"{root.score:.2f}  {root.id:{width}}  +{root.bytes:>6,} B  {root.why}")
+    rules = count(len(found.closure.rules), "rule")
+    print(f"{rules}, {found.closure.size:,} of {found.budget:,} bytes")

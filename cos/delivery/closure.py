@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from cos.model import Closure, Problem, Rule, Task, Via, withheld_when_unattended
-from cos.store import graph, lookup
+from cos.store import graph
 from cos.store.index import Index
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Collection, Iterable
+
+    from cos.store.lookup import Mention
 
 _MOST_HINTS = 20  # Hints are slow to find, and nobody reads more.
 
@@ -152,6 +154,8 @@ class Walk:
 
     def problems(self) -> list[Problem]:
         """The errors inside the closure."""
+        from cos.store import lookup
+
         ids = [rule.id for rule in self.rules + self._retired]
         found = self._duplicates + lookup.errors_touching(self.index, self._files, ids)
         if self._missing:
@@ -179,7 +183,7 @@ def _error(rule: Rule, code: str, message: str, remedy: str) -> Problem:
     return Problem(code, "error", rule.file, rule.line, message, remedy, rule=rule.id)
 
 
-def dangling(index: Index, mentions: Iterable[lookup.Mention]) -> list[Problem]:
+def dangling(index: Index, mentions: Iterable[Mention]) -> list[Problem]:
     """An error for each of these mentions of an id that no rule has."""
     from cos.delivery.roots import nearest
 

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-import json
 from math import log, sqrt
 
 from cos.routing import terms
+from cos.store import intents
 from cos.store.ledger import Ledger
 
-_RECENT, _COMPARED = 3_000, 150
+_MOST_WORDS = 24
+_MOST_COMPARED = 150
 _ALIKE = 0.2
-
-
-def _stems(words: list[str]) -> set[str]:
-    return {word.removesuffix("s")[:5] for word in words}
 
 
 def learned(ledger: Ledger, words: list[str]) -> dict[str, float]:
@@ -21,23 +18,34 @@ def learned(ledger: Ledger, words: list[str]) -> dict[str, float]:
 
     Roots that routing chose are left out, or it would feed on its own suggestions.
     """
-    own = _stems(words[:24])
+    own = _stems(words[:_MOST_WORDS])
     if not own:
         return {}
-    sql = f"""SELECT intent, roots FROM loads WHERE id > (SELECT max(id) FROM loads) - {_RECENT}
-        AND NOT routed AND roots != '[]' AND ({" OR ".join(["intent LIKE ?"] * len(own))}) ORDER BY id DESC LIMIT ?"""
-    past = [
-        (_stems(terms.words(intent)), roots)
-        for intent, roots in ledger.rows(sql, *(f"%{s}%" for s in own), _COMPARED)
-    ]
-    # A word that most of these intents share says little.
-    weight = {
-        stem: 1 / (1 + log(max(1, sum(stem in stems for stems, _ in past)), 8)) for stem in own
-    }
+    past = []
+    for intent, roots in intents.holding(ledger, own, _MOST_COMPARED):
+        past.append((_stems(terms.words(intent)), roots))
+    weights = {}
+    for stem in own:
+        # A word that most of these intents share says little.
+        sharing = sum(stem in stems for stems, _ in past)
+        weights[stem] = 1 / (1 + log(max(1, sharing), 8))
     found: dict[str, float] = {}
     for stems, roots in past:
-        likeness = sum(weight[stem] for stem in own & stems) / sqrt(len(own) * max(1, len(stems)))
-        if own == stems or (likeness >= _ALIKE and len(own & stems) > 1):
-            for root in json.loads(roots):
-                found[root] = max(found.get(root, 0), 1 if own == stems else likeness)
+        likeness = _likeness(own, stems, weights)
+        if likeness >= _ALIKE:
+            for root in roots:
+                found[root] = max(found.get(root, 0), likeness)
     return found
+
+
+def _stems(words: list[str]) -> set[str]:
+    return {word.removesuffix("s")[:5] for word in words}
+
+
+def _likeness(own: set[str], other: set[str], weights: dict[str, float]) -> float:
+    if own == other:
+        return 1
+    shared = own & other
+    if len(shared) < 2:
+        return 0  # One word in common is chance.
+    return sum(weights[stem] for stem in shared) / sqrt(len(own) * len(other))

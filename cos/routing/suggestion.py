@@ -2,20 +2,43 @@
 
 from __future__ import annotations
 
-from cos.model import Task
+from cos.model import Root, Task
 from cos.routing import choice
 from cos.store.index import Index
 from cos.store.ledger import Ledger, LedgerError
 from cos.terminal import say
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
-def suggest(index: Index, task: Task, budget: int) -> list[choice.Root]:
+
+def _say(warning: str) -> None:
+    say(f"cos: {warning}")
+
+
+def suggest(
+    index: Index, task: Task, budget: int, warn: Callable[[str], None] = _say
+) -> list[Root]:
+    """`warn` is told of each means of routing that the project has but cannot use now."""
     from cos.store import vectors
 
+    meaning = None
+    if task.intent.strip():
+        try:
+            meaning = vectors.meaning(index, task.intent)
+        except vectors.OutOfDate:
+            warn(
+                "routing by keywords alone, since the embeddings are out of date;"
+                " `cos index` renews them"
+            )
     try:
         ledger = Ledger.existing(index.project)
     except LedgerError as error:
-        say(f"cos: routing without the ledger: {error.message}")
+        warn(f"routing without the ledger: {error.message}")
         ledger = None
-    meaning = vectors.meaning(index, task.intent) if task.intent.strip() else None
-    return choice.route(index, task, budget, ledger, meaning)
+    try:
+        return choice.route(index, task, budget, ledger, meaning)
+    finally:
+        if ledger:
+            ledger.db.close()

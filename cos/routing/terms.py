@@ -12,36 +12,39 @@ if TYPE_CHECKING:
 
 MOST_CHARACTERS = 4_000
 _STOP_WORDS = """
-    a about after again all also am an and another any are aren as at back be because been before being both but by
-    can cannot could d did didn do does doesn doing don done down each else even ever every few for from get gets
-    getting give go going got had has hasn have having he hello her here hi him his how i if in instead into is isn
-    it its itself just keep let lets like ll m make makes making many may me might more most much must my need needs
-    no nor not now of off ok okay on once one only or other others our out over own please re really right s same
-    see she should shouldn so some somehow someone something somewhere still such sure t take than thank thanks that
-    the their them then there these they thing things this those through to too up us use using ve very want wants
-    was way we well were what when where whether which while who whoever whose why will with without won would yes
-    yet you your
+    a about after again all also am an and another any are aren as at back be because been before
+    being both but by can cannot could d did didn do does doesn doing don done down each else even
+    ever every few for from get gets getting give go going got had has hasn have having he hello
+    her here hi him his how i if in instead into is isn it its itself just keep let lets like ll m
+    make makes making many may me might more most much must my need needs no nor not now of off ok
+    okay on once one only or other others our out over own please re really right s same see she
+    should shouldn so some somehow someone something somewhere still such sure t take than thank
+    thanks that the their them then there these they thing things this those through to too up us
+    use using ve very want wants was way we well were what when where whether which while who
+    whoever whose why will with without won would yes yet you your
 """
+# Anything but punctuation may be part of a word; SQLite's tokenizer has the last say.
+_WORD = r"[^\x00-/:-@\[-`{-\x7f\u2000-\u206f\u3000-\u303f\ud800-\udfff]+"
 
 
 def words(text: str) -> list[str]:
+    """Each once, in lower case and in their order."""
     stop = set(_STOP_WORDS.split())
-    # Anything but ASCII punctuation may be part of a word; SQLite's tokenizer has the last say.
-    found = re.findall(
-        r"[^\x00-/:-@\[-`{-\x7f\u2000-\u206f\u3000-\u303f\ud800-\udfff]+",
-        searchable(text[:MOST_CHARACTERS]).lower(),
-    )
+    found = re.findall(_WORD, searchable(text[:MOST_CHARACTERS]).lower())
     return [word for word in dict.fromkeys(found) if word not in stop]
 
 
 def with_aliases(intent: str, aliases: Mapping[str, Sequence[str]]) -> str:
     """The intent, followed by the project's other names for whatever it mentions."""
-    lowered, more = intent.lower(), []
+    lowered = intent.lower()
+    more = []
     for name, others in aliases.items():
         group = [name, *others]
-        if any(
-            re.search(rf"(?<![a-z0-9]){re.escape(one.lower())}(e?s)?(?![a-z0-9])", lowered)
-            for one in group
-        ):
+        if any(_mentions(lowered, one.lower()) for one in group):
             more += group
     return " ".join([intent[:MOST_CHARACTERS], *more])
+
+
+def _mentions(text: str, name: str) -> bool:
+    """As a whole word, in the singular or the plural."""
+    return re.search(rf"(?<![a-z0-9]){re.escape(name)}(e?s)?(?![a-z0-9])", text) is not None

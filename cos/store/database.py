@@ -24,6 +24,7 @@ def connect(path: str, mode: str) -> sqlite3.Connection:
 
 
 def code(error: sqlite3.Error) -> int:
+    """The primary result code, without the detail of an extended one."""
     return getattr(error, "sqlite_errorcode", 0) & 0xFF
 
 
@@ -41,13 +42,12 @@ def patiently(
         try:
             return db.execute(sql, values).fetchall()
         except sqlite3.OperationalError as error:
-            now, current = time.monotonic(), stamp(path)
+            if code(error) != sqlite3.SQLITE_BUSY:
+                raise
+            now = time.monotonic()
+            current = stamp(path)
             if seen is not None and current != seen:
                 moved = now
             seen = current
-            if (
-                code(error) != sqlite3.SQLITE_BUSY
-                or now - moved > patience
-                or now - started > _LONGEST
-            ):
+            if now - moved > patience or now - started > _LONGEST:
                 raise

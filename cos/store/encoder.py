@@ -1,4 +1,4 @@
-"""Text to vectors, with a local sentence-embedding model in ONNX form. It needs the extra `semantic`."""
+"""Text to vectors, with a local ONNX model. It needs the extra `semantic`."""
 
 from __future__ import annotations
 
@@ -13,12 +13,8 @@ from tokenizers import Tokenizer
 from cos.model import CosError
 
 Vectors = NDArray[np.float32]
-WEIGHTS = (
-    "onnx/model_quantized.onnx",
-    "model_quantized.onnx",
-    "onnx/model.onnx",
-    "model.onnx",
-)  # Fastest first.
+# Fastest first.
+WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _MOST_TOKENS = 256
 
 
@@ -33,9 +29,8 @@ def fetch(model: str) -> str:
         try:
             huggingface_hub.hf_hub_download(model, weights)
             return os.path.dirname(huggingface_hub.hf_hub_download(model, "tokenizer.json"))
-        except (
-            Exception
-        ) as error:  # The hub's client raises many kinds, its HTTP library's among them.
+        # The hub's client raises many kinds, its HTTP library's among them.
+        except Exception as error:
             failure = failure or error
     why = str(failure).strip().partition("\n")[0]
     raise CosError(
@@ -46,13 +41,11 @@ def fetch(model: str) -> str:
 
 class Encoder:
     def __init__(self, folder: str) -> None:
-        weights = next(
-            (path for name in WEIGHTS if os.path.isfile(path := os.path.join(folder, name))), None
-        )
+        paths = [os.path.join(folder, name) for name in WEIGHTS]
+        weights = next(filter(os.path.isfile, paths), None)
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = (
-            1  # One text on each core is faster than all cores on one text.
-        )
+        # One text on each core is faster than all cores on one text.
+        options.intra_op_num_threads = 1
         try:
             tokenizer = Tokenizer.from_file(os.path.join(folder, "tokenizer.json"))
             self._session = onnxruntime.InferenceSession(
@@ -71,16 +64,18 @@ class Encoder:
     def vector(self, text: str) -> Vectors:
         """The mean over the tokens, at length 1."""
         ids = list(self._tokenizer.encode(text.encode(errors="replace").decode()).ids)
-        given = np.array(
-            [ids if len(ids) <= _MOST_TOKENS else ids[: _MOST_TOKENS - 1] + ids[-1:]], np.int64
-        )
+        if len(ids) > _MOST_TOKENS:
+            ids = ids[: _MOST_TOKENS - 1] + ids[-1:]  # The last token marks the end.
+        given = np.array([ids], np.int64)
         feed = {
             "input_ids": given,
             "attention_mask": np.ones_like(given),
             "token_type_ids": np.zeros_like(given),
         }
         output = self._session.run(None, {name: feed[name] for name in self._inputs})[0][0]
-        return unit(output.mean(axis=0) if output.ndim > 1 else output)
+        if output.ndim > 1:  # Some models take the mean themselves.
+            output = output.mean(axis=0)
+        return unit(output)
 
 
 def unit(vector: Vectors) -> Vectors:

@@ -78,6 +78,12 @@ class Index:
     def close(self) -> None:
         self.db.close()
 
+    def __enter__(self) -> Index:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
     def progress(self, items: Sequence[Item], label: str, least: int = 300) -> Iterable[Item]:
         """The items, with a progress bar on the terminal if there are at least `least`."""
         if self._quiet:
