@@ -46,7 +46,8 @@ def changed_closures(index: Index, ref: str) -> list[dict[str, Any]]:
     """How the closure of each top rule and scope differs from where this branch left `ref`."""
     with tempfile.TemporaryDirectory() as folder:
         _copy_rules(index, _merge_base(index.project, ref), folder)
-        old = _Version(Index(Project(os.path.realpath(folder), "", ""), keep=False))
+        copy = Project(os.path.realpath(folder), "", "")
+        old = _Version(Index(copy, user=index.user, keep=False))
     new = _Version(index)
 
     changed = set()

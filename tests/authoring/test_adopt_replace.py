@@ -6,7 +6,8 @@ import pytest
 
 from cos.authoring.adopt import job
 
-BYSTANDERS = {
+# Files with the name of an agent file, which must never go unasked.
+LOOKALIKES = {
     "tests/fixtures/x/CLAUDE.md": "Fixture.\n",
     "templates/starter/AGENTS.md": "Template.\n",
     ".claude/skills/a/AGENTS.md": "Skill.\n",
@@ -36,15 +37,17 @@ NAMED = ("AGENTS.md", "api/AGENTS.md", "web/AGENTS.md")
 
 
 def test_only_the_named_files_go(repo):
-    before = repo.write({"CLAUDE.md": "One.\n", "a/AGENTS.md": "Two.\n", **BYSTANDERS}).tree()
+    before = repo.write({"CLAUDE.md": "One.\n", "a/AGENTS.md": "Two.\n", **LOOKALIKES}).tree()
     repo.commit()
     for words in ([], ["."], ["a"], ["CLAUDE.md", ".git/HEAD"]):
         repo.cos("adopt", *words, "--replace", status=2)
     repo.cos("adopt", "a/AGENTS.md", "--replace", "--dry-run")
     assert repo.tree() == before
     done = repo.cos("adopt", "AGENTS.md", "../CLAUDE.md", "--replace", cwd="a")
-    assert "Removed: a/AGENTS.md" in done.stderr and "cos anchor" in repo.read("CLAUDE.md")
-    assert all(repo.read(name) == text for name, text in BYSTANDERS.items())
+    assert "Removed: a/AGENTS.md" in done.stderr
+    assert "cos anchor" in repo.read("CLAUDE.md")
+    for name, text in LOOKALIKES.items():
+        assert repo.read(name) == text
     assert sorted(rule.text for rule in repo.index().select()) == ["One.", "Two."]
 
 
@@ -65,13 +68,14 @@ def test_a_file_that_git_cannot_restore_or_that_is_in_conflict_stays(repo):
     assert "merge conflict" in done["skipped"][0]["why"]
 
 
-@pytest.mark.parametrize(("named", "other"), ["ab", "ba"])
+@pytest.mark.parametrize(("named", "other"), [("a", "b"), ("b", "a")])
 def test_a_shared_text_keeps_the_scope_of_the_file_that_went(repo, named, other):
     repo.write({"a/AGENTS.md": "Same.\n", "b/AGENTS.md": "Same.\n"}).commit()
     repo.cos("adopt", f"{named}/AGENTS.md", "--replace")
-    assert (repo / other / "AGENTS.md").exists() and not (repo / named / "AGENTS.md").exists()
+    assert (repo / other / "AGENTS.md").exists()
+    assert not (repo / named / "AGENTS.md").exists()
     for _ in range(2):
-        for folder in "ab":
+        for folder in ("a", "b"):
             assert repo.cos("anchor", "--path", f"{folder}/x").stdout.count("Same.") == 1
         repo.cos("adopt")
 
@@ -80,12 +84,14 @@ def test_a_shared_text_keeps_the_scope_of_the_file_that_went(repo, named, other)
 def test_a_file_that_another_leans_on_becomes_the_map(repo, other):
     repo.write({"a/AGENTS.md": "One.\n", "a/CLAUDE.md": other}).commit()
     repo.cos("adopt", "a/AGENTS.md", "--replace")
-    assert "cos anchor" in repo.read("a/AGENTS.md") and (repo / "a/CLAUDE.md").exists()
+    assert "cos anchor" in repo.read("a/AGENTS.md")
+    assert (repo / "a/CLAUDE.md").exists()
     assert repo.codes() == []
 
 
 def test_pointers_follow_the_text(repo):
     repo.write(LINKED).commit()
+    # These settings change what `git grep` accepts and prints.
     repo.git("config", "submodule.recurse", "true")
     repo.git("config", "color.ui", "always")
     done = repo.json("adopt", *NAMED, "--replace")["replacement"]
@@ -105,7 +111,8 @@ def test_pointers_follow_the_text(repo):
     assert repo.codes() == []
     (repo / "docs/b.md").unlink()
     (problem,) = repo.json("check")["problems"]
-    assert (problem["code"], problem["line"]) == ("dead-link", 6)
+    assert problem["code"] == "dead-link"
+    assert problem["line"] == 6
     assert "../docs/b.md" in problem["message"]
 
 
@@ -118,17 +125,11 @@ def test_a_source_that_stays_is_still_in_step_after_its_pointers_moved(repo):
     assert "Study" in repo.read("rules/project.rules.md")
 
 
-@pytest.mark.parametrize("steps", range(13))
-def test_a_move_that_was_stopped_at_any_step_is_finished(repo, monkeypatch, steps):
-    copies = {"lib/AGENTS.md": LINKED["web/AGENTS.md"], "api/CLAUDE.md": {"symlink": "AGENTS.md"}}
-    named = [*NAMED, *copies]
-    repo.write(LINKED | copies).commit().cos("adopt", *named, "--replace")
-    expected = repo.tree()
-    repo.git("reset", "-q", "--hard")
-    repo.git("clean", "-qfdx")
+def stop_after(patch, steps):
+    """Let this many files be written or removed, and stop the program just after the next."""
     taken = []
 
-    def dying(call):
+    def counted(call):
         def step(path, *rest):
             call(path, *rest)
             if ".cos" not in str(path):
@@ -138,12 +139,29 @@ def test_a_move_that_was_stopped_at_any_step_is_finished(repo, monkeypatch, step
 
         return step
 
-    index = repo.index()
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(os, "replace", dying(os.replace))
-        patch.setattr(os, "unlink", dying(os.unlink))
-        job.move(index, [str(repo / name) for name in named], True)
-    repo.cos("adopt", *named, "--replace")
-    finished = repo.tree()
-    del expected["rules/adopted.lock"], finished["rules/adopted.lock"]
-    assert finished == expected and repo.codes() == []
+    patch.setattr(os, "replace", counted(os.replace))
+    patch.setattr(os, "unlink", counted(os.unlink))
+
+
+def test_a_move_that_was_stopped_at_any_step_is_finished(repo, monkeypatch):
+    copies = {"lib/AGENTS.md": LINKED["web/AGENTS.md"], "api/CLAUDE.md": {"symlink": "AGENTS.md"}}
+    named = [*NAMED, *copies]
+    paths = [str(repo / name) for name in named]
+
+    def finish():
+        repo.cos("adopt", *named, "--replace")
+        files = repo.tree()
+        del files["rules/adopted.lock"]  # Its hashes tell where a run was stopped.
+        return files
+
+    repo.write(LINKED | copies).commit()
+    expected = finish()
+    for steps in range(13):
+        repo.git("reset", "-q", "--hard")
+        repo.git("clean", "-qfdx")
+        index = repo.index()
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            stop_after(patch, steps)
+            job.move(index, paths, write=True)
+        assert finish() == expected, steps
+        assert repo.codes() == [], steps

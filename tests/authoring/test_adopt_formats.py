@@ -1,48 +1,52 @@
+"""`cos adopt` on the rule files of other tools."""
+
 import json
-from pathlib import Path
 
 import pytest
 
-from tests.test_adopt_guides import assert_nothing_lost
+from tests.authoring.support import assert_nothing_lost, delivered, first_skipped
+from tests.support import REPOSITORY
 
-CASES = json.loads((Path(__file__).parent / "cases/adopt.json").read_text())
-
-
-def delivered(project, *words):
-    return "\n".join(rule["text"] for rule in project.json("anchor", "--dry-run", *words)["rules"])
+CASES = json.loads((REPOSITORY / "tests/cases/adopt.json").read_text())
 
 
 def as_windows_saves(files):
-    saved = {
-        name: "\ufeff" + text.replace("\n", "\r\n")
-        for name, text in files.items()
-        if isinstance(text, str)
-    }
-    return files | saved
+    saved = dict(files)
+    for name, text in files.items():
+        if isinstance(text, str):  # Not a link, and not bytes.
+            saved[name] = "\ufeff" + text.replace("\n", "\r\n")
+    return saved
 
 
 @pytest.mark.parametrize("windows", [False, True])
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
 def test_cases(project, case, windows):
-    project.write(as_windows_saves(case["files"]) if windows else case["files"])
     if windows:
-        project.git("init", "-q")
+        project.write(as_windows_saves(case["files"]))
+        project.git("init", "-q")  # So each case also runs both with and without a repository.
+    else:
+        project.write(case["files"])
     before = project.tree()
     project.cos("adopt")
     everything = "\n".join(rule.text for rule in project.index().select())
-    assert [everything.count(sentence) for sentence in case["keep"]] == [1] * len(case["keep"])
+    for sentence in case["keep"]:
+        assert everything.count(sentence) == 1
     for expected in case["applies"]:
         text = delivered(project, "--path", expected["path"])
-        assert all(sentence in text for sentence in expected["has"])
-        assert not any(sentence in text for sentence in expected["lacks"])
+        for sentence in expected["has"]:
+            assert sentence in text
+        for sentence in expected["lacks"]:
+            assert sentence not in text
     project.cos("check")
+
     after = project.tree()
+    assert before.items() <= after.items()
     project.cos("adopt")
-    assert before.items() <= after.items() and project.tree() == after
+    assert project.tree() == after
 
 
 @pytest.mark.parametrize(
-    ("name", "header", "yes", "no"),
+    ("name", "header", "governed", "spared"),
     [
         (
             ".cursor/rules/a.mdc",
@@ -70,73 +74,94 @@ def test_cases(project, case, windows):
         (".github/instructions/a.instructions.md", "", None, "a"),
     ],
 )
-def test_other_spellings(project, name, header, yes, no):
+def test_other_spellings(project, name, header, governed, spared):
     project.write({name: f"{header}\nThe sentence.\n"}).cos("adopt")
-    assert yes is None or "The sentence." in delivered(project, "--path", yes)
-    assert no is None or "The sentence." not in delivered(project, "--path", no)
+    if governed:
+        assert "The sentence." in delivered(project, "--path", governed)
+    if spared:
+        assert "The sentence." not in delivered(project, "--path", spared)
     project.cos("check")
 
 
 def test_an_import_takes_its_importers_scope(project):
-    project.write({
-        ".claude/rules/api.md": "---\npaths: api/**\n---\nSee @../../docs/a.md, too.\n",
-        "docs/a.md": "Alpha. @b.md\n", "docs/b.md": "Beta. @a.md @../package.json\n", "package.json": '{"a": "[#x:y]"}',
-        ".kiro/steering/audit.md": "---\ninclusion: manual\n---\n#[[file:docs/c.md]]\n", "docs/c.md": "Gamma.\n",
-    }).cos("adopt")  # fmt: skip
-    assert all(
-        word in delivered(project, "--path", "api/x") for word in ("Alpha", "Beta", "[#x:y]")
+    project.write(
+        {
+            ".claude/rules/api.md": "---\npaths: api/**\n---\nSee @../../docs/a.md, too.\n",
+            "docs/a.md": "Alpha. @b.md\n",
+            "docs/b.md": "Beta. @a.md @../package.json\n",
+            "package.json": '{"a": "[#x:y]"}',
+            ".kiro/steering/audit.md": "---\ninclusion: manual\n---\n#[[file:docs/c.md]]\n",
+            "docs/c.md": "Gamma.\n",
+        }
     )
-    assert delivered(project, "--path", "web/x") == "" and "Gamma" in delivered(project, "audit")
+    project.cos("adopt")
+    for_the_api = delivered(project, "--path", "api/x")
+    for word in ("Alpha", "Beta", "[#x:y]"):
+        assert word in for_the_api
+    assert delivered(project, "--path", "web/x") == ""
+    assert "Gamma" in delivered(project, "audit")
+
     project.edit("docs/a.md", "Alpha", "Aleph")
     project.cos("adopt", "docs/a.md")
     assert "Aleph" in delivered(project, "--path", "api/x")
 
 
 def test_what_is_personal_ignored_outside_or_unreadable_is_skipped_with_its_reason(repo):
-    repo.write({
-        "CLAUDE.md": "Shared. @CLAUDE.local.md @.env @../home/x.md @~/x.md\n", "CLAUDE.local.md": "SECRET", ".env": "SECRET",
-        ".gitignore": ".env\n", "../home/x.md": "SECRET", "a/AGENTS.md": {"symlink": "../../home/x.md"},
-        "b/AGENTS.md": b"caf\xe9", "c/AGENTS.md": {"symlink": "gone"}, ".cursor/rules/x.mdc": "---\nglobs: [a\n---\nX\n",
-    })  # fmt: skip
-    why = {one["source"]: one["why"] for one in repo.json("adopt")["skipped"]}
+    repo.write(
+        {
+            "CLAUDE.md": "Shared. @CLAUDE.local.md @.env @../home/x.md @~/x.md\n",
+            "CLAUDE.local.md": "SECRET",
+            ".env": "SECRET",
+            ".gitignore": ".env\n",
+            "../home/x.md": "SECRET",
+            "a/AGENTS.md": {"symlink": "../../home/x.md"},
+            "b/AGENTS.md": b"caf\xe9",
+            "c/AGENTS.md": {"symlink": "gone"},
+            ".cursor/rules/x.mdc": "---\nglobs: [a\n---\nX\n",
+        }
+    )
     expected = {
         "CLAUDE.local.md": "personal",
         ".env": "ignores",
         "../home/x.md": "outside",
         "~/x.md": "outside",
-    }
-    expected |= {
         "a/AGENTS.md": "outside",
         "b/AGENTS.md": "not UTF-8",
         "c/AGENTS.md": "no file",
         ".cursor/rules/x.mdc": "]",
     }
-    assert why.keys() == expected.keys() and all(expected[name] in why[name] for name in why)
-    assert not any(
-        b"SECRET" in data for name, data in repo.tree().items() if name.startswith("rules/")
-    )
+    why = {skipped["source"]: skipped["why"] for skipped in repo.json("adopt")["skipped"]}
+    assert why.keys() == expected.keys()
+    for name, words in expected.items():
+        assert words in why[name]
+    for name, data in repo.tree().items():
+        if name.startswith("rules/"):
+            assert b"SECRET" not in data
 
 
 def test_sources_are_replaced_only_where_git_can_undo_it(repo):
-    repo.write(
-        {
-            "AGENTS.md": "One.\n",
-            "CLAUDE.md": {"symlink": "AGENTS.md"},
-            ".cursor/rules/a.mdc": "Two.\n",
-        }
-    )
-    repo.write({"api/AGENTS.md": "Three.\n"}).commit().write({"api/AGENTS.md": "Three, edited.\n"})
+    sources = {
+        "AGENTS.md": "One.\n",
+        "CLAUDE.md": {"symlink": "AGENTS.md"},
+        ".cursor/rules/a.mdc": "Two.\n",
+        "api/AGENTS.md": "Three.\n",
+    }
+    repo.write(sources).commit()
+    repo.write({"api/AGENTS.md": "Three, edited.\n"})
     offer = repo.json("adopt")
-    assert (
-        offer["always_bytes"]["before"] == 5 < offer["always_bytes"]["after"]
-        and not offer["replaced"]
-    )
-    assert "Cursor" in offer["replacement"]["losers"] and offer["replacement"]["kept"] == [
-        "api/AGENTS.md"
-    ]
-    repo.cos("adopt", "AGENTS.md", "CLAUDE.md", ".cursor/rules/a.mdc", "api/AGENTS.md", "--replace")
-    assert "cos anchor" in repo.read("CLAUDE.md") and not (repo / ".cursor/rules/a.mdc").exists()
-    assert repo.read("api/AGENTS.md") == "Three, edited.\n" and repo.codes() == []
+    assert offer["always_bytes"]["before"] == len("One.\n")
+    assert offer["always_bytes"]["after"] > len("One.\n")
+    assert not offer["replaced"]
+    assert "Cursor" in offer["replacement"]["losers"]
+    assert offer["replacement"]["kept"] == ["api/AGENTS.md"]
+
+    repo.cos("adopt", *sources, "--replace")
+    assert "cos anchor" in repo.read("CLAUDE.md")
+    assert not (repo / ".cursor/rules/a.mdc").exists()
+    assert repo.read("api/AGENTS.md") == "Three, edited.\n"
+    assert repo.codes() == []
+
+    # Neither the map nor a source that git brings back adds a rule.
     rules = repo.json("list")
     repo.cos("adopt")
     repo.git("checkout", "AGENTS.md")
@@ -149,10 +174,8 @@ def test_check_notices_a_changed_source_or_copy(project):
     project.write({"CLAUDE.md": "Two.\n"})
     assert project.codes() == ["source-changed"]
     project.cos("adopt")
-    assert project.codes() == [] and delivered(project, "--none").split() in (
-        ["One.", "Two."],
-        ["Two.", "One."],
-    )
+    assert project.codes() == []
+    assert sorted(delivered(project, "--none").split()) == ["One.", "Two."]
 
 
 @pytest.mark.shared
@@ -180,10 +203,11 @@ def test_an_edited_header_still_follows_the_sources_scope(project):
     project.edit("rules/a.rules.md", "paths:", "description: mine\npaths:")
     project.edit(".cursor/rules/a.mdc", "src/**", "{src,lib}, app/[id]/*.tsx")
     project.cos("adopt")
-    assert all("One." in delivered(project, "--path", path) for path in ("lib/a", "app/[id]/a.tsx"))
+    assert "One." in delivered(project, "--path", "lib/a")
+    assert "One." in delivered(project, "--path", "app/[id]/a.tsx")
     assert "description: mine" in project.read("rules/a.rules.md")
     (project / ".cursor/rules/a.mdc").unlink()
-    assert "its rules stay" in project.json("adopt")["skipped"][0]["why"]
+    assert "its rules stay" in first_skipped(project)
 
 
 def test_moving_the_text_to_agents_md_doubles_nothing(project):

@@ -1,9 +1,10 @@
-import re
+"""`cos adopt PATH` on plain Markdown, for the first time and again."""
 
 import pytest
 
-from cos.corpus import header
+from tests.authoring.support import assert_nothing_lost, delivered, first_skipped, texts
 
+SECTIONS = "# G\ntop\n## Style\ntabs\n### Deep\ndeep\n## Secrets\nvault\n## Tests\nrun\n"
 GUIDE = """\
 ---
 id: 7
@@ -31,23 +32,6 @@ Two.
 """
 
 
-def wording(line):
-    """Adopt may put a backslash before a bracket, and gives pointers to files new paths."""
-    line = re.sub(r"""(\]\(|\]: *|href="|src=")[^\s)"]+""", r"\1", line)
-    return re.sub(r"[\w./-]+\.(mdc?|txt)\b", "FILE", line).replace("\\[", "[")
-
-
-def assert_nothing_lost(project, sources):
-    """Every line is in a rule's text or is a heading."""
-    rules = project.index().select()
-    kept = {wording(line) for rule in rules for line in rule.text.split("\n")}
-    titles = " ".join(wording(rule.title) for rule in rules)
-    for source in sources:
-        text = source.read_text("utf-8-sig")
-        for line in map(wording, text[header.find(text).end :].split("\n")):
-            assert line in kept or " ".join(line.strip("#=- ").split()) in titles, (source, line)
-
-
 def test_every_heading_gets_a_readable_anchor_and_no_text_is_lost(project):
     project.write(
         {
@@ -57,7 +41,9 @@ def test_every_heading_gets_a_readable_anchor_and_no_text_is_lost(project):
         }
     )
     before = project.tree()
-    assert project.json("adopt", "docs", "--dry-run")["rules"] and project.tree() == before
+    assert project.json("adopt", "docs", "--dry-run")["rules"]
+    assert project.tree() == before
+
     done = project.json("adopt", "docs")
     assert [(rule["id"], rule["source"], rule["heading"]) for rule in done["rules"]] == [
         ("style:intro", "style.md", None),
@@ -70,12 +56,15 @@ def test_every_heading_gets_a_readable_anchor_and_no_text_is_lost(project):
     ]
     assert [skipped["source"] for skipped in done["skipped"]] == ["empty.md"]
     assert project.codes() == []
-    assert all(not rule["requires"] and rule["class"] == "rules" for rule in project.json("list"))
+    for rule in project.json("list"):
+        assert not rule["requires"]
+        assert rule["class"] == "rules"
     assert project.index().commanding("run them all.") == []
     assert_nothing_lost(project, (project / "docs").rglob("*.md"))
     after = project.tree()
     assert before.items() <= after.items()
-    assert project.json("adopt", "docs")["rules"] == done["rules"] and project.tree() == after
+    assert project.json("adopt", "docs")["rules"] == done["rules"]
+    assert project.tree() == after
 
 
 def test_two_folders_with_equal_names_do_not_overwrite_each_other(project):
@@ -93,27 +82,22 @@ def test_two_folders_with_equal_names_do_not_overwrite_each_other(project):
 
 
 def test_a_changed_source_keeps_its_anchors_and_a_persons_edits(project):
-    project.write(
-        {"g.md": "# G\ntop\n## One\nfirst\n## Two\nsecond\n## Three\nthird\n## Four\nfourth\n"}
-    )
-    project.cos("adopt", "g.md")
-    project.edit(
-        "rules/g.md",
-        "[#g:two]\nsecond",
-        "[#g:two] [required]\nsecond, edited\n\n## Mine [#g:mine]\nmine",
-    )
-    project.write(
-        {"g.md": "# G\ntop\n## New\nnew\n## Uno\nfirst\n## Two\nsecond\n## Three\nthird, changed\n"}
-    )
-    assert "no longer holds g:four" in project.json("adopt", "g.md")["skipped"][0]["why"]
+    first = "# G\ntop\n## One\nfirst\n## Two\nsecond\n## Three\nthird\n## Four\nfourth\n"
+    project.write({"g.md": first}).cos("adopt", "g.md")
+    edited = "[#g:two] [required]\nsecond, edited\n\n## Mine [#g:mine]\nmine"
+    project.edit("rules/g.md", "[#g:two]\nsecond", edited)
+    second = "# G\ntop\n## New\nnew\n## Uno\nfirst\n## Two\nsecond\n## Three\nthird, changed\n"
+    project.write({"g.md": second})
+    assert "no longer holds g:four" in first_skipped(project, "g.md")
+
     rules = {rule.id: rule for rule in project.index().select()}
-    assert rules["g:one"].title == "Uno" and rules["g:three"].text == "third, changed"
-    assert (rules["g:two"].text, rules["g:two"].tags, rules["g:mine"].text) == (
-        "second, edited",
-        ("required",),
-        "mine",
-    )
-    assert rules["g:four"].text == "" and rules["g:new"].parent == "g:g"
+    assert rules["g:one"].title == "Uno"
+    assert rules["g:two"].text == "second, edited"
+    assert rules["g:two"].tags == ("required",)
+    assert rules["g:three"].text == "third, changed"
+    assert rules["g:four"].text == ""
+    assert rules["g:mine"].text == "mine"
+    assert rules["g:new"].parent == "g:g"
 
 
 def test_a_change_on_both_sides_is_reported_until_a_person_merges_it(project):
@@ -121,7 +105,7 @@ def test_a_change_on_both_sides_is_reported_until_a_person_merges_it(project):
     project.edit("rules/g.md", "first", "mine")
     project.edit("g.md", "first", "theirs")
     for _ in range(2):
-        assert "g:g changed both" in project.json("adopt", "g.md")["skipped"][0]["why"]
+        assert "g:g changed both" in first_skipped(project, "g.md")
     project.edit("rules/g.md", "mine", "mine and theirs")
     assert project.json("adopt", "g.md")["skipped"] == []
     assert "mine and theirs" in project.read("rules/g.md")
@@ -139,47 +123,37 @@ def test_real_guides_adopt_whole_and_sound(project, unpack, name):
     assert project.tree() == before
 
 
-SECTIONS = "# G\ntop\n## Style\ntabs\n### Deep\ndeep\n## Secrets\nvault\n## Tests\nrun\n"
-
-
-def texts(project, *roots):
-    return {
-        rule["id"]: rule["text"] for rule in project.json("anchor", "--dry-run", *roots)["rules"]
-    }
-
-
 def test_an_anchor_survives_a_new_title_with_new_text_and_a_spell_away(project):
     project.write({"g.md": SECTIONS}).cos("adopt", "g.md")
-    for source, expected in (
+    for section, expected in (
         ("## Credentials\nin a vault\n", "in a vault"),
         ("", ""),
         ("## Credentials\nback\n", "back"),
     ):
-        project.write({"g.md": SECTIONS.replace("## Secrets\nvault\n", source)}).cos(
-            "adopt", "g.md"
-        )
+        project.write({"g.md": SECTIONS.replace("## Secrets\nvault\n", section)})
+        project.cos("adopt", "g.md")
         assert texts(project, "g:secrets") == {"g:secrets": expected}
-    assert "g:secrets" in texts(project, "g:g") and len(project.json("list")) == 5
+    assert "g:secrets" in texts(project, "g:g")
+    assert len(project.json("list")) == 5
 
 
 def test_a_persons_moves_and_renames_stay_and_a_change_that_cannot_follow_is_reported(project):
     project.write({"g.md": SECTIONS}).cos("adopt", "g.md")
+    # The person puts Deep under Secrets, moves Tests to another file, and renames Style.
     project.edit("rules/g.md", "### Deep [#g:deep]\ndeep\n\n", "")
     project.edit("rules/g.md", "## Tests [#g:tests]\nrun\n", "### Deep [#g:deep]\ndeep\n")
-    project.write({"rules/moved.md": "# Tests [#g:tests]\nrun\n"}).cos(
-        "rename", "g:style", "g:looks"
-    )
-    project.write(
-        {"g.md": SECTIONS.replace("run", "run all").replace("## Style\ntabs", "## Looks\nspaces")}
-    )
-    assert "g:tests changed both" in project.json("adopt", "g.md")["skipped"][0]["why"]
-    assert list(texts(project, "g:secrets")) == ["g:secrets", "g:deep"] and texts(
-        project, "g:style"
-    ) == {"g:looks": "spaces"}
+    project.write({"rules/moved.md": "# Tests [#g:tests]\nrun\n"})
+    project.cos("rename", "g:style", "g:looks")
+
+    project.edit("g.md", "run", "run all")
+    project.edit("g.md", "## Style\ntabs", "## Looks\nspaces")
+    assert "g:tests changed both" in first_skipped(project, "g.md")
+    assert list(texts(project, "g:secrets")) == ["g:secrets", "g:deep"]
+    assert texts(project, "g:style") == {"g:looks": "spaces"}
 
 
 def test_prose_between_horizontal_rules_is_no_front_matter(project):
-    project.write(
-        {"g.md": "---\n\n# Rules\n\nIMPORTANT: never push.\n\n---\n\n| [#x:y] | [#x:y] |\n|-|-|\n"}
-    ).cos("adopt", "g.md")
-    assert "never push" in "".join(texts(project, "g").values()) and project.codes() == []
+    guide = "---\n\n# Rules\n\nIMPORTANT: never push.\n\n---\n\n| [#x:y] | [#x:y] |\n|-|-|\n"
+    project.write({"g.md": guide}).cos("adopt", "g.md")
+    assert "never push" in delivered(project, "g")
+    assert project.codes() == []
