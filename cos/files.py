@@ -18,7 +18,9 @@ BOM = "\ufeff"
 class Unreadable(CosError):
     def __init__(self, name: str, cause: str, remedy: str, line: int = 1) -> None:
         super().__init__(f"{name}:{line}: {cause}", remedy)
-        self.name, self.cause, self.line = name, cause, line
+        self.name = name
+        self.cause = cause
+        self.line = line
 
     @property
     def problem(self) -> Problem:
@@ -45,9 +47,8 @@ def read_raw(path: str, name: str = "", limit: int | None = MAX_BYTES) -> str:
         ) from None
     except UnicodeDecodeError as error:
         cause = f"the file is not UTF-8 (byte 0x{data[error.start]:02x})"
-        raise Unreadable(
-            name, cause, "save it as UTF-8", data.count(b"\n", 0, error.start) + 1
-        ) from None
+        line = data.count(b"\n", 0, error.start) + 1
+        raise Unreadable(name, cause, "save it as UTF-8", line) from None
     if "\0" in text:
         raise Unreadable(
             name, "the file is not UTF-8 text (it holds NUL bytes)", "save it as UTF-8"
@@ -89,29 +90,39 @@ def write_pieces(path: str, pieces: Iterable[str]) -> None:
 
 
 def write_text(path: str, text: str) -> bool:
-    """Write plain text over a file, keeping its BOM and its line ends. Returns whether it changed."""
-    raw = read_raw(path, limit=None) if os.path.exists(path) else ""
+    """Write plain text over a file, keeping its BOM and line ends. Returns whether it changed."""
+    raw = ""
+    if os.path.exists(path):
+        raw = read_raw(path, limit=None)
     if raw and plain(raw) == text:
         return False
     if "\r" in raw:
         text = _with_line_ends(text, raw.removeprefix(BOM))
-    write_raw(path, BOM + text if raw.startswith(BOM) else text)
+    if raw.startswith(BOM):
+        text = BOM + text
+    write_raw(path, text)
     return True
 
 
 def _with_line_ends(text: str, old: str) -> str:
+    """A file may mix its line ends. A line that stays keeps its own, so that diffs stay small."""
     import re
     from collections import Counter, defaultdict, deque
 
     found = re.findall(r"([^\r\n]*)(\r\n|\r|\n)", old)
-    usual = Counter(end for _, end in found).most_common(1)[0][0]
-    ends: dict[str, deque[str]] = defaultdict(deque)
-    for line, end in found:
-        ends[line].append(end)
+    ends = [end for _, end in found]
     *lines, last = text.split("\n")
-    if len(lines) == len(found):
-        return "".join(line + end for line, (_, end) in zip(lines, found, strict=True)) + last
-    return "".join(line + (ends[line].popleft() if ends[line] else usual) for line in lines) + last
+    if len(lines) != len(found):
+        # Lines have come or gone, so each is recognised by its text and not by its place.
+        usual = Counter(ends).most_common(1)[0][0]
+        ends_by_text: dict[str, deque[str]] = defaultdict(deque)
+        for line, end in found:
+            ends_by_text[line].append(end)
+        ends = []
+        for line in lines:
+            own = ends_by_text[line]
+            ends.append(own.popleft() if own else usual)
+    return "".join(line + end for line, end in zip(lines, ends, strict=True)) + last
 
 
 def stamp(path: str) -> int:

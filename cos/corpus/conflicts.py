@@ -58,7 +58,8 @@ def find(text: str) -> list[Conflict]:
 
 
 def _starting_at(lines: list[str], start: int) -> Conflict | None:
-    if opening := _OPENING.match(lines[start]):
+    opening = _OPENING.match(lines[start])
+    if opening:
         size = len(opening[1])
         markers: dict[str, int] = {}
         for number in range(start + 1, len(lines)):
@@ -93,7 +94,8 @@ def in_markdown(text: str, merging: Callable[[], Sequence[str]] = tuple) -> list
     versions = merging()
 
     def is_example(conflict: Conflict) -> bool:
-        first, end = conflict.lines.start, conflict.lines.stop
+        first = conflict.lines.start
+        end = conflict.lines.stop
         if not any(start < first and end <= stop for start, stop in fences):
             return False
         written = "\n".join(document.lines[first:end])

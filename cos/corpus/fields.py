@@ -9,11 +9,16 @@ from cos.corpus import globs
 from cos.record import Record
 
 NEAR_MISSES = {"path": "Paths", "glob": "Paths", "globs": "Paths", "command": "Commands"}
+# The name may be bold, with the colon inside or outside.
 FIELD = re.compile(
-    r" {0,3}(?:\*\*)?(paths?|globs?|commands?|when|otherwise|replaced[ -]+by)(?:\*\*)?[ \t]*:(?:\*\*(?=\s))?(.*)",
+    r" {0,3}(?:\*\*)?(paths?|globs?|commands?|when|otherwise|replaced[ -]+by)"
+    r"(?:\*\*)?[ \t]*:(?:\*\*(?=\s))?(.*)",
     re.I,
 )
-_ITEM = re.compile(r"\s*[-*+]\s+(`[^`]+`|\S+)\s*$")
+_LIST_ITEM = re.compile(r"\s*[-*+]\s+(`[^`]+`|\S+)\s*$")
+_REMARK = r"(?<=`)\s+\([^()]*\)"
+_BARE_GLOB = r"(^|,)\s*[^\s,]*[*/][^\s,]*\s*(,|$)"
+_LISTS = ("paths", "commands")
 
 
 class Field(Record):
@@ -24,57 +29,64 @@ class Field(Record):
     @property
     def items(self) -> list[str]:
         """A comma list, with or without backticks. A remark in parentheses is no item."""
-        pieces = re.split(r"`([^`]*)`", re.sub(r"(?<=`)\s+\([^()]*\)", "", self.value))
-        is_item = [
-            at % 2 or len(pieces) == 1 or re.search(r"(^|,)\s*[^\s,]*[*/][^\s,]*\s*(,|$)", text)
-            for at, text in enumerate(pieces)
-        ]
-        return [
-            item
-            for text, counts in zip(pieces, is_item, strict=True)
-            if counts
-            for item in globs.split(text)
-        ]
+        pieces = re.split(r"`([^`]*)`", re.sub(_REMARK, "", self.value))
+        if len(pieces) == 1:
+            return globs.split(pieces[0])
+        items = []
+        for at, text in enumerate(pieces):
+            # Beside items in backticks, bare text is prose unless it looks like a glob.
+            is_in_backticks = at % 2 == 1
+            if is_in_backticks or re.search(_BARE_GLOB, text):
+                items += globs.split(text)
+        return items
 
 
 def read(lines: list[str], start: int, end: int) -> list[Field]:
     """Blank lines may stand between fields, since formatters put them there."""
     fields: list[Field] = []
-    listing = False
+    takes_list_items = False
     for number in range(start, end):
         line = lines[number]
         if not line.strip():
             continue
-        if found := FIELD.match(line):
-            fields.append(Field(re.sub(r"[ -]+", " ", found[1].lower()), found[2].strip(), number))
-            listing = not fields[-1].value
-        elif listing and (item := _ITEM.match(line)):
-            fields[-1] = fields[-1].but(value=f"{fields[-1].value}, {item[1]}".removeprefix(", "))
-        elif (
-            fields
-            and lines[number - 1].strip()
-            and (_wraps(fields[-1], line) or _field_follows(lines, number, end))
-        ):
-            is_list = fields[-1].name in ("paths", "commands")
-            if not is_list or _wraps(fields[-1], line):
-                fields[-1] = fields[-1].but(
-                    value=f"{fields[-1].value}{', ' if is_list else ' '}{line.strip()}".strip(", ")
-                )
-        else:
+        found = FIELD.match(line)
+        if found:
+            name = re.sub(r"[ -]+", " ", found[1].lower())
+            fields.append(Field(name, found[2].strip(), number))
+            takes_list_items = not fields[-1].value
+            continue
+        if not fields:
             break
+        last = fields[-1]
+        item = _LIST_ITEM.match(line)
+        if takes_list_items and item:
+            fields[-1] = last.but(value=f"{last.value}, {item[1]}".removeprefix(", "))
+        elif not lines[number - 1].strip():
+            break  # A new paragraph starts the rule's text.
+        elif _wraps(last, line):
+            fields[-1] = _continued(last, line)
+        elif not _field_follows(lines, number, end):
+            break
+        elif last.name not in _LISTS:
+            # Prose between two fields belongs to a condition, but is no item of a list.
+            fields[-1] = _continued(last, line)
     return fields
 
 
+def _continued(field: Field, line: str) -> Field:
+    separator = ", " if field.name in _LISTS else " "
+    return field.but(value=f"{field.value}{separator}{line.strip()}".strip(", "))
+
+
 def _wraps(field: Field, line: str) -> bool:
+    """Whether a line plainly goes on with the field above it."""
     if not field.value or field.value.endswith(",") or line[0].isspace():
         return True
-    return (
-        field.name in ("when", "otherwise")
-        and not field.value.endswith((".", "]"))
-        and not line[0].isupper()
-    )
+    is_unfinished = not field.value.endswith((".", "]"))
+    return field.name in ("when", "otherwise") and is_unfinished and not line[0].isupper()
 
 
 def _field_follows(lines: list[str], number: int, end: int) -> bool:
     """Within the next lines of the same paragraph."""
-    return any(map(FIELD.match, takewhile(str.strip, lines[number : min(number + 6, end)])))
+    paragraph = takewhile(str.strip, lines[number : min(number + 6, end)])
+    return any(map(FIELD.match, paragraph))

@@ -1,4 +1,7 @@
-"""Globs as people write them, compiled to regexes that the index can select by literal prefix and suffix."""
+"""Globs as people write them, compiled to regexes.
+
+Each also gives the literal start and end of its matches, by which the index can select it.
+"""
 
 from __future__ import annotations
 
@@ -11,6 +14,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
 _MAGIC = re.compile(r"[*?\[\]\\]")
+_BRACKETED_NAME = r"(^|/)\[+[.\w-]+\]+(/|\.\w+$)"
+_WINDOWS_SEPARATOR = r"\\(?=\w)|(?<=\w)\\(?=\*\*)"
 MAX_ALTERNATIVES = 1000
 
 
@@ -41,18 +46,24 @@ class Glob(Record):
 
 def split(text: str) -> list[str]:
     """A comma list. Braces hold commas of their own."""
-    items, depth = [""], 0
+    items = [""]
+    depth = 0
     for char in text:
-        depth += (char == "{") - (char == "}" and depth > 0)
+        if char == "{":
+            depth += 1
+        elif char == "}" and depth:
+            depth -= 1
         if char == "," and not depth:
             items.append("")
         else:
             items[-1] += char
-    return [bare for item in items if (bare := item.strip().strip("\"'`"))]
+    unquoted = [item.strip().strip("\"'`") for item in items]
+    return list(filter(None, unquoted))
 
 
 def literal(path: str) -> str:
     """The glob that matches just this path."""
+    # A comma cannot be escaped in a comma list, so a wildcard stands for it.
     return re.sub(r"[*?\[\]{},!\\]", r"\\\g<0>", path).replace(r"\,", "?")
 
 
@@ -66,16 +77,16 @@ def alternatives(pattern: str) -> list[str]:
         expanded = bracex.expand(pattern, keep_escapes=True, limit=MAX_ALTERNATIVES)
     except bracex.ExpansionLimitException:
         raise ValueError(f"its braces give over {MAX_ALTERNATIVES} alternatives") from None
-    # A folder such as `[id]` in a web framework's routes is also meant literally.
-    expanded += [
-        re.sub(r"[\[\]]", r"\\\g<0>", one)
-        for one in expanded
-        if re.search(r"(^|/)\[+[.\w-]+\]+(/|\.\w+$)", one)
-    ]
+    for one in list(expanded):
+        # A folder such as `[id]` in a web framework's routes is also meant literally.
+        if re.search(_BRACKETED_NAME, one):
+            expanded.append(re.sub(r"[\[\]]", r"\\\g<0>", one))
     found = []
     for one in expanded:
-        one = re.sub(r"\\(?=\w)|(?<=\w)\\(?=\*\*)", "/", one)  # As typed on Windows.
-        one = re.sub(r"^(\.?/)+", "", one) if "/" in one else f"**/{one}"
+        one = re.sub(_WINDOWS_SEPARATOR, "/", one)
+        if "/" not in one:
+            one = f"**/{one}"  # A bare name matches at any depth.
+        one = re.sub(r"^(\.?/)+", "", one)
         if ".." in one.split("/"):
             raise ValueError("it leads outside the project")
         if one.endswith("/") or not one:
@@ -89,14 +100,17 @@ def alternatives(pattern: str) -> list[str]:
 
 def compile_all(patterns: Iterable[str]) -> list[Glob]:
     """A pattern that starts with `!` takes its matches out of the others."""
-    patterns = list(patterns)
-    excluded = [
-        one for pattern in patterns if pattern.startswith("!") for one in alternatives(pattern[1:])
-    ]
-    unless = "".join(f"(?!{_regex(one)})" for one in excluded)
-    compiled = []
+    included = []
+    unless = ""
     for pattern in patterns:
-        for one in () if pattern.startswith("!") else alternatives(pattern):
+        if pattern.startswith("!"):
+            for one in alternatives(pattern[1:]):
+                unless += f"(?!{_regex(one)})"
+        else:
+            included.append(pattern)
+    compiled = []
+    for pattern in included:
+        for one in alternatives(pattern):
             pieces = _MAGIC.split(one)
             folder = pieces[0][: pieces[0].rfind("/") + 1]
             suffix = pieces[-1].rpartition("/")[2]

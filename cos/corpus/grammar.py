@@ -55,15 +55,15 @@ def _label(found: re.Match[str]) -> Label:
 
 def _label_rule(state: StateInline, silent: bool) -> bool:
     # Silent calls look for the end of a link's text, and brackets in there belong to the link.
-    found = (
-        None if silent or state.linkLevel else _BRACKETS.match(state.src, state.pos, state.posMax)
-    )
+    if silent or state.linkLevel:
+        return False
+    found = _BRACKETS.match(state.src, state.pos, state.posMax)
     if found is None:
         return False
     label = _label(found)
     if label.kind == "words" or state.src[label.end : label.end + 1] in ("(", "["):
         is_link = link(state, True)
-        state.pos = label.start
+        state.pos = label.start  # The trial has moved it.
         if is_link:
             return False
     state.push("label", "", 0).meta = {"label": label}
@@ -72,7 +72,7 @@ def _label_rule(state: StateInline, silent: bool) -> bool:
 
 
 def _reference_rule(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """`[#id]: words` is a dependency and `[try]: words` a claim; neither defines a link."""
+    """`[#id]: words` is a dependency and `[try]: words` is tagged; neither defines a link."""
     found = _BRACKETS.match(state.src, state.bMarks[start] + state.tShift[start])
     if found is None or _label(found).kind in ("anchor", "tag"):
         return False
@@ -126,28 +126,34 @@ class Document:
             token.meta["lines"] = self._lines_of(token)
         starts, columns = token.meta["lines"]
         at = bisect_right(starts, label.start) - 1
-        escaped_bars = token.content.count("|", 0, label.start) if id(token) in self._cells else 0
-        return span(token)[0] + at, max(0, columns[at] + label.start - starts[at] + escaped_bars)
+        column = columns[at] + label.start - starts[at]
+        if id(token) in self._cells:
+            # Each bar in a cell's content was written with a backslash before it.
+            column += token.content.count("|", 0, label.start)
+        return span(token)[0] + at, max(0, column)
 
     def _lines_of(self, token: Token) -> tuple[list[int], list[int]]:
-        """Where each line of a block's content starts: in that content, and in its line of the file."""
+        """Where each line of a block's content starts: in the content, and in the file's line."""
         parts = token.content.split("\n")
         starts = [0, *accumulate(len(part) + 1 for part in parts)]
         if id(token) in self._cells:
             return starts, [self._cells[id(token)]]
-        lines = self.lines[span(token)[0] : span(token)[0] + len(parts)]
-        return starts, [
-            line.find(part.strip()) - len(part) + len(part.lstrip())
-            for part, line in zip(parts, lines, strict=False)
-        ]
+        first = span(token)[0]
+        columns = []
+        for part, line in zip(parts, self.lines[first : first + len(parts)], strict=False):
+            indent = len(part) - len(part.lstrip())
+            columns.append(line.find(part.strip()) - indent)
+        return starts, columns
 
     @cached_property
     def _cells(self) -> dict[int, int]:
         """The column of each table cell. A row's cells may hold the same text."""
-        found, column = {}, 0
+        found = {}
+        column = 0
         for opening, token in pairwise(self.tokens):
-            column *= opening.type != "tr_open"
-            if opening.type in ("th_open", "td_open"):
+            if opening.type == "tr_open":
+                column = 0
+            elif opening.type in ("th_open", "td_open"):
                 written = token.content.replace("|", "\\|")
                 found[id(token)] = self.lines[span(token)[0]].find(written, column)
                 column = found[id(token)] + len(written)

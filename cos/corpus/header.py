@@ -9,12 +9,21 @@ from cos.corpus import globs
 from cos.record import Record
 
 _BLOCK = re.compile(
-    r"(?P<lead>(?:\s*<!--(?:(?!-->).)*-->)?\s*?)^---[ \t]*\n(?P<body>.*?)^(?:---|\.\.\.)[ \t]*(?:\n|\Z)",
+    r"(?P<lead>(?:\s*<!--(?:(?!-->).)*-->)?\s*?)"
+    r"^---[ \t]*\n(?P<body>.*?)^(?:---|\.\.\.)[ \t]*(?:\n|\Z)",
     re.DOTALL | re.MULTILINE,
 )
 _KEY = re.compile(r"""["']?([A-Za-z_][\w-]*)["']?[ \t]*:(.*)""")
+# A heading, or a line that is neither key, comment, list item nor indented.
 _PROSE = r"(?m)^#+ \S.*\n\n|^(?![\w\"'-]+[ \t]*:)[^\s#{}\]-]"
-_KNOWN_KEY = r"(?im)^\s*(paths|always|description|globs|applyTo|alwaysApply|trigger|inclusion|title|name)\s*:"
+_KNOWN_KEY = (
+    r"(?im)^\s*(paths|always|description|globs|applyTo|alwaysApply|trigger|inclusion|title|name)"
+    r"\s*:"
+)
+# Here these signs start globs. YAML would take them for tags, aliases or maps.
+_GLOB_SIGN = r"(?:^|[\[,-])\s*[!&*{]"
+_TYPES: dict[str, Any] = {"paths": tuple[str, ...], "always": bool, "description": str}
+_NEAR_MISSES = {"path": "paths", "glob": "paths", "alway": "always", "allways": "always"}
 _ANCHORED_HEADING = re.compile(r"^#+ .*\[#", re.MULTILINE)
 
 
@@ -39,50 +48,58 @@ class Header(Record):
     always: bool = False
     description: str = ""
     paths_line: int = 0
-    faults: tuple[
-        tuple[int, bool, str], ...
-    ] = ()  # Line within the body, whether it is an error, message.
+    # The line within the body, whether it is an error, and the message.
+    faults: tuple[tuple[int, bool, str], ...] = ()
 
 
 def find(text: str) -> Block:
     found = _BLOCK.match(text)
-    if found is None or _ANCHORED_HEADING.search(found["body"]):
+    if found is None or _is_markdown(found["body"]):
         return Block()
-    lines = (line.strip() for line in found["body"].split("\n"))
-    first = next((line for line in lines if line and not line.startswith("#")), "{}")
-    if not (first.startswith("{") or _KEY.match(first)):
-        return Block()  # Prose between two horizontal rules.
-    if re.search(_PROSE, found["body"]) and not re.search(_KNOWN_KEY, found["body"]):
-        return Block()
-    return Block(
-        found["body"], text.count("\n", 0, found.start("body")) + 1, found.end(), found["lead"]
-    )
+    line = text.count("\n", 0, found.start("body")) + 1
+    return Block(found["body"], line, found.end(), found["lead"])
+
+
+def _is_markdown(body: str) -> bool:
+    """Whether the dashes around this text are two horizontal rules."""
+    if _ANCHORED_HEADING.search(body):
+        return True
+    if re.search(_PROSE, body) and not re.search(_KNOWN_KEY, body):
+        return True
+    for line in map(str.strip, body.split("\n")):
+        if line and not line.startswith("#"):
+            return not (line.startswith("{") or _KEY.match(line))
+    return False
 
 
 def unclosed(text: str) -> bool:
-    return (
-        re.match(r"\s*---[ \t]*\n\s*[A-Za-z_][\w-]*[ \t]*:", text) is not None
-        and not find(text).end
-    )
+    opening = re.match(r"\s*---[ \t]*\n\s*[A-Za-z_][\w-]*[ \t]*:", text)
+    return opening is not None and not find(text).end
 
 
 def entries(body: str) -> list[Entry]:
     lines = body.split("\n")[:-1]
-    indent = next(
-        (len(line) - len(line.lstrip()) for line in lines if _KEY.match(line.lstrip())), 0
-    )
+    indent = _indent_of_first_key(lines)
     found: list[Entry] = []
     for number, line in enumerate(lines):
-        line = line[indent:] if line[:indent].isspace() else line
-        if key := _KEY.match(line):
+        if line[:indent].isspace():
+            line = line[indent:]
+        key = _KEY.match(line)
+        if key:
             found.append(Entry(key[1].lower(), number, line + "\n", key[2]))
         elif found:
-            found[-1] = found[-1].but(
-                text=f"{found[-1].text}{line}\n", raw=f"{found[-1].raw}\n{line}"
-            )
+            last = found[-1]
+            found[-1] = last.but(text=f"{last.text}{line}\n", raw=f"{last.raw}\n{line}")
         else:
             found.append(Entry("", number, line + "\n", ""))
     return found
+
+
+def _indent_of_first_key(lines: list[str]) -> int:
+    for line in lines:
+        if _KEY.match(line.lstrip()):
+            return len(line) - len(line.lstrip())
+    return 0
 
 
 def value(entry: Entry) -> object:
@@ -90,17 +107,27 @@ def value(entry: Entry) -> object:
     import yaml
 
     raw = entry.raw.expandtabs(2)
-    try:
-        if not re.search(
-            r"(?:^|[\[,-])\s*[!&*{]", raw
-        ):  # These start globs here, never tags, aliases or maps.
+    if not re.search(_GLOB_SIGN, raw):
+        try:
             return yaml.load(f"key: {raw}", yaml.BaseLoader)["key"]
-    except (yaml.YAMLError, RecursionError):
-        pass
-    lines = [bare for line in raw.split("\n") if (bare := re.sub(r"(^|\s)#.*", "", line).strip())]
-    if lines and all(line.startswith("-") for line in lines):
+        except (yaml.YAMLError, RecursionError):
+            pass
+    return _as_typed(raw)
+
+
+def _as_typed(raw: str) -> str | list[str]:
+    lines = []
+    for line in raw.split("\n"):
+        without_comment = re.sub(r"(^|\s)#.*", "", line).strip()
+        if without_comment:
+            lines.append(without_comment)
+    if not lines:
+        return ""
+    if all(line.startswith("-") for line in lines):
         return [line[1:].strip() for line in lines]
-    typed = " ".join(lines[1:] if lines and re.fullmatch(r"[|>][+-]?", lines[0]) else lines)
+    if re.fullmatch(r"[|>][+-]?", lines[0]):
+        del lines[0]  # It only announces a block of text.
+    typed = " ".join(lines)
     if typed.startswith("[") and "]" not in typed:
         raise ValueError("the list has no closing ]")
     return typed
@@ -111,40 +138,41 @@ def patterns(given: object) -> object:
     if isinstance(given, str):
         if given.startswith("[") and given.endswith("]"):
             given = given[1:-1]
-        return [] if given in ("null", "~") else globs.split(given.strip().replace("\n", ","))
+        if given in ("null", "~"):
+            return []
+        return globs.split(given.strip().replace("\n", ","))
     if isinstance(given, list) and all(isinstance(item, str) for item in given):
-        return [pattern for item in given for pattern in globs.split(item)]
-    return given
+        found = []
+        for item in given:
+            found += globs.split(item)
+        return found
+    return given  # Whoever checks its type will refuse it.
 
 
 def read(body: str) -> Header:
     """Check the keys that cos knows. Other tools' keys may stay."""
     from pydantic import TypeAdapter, ValidationError
 
-    kinds: dict[str, Any] = {"paths": tuple[str, ...], "always": bool, "description": str}
     values: dict[str, Any] = {}
     faults = []
     for entry in entries(body):
-        if entry.key in ("path", "glob", "alway", "allways"):
-            meant = "always" if entry.key.startswith("a") else "paths"
-            faults.append(
-                (entry.line, False, f"cos does not read `{entry.key}`; did you mean `{meant}`?")
-            )
+        if entry.key in _NEAR_MISSES:
+            message = f"cos does not read `{entry.key}`; did you mean `{_NEAR_MISSES[entry.key]}`?"
+            faults.append((entry.line, False, message))
         if not entry.key and entry.text.lstrip().startswith("{") and entry.text.strip() != "{}":
-            faults.append(
-                (entry.line, True, "cos reads one `key: value` per line, not a {...} mapping")
-            )
-        if entry.key not in kinds:
+            message = "cos reads one `key: value` per line, not a {...} mapping"
+            faults.append((entry.line, True, message))
+        if entry.key not in _TYPES:
             continue
         try:
             if entry.key in values:
                 raise ValueError("the key is given twice")
-            given = patterns(value(entry)) if entry.key == "paths" else value(entry)
-            values["paths_line"] = (
-                entry.line if entry.key == "paths" else values.get("paths_line", 0)
-            )
+            given = value(entry)
+            if entry.key == "paths":
+                given = patterns(given)
+                values["paths_line"] = entry.line
             if given:
-                values[entry.key] = TypeAdapter(kinds[entry.key]).validate_python(given)
+                values[entry.key] = TypeAdapter(_TYPES[entry.key]).validate_python(given)
         except ValidationError as error:
             faults.append((entry.line, True, f"`{entry.key}`: {error.errors()[0]['msg'].lower()}"))
         except ValueError as error:

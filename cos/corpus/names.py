@@ -16,12 +16,18 @@ class Axes(Record):
 
 def stem(path: str) -> str:
     name = path.rpartition("/")[2]
-    return name[:-3] if name.lower().endswith(".md") else name
+    if name.lower().endswith(".md"):
+        return name[:-3]
+    return name
 
 
 def axes(path: str) -> Axes:
     domain, *rest = stem(path).lower().split(".")
-    file_class = next((segment for segment in reversed(rest) if segment in CLASSES), "rules")
-    if file_class in rest:
-        del rest[len(rest) - 1 - rest[::-1].index(file_class)]
-    return Axes(domain, rest[0] if rest else "", ".".join(rest[1:]), file_class)
+    file_class = "rules"
+    # The class usually comes last, but it counts in any place after the domain.
+    for at in reversed(range(len(rest))):
+        if rest[at] in CLASSES:
+            file_class = rest.pop(at)
+            break
+    kind = rest[0] if rest else ""
+    return Axes(domain, kind, ".".join(rest[1:]), file_class)

@@ -22,11 +22,16 @@ class Section(Record):
 
     @property
     def title(self) -> str:
-        return title_of(self.heading.content, self.labels) if self.heading else ""
+        if self.heading is None:
+            return ""
+        return title_of(self.heading.content, self.labels)
 
     @property
     def anchor(self) -> str:
-        return next((label.value for label in self.labels if label.kind == "anchor"), "")
+        for label in self.labels:
+            if label.kind == "anchor":
+                return label.value
+        return ""
 
 
 class Outline(Record):
@@ -39,26 +44,30 @@ def outline(text: str) -> Outline:
     block = header.find(text)
     document = Document("\n" * text.count("\n", 0, block.end) + text[block.end :])
     tokens = document.tokens
-    opens = [
-        at for at, token in enumerate(tokens) if token.type == "heading_open" and token.level == 0
-    ]
+    opens = []
+    for at, token in enumerate(tokens):
+        # A heading inside a list or a quote starts no section.
+        if token.type == "heading_open" and token.level == 0:
+            opens.append(at)
+    # Each section ends where the next starts: at a line of the text, and at a token.
     ends = [*(span(tokens[at])[0] for at in opens), len(document.lines)]
     stops = [*opens, len(tokens)]
     sections = [Section(0, 0, 0, ends[0], None, [], tokens[: stops[0]])]
     for at, stop, end in zip(opens, stops[1:], ends[1:], strict=True):
-        heading, (start, body) = tokens[at + 1], span(tokens[at])
+        # A heading is three tokens: its opening, its text and its closing.
+        opening = tokens[at]
+        heading = tokens[at + 1]
+        level = int(opening.tag.removeprefix("h"))
+        start, body = span(opening)
         labels = document.labels(heading.content)
-        sections.append(
-            Section(
-                int(tokens[at].tag[1]), start, body, end, heading, labels, tokens[at + 3 : stop]
-            )
-        )
+        sections.append(Section(level, start, body, end, heading, labels, tokens[at + 3 : stop]))
     return Outline(block, document, sections)
 
 
 def trimmed(lines: list[str]) -> str:
     """Lines as text, without the blank ones around them."""
-    start, end = 0, len(lines)
+    start = 0
+    end = len(lines)
     while start < end and not lines[start].strip():
         start += 1
     while start < end and not lines[end - 1].strip():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from cos.corpus.parse import Compiled
+from cos.corpus.compiled import Compiled
 from cos.model import Problem, Rule
 
 OUTRANKED = "outranked-rule"

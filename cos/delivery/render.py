@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cos.model import Closure, Rule, Task, count, some, tokens
+from cos.model import Closure, Rule, Task, Via, count, some, tokens
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,61 +18,74 @@ _NO_AUTHORITY = {
 
 
 def opening(task: Task) -> list[str]:
-    stated = (("Intent", task.intent), ("Target", task.target))
-    return [f"{name}: {value}" for name, value in stated if value]
+    lines = []
+    if task.intent:
+        lines.append(f"Intent: {task.intent}")
+    if task.target:
+        lines.append(f"Target: {task.target}")
+    return lines
 
 
 def rule_text(rule: Rule, previous: Rule | None, loaded: Collection[str], note: str = "") -> str:
-    """One rule. It repeats nothing that the rule before it has shown: file, outer titles, conditions."""
+    """One rule, without what the rules before it have shown: file, outer titles, conditions."""
     lines = []
+    shown = 0
     if previous is None or previous.file != rule.file:
         lines.append(f"File: {rule.file}{_NO_AUTHORITY.get(rule.file_class, '')}")
-        previous = None
-    shown = 0
-    for title, above in zip(
-        rule.trail, (*previous.trail, previous.title) if previous else (), strict=False
-    ):
-        if title != above:
-            break
-        shown += 1
+    else:
+        shown = _shared_titles(rule, previous)
+    hashes = "#" * (len(rule.trail) + 1)
     titles = " > ".join((*rule.trail[shown:], rule.title))
     tags = "".join(f"[{tag}]" for tag in rule.tags)
-    lines.append(f"{'#' * (len(rule.trail) + 1)} {titles} [#{rule.id}]{tags}{note}")
+    lines.append(f"{hashes} {titles} [#{rule.id}]{tags}{note}")
     for condition in rule.conditions:
         ancestor, _, line = condition.partition(" ")
         if ancestor not in loaded:
             lines.append(f"From [#{ancestor}], {line}")
-    return "\n".join([*lines, rule.text] if rule.text else lines)
+    if rule.text:
+        lines.append(rule.text)
+    return "\n".join(lines)
+
+
+def _shared_titles(rule: Rule, previous: Rule) -> int:
+    """How many of the titles around a rule stand above the previous one, or are its own."""
+    shared = 0
+    for title, above in zip(rule.trail, (*previous.trail, previous.title), strict=False):
+        if title != above:
+            break
+        shared += 1
+    return shared
 
 
 def rule_texts(rules: Sequence[Rule]) -> list[str]:
     loaded = {rule.id for rule in rules}
-    return [
-        rule_text(rule, previous, loaded)
-        for previous, rule in zip((None, *rules), rules, strict=False)
-    ]
+    texts = []
+    previous = None
+    for rule in rules:
+        texts.append(rule_text(rule, previous, loaded))
+        previous = rule
+    return texts
 
 
 def closing(closure: Closure) -> list[str]:
     """What was left out, what is wrong, and the size."""
     lines = []
     if closure.withheld:
-        lines.append(
-            f"Withheld while unattended ([try] or [useful]): {', '.join(closure.withheld)}"
-        )
-    if cut := [
-        f"{rule.claims_withheld} in {rule.id}" for rule in closure.rules if rule.claims_withheld
-    ]:
+        withheld = ", ".join(closure.withheld)
+        lines.append(f"Withheld while unattended ([try] or [useful]): {withheld}")
+    cut = [f"{rule.claims_withheld} in {rule.id}" for rule in closure.rules if rule.claims_withheld]
+    if cut:
         lines.append(f"Claims withheld while unattended: {some(cut, 50)}")
     present = {*closure.withheld, *(rule.id for rule in closure.rules)}
-    if gone := [root for root in closure.roots if root not in present]:
+    gone = [root for root in closure.roots if root not in present]
+    if gone:
         lines.append(f"No longer in the corpus: {some(gone, 50)}")
-    lines += [f"Problem: {problem}" for problem in closure.problems]
+    for problem in closure.problems:
+        lines.append(f"Problem: {problem}")
+    rules = count(len(closure.rules), "rule")
     size = closure.size
-    return [
-        *lines,
-        f"Size: {count(len(closure.rules), 'rule')}, {size:,} bytes, about {tokens(size):,} tokens.",
-    ]
+    lines.append(f"Size: {rules}, {size:,} bytes, about {tokens(size):,} tokens.")
+    return lines
 
 
 def whole(task: Task, closure: Closure) -> str:
@@ -100,20 +113,20 @@ def listing_json(rule: Rule) -> Json:
     }
 
 
+def _delivered_json(rule: Rule, via: Via) -> Json:
+    return summary_json(rule) | {
+        "text": rule.text,
+        "via": {"kind": via.kind, "from": via.source or None},
+        "trail": rule.trail,
+        "conditions": [condition.partition(" ")[2] for condition in rule.conditions],
+        "class": rule.file_class,
+        "hash": rule.hash,
+        "claims_withheld": rule.claims_withheld,
+    }
+
+
 def closure_json(task: Task, closure: Closure) -> Json:
-    rules = [
-        summary_json(rule)
-        | {
-            "text": rule.text,
-            "via": {"kind": closure.via[rule.id].kind, "from": closure.via[rule.id].source or None},
-            "trail": rule.trail,
-            "conditions": [condition.partition(" ")[2] for condition in rule.conditions],
-            "class": rule.file_class,
-            "hash": rule.hash,
-            "claims_withheld": rule.claims_withheld,
-        }
-        for rule in closure.rules
-    ]
+    rules = [_delivered_json(rule, closure.via[rule.id]) for rule in closure.rules]
     return {
         "intent": task.intent,
         "target": task.target,

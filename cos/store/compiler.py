@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Sequence
     from typing import Any
 
-    from cos.corpus.parse import Compiled
+    from cos.corpus.compiled import Compiled
     from cos.model import Json, RuleSource
 
 MAX_RULES = 200_000
