@@ -41,7 +41,7 @@ class Filter:
 
 
 def select(index: Index, chosen: Filter) -> list[Rule]:
-    rules = index.select(text=False)
+    rules = index.outlines()
     wanted = {rule.id for rule in rules}
     if chosen.under:
         wanted &= _with_children(rules, roots.resolve(index, chosen.under))

@@ -42,7 +42,7 @@ def rules_sharing_an_id(index: Index) -> list[Rule]:
 
 def unattended_variants(index: Index) -> list[Rule]:
     """The rules that read differently in an unattended run, without their text."""
-    return index.select(table="firm", text=False)
+    return index.select(table="unattended", text=False)
 
 
 def dependencies(index: Index) -> list[tuple[str, str, str, int, int]]:

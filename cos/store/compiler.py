@@ -30,7 +30,7 @@ _RULE = ", ".join([*(name for name in Rule.names if name != "text"), "text"])
 # The tables whose rows come from one file, and go with it.
 _BY_FILE = {
     "rules": f"number INTEGER PRIMARY KEY AUTOINCREMENT, {_RULE}",
-    "firm": _RULE,  # What unattended runs get in place of a rule with withheld tagged items.
+    "unattended": _RULE,  # What such runs get in place of a rule with withheld tagged items.
     "always": "file, rule",
     "mentions": "file, source, target, line, column",
     "globs": (
@@ -50,7 +50,7 @@ _SCHEMA = [
     # It holds all that `graph.edges` reads, so an edit check does not page through the texts.
     "CREATE INDEX rules_id ON rules (id, file, line, replaced_by, tags, children, requires)",
     "CREATE INDEX rules_retired ON rules (id, replaced_by) WHERE replaced_by != ''",
-    "CREATE INDEX firm_id ON firm (id)",
+    "CREATE INDEX unattended_id ON unattended (id)",
     "CREATE INDEX globs_folder ON globs (folded_folder)",
     "CREATE INDEX commands_program ON commands (program)",
 ]
@@ -177,7 +177,7 @@ def _without_outranked(db: sqlite3.Connection, compiled: Compiled) -> Compiled:
 def _store(db: sqlite3.Connection, path: str, compiled: Compiled) -> None:
     columns = ", ".join(Rule.names)
     _insert(db, f"rules ({columns})", map(_row, compiled.rules))
-    _insert(db, f"firm ({columns})", map(_row, compiled.unattended))
+    _insert(db, f"unattended ({columns})", map(_row, compiled.unattended))
     _insert(db, "always", [(path, rule) for rule in compiled.always])
     mentions = [(path, at.source, at.target, at.line, at.column) for at in compiled.references]
     _insert(db, "mentions", mentions)

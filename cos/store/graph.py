@@ -27,9 +27,9 @@ _UNATTENDED = f"""
         CASE
             WHEN rules.replaced_by != '' THEN rules.replaced_by
             WHEN {_WITHHELD} THEN rules.children
-            ELSE coalesce(firm.children || firm.requires, rules.children || rules.requires)
+            ELSE coalesce(cut.children || cut.requires, rules.children || rules.requires)
         END
-    FROM rules LEFT JOIN firm USING (id, file, line) WHERE id IN {EACH}
+    FROM rules LEFT JOIN unattended AS cut USING (id, file, line) WHERE id IN {EACH}
 """
 
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
     Item = TypeVar("Item")
 
-FORMAT = 4  # Raise it whenever the schema changes, or what a file compiles to.
+FORMAT = 5  # Raise it whenever the schema changes, or what a file compiles to.
 EACH = "(SELECT value FROM json_each(?))"  # The items of one parameter, which is a JSON list.
 # The errors after which a file may hold rules, or text, that the index lacks.
 INCOMPLETE = "code IN ('unreadable-file', 'merge-conflict', 'unclosed-block', 'nested-too-deep')"
@@ -140,13 +140,17 @@ class Index:
         if not unattended:
             return found
         variants = {}
-        for rule in self.select(f"id IN {EACH}", wanted, table="firm"):
+        for rule in self.select(f"id IN {EACH}", wanted, table="unattended"):
             variants[rule.file, rule.line] = rule
         return [variants.get((rule.file, rule.line), rule) for rule in found]
 
+    def outlines(self) -> list[Rule]:
+        """Every rule without its text, in file order."""
+        return self.select(text=False)
+
     def by_id(self) -> dict[str, Rule]:
         """Every rule without its text, last first. Of two with one id, the first counts."""
-        return {rule.id: rule for rule in reversed(self.select(text=False))}
+        return {rule.id: rule for rule in reversed(self.outlines())}
 
     def has_rules(self) -> bool:
         return bool(self.rows("SELECT 1 FROM rules LIMIT 1"))
