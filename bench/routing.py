@@ -1,9 +1,10 @@
-"""Recall of `cos route` on labelled intents, through `cos adopt`. The corpora are not part of this project.
+"""Recall of `cos route` on labelled intents, through `cos adopt`.
 
     python -m bench.routing GUIDES CASES.jsonl... [--semantic] [--replay]
 
-GUIDES holds NAME.tar.gz for each corpus. A case is {"corpus", "intent", "gold": [{"file", "heading"}]}.
-With --replay the cases run in order, and each is anchored on its right roots after it has been scored.
+GUIDES holds NAME.tar.gz for each corpus; the corpora are not part of this project.
+A case is {"corpus", "intent", "gold": [{"file", "heading"}]}.
+With --replay the cases run in order, and each is anchored on its right roots once it is scored.
 """
 
 import argparse
@@ -51,11 +52,13 @@ def main():
     parser.add_argument("--semantic", action="store_true")
     parser.add_argument("--replay", action="store_true")
     args = parser.parse_args()
-    projects, hits = {}, defaultdict(list)
+    projects = {}
+    hits = defaultdict(list)  # By file and budget: for each right rule, whether it was found.
     with tempfile.TemporaryDirectory() as scratch:
         for path in args.cases:
             for case in map(json.loads, path.read_text("utf-8").splitlines()):
-                if (name := case["corpus"]) not in projects:
+                name = case["corpus"]
+                if name not in projects:
                     projects[name] = adopted(args.guides, name, Path(scratch), args.semantic)
                 folder, ids = projects[name]
                 gold = [ids[one["file"], one["heading"]] for one in case["gold"]]

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import cos
 from bench import corpus
 from cos.delivery.closure import closure, closure_ids
 from cos.model import Task
@@ -39,18 +40,22 @@ NODES = st.integers(0, 9)
 def test_closures_equal_networkx_on_any_graph(edges, roots, tried):
     graph = nx.DiGraph(edges)
     graph.add_nodes_from(range(10))
-    text = "".join(
-        f"# R [#n:{node}] {'[try]' * (node in tried)}\n{' '.join(f'[#n:{to}]' for to in graph[node])}\n"
-        for node in graph
-    )
+    text = ""
+    for node in graph:
+        tag = "[try]" if node in tried else ""
+        references = " ".join(f"[#n:{target}]" for target in graph[node])
+        text += f"# R [#n:{node}] {tag}\n{references}\n"
+    typed = [f"n:{root}" for root in roots]
     with tempfile.TemporaryDirectory() as folder:
         index = Scratch(Path(folder, "app")).write({"rules/a.md": text}).index()
-        for unattended, gone in ((False, set()), (True, tried)):
-            reach = nx.DiGraph(nx.restricted_view(graph, [], list(graph.out_edges(gone))))
-            expected = roots.union(*(nx.descendants(reach, root) for root in roots)) - gone
-            typed = [f"n:{root}" for root in roots]
+        for unattended, withheld in ((False, set()), (True, tried)):
+            followed = graph.copy()
+            followed.remove_edges_from(graph.out_edges(withheld))
+            expected = set(roots)
+            for root in roots:
+                expected |= nx.descendants(followed, root)
             found = ids(index, *typed, unattended=unattended)
-            assert sorted(found) == sorted(f"n:{node}" for node in expected)
+            assert sorted(found) == sorted(f"n:{node}" for node in expected - withheld)
             assert found == ids(index, *reversed(typed), unattended=unattended)
 
 
@@ -84,15 +89,19 @@ def test_the_ids_alone_are_those_of_the_whole_closure(one, other, is_always, roo
                 assert closure_ids(index, variant) == [rule.id for rule in whole.rules]
 
 
-def test_a_deep_chain_and_stacked_diamonds(project):
-    chain = "".join(f"# R [#c:{n}]\n[#c:{n + 1}]\n" for n in range(5000)) + "# End [#c:5000]\n"
-    diamonds = "".join(
-        f"# R [#d:{side}{n}]\n[#d:l{n + 1}] [#d:r{n + 1}]\n" for n in range(20) for side in "lr"
-    )
-    project.write(
-        {"rules/chain.md": chain, "rules/diamonds.md": diamonds + "# L [#d:l20]\n# R [#d:r20]\n"}
-    )
-    assert (len(project.ids("c:0")), len(project.ids("d:l0"))) == (5001, 41)
+def test_a_chain_may_be_deeper_than_pythons_stack(project):
+    chain = "".join(f"# R [#c:{number}]\n[#c:{number + 1}]\n" for number in range(2000))
+    index = project.write({"rules/chain.md": chain + "# End [#c:2000]\n"}).index()
+    assert len(ids(index, "c:0")) == 2001
+    assert len(closure_ids(index, Task(roots=("c:0",)))) == 2001
+
+
+def test_stacked_diamonds_are_walked_once(project):
+    text = "# L [#d:l20]\n# R [#d:r20]\n"
+    for level in range(20):
+        for side in "lr":
+            text += f"# R [#d:{side}{level}]\n[#d:l{level + 1}] [#d:r{level + 1}]\n"
+    assert len(ids(project.write({"rules/diamonds.md": text}).index(), "d:l0")) == 41
 
 
 def test_each_rule_says_why_it_came(project):
@@ -124,7 +133,7 @@ def test_each_rule_says_why_it_came(project):
     ],
 )
 def test_ways_to_name_a_root(project, root):
-    assert len(project.with_rules().ids(root)) == 7
+    assert len(cos.open(project.with_rules().root).closure(root).rules) == 7
 
 
 def test_ancestors_are_not_loaded_but_their_titles_and_conditions_show(project):
@@ -134,11 +143,13 @@ def test_ancestors_are_not_loaded_but_their_titles_and_conditions_show(project):
         "Network calls > Retry with backoff > Give up visibly [#net:give-up][tested][required]"
         in text
     )
-    assert "When: the call is idempotent." in text and "Otherwise: [#net:fail-fast]" in text
-    assert "three times" not in text and "first failure" not in text
+    assert "When: the call is idempotent." in text
+    assert "Otherwise: [#net:fail-fast]" in text
+    assert "three times" not in text
+    assert "first failure" not in text
 
 
-def test_unattended_withholds_rules_and_claims_and_names_them(project):
+def test_unattended_withholds_rules_and_tagged_items_and_names_them(project):
     project.with_rules().write(
         {"rules/x.md": "# A [#x:a] [try]\n[#net:calls]\n## B [#x:b] [tested]\n## C [#x:c]\n"}
     )
@@ -152,18 +163,17 @@ def test_unattended_withholds_rules_and_claims_and_names_them(project):
         "log:structured",
     }
     text = project.cos("anchor", "net:calls", "--unattended").stdout
-    assert "Add jitter" not in text and "Ten seconds" not in text
-    assert "net:timeouts\n" in text and "1 in net:retry" in text
+    assert "Add jitter" not in text
+    assert "Ten seconds" not in text
+    assert "net:timeouts\n" in text
+    assert "1 in net:retry" in text
 
 
 def test_a_retired_anchor_resolves_to_its_replacement_alone(project):
-    project.write(
-        {
-            "rules/a.md": "# Old [#a:old]\nReplaced by: [#a:new]\n\n[#a:x]\n# New [#a:new]\n# X [#a:x]\n"
-        }
-    )
-    found = project.json("anchor", "a:old")
-    assert (found["roots"], [rule["id"] for rule in found["rules"]]) == (["a:new"], ["a:new"])
+    text = "# Old [#a:old]\nReplaced by: [#a:new]\n\n[#a:x]\n# New [#a:new]\n# X [#a:x]\n"
+    found = project.write({"rules/a.md": text}).json("anchor", "a:old")
+    assert found["roots"] == ["a:new"]
+    assert [rule["id"] for rule in found["rules"]] == ["a:new"]
     project.edit("rules/a.md", "# New [#a:new]\n", "# New [#a:new]\nReplaced by: [#a:old]\n")
     assert "lead back" in project.cos("anchor", "a:old", status=1).stdout
 
@@ -181,13 +191,13 @@ def test_only_a_fault_inside_the_closure_counts(project):
         ("dangling-reference", "rules/bad.md", 3),
         ("duplicate-anchor", "rules/net.rules.md", 30),
     ]
-    assert len(found["rules"]) == 2 and "log:structured" in found["problems"][0]["remedy"]
+    assert len(found["rules"]) == 2
+    assert "log:structured" in found["problems"][0]["remedy"]
 
 
 def test_an_unknown_root_offers_the_nearest_ids(project):
-    assert (
-        "did you mean net:retry" in project.with_rules().cos("anchor", "net:retyr", status=1).stderr
-    )
+    refused = project.with_rules().cos("anchor", "net:retyr", status=1)
+    assert "did you mean net:retry" in refused.stderr
     project.cos("anchor", status=2)
 
 

@@ -1,15 +1,17 @@
 import os
+import time
 
 import pytest
 
+import cos
 from cos.project import find
-from cos.store import graph
+from cos.store import compiler, graph
 from cos.store.index import Index
 from tests.support import COS, Scratch, read_only
 
 
 def listed(project):
-    return {rule["id"]: rule["file"] for rule in project.json("list")}
+    return {rule.id: rule.file for rule in project.index().outlines()}
 
 
 def test_the_index_follows_added_changed_renamed_and_deleted_files(project):
@@ -25,7 +27,8 @@ def test_the_index_follows_added_changed_renamed_and_deleted_files(project):
 
 
 def test_only_the_changed_file_is_compiled_again(project):
-    project.with_rules().cos("list")
+    project.with_rules()
+    time.sleep(0.02)  # A file that has only just changed is compiled again in any case.
     numbers = "SELECT number FROM rules WHERE file = 'rules/net.rules.md'"
     before = project.index().column(numbers)
     project.edit("rules/log.rules.md", "pairs", "tuples")
@@ -33,13 +36,22 @@ def test_only_the_changed_file_is_compiled_again(project):
     assert project.index().column(numbers) == before
 
 
-@pytest.mark.parametrize("damage", [lambda data: b"junk" * 999, lambda data: data[:5000], lambda data: b"",
-                                    lambda data: data[:12288] + b"\xff" * (len(data) - 12288)])  # fmt: skip
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: b"junk" * 999,
+        lambda data: data[:5000],
+        lambda data: b"",
+        lambda data: data[:12288] + b"\xff" * (len(data) - 12288),
+    ],
+    ids=["replaced", "cut", "emptied", "overwritten"],
+)
 def test_a_damaged_index_is_rebuilt_unasked(project, damage):
-    before = project.with_rules().ids("net:calls")
+    opened = cos.open(project.with_rules().root)
+    before = opened.closure("net:calls")
     (path,) = (project / ".cos").glob("index*.db")
     path.write_bytes(damage(path.read_bytes()))
-    assert project.ids("net:calls") == before
+    assert opened.closure("net:calls") == before
 
 
 @pytest.mark.parametrize("indexed", [False, True])
@@ -49,11 +61,9 @@ def test_anchor_works_in_a_project_that_it_cannot_write_to(project, indexed):
         project.cos("anchor", "net:calls")
     project.edit("rules/log.rules.md", "pairs", "tuples")
     done = project.run([*read_only(project), COS, "anchor", "log:structured"])
-    assert (done.returncode, "tuples" in done.stdout, "nothing was recorded" in done.stderr) == (
-        0,
-        True,
-        True,
-    )
+    assert done.returncode == 0
+    assert "tuples" in done.stdout
+    assert "nothing was recorded" in done.stderr
 
 
 def test_nothing_in_a_repository_makes_cos_read_outside_it(project):
@@ -83,28 +93,42 @@ def test_the_user_can_name_a_personal_corpus(project):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(b"# A\ncaf\xe9", "a.md:2:1: unreadable-file: the file is not UTF-8"), ("# A".encode("utf-16"), "not UTF-8"),
-     (b"x" * 6_000_000, "limit of 5 MB")],
+    [
+        (b"# A\ncaf\xe9", "a.md:2:1: unreadable-file: the file is not UTF-8"),
+        ("# A".encode("utf-16"), "not UTF-8"),
+        (b"x" * 6_000_000, "limit of 5 MB"),
+    ],
     ids=["latin-1", "utf-16", "huge"],
-)  # fmt: skip
+)
 def test_an_unreadable_file_is_named_with_its_cause(project, content, cause):
     assert cause in project.write({"rules/a.md": content}).cos("check", status=1).stdout
 
 
-def test_a_corpus_past_the_limit_is_refused(project):
-    project.write(
-        {f"rules/{n}.md": "".join(f"# R [#f{n}:r{m}]\n" for m in range(50_001)) for n in range(4)}
-    )
-    assert "limit of 200,000 rules" in project.cos("list", status=1).stderr
+@pytest.mark.parametrize(
+    "heading",
+    ["# R [#a:r{}]\n", "R [#a:r{}]\n===\n"],
+    ids=["counted-before-parsing", "counted-while-parsing"],
+)
+def test_a_corpus_past_the_limit_is_refused(project, monkeypatch, heading):
+    monkeypatch.setattr(compiler, "MAX_RULES", 20)
+    project.write({"rules/a.md": "".join(map(heading.format, range(20)))})
+    assert len(listed(project)) == 20
+    project.write({"rules/b.md": heading.format(20)})
+    with pytest.raises(cos.CosError, match="limit of 20 rules"):
+        project.index()
 
 
 @pytest.mark.parametrize(
     ("config", "message"),
-    [("[gate]\nmode = 'deny'", "cos.toml:2: gate.mode"), ("[gate]\n\naproval = true", "did you mean gate.approval"),
-     ("\nrules = [", "cos.toml:2: not valid TOML")],
-)  # fmt: skip
+    [
+        ("[gate]\nmode = 'deny'", "cos.toml:2: gate.mode"),
+        ("[gate]\n\naproval = true", "did you mean gate.approval"),
+        ("\nrules = [", "cos.toml:2: not valid TOML"),
+    ],
+)
 def test_a_broken_config_names_line_and_remedy(project, config, message):
-    assert message in project.write({"cos.toml": config}).cos("list", status=1).stderr
+    with pytest.raises(cos.CosError, match=message):
+        project.write({"cos.toml": config}).index()
 
 
 def test_the_root_is_the_nearest_config_else_the_git_top(repo):

@@ -55,7 +55,8 @@ def test_these_are_dependencies(body):
 )
 def test_these_load_nothing(body):
     text = f"# A [#a:a]\n\n{body}\n"
-    assert rules(text)["a:a"].requires == () and faults(text) == []
+    assert rules(text)["a:a"].requires == ()
+    assert faults(text) == []
 
 
 @pytest.mark.parametrize(
@@ -71,9 +72,9 @@ def test_these_load_nothing(body):
     ],
 )
 def test_an_anchor_makes_a_rule(heading, rule_id):
-    assert [(rule.id, rule.title) for rule in rules(f"{heading}\ntext\n").values()] == [
-        (rule_id, "Title")
-    ]
+    (rule,) = rules(f"{heading}\ntext\n").values()
+    assert rule.id == rule_id
+    assert rule.title == "Title"
 
 
 def test_a_heading_without_anchor_belongs_to_the_enclosing_rule_even_after_a_child():
@@ -92,10 +93,18 @@ def test_evidence_and_force_are_inherited_separately():
     ]
 
 
-def test_a_withheld_claim_takes_its_nested_items_and_dependencies_along():
-    text = "# A [#a:a]\n- keep\n- **[try]** drop [#b:c]\n  - nested\n- [tested] keep too\n- [try](link) stays\n"
-    (firm,) = parse("a.md", text).unattended
-    assert (firm.text, firm.requires) == ("- keep\n- [tested] keep too\n- [try](link) stays", ())
+def test_a_withheld_item_takes_its_nested_items_and_dependencies_along():
+    text = """\
+# A [#a:a]
+- keep
+- **[try]** drop [#b:c]
+  - nested
+- [tested] keep too
+- [try](link) stays
+"""
+    (variant,) = parse("a.md", text).unattended
+    assert variant.text == "- keep\n- [tested] keep too\n- [try](link) stays"
+    assert variant.requires == ()
 
 
 @pytest.mark.parametrize(
@@ -132,7 +141,9 @@ def test_front_matter_as_people_type_it(header):
         ("a:a", "*.ts"),
         ("a:a", "a/**"),
     }
-    assert (compiled.always, compiled.description, compiled.problems) == (["a:a"], "a: b", [])
+    assert compiled.always == ["a:a"]
+    assert compiled.description == "a: b"
+    assert compiled.problems == []
 
 
 @pytest.mark.parametrize(
@@ -177,9 +188,8 @@ def test_faults_name_their_line(text, expected):
 )
 def test_globs(pattern, yes, no):
     compiled = globs.compile_all(globs.split(pattern))
-    assert any(glob.matches(yes) for glob in compiled) and not any(
-        glob.matches(no) for glob in compiled
-    )
+    assert any(glob.matches(yes) for glob in compiled)
+    assert not any(glob.matches(no) for glob in compiled)
 
 
 @pytest.mark.parametrize(
@@ -203,53 +213,27 @@ def test_a_bom_and_other_line_ends_change_nothing(end):
 
 @given(st.lists(st.tuples(st.integers(1, 6), st.booleans()), max_size=25))
 def test_each_line_belongs_to_the_innermost_anchored_heading(headings):
-    text, owners, around = "", {}, []
-    for number, (level, anchored) in enumerate(headings):
-        text += f"{'#' * level} H {f'[#n:r{number}]' if anchored else ''}\nline-{number}.\n"
-        around = [outer for outer in around if outer[0] < level] + [
-            (level, anchored and f"n:r{number}")
-        ]
-        owners[number] = [rule_id for _, rule_id in around if rule_id][-1:]
+    text = ""
+    owners = {}
+    around = []  # The level and the id of each open heading; one without an anchor has no id.
+    for number, (level, is_anchored) in enumerate(headings):
+        rule_id = f"n:r{number}" if is_anchored else ""
+        anchor = f"[#{rule_id}]" if is_anchored else ""
+        text += f"{'#' * level} H {anchor}\nline-{number}.\n"
+        while around and around[-1][0] >= level:
+            around.pop()
+        around.append((level, rule_id))
+        anchored = [outer_id for _, outer_id in around if outer_id]
+        owners[number] = anchored[-1:]
     found = rules(text)
     for number, owner in owners.items():
         assert [rule.id for rule in found.values() if f"line-{number}." in rule.text] == owner
 
 
 SCRAPS = [
-    "# ",
-    "## ",
-    "[#a:b]",
-    "[#",
-    "]",
-    "[try]",
-    "- ",
-    "> ",
-    "`",
-    "```",
-    "\n",
-    "\n\n",
-    "---\n",
-    "Paths: ",
-    "paths:",
-]
-SCRAPS += [
-    "{",
-    ",",
-    "*",
-    "\\",
-    "<!--",
-    "-->",
-    "|",
-    "(",
-    ")",
-    "é",
-    "\t",
-    "    ",
-    "===",
-    "Replaced by: ",
-    '"',
-    "!",
-    ":",
+    *["# ", "## ", "- ", "> ", "`", "```", "\n", "\n\n", "\t", "    ", "===", "<!--", "-->"],
+    *["[#a:b]", "[#", "]", "[try]", "---\n", "Paths: ", "paths:", "Replaced by: "],
+    *'{,*\\|()é"!:',
 ]
 
 
@@ -265,7 +249,6 @@ def test_any_text_parses_and_every_place_is_in_the_file(text):
 )
 def test_every_reference_is_placed_where_it_stands(text):
     lines = f"# A [#a:a]\n{text}".split("\n")
-    assert all(
-        lines[at.line - 1][at.column - 1 :].startswith("[#")
-        for at in parse("a.md", "\n".join(lines)).references
-    )
+    for reference in parse("a.md", "\n".join(lines)).references:
+        line = lines[reference.line - 1]
+        assert line[reference.column - 1 :].startswith("[#")
