@@ -13,7 +13,7 @@ from cos.delivery.render import listing_json
 from cos.model import Rule
 
 _DEEPEST = 30  # Below this level the tree is not indented any further.
-_TOP = ""  # A node above all the tops, so that one walk covers them.
+_TOP = ""  # A node above all the roots, so that one walk covers them.
 
 
 def tree(graph: nx.DiGraph[str], roots: list[str]) -> Iterator[str]:
@@ -25,42 +25,44 @@ def tree(graph: nx.DiGraph[str], roots: list[str]) -> Iterator[str]:
 
 def _tree_from(graph: nx.DiGraph[str], roots: list[str]) -> Iterator[str]:
     rules = rules_of(graph)
-    for parent, node, depth, is_new in _depth_first(graph, roots):
-        indent = _indent(depth)
-        if parent != _TOP and graph.edges[parent, node]["kind"] != "child":
-            indent += "-> "
-        if is_new:
-            yield indent + _opened(rules[node])
-        else:
-            yield f"{indent}{node} (above)"
-
-
-def _whole_tree(graph: nx.DiGraph[str]) -> Iterator[str]:
-    rules = rules_of(graph)
-    tops = [rule.id for rule in rules.values() if not rule.parent]
-    # A dependency becomes a leaf of its own, so that the walk names it and does not follow it.
-    nesting: nx.DiGraph[str] = nx.DiGraph()
-    for source, target, kind in edges_of(graph):
-        nesting.add_edge(source, target if kind == "child" else f"-> {target}")
-    for _, node, depth, is_new in _depth_first(nesting, tops):
-        if is_new and node in rules:
-            yield _indent(depth) + _opened(rules[node])
-        else:
-            yield _indent(depth) + node
-
-
-def _depth_first(graph: nx.DiGraph[str], tops: list[str]) -> Iterator[tuple[str, str, int, bool]]:
-    """For each edge: where it starts, where it leads, its depth, and whether it is first there."""
-    graph.add_node(_TOP)
-    graph.add_edges_from((_TOP, top) for top in tops)
+    graph.add_edges_from(((_TOP, root) for root in roots), kind="child")
     depths = {_TOP: -1}
     for parent, node, step in nx.dfs_labeled_edges(graph, _TOP):
         if node == _TOP or step == "reverse":
             continue
-        depth = depths[parent] + 1
-        depths.setdefault(node, depth)
-        yield parent, node, depth, step == "forward"
+        indent = _indent(depths[parent] + 1)
+        if graph.edges[parent, node]["kind"] != "child":
+            indent += "-> "
+        if step == "forward":
+            depths[node] = depths[parent] + 1
+            yield indent + _opened(rules[node])
+        else:
+            yield f"{indent}{node} (above)"
     graph.remove_node(_TOP)
+
+
+def _whole_tree(graph: nx.DiGraph[str]) -> Iterator[str]:
+    """The headings as they nest in their files. A dependency is named, and not followed."""
+    rules = rules_of(graph)
+    edges = dict(graph.adjacency())
+    opened = set()  # A duplicate anchor can have two parents.
+
+    def section(node: str, depth: int) -> Iterator[str]:
+        opened.add(node)
+        yield _indent(depth) + _opened(rules[node])
+        for target, edge in edges[node].items():
+            if edge["kind"] != "child":
+                yield f"{_indent(depth + 1)}-> {target}"
+            elif target in opened:
+                yield _indent(depth + 1) + target
+            else:
+                yield from section(target, depth + 1)
+
+    for rule in rules.values():
+        if rule.id in opened and not rule.parent:
+            yield rule.id
+        elif not rule.parent:
+            yield from section(rule.id, 0)
 
 
 def _indent(depth: int) -> str:

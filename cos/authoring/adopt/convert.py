@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Container
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from cos.authoring.adopt import escaping, identity
 from cos.authoring.adopt.anchors import Anchors
@@ -32,11 +33,17 @@ class Piece:
         return Written(self.id, self.heading, self.place, digest(head), digest(self.body))
 
 
+@lru_cache(maxsize=1)
+def outline_of(text: str) -> Outline:
+    """A source is parsed for its links and then for its sections, often with no change between."""
+    return outline(text)
+
+
 def pieces(
     source: Source, anchors: Anchors, former: list[Written], defined: Container[str]
 ) -> list[Piece]:
     """`defined` has the ids that a reference may name. Any other is escaped, and so stays text."""
-    parsed = outline(source.text)
+    parsed = outline_of(source.text)
     kept = _kept_anchors(parsed, anchors.taken, former)
     lines = escaping.escaped_lines(parsed, kept, defined)
     drafts = []

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from urllib.parse import quote
 
+from cos.authoring.adopt.convert import outline_of
 from cos.corpus import links
-from cos.corpus.outline import outline
 
 # The path of a document. What stands in a URL or a glob does not count.
 _MENTION = re.compile(
@@ -48,7 +48,7 @@ def repointed(
     mention_target: Callable[[str], str | None],
 ) -> str:
     """The text for `file`, with new targets. These start at the project root; None keeps one."""
-    parsed = outline(text)
+    parsed = outline_of(text)
     edits = []
     in_links: set[int] = set()  # The offsets of their characters.
     for link in links.find(text, parsed.document):
