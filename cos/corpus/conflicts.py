@@ -14,9 +14,9 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
 # The attribute `conflict-marker-size` can make the markers longer than the usual seven.
-_OPENING = re.compile(r"(<{7,})(?:\s|$)")
-_LEFT_OVER = re.compile(r"(?:<{7}|\|{7}|>{7}) \S")
-_ANY_MARKER = re.compile(r"^(?:<{7}|\|{7}|>{7})", re.MULTILINE)
+_OPENING = r"(<{7,})(?:\s|$)"
+_LEFT_OVER = r"(?:<{7}|\|{7}|>{7}) \S"
+_MARKERS = ("<" * 7, "|" * 7, ">" * 7)
 
 
 class Conflict(Record):
@@ -42,7 +42,7 @@ class Conflicted(Unreadable):
 
 
 def find(text: str) -> list[Conflict]:
-    if not _ANY_MARKER.search(text):
+    if not any(marker in text for marker in _MARKERS):
         return []
     lines = text.split("\n")
     found = []
@@ -58,7 +58,7 @@ def find(text: str) -> list[Conflict]:
 
 
 def _starting_at(lines: list[str], start: int) -> Conflict | None:
-    opening = _OPENING.match(lines[start])
+    opening = re.match(_OPENING, lines[start])
     if opening:
         size = len(opening[1])
         markers: dict[str, int] = {}
@@ -72,7 +72,7 @@ def _starting_at(lines: list[str], start: int) -> Conflict | None:
                 return Conflict(range(start, number + 1), ours, range(middle + 1, number))
             if word in ("|" * size, "=" * size):
                 markers.setdefault(word[0], number)
-    if _LEFT_OVER.match(lines[start]):
+    if re.match(_LEFT_OVER, lines[start]):
         return Conflict(range(start, start + 1), range(0), range(0))
     return None
 

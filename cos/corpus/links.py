@@ -34,7 +34,9 @@ class Link(Record):
 
 def find(text: str, document: Document) -> list[Link]:
     """`document` is `text`, parsed. What stands in code, comments or front matter is no link."""
-    if not _matches(text):
+    # Every pattern needs one of these signs, and looking for them is far cheaper.
+    has_sign = "](" in text or "]:" in text or "<" in text
+    if not has_sign or not _matches(text):
         return []
     return _matches(_prose(text, document))
 

@@ -287,6 +287,8 @@ class _Parser:
 
     def lines_of(self, draft: _Draft, gone: set[int]) -> list[str]:
         """A rule's lines, with one notice in place of each conflict that touches the rule."""
+        if not (self.disputed or gone):
+            return [self.document.lines[number] for number in draft.lines]
         lines = []
         noticed = set()
         for number in (draft.section.start, *draft.lines):
