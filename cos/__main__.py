@@ -53,16 +53,17 @@ def _is_hook(words: list[str]) -> bool:
 
 def _run(words: list[str]) -> int:
     if _is_hook(words):
-        from cos.hook import run
+        from cos.hook.boundary import run
 
         return run(words[1:])
     if words and words[0] in DIRECT:
         from cos import arguments
 
-        package = "commands" if words[0] == "anchor" else "cli"
-        command = getattr(__import__(f"cos.{package}.{words[0]}", fromlist=["_"]), words[0])
-        if call := arguments.read(command, words[1:]):
-            return int(command(*call[0], **call[1]))
+        module = __import__(f"cos.cli.{words[0]}", fromlist=["_"])
+        command = getattr(module, words[0])
+        if parsed := arguments.read_for(command, words[1:]):
+            positional = [parsed.words] if parsed.words else []
+            return int(command(*positional, **parsed.options))
     gc.enable()
     from cos.cli.app import run as run_typer
 

@@ -6,10 +6,13 @@ import os
 import sys
 
 from cos import hosts
-from cos.model import CosError
+from cos.events import Pushed
+from cos.hosts.base import UNLIMITED, Host
+from cos.model import CosError, Settings
 from cos.project import Project, find
-from cos.store import agents
+from cos.store import agents, kept_rules
 from cos.store.agents import Agent, Who
+from cos.store.index import Index
 from cos.store.ledger import Ledger, LedgerError
 
 MANUAL = "manual"
@@ -18,25 +21,43 @@ MANUAL = "manual"
 def identify(
     project: Project, consumer: str = "", session: str = "", agent: str = ""
 ) -> tuple[Who, Agent | None]:
-    """From the options, else from the host's environment; with its state, if a hook has fired for it."""
-    candidates = []
+    """From the options, or else from the host's environment. With its state, if a hook has fired."""
+    candidates = _in_the_environment(consumer, session, agent)
+    if not candidates:
+        candidates = [Who(consumer or MANUAL, session or MANUAL, agent or session or MANUAL)]
+    known = _known(project, candidates)
+    if not known:
+        return candidates[-1], None
+    # One host may have started another, and then the inner one's session is the younger.
+    inner = max(known, key=lambda one: one.started)
+    return inner.who, inner
+
+
+def _in_the_environment(consumer: str, session: str, agent: str) -> list[Who]:
+    found = []
     for host in map(hosts.named, hosts.NAMES):
-        own = os.environ.get(host.session_variable, "")
-        if own and consumer in ("", host.name):
-            thread = os.environ.get(host.agent_variable, "") if session in ("", own) else ""
-            candidates.append(Who(host.name, session or own, agent or thread or session or own))
-    candidates = candidates or [
-        Who(consumer or MANUAL, session or MANUAL, agent or session or MANUAL)
-    ]
+        own_session = os.environ.get(host.session_variable, "")
+        if not own_session or consumer not in ("", host.name):
+            continue
+        own_agent = ""
+        if session in ("", own_session):
+            own_agent = os.environ.get(host.agent_variable, "")
+        chosen = session or own_session
+        found.append(Who(host.name, chosen, agent or own_agent or chosen))
+    return found
+
+
+def _known(project: Project, candidates: list[Who]) -> list[Agent]:
+    if candidates[0].consumer not in hosts.NAMES:
+        return []
     try:
-        ledger = Ledger.existing(project) if candidates[0].consumer in hosts.NAMES else None
-        known = [found for who in candidates if ledger and (found := agents.find(ledger, who))]
+        ledger = Ledger.existing(project)
+        if ledger is None:
+            return []
+        found = [agents.find(ledger, who) for who in candidates]
     except LedgerError:
-        known = []
-    if known:  # One host may have started another: the inner one's session is the younger.
-        inner = max(known, key=lambda one: one.started)
-        return inner.who, inner
-    return candidates[-1], None
+        return []  # Rules can be delivered all the same.
+    return [agent for agent in found if agent]
 
 
 def is_unattended() -> bool:
@@ -66,10 +87,39 @@ def launcher(project: Project, cwd: str) -> str:
     from shlex import quote
 
     folders = os.environ.get("PATH", "").split(os.pathsep)
-    on_path = any(os.access(os.path.join(folder, "cos"), os.X_OK) for folder in folders)
-    cos = (
-        "cos"
-        if on_path or os.path.basename(sys.argv[0]) != "cos"
-        else quote(os.path.abspath(sys.argv[0]))
-    )
-    return cos if find(cwd).root == project.root else f"{cos} -C {quote(project.root)}"
+    is_on_path = any(os.access(os.path.join(folder, "cos"), os.X_OK) for folder in folders)
+    cos = "cos"
+    if not is_on_path and os.path.basename(sys.argv[0]) == "cos":
+        cos = quote(os.path.abspath(sys.argv[0]))
+    if find(cwd).root == project.root:
+        return cos
+    return f"{cos} -C {quote(project.root)}"
+
+
+def waits_for_replies(settings: Settings, agent: Agent) -> bool:
+    """Whether an agent's new target waits for the user, if the session has one."""
+    is_wanted = settings.gate_approval and settings.gate_mode == "enforce"
+    return is_wanted and not agent.is_unattended and not agent.who.is_subagent
+
+
+def page_size(host: Host) -> int:
+    """The bytes of a page that a host's channel is expected to pass on whole."""
+    from cos.gate.proof import SMALLEST_PAGE
+
+    if isinstance(host.channel, Pushed):
+        return UNLIMITED
+    return max(host.page_size(), SMALLEST_PAGE)
+
+
+def rules_in_force(
+    project: Project, agent: Agent | None, thorough: bool = True, patience: float = 8.0
+) -> Index:
+    """The rules that bind an agent in a checkout. They are not always the files that lie there.
+
+    A change that an unattended agent may have made counts only once a person is back. And a new
+    worktree lacks rules that were never committed, so the agent keeps those that it began with.
+    """
+    index = Index(project, source=kept_rules.in_force(project), thorough=thorough, patience=patience)
+    if agent and agent.root != project.root and not index.has_rules() and os.path.isdir(agent.root):
+        return Index(project, source=find(agent.root), thorough=thorough, patience=patience)
+    return index

@@ -11,6 +11,9 @@ if TYPE_CHECKING:
 
     Json = dict[str, Any]
     RuleSource = Literal["rule-folder", "personal"]
+    # Texts other than rules that must reach the model, such as the current state, by name.
+    Notes = tuple[tuple[str, str], ...]
+    LoadKind = Literal["anchor", "add", "late", "restore", "inherit", "start"]
     Severity = Literal["error", "warning"]
     ViaKind = Literal["root", "always", "path", "child", "requires"]
 
@@ -123,12 +126,12 @@ class Task(Record):
     unattended: bool = False
 
 
-class Order(Record):
+class AnchorCall(Record):
     """One call of `cos anchor`, with its roots and paths resolved."""
 
     task: Task
     add: bool = False
-    routed: bool = False
+    routed: bool = False  # cos chose the roots, from the intent.
     asked: tuple[str, ...] = ()  # The roots that were given by their ids.
 
 
@@ -139,6 +142,7 @@ class Chunk(Record):
     hash: str  # Empty for a note.
     start: int
     end: int
+    is_abridged: bool = False  # The rule comes without its [try] and [useful] items.
 
 
 class Page(Record):
@@ -147,59 +151,24 @@ class Page(Record):
 
 
 class Delivery(Record):
-    """The pages of one load. Their commands name `pin`, so each always prints the same."""
+    """The pages of one load. Their commands name its id, so each always prints the same."""
 
-    pin: str  # The load's key; after a dot, how often its pages were cut anew.
-    size: int
+    id: str
+    page_size: int
     pages: tuple[Page, ...]
-    notes: tuple[tuple[str, str], ...] = ()
+    notes: Notes = ()
 
-    def owed_notes(self, missing: Iterable[int]) -> tuple[tuple[str, str], ...]:
+    def chunks(self, numbers: Iterable[int]) -> list[Chunk]:
+        """Those on the pages with these numbers."""
+        return [chunk for number in numbers for chunk in self.pages[number - 1].chunks]
+
+    def has_rules(self) -> bool:
+        return any(chunk.hash for page in self.pages for chunk in page.chunks)
+
+    def owed_notes(self, missing: Iterable[int]) -> Notes:
         """Those on pages that have not arrived. The next delivery takes them over."""
-        owed = {chunk.name for number in missing for chunk in self.pages[number - 1].chunks}
-        return tuple(note for note in self.notes if note[0] in owed)
-
-
-class Pending(Record):
-    """How far a delivery has come."""
-
-    pin: str
-    missing: tuple[int, ...]  # Page numbers.
-    pushed: tuple[int, ...] = ()
-    offset: int = 0  # The transcript's size before the first push.
-    proven: bool = True
-
-
-class Raised(Record):
-    """No task is declared. The `always` rules may be on their way."""
-
-    pending: Pending | None = None
-
-
-class Loading(Record):
-    task: Task
-    pending: Pending
-    approved: bool
-
-
-class Waiting(Record):
-    """The rules have arrived, and the user has not replied to the target."""
-
-    task: Task
-
-
-class Open(Record):
-    task: Task
-
-
-class Overflow(Record):
-    """Each restore sets off the next compaction: the closure does not fit the window."""
-
-    task: Task
-    approved: bool
-
-
-Gate = Raised | Loading | Waiting | Open | Overflow
+        owed = {chunk.name for chunk in self.chunks(missing)}
+        return tuple((name, text) for name, text in self.notes if name in owed)
 
 
 class Settings(Record):

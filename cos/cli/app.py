@@ -28,7 +28,7 @@ from cos.cli import (
     sharing,
     statusline,
 )
-from cos.commands import anchor
+from cos.cli import anchor
 from cos.model import UsageError
 
 GROUPS: dict[str, list[Callable[..., int | None]]] = {

@@ -1,8 +1,9 @@
-"""Cutting a load into pages that a host passes on whole. Nothing is dropped: a long rule is continued."""
+"""Cutting a load into pages that a host passes on whole. A long rule is continued, never cut."""
 
 from __future__ import annotations
 
 from cos.delivery import render
+from cos.gate import messages, proof
 from cos.model import Chunk, Page, Rule, size_of
 from cos.record import Record
 
@@ -10,11 +11,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection, Iterator, Sequence
 
-HEADER = "COS_DELIVERY"
-FOOTER = "COS_END"
-SMALLEST = 1_000
-_FRAME = 220  # The header, the footer and the line above the commands.
-_LINE = 15  # Pi keeps 2,000 lines of output, so a line weighs at least this.
+    from cos.model import Notes
+
+_FRAME = 220  # Bytes for the first line, the last line, and the line above the commands.
+_LIGHTEST_LINE = 15  # Pi keeps 2,000 lines of output, so a line weighs at least these bytes.
+_LEAST_ROOM = 200  # Bytes that a page offers to rules, whatever else it has to carry.
+_CHANGED = " (changed: this replaces the version that you hold)"
 
 
 class Contents(Record):
@@ -22,93 +24,114 @@ class Contents(Record):
     rules: Sequence[Rule]
     loaded: Collection[str]  # All ids in the closure, also those that the agent already holds.
     changed: Collection[str]
-    notes: Sequence[tuple[str, str]]
+    notes: Notes
     closing: str
 
 
 class _Block(Record):
-    name: str  # Empty if its arrival need not be proven.
-    hash: str
     text: str
+    name: str = ""  # Empty if its arrival need not be proven.
+    hash: str = ""
+    is_abridged: bool = False
     proof_from: int = 0
 
 
 def paginate(
-    contents: Contents, pin: str, size: int, command: str, signal: str = ""
+    contents: Contents, delivery_id: str, size: int, command: str, signal: str = ""
 ) -> tuple[Page, ...]:
-    """`command` is a page's command up to its number; it is empty if the hook names the pages itself.
+    """`command` is a page's command up to its number, or empty if the hook names the pages.
 
     `signal` ends the first line, for the hook to read.
     """
     if size_of(signal) > size // 5:
-        signal = ""
-    line = size_of(command) + 6
-    listed = max(1, size // 4 // line)
-    total = sum(rule.size + 200 for rule in contents.rules) + sum(
-        size_of(text) for _, text in contents.notes
-    )
-    listing = line * min(listed, 3 * total // size + 4) if command else 0
-    packer = _Packer(size - _FRAME, listed, listing, size_of(signal))
-    packer.add(_Block("", "", contents.opening))
-    previous = None
-    for rule in contents.rules:
-        note = " (changed: this replaces the version that you hold)" * (rule.id in contents.changed)
-        block = _rule_block(rule, previous, contents.loaded, note)
-        if not packer.fits(block):
-            block = _rule_block(rule, None, contents.loaded, note)
-        previous = rule if packer.add(block) else None
-    for name, text in contents.notes:
-        packer.add(_Block(name, "", text))
-    packer.add(_Block("", "", contents.closing))
+        signal = ""  # Then the hook reads the command itself.
+    # A page spends at most a quarter of its size on commands. The last that it names names more.
+    line_size = size_of(command) + len(" 999\n") + 1
+    named_at_once = max(1, size // 4 // line_size)
+    listing_size = 0
+    if command:
+        listing_size = line_size * min(named_at_once, _most_pages(contents, size))
+    packer = _Packer(size - _FRAME, named_at_once, listing_size, size_of(signal))
+    _pack(contents, packer)
+
     last = len(packer.pages)
     pages = []
     for number, blocks in enumerate(packer.pages, 1):
-        first_line = f"{HEADER} {pin} page {number} of {last} {signal * (number == 1)}".rstrip()
-        following = (
-            range(number + 1, min(number + listed, last) + 1) if (number - 1) % listed == 0 else ()
-        )
-        ending = [ask_for(command, following)] if following and command else []
-        pages.append(_page(first_line, blocks, [*ending, f"{FOOTER} page {number} of {last}"]))
+        first_line = f"{proof.first_words(delivery_id, number)} {last}"
+        if signal and number == 1:
+            first_line += f" {signal}"
+        ending = [f"{proof.last_words(number)} {last}"]
+        following = range(number + 1, min(number + named_at_once, last) + 1)
+        if command and following and (number - 1) % named_at_once == 0:
+            ending.insert(0, messages.ask_for(command, following))
+        pages.append(_page(first_line, blocks, ending))
     return tuple(pages)
 
 
-def ask_for(command: str, numbers: Sequence[int]) -> str:
-    how = (
-        "Run each of these as a call of its own, all in one message:"
-        if len(numbers) > 1
-        else "Run this on its own:"
-    )
-    return "\n".join([how, *(f"{command} {number}" for number in numbers)])
+def _most_pages(contents: Contents, size: int) -> int:
+    """A generous guess, so that a short delivery keeps no room for commands that it lacks."""
+    rules = sum(rule.size + 200 for rule in contents.rules)
+    notes = sum(size_of(text) for _, text in contents.notes)
+    return 3 * (rules + notes) // size + 4
 
 
-def _rule_block(rule: Rule, previous: Rule | None, loaded: Collection[str], note: str) -> _Block:
-    text = render.rule_text(rule, previous, loaded, note)
+def _pack(contents: Contents, packer: _Packer) -> None:
+    packer.add(_Block(contents.opening))
+    previous = None
+    for rule in contents.rules:
+        block = _rule_block(rule, previous, contents)
+        if not packer.fits(block):
+            # At the top of a page a rule says again where it stands.
+            block = _rule_block(rule, None, contents)
+        stayed_whole = packer.add(block)
+        previous = rule if stayed_whole else None
+    for name, text in contents.notes:
+        packer.add(_Block(text, name))
+    packer.add(_Block(contents.closing))
+
+
+def _rule_block(rule: Rule, previous: Rule | None, contents: Contents) -> _Block:
+    remark = ""
+    if rule.id in contents.changed:
+        remark = _CHANGED
+    text = render.rule_text(rule, previous, contents.loaded, remark)
     # What stands before the anchor depends on the rule above, so it is no part of the proof.
-    return _Block(rule.id, rule.hash, text, text.index(f"[#{rule.id}]"))
+    proof_from = text.index(f"[#{rule.id}]")
+    return _Block(text, rule.id, rule.hash, rule.claims_withheld > 0, proof_from)
 
 
 def _page(first_line: str, blocks: list[_Block], ending: list[str]) -> Page:
-    at, chunks = len(first_line) + 1, []
+    chunks = []
+    start = len(first_line) + len("\n")
     for block in blocks:
         if block.name:
-            chunks.append(
-                Chunk(block.name, block.hash, at + block.proof_from, at + len(block.text.rstrip()))
-            )
-        at += len(block.text) + 2
-    return Page(
-        first_line + "\n" + "\n\n".join([*(block.text for block in blocks), *ending]), tuple(chunks)
-    )
+            end = start + len(block.text.rstrip())
+            proven = start + block.proof_from
+            chunks.append(Chunk(block.name, block.hash, proven, end, block.is_abridged))
+        start += len(block.text) + len("\n\n")
+    parts = [block.text for block in blocks] + ending
+    return Page(first_line + "\n" + "\n\n".join(parts), tuple(chunks))
 
 
 def _weight(text: str) -> int:
-    return max(size_of(text) + 2, _LINE * (text.count("\n") + 2))
+    """What a block costs of a page, with the blank line after it."""
+    return max(size_of(text) + 2, _LIGHTEST_LINE * (text.count("\n") + 2))
 
 
 class _Packer:
-    def __init__(self, room: int, listed: int, listing: int, signal: int) -> None:
+    """Fills one page after another. Every `named_at_once`th page keeps room for commands."""
+
+    def __init__(self, room: int, named_at_once: int, listing_size: int, signal_size: int) -> None:
         self.pages: list[list[_Block]] = [[]]
-        self._room, self._listed, self._listing = room, listed, listing
-        self._left = room - listing - signal
+        self._room = room
+        self._named_at_once = named_at_once
+        self._listing_size = listing_size
+        self._left = room - listing_size - signal_size
+        # The largest block that is sure to find a page. Where nearly every page lists commands,
+        # it has to fit beside them.
+        self._largest = max(room, _LEAST_ROOM)
+        if named_at_once < 3:
+            self._largest = max(room - listing_size, _LEAST_ROOM)
 
     def fits(self, block: _Block) -> bool:
         return _weight(block.text) <= self._left
@@ -117,33 +140,38 @@ class _Packer:
         """Returns whether the block stayed in one piece."""
         if not block.text:
             return True
-        largest = max(self._room - self._listing * (self._listed < 3), 200)
-        if _weight(block.text) <= largest:
-            self._place(block, largest)
+        if _weight(block.text) <= self._largest:
+            self._place(block)
             return True
-        again = f"(continued: {block.name})\n" if block.name else ""
-        for number, part in enumerate(_parts(block.text, max(largest - _weight(again), 100))):
-            self._place(block.but(text=again * bool(number) + part, proof_from=0), largest)
+        continued = ""
+        if block.name:
+            continued = f"(continued: {block.name})\n"
+        lead = ""
+        for part in _parts(block.text, max(self._largest - _weight(continued), 100)):
+            self._place(block.but(text=lead + part, proof_from=0))
+            lead = continued
         return False
 
-    def _place(self, block: _Block, largest: int) -> None:
-        while not self.fits(block) and self._left < largest:
-            self._left = max(
-                self._room - self._listing * (len(self.pages) % self._listed == 0), 200
-            )
+    def _place(self, block: _Block) -> None:
+        while not self.fits(block) and self._left < self._largest:
+            self._left = self._room
+            if len(self.pages) % self._named_at_once == 0:
+                self._left -= self._listing_size
+            self._left = max(self._left, _LEAST_ROOM)
             self.pages.append([])
         self.pages[-1].append(block)
         self._left -= _weight(block.text)
 
 
 def _parts(text: str, most: int) -> Iterator[str]:
-    """Pieces that end at a line's end if they can, else at a space."""
-    at = 0
-    while at < len(text):
-        piece = text[at : at + most]
+    """Pieces that end at a line's end if they can, and else at a space."""
+    start = 0
+    while start < len(text):
+        piece = text[start : start + most]
         while _weight(piece) > most:
             piece = piece[: len(piece) * 9 // 10]
-        if at + len(piece) < len(text):
-            piece = piece[: piece.rfind("\n") + 1 or piece.rfind(" ") + 1 or None]
-        at += len(piece)
+        if start + len(piece) < len(text):
+            end = piece.rfind("\n") + 1 or piece.rfind(" ") + 1 or len(piece)
+            piece = piece[:end]
+        start += len(piece)
         yield piece.removesuffix("\n")

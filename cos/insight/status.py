@@ -40,7 +40,7 @@ def sessions(index: Index) -> list[dict[str, Any]]:
 
 
 def _session(ledger: Ledger, index: Index, agent: Agent) -> dict[str, Any]:
-    held = agents.held(ledger, agent)
+    held = agent.gate.held()
     task = agent.task or Task()
     spent = tokens(activity.size_of_texts(ledger, held.values()))
     window = agent.window or index.settings.context_window

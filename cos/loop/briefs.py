@@ -6,7 +6,7 @@ import re
 import shlex
 from dataclasses import dataclass
 
-from cos.commands.anchor import order_from
+from cos.routing.anchor_call import AnchorOptions, resolve
 from cos.continuity import state
 from cos.delivery import plan, render
 from cos.loop.tasks import Item
@@ -89,19 +89,13 @@ def rules_inline(project: Project, item: Item, session: str) -> str:
     index = Index(project)
     if not index.has_rules():
         return "This project has no rules."
-    order = order_from(
-        index,
-        project.root,
-        list(item.roots),
-        intent=item.title,
-        target=_target(item),
-        unattended=True,
-    )
+    options = AnchorOptions(intent=item.title, target=_target(item), unattended=True)
+    call, _ = resolve(index, project.root, list(item.roots), options)
     who = Who("loop", session, session)
-    load = plan.ordered(index, loads.new_key(), who, order, order.task, {})
+    load = plan.asked_for(plan.load(index, loads.new_key(), who, "anchor", call.task, {}), call)
     with Ledger(project) as ledger:
         loads.record(ledger, load, "none")
-    return render.whole(order.task, load.closure)
+    return render.whole(call.task, load.closure)
 
 
 def for_evaluator(item: Item, paths: list[str], base: str) -> str:

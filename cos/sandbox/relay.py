@@ -1,13 +1,14 @@
-"""What an agent's command has to write. In a sandbox it cannot, so it asks the hook, which runs outside."""
+"""A command that has to write. In a sandbox it cannot, so it prints a line that asks the hook to."""
 
 from __future__ import annotations
 
 import json
 import os
-import time
 
+from cos.hosts.log import row_of
 from cos.masking import masked
 from cos.model import CosError
+from cos.store import relayed
 from cos.store.agents import Agent, Who
 from cos.store.index import Index
 from cos.store.ledger import Ledger, LedgerError
@@ -20,8 +21,12 @@ if TYPE_CHECKING:
 
     from cos.model import Json
 
-SIGNAL = "COS_ERRAND "
+SIGNAL = "COS_RELAY "
 _PATHS = ("path", "cwd")  # Masked, these arguments would name other files.
+_LEFT_TO_THE_HOOK = (
+    "This shell cannot write here. "
+    "The cos hook will do it, and tell you the outcome with this result."
+)
 
 
 def _propose(index: Index, who: Who, **fields: str) -> Json:
@@ -38,7 +43,7 @@ def _perform(name: str, index: Index, who: Who, arguments: Json) -> Json:
     from cos.claims import claiming, slots
     from cos.sandbox import state
 
-    errands: dict[str, Callable[..., Json]] = {
+    commands: dict[str, Callable[..., Json]] = {
         "propose": _propose,
         "state": state.perform,
         "claim": claiming.claim,
@@ -46,7 +51,7 @@ def _perform(name: str, index: Index, who: Who, arguments: Json) -> Json:
         "slot": slots.leave,
         "slot --close": slots.close,
     }
-    return errands[name](index, who, **arguments)
+    return commands[name](index, who, **arguments)
 
 
 def _without_credentials(arguments: Json) -> Json:
@@ -67,55 +72,43 @@ def run(
     arguments: Json,
     **extra: Any,
 ) -> None:
-    """Do an errand now, or leave it to the hook, and print the outcome."""
-    who, state = caller
+    """Do a command's work now, or leave it to the hook, and print the outcome."""
+    who, agent = caller
     # The signal below is printed, so it stays in the host's log.
     arguments = _without_credentials(arguments)
     try:
         outcome = _perform(name, index, who, arguments)
     except (OSError, LedgerError):
-        if state is None:
-            raise
-        signal = {
-            "key": os.urandom(8).hex(),
-            "session": who.session,
-            "name": name,
-            "arguments": arguments,
-        }
-        message = (
-            "This shell cannot write here. "
-            "The cos hook will do it, and tell you the outcome with this result."
-        )
-        outcome = {"message": message, "signal": SIGNAL + json.dumps(signal)}
+        if agent is None:
+            raise  # No hook is there to do it.
+        key = os.urandom(8).hex()
+        signal = {"key": key, "session": who.session, "name": name, "arguments": arguments}
+        outcome = {"message": _LEFT_TO_THE_HOOK, "signal": SIGNAL + json.dumps(signal)}
     if as_json:
         print_json(outcome | extra)
-    else:
-        print("\n".join(filter(None, (outcome.get("signal"), outcome["message"]))))
+        return
+    if "signal" in outcome:
+        print(outcome["signal"])
+    print(outcome["message"])
 
 
 def take_up(index: Index, ledger: Ledger, who: Who, output: str) -> list[str]:
-    """In a hook: do each errand that an output asks for, once. Returns what to tell the agent."""
-    from cos.hosts.log import row_of
-
+    """In a hook: do, once, what an output asks for. Returns what to tell the agent."""
     told = []
-    for line in output.split("\n"):
-        line = (
-            row_of(line.encode(errors="replace")).get("signal", "")
-            if line.startswith("{")
-            else line
-        )
-        signal = (
-            row_of(line[len(SIGNAL) :].encode(errors="replace")) if line.startswith(SIGNAL) else {}
-        )
-        if signal.get("session") != who.session:
-            continue
-        with ledger:
-            sql = "INSERT OR IGNORE INTO errands VALUES (?, ?)"
-            is_new = ledger.change(sql, signal["key"], time.time())
-        if not is_new:
+    for signal in map(_signal_in, output.split("\n")):
+        if signal.get("session") != who.session or not relayed.take(ledger, signal["key"]):
             continue
         try:
-            told.append(_perform(signal["name"], index, who, signal["arguments"])["message"])
+            outcome = _perform(signal["name"], index, who, signal["arguments"])
+            told.append(f"cos: {outcome['message']}")
         except CosError as error:
-            told.append(f"`cos {signal['name']}` was refused: {error}")
-    return [f"cos: {text}" for text in told]
+            told.append(f"cos: `cos {signal['name']}` was refused: {error}")
+    return told
+
+
+def _signal_in(line: str) -> Json:
+    if line.startswith("{"):  # The command was given --json.
+        line = str(row_of(line.encode(errors="replace")).get("signal"))
+    if not line.startswith(SIGNAL):
+        return {}
+    return row_of(line.removeprefix(SIGNAL).encode(errors="replace"))

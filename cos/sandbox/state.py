@@ -9,54 +9,72 @@ from cos import caller
 from cos.authoring.editing import editing
 from cos.continuity import blocked, state, updating
 from cos.model import UsageError
+from cos.project import Project
 from cos.store import agents
-from cos.store.agents import Who
+from cos.store.agents import Agent, Who
 from cos.store.index import Index
 from cos.store.ledger import Ledger
-
-
-def declare_blocked(index: Index, who: Who, why: str) -> dict[str, Any]:
-    if not why.strip():
-        raise UsageError("--blocked needs a reason", 'say what you lack: --blocked "no API key"')
-    if who.session == caller.MANUAL and not os.environ.get("COS_ROUND"):
-        raise UsageError("--blocked is for an agent's session", "name one with --session")
-    blocked.declare(index.project, who.session, why)
-    return {
-        "blocked": blocked.reason(index.project, who.session),
-        "message": "Noted: you are blocked. Say why in your last message, and end your turn.",
-    }
 
 
 def perform(index: Index, who: Who, **fields: Any) -> dict[str, Any]:
     why = fields.pop("blocked", None)
     if why is None:
-        return _update(index, who, **fields)
-    outcome = _update(index, who, **fields) if any(fields.values()) else {}
-    return outcome | declare_blocked(index, who, why)
+        return _update(index.project, who, fields)
+    outcome = {}
+    if any(fields.values()):
+        outcome = _update(index.project, who, fields)
+    return outcome | _declare_blocked(index.project, who, why)
 
 
-def _update(index: Index, who: Who, **fields: Any) -> dict[str, Any]:
-    project, names, unattended = index.project, [state.CURRENT], caller.is_unattended()
+def _declare_blocked(project: Project, who: Who, why: str) -> dict[str, Any]:
+    if who.session == caller.MANUAL and not os.environ.get("COS_ROUND"):
+        raise UsageError("--blocked is for an agent's session", "name one with --session")
+    blocked.declare(project, who.session, why)
+    return {
+        "blocked": blocked.reason(project, who.session),
+        "message": "Noted: you are blocked. Say why in your last message, and end your turn.",
+    }
+
+
+def _update(project: Project, who: Who, fields: dict[str, Any]) -> dict[str, Any]:
+    """A person changes the state for everyone, and an agent that of its own task."""
+    names = [state.CURRENT]
+    is_unattended = caller.is_unattended()
     if who.session != caller.MANUAL:
-        ledger = Ledger.existing(project)
-        known = agents.of_session(ledger, who.session) if ledger else []
-        known = [agent for agent in known if agent.who.agent == who.agent]
-        task = known[0].task if known else None
-        names.append(state.task_file(who.session, task.target if task else ""))
+        agent = _find(project, who)
+        target = agent.task.target if agent and agent.task else ""
+        names.append(state.task_file(who.session, target))
         # A person who names a session is not bound by that session's mode.
-        unattended |= who.consumer != caller.MANUAL and any(agent.works_alone for agent in known)
-    is_new = len(names) == 1 and not os.path.lexists(project.path(state.CURRENT))
+        if agent and agent.works_alone and who.consumer != caller.MANUAL:
+            is_unattended = True
+    is_new = who.session == caller.MANUAL and not os.path.lexists(project.path(state.CURRENT))
     if is_new or any(fields.values()):
         with editing(project):
             if is_new:
                 updating.create(project)
-            updating.update(project, names[-1], updating.Change(**fields), unattended)
-    texts = {name: state.content(project, name) for name in names}
-    shown = "\n\n".join(
-        f"{name}:\n{text}" if text else f"{name} says nothing yet." for name, text in texts.items()
-    )
-    hint = "\nEdit it, or use `cos state --goal TEXT`." * (is_new and not texts[state.CURRENT])
-    return {
-        "files": [{"file": name, **updating.sections(text)} for name, text in texts.items()],
-        "message": shown + hint,
-    }
+            updating.update(project, names[-1], updating.Change(**fields), is_unattended)
+    return _shown(project, names, is_new)
+
+
+def _find(project: Project, who: Who) -> Agent | None:
+    """In whatever host, since a person who names a session does not say which."""
+    ledger = Ledger.existing(project)
+    for agent in agents.of_session(ledger, who.session) if ledger else []:
+        if agent.who.agent == who.agent:
+            return agent
+    return None
+
+
+def _shown(project: Project, names: list[str], is_new: bool) -> dict[str, Any]:
+    files = []
+    parts = []
+    for name in names:
+        text = state.content(project, name)
+        files.append({"file": name, **updating.sections(text)})
+        if text:
+            parts.append(f"{name}:\n{text}")
+        elif is_new:
+            parts.append(f"{name} says nothing yet.\nEdit it, or use `cos state --goal TEXT`.")
+        else:
+            parts.append(f"{name} says nothing yet.")
+    return {"files": files, "message": "\n\n".join(parts)}

@@ -1,23 +1,22 @@
-"""Each agent's place in preflight, the rules that it holds, and the pages on their way to it."""
+"""Each agent's row in the ledger: who it is, where its gate stands, and what the hooks remember."""
 
 from __future__ import annotations
 
 import json
 
-from cos.model import (
-    Chunk,
-    Delivery,
-    Gate,
-    Loading,
-    Open,
+from cos.gate.state import (
+    Anchored,
+    Arrival,
+    Awaited,
+    Granted,
     Overflow,
-    Page,
     Pending,
-    Raised,
-    Task,
-    Waiting,
-    tuples,
+    RewindCheck,
+    State,
+    Unanchored,
+    Unconfirmed,
 )
+from cos.model import Task, tuples
 from cos.record import Record
 from cos.store.ledger import Ledger
 
@@ -25,9 +24,14 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    Holdings = dict[str, list[str]]  # A rule's id to its hash and to the turn in which it arrived.
+    from cos.model import Json
 
-_GATES = {kind.__name__.lower(): kind for kind in (Raised, Loading, Waiting, Open, Overflow)}
+# A stored state names these classes, so renaming one needs a migration.
+_PARTS = (Anchored, Arrival, Awaited, Granted, Overflow, Pending, RewindCheck, Unanchored)
+_KINDS = {kind.__name__: kind for kind in (State, Task, Unconfirmed, *_PARTS)}
+_KIND = "$"  # No rule has this id, so it cannot clash with a key of `Arrival.rules`.
+_COLUMNS = """consumer, session, agent, root, transcript, started, seen, ended, attended,
+    unattended, away, window, version, round, compactions, state, memory"""
 
 
 class Who(Record):
@@ -44,41 +48,9 @@ class Who(Record):
         return self.agent != self.session
 
 
-class Marks(Record):
-    """A hook's bookmarks. Losing one costs some work, never a fact."""
-
-    page_size: int = 0  # Once pages had to shrink.
-    announced: bool = False  # A `cos anchor` is in the message whose tools are running.
-    anchored_in: str = ""  # The turn in which the target was declared, until that turn stops.
-    approved_in: str = (
-        ""  # The turn whose prompt approved, until the transcript shows that a person typed it.
-    )
-    denied: tuple[str, ...] = ()  # Calls with a `cos anchor` in them that never ran.
-    others: tuple[str, ...] = ()  # The roots of further projects in which the agent has anchored.
-    rounds: int = 0  # Compactions since the agent last worked.
-    checked: str = ""  # The turn that was last checked for a rewind.
-    landmark: str = ""
-    away: bool = False  # As the agent was last told.
-    slots_told: int = (
-        0  # Changes the version, so that parallel hooks do not tell of one slot twice.
-    )
-    round: str = ""  # The round of `cos loop` that started this agent.
-    cycles: int = 0  # Compactions in all.
-    cycle_from: int = 0  # The transcript's size at the last one.
-    level: int = 0  # The highest context threshold that has spoken in this cycle.
-    state_stamps: tuple[int, ...] = (
-        0,
-        0,
-    )  # Of the shared state and the task's, as the agent last got them.
-    state_sums: tuple[int, ...] = (0, 0)
-    read_to: int = 0  # The transcript has been searched for citations up to here.
-    running: tuple[str, ...] = ()  # Shell calls that could write unseen and have not ended.
-    audit_from: float = 0  # The start of the first such call since the last audit.
-
-
 class Agent(Record):
     who: Who
-    root: str
+    root: str  # Of the checkout in which it began.
     transcript: str
     started: float
     seen: float
@@ -87,138 +59,113 @@ class Agent(Record):
     unattended: bool = False  # By COS_MODE.
     away: bool = False  # By `cos away`.
     window: int = 0
-    version: int = 0
-    gate: Gate = Raised()
-    marks: Marks = Marks()
+    version: int = 0  # Rises with each write, so that a hook can tell that it decided too late.
+    round: str = ""  # The mark of the round of `cos loop` that started it.
+    compactions: int = 0
+    gate: State = State()
+    memory: dict[str, Json] = {}  # noqa: RUF012 - One record for each of the hook's features.
 
     @property
-    def is_alone(self) -> bool:
+    def is_unattended(self) -> bool:
+        """The session's mode."""
         return bool(self.unattended or self.away)
 
     @property
     def works_alone(self) -> bool:
-        """Unattended in any way, its own `--unattended` included."""
-        return self.is_alone or (not isinstance(self.gate, Raised) and self.gate.task.unattended)
+        """Unattended in any way, also by its own `cos anchor --unattended`."""
+        return self.is_unattended or bool(self.task and self.task.unattended)
 
     @property
     def task(self) -> Task | None:
-        return None if isinstance(self.gate, Raised) else self.gate.task
-
-    @property
-    def compactions(self) -> int:
-        return self.marks.cycles
+        return self.gate.task
 
     @property
     def state(self) -> str:
-        return type(self.gate).__name__.lower()
+        return self.gate.name
 
 
-def find(ledger: Ledger, who: Who) -> Agent | None:
-    return next(
-        iter(select(ledger, "consumer = ? AND session = ? AND agent = ?", *who.fields().values())),
-        None,
-    )
+def _select(ledger: Ledger, where: str, *values: Any) -> list[Agent]:
+    rows = ledger.rows(f"SELECT {_COLUMNS} FROM agents WHERE {where} ORDER BY started", *values)
+    return [_from_row(row) for row in rows]
 
 
-def select(ledger: Ledger, where: str, *values: Any) -> list[Agent]:
-    return list(
-        map(_agent, ledger.rows(f"SELECT * FROM agents WHERE {where} ORDER BY started", *values))
-    )
-
-
-def _agent(row: Any) -> Agent:
-    *plain, gate, state, marks = row[3:]
-    fields = json.loads(state)
-    for name, kind in (("task", Task), ("pending", Pending)):
-        if fields.get(name) is not None:
-            fields[name] = kind(**tuples(fields[name]))
-    values: list[Any] = [
-        Who(*row[:3]),
-        *plain,
-        _GATES[gate](**fields),
-        Marks(**tuples(json.loads(marks))),
-    ]
+def _from_row(row: Any) -> Agent:
+    consumer, session, agent, *plain, state, memory = row
+    gate = json.loads(state, object_hook=_from_json)
+    values: list[Any] = [Who(consumer, session, agent), *plain, gate, json.loads(memory)]
     return Agent(*values)
 
 
+def _from_json(fields: Json) -> object:
+    if _KIND not in fields:
+        return fields
+    kind = _KINDS[fields.pop(_KIND)]
+    return kind(**tuples(fields))
+
+
+def _to_json(record: Record) -> Json:
+    return {_KIND: type(record).__name__} | record.fields()
+
+
 def save(ledger: Ledger, agent: Agent) -> None:
-    who, *plain, gate, marks = agent.but(version=agent.version + 1).fields().values()
-    row = [*who.fields().values(), *plain, agent.state, _dump(gate), _dump(marks)]
-    ledger.rows(f"INSERT OR REPLACE INTO agents VALUES ({', '.join('?' * len(row))})", *row)
+    who, *plain, gate, memory = agent.but(version=agent.version + 1).fields().values()
+    row = [*who.fields().values(), *plain, json.dumps(gate, default=_to_json), json.dumps(memory)]
+    places = ", ".join("?" * len(row))
+    # The column `gate` is for people who read the table.
+    sql = f"INSERT OR REPLACE INTO agents ({_COLUMNS}, gate) VALUES ({places}, ?)"
+    ledger.rows(sql, *row, agent.state)
 
 
-def _dump(record: Record) -> str:
-    return json.dumps(record, default=Record.fields)
+def find(ledger: Ledger, who: Who) -> Agent | None:
+    found = _select(ledger, "consumer = ? AND session = ? AND agent = ?", *who.fields().values())
+    return found[0] if found else None
 
 
-def holdings(ledger: Ledger, who: Who) -> Holdings:
-    found: Holdings = json.loads(
-        "".join(ledger.column("SELECT rules FROM holdings WHERE agent = ?", who.key)) or "{}"
-    )
-    return found
-
-
-def save_holdings(ledger: Ledger, who: Who, held: Holdings) -> None:
-    ledger.rows("INSERT OR REPLACE INTO holdings VALUES (?, ?)", who.key, json.dumps(held))
-
-
-def delivery(ledger: Ledger, pin: str) -> Delivery | None:
-    for text in ledger.column("SELECT delivery FROM deliveries WHERE pin = ?", pin):
-        fields = json.loads(text)
-        pages = [
-            Page(page["text"], tuple(Chunk(**chunk) for chunk in page["chunks"]))
-            for page in fields["pages"]
-        ]
-        return Delivery(pin, fields["size"], tuple(pages), tuple(map(tuple, fields["notes"])))
-    return None
-
-
-def save_delivery(ledger: Ledger, who: Who, new: Delivery) -> None:
-    ledger.rows("INSERT OR REPLACE INTO deliveries VALUES (?, ?, ?)", new.pin, who.key, _dump(new))
-
-
-def drop_deliveries(ledger: Ledger, who: Who) -> None:
-    ledger.rows("DELETE FROM deliveries WHERE agent = ?", who.key)
-
-
-def set_away(ledger: Ledger, away: bool, prefix: str) -> list[str]:
-    """Returns the sessions concerned.
-
-    A subagent that has ended may be woken again, so it goes with its session.
-    """
-    chosen = "session IN (SELECT session FROM agents WHERE NOT ended)" if away else "away"
-    where = f"instr(session, ?) = 1 AND {chosen}"
-    with ledger:
-        sessions = ledger.column(f"SELECT DISTINCT session FROM agents WHERE {where}", prefix)
-        ledger.rows(
-            f"UPDATE agents SET away = ?, version = version + 1 WHERE {where}", away, prefix
-        )
-    return sorted(sessions)
+def version(ledger: Ledger, who: Who) -> int:
+    """0 for an agent that has no row."""
+    sql = "SELECT version FROM agents WHERE consumer = ? AND session = ? AND agent = ?"
+    return sum(ledger.column(sql, *who.fields().values()))
 
 
 def live(ledger: Ledger, seen_after: float) -> list[Agent]:
-    return select(ledger, "NOT ended AND seen > ?", seen_after)
+    return _select(ledger, "NOT ended AND seen > ?", seen_after)
 
 
 def of_session(ledger: Ledger, session: str) -> list[Agent]:
-    return select(ledger, "session = ?", session)
+    return _select(ledger, "session = ?", session)
 
 
 def of_round(ledger: Ledger, mark: str) -> list[Agent]:
-    return select(ledger, "json_extract(marks, '$.round') = ?", mark)
+    return _select(ledger, "round = ? AND round != ''", mark)
 
 
 def starting_with(ledger: Ledger, prefix: str) -> list[Agent]:
-    return select(ledger, "instr(agent, ?) = 1", prefix)
+    return _select(ledger, "instr(agent, ?) = 1", prefix)
+
+
+def knows(ledger: Ledger, session: str, root: str) -> bool:
+    """Whether a session began in this checkout."""
+    return bool(ledger.rows("SELECT 1 FROM agents WHERE session = ? AND root = ?", session, root))
 
 
 def last_seen(ledger: Ledger, consumer: str) -> float | None:
-    seen: float | None = ledger.column("SELECT max(seen) FROM agents WHERE consumer = ?", consumer)[
-        0
-    ]
+    sql = "SELECT max(seen) FROM agents WHERE consumer = ?"
+    seen: float | None = ledger.column(sql, consumer)[0]
     return seen
 
 
-def held(ledger: Ledger, agent: Agent) -> dict[str, str]:
-    """The id of each rule that an agent holds, with the hash of its text."""
-    return {rule: entry[0] for rule, entry in holdings(ledger, agent.who).items()}
+def end_subagents(ledger: Ledger, session: str) -> None:
+    ledger.rows("UPDATE agents SET ended = 1 WHERE session = ? AND agent != session", session)
+
+
+def set_away(ledger: Ledger, away: bool, prefix: str) -> list[str]:
+    """Returns the sessions concerned. `prefix` is the start of their ids."""
+    chosen = "instr(session, ?) = 1 AND away"
+    if away:
+        # A subagent that has ended may be woken again, so it goes with its session.
+        chosen = "instr(session, ?) = 1 AND session IN (SELECT session FROM agents WHERE NOT ended)"
+    with ledger:
+        sessions = ledger.column(f"SELECT DISTINCT session FROM agents WHERE {chosen}", prefix)
+        update = f"UPDATE agents SET away = ?, version = version + 1 WHERE {chosen}"
+        ledger.rows(update, away, prefix)
+    return sorted(sessions)

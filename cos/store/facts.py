@@ -13,42 +13,39 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Literal
 
-    Kind = Literal["edit", "early-edit", "slipped", "denial", "compaction"]
+    Kind = Literal["edit", "early-edit", "slipped", "changed-during", "denial", "compaction"]
     Use = Literal["cited", "governed", "asked"]
 
 USES = ("cited", "governed", "asked")
+_INSERT = "INSERT OR IGNORE INTO facts VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
 
 
 def add(
     ledger: Ledger, who: Who, kind: Kind, subject: str = "", detail: str = "", at: float = 0
 ) -> None:
-    row = (
-        os.urandom(8).hex(),
-        at or time.time(),
-        who.consumer,
-        who.session,
-        who.agent,
-        kind,
-        subject,
-        detail,
-    )
-    ledger.rows("INSERT INTO facts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *row)
+    key = os.urandom(8).hex()
+    ledger.rows(_INSERT, key, at or time.time(), *who.fields().values(), kind, subject, detail)
 
 
 def add_use(ledger: Ledger, who: Who, kind: Use, rules: Iterable[str], target: str) -> None:
-    """Evidence counts once for each session, target, kind and rule. Of the target, only a checksum is kept."""
+    """Evidence counts once for each session, target, kind and rule."""
     from zlib import crc32
 
-    task = f"{crc32(target.encode()):08x}" if target else ""
-    rows = [
-        (
-            f"{who.consumer} {who.session} {task} {kind} {rule}",
-            time.time(),
-            *who.fields().values(),
-            kind,
-            rule,
-            task,
-        )
-        for rule in rules
-    ]
-    ledger.many("INSERT OR IGNORE INTO facts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
+    checksum = ""
+    if target:
+        checksum = f"{crc32(target.encode()):08x}"  # An export may leave the target itself out.
+    rows = []
+    for rule in rules:
+        key = f"{who.consumer} {who.session} {checksum} {kind} {rule}"
+        rows.append((key, time.time(), *who.fields().values(), kind, rule, checksum))
+    ledger.many(_INSERT, rows)
+
+
+def explains_change(ledger: Ledger, who: Who, path: str, at: float) -> bool:
+    """Whether an edit that the gate let through accounts for a file's change at some time.
+
+    The user may take half a minute to allow another agent's edit.
+    """
+    sql = """SELECT 1 FROM facts WHERE subject = ?1 AND kind IN ('edit', 'early-edit')
+        AND at <= ?2 + 1 AND at >= ?2 - CASE WHEN agent = ?3 THEN 0.05 ELSE 30 END"""
+    return bool(ledger.rows(sql, path, at, who.agent))

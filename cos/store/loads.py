@@ -1,4 +1,4 @@
-"""The ledger's record of who loaded what."""
+"""The ledger's record of who loaded what. The functions that write run inside a transaction."""
 
 from __future__ import annotations
 
@@ -14,9 +14,11 @@ from cos.store.ledger import Ledger
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import Literal
 
-    LoadKind = Literal["anchor", "add", "late", "restore", "inherit", "start"]
+    from cos.model import LoadKind
+
     Proof = Literal["none", "pending", "unverified", "verified", "superseded"]
 
 
@@ -34,76 +36,60 @@ class Load(Record):
     asked: tuple[str, ...] = ()
 
 
+def new_key() -> str:
+    return os.urandom(6).hex()
+
+
+def _numbers(ledger: Ledger, key: str) -> list[int]:
+    """A load's row number, or none if it was pruned or never recorded."""
+    return ledger.column("SELECT id FROM loads WHERE key = ?", key)
+
+
+def _rule_columns(load: Load, rule: Rule) -> tuple[str, str, str, str, int]:
+    via = load.closure.via[rule.id]
+    return rule.id, rule.hash, via.kind, via.source, rule.size
+
+
 def record(ledger: Ledger, load: Load, proof: Proof) -> None:
-    """Inside a transaction. A hook replaces what the command recorded under the same key."""
-    ledger.rows(
-        "DELETE FROM load_rules WHERE load = (SELECT id FROM loads WHERE key = ?)", load.key
-    )
-    ledger.rows("DELETE FROM loads WHERE key = ?", load.key)
-    who, task, via = load.who, load.task, load.closure.via
+    """A hook replaces what the command recorded under the same key."""
+    for number in _numbers(ledger, load.key):
+        ledger.rows("DELETE FROM load_rules WHERE load = ?", number)
+        ledger.rows("DELETE FROM loads WHERE id = ?", number)
     number = ledger.insert(
         "INSERT INTO loads VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        *(
-            load.key,
-            time.time(),
-            who.consumer,
-            who.session,
-            who.agent,
-            load.kind,
-            task.intent,
-            task.target,
-        ),
-        *(
-            "unattended" if task.unattended else "attended",
-            json.dumps(load.named),
-            load.routed,
-            proof,
-        ),
+        load.key,
+        time.time(),
+        *load.who.fields().values(),
+        load.kind,
+        load.task.intent,
+        load.task.target,
+        "unattended" if load.task.unattended else "attended",
+        json.dumps(load.named),
+        load.routed,
+        proof,
         sum(rule.size for rule in load.rules),
     )
-    ledger.many(
-        "INSERT INTO load_rules VALUES (?, ?, ?, ?, ?, ?, ?)",
-        [
-            (
-                number,
-                position,
-                rule.id,
-                rule.hash,
-                via[rule.id].kind,
-                via[rule.id].source,
-                rule.size,
-            )
-            for position, rule in enumerate(load.rules)
-        ],
-    )
+    rows = []
+    for position, rule in enumerate(load.rules):
+        rows.append((number, position, *_rule_columns(load, rule)))
+    ledger.many("INSERT INTO load_rules VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
     _keep_texts(ledger, load.rules)
-    facts.add_use(ledger, who, "asked", load.asked, task.target)
+    facts.add_use(ledger, load.who, "asked", load.asked, load.task.target)
 
 
 def _keep_texts(ledger: Ledger, rules: tuple[Rule, ...]) -> None:
-    ledger.many(
-        "INSERT OR IGNORE INTO texts VALUES (?, ?)", [(rule.hash, rule.text) for rule in rules]
-    )
+    rows = [(rule.hash, rule.text) for rule in rules]
+    ledger.many("INSERT OR IGNORE INTO texts VALUES (?, ?)", rows)
 
 
 def amend(ledger: Ledger, load: Load) -> None:
     """The rest of a load goes out in new pages, and its rules may have changed meanwhile."""
-    for number in ledger.column("SELECT id FROM loads WHERE key = ?", load.key):
-        ledger.many(
-            """INSERT OR REPLACE INTO load_rules VALUES (?1, coalesce(
-                (SELECT position FROM load_rules WHERE load = ?1 AND rule = ?2),
-                (SELECT max(position) + 1 FROM load_rules WHERE load = ?1), 0), ?2, ?3, ?4, ?5, ?6)""",
-            [
-                (
-                    number,
-                    rule.id,
-                    rule.hash,
-                    *load.closure.via[rule.id].fields().values(),
-                    rule.size,
-                )
-                for rule in load.rules
-            ],
-        )
+    # A rule keeps its position, and a new one comes last.
+    sql = """INSERT OR REPLACE INTO load_rules VALUES (?1, coalesce(
+        (SELECT position FROM load_rules WHERE load = ?1 AND rule = ?2),
+        (SELECT max(position) + 1 FROM load_rules WHERE load = ?1), 0), ?2, ?3, ?4, ?5, ?6)"""
+    for number in _numbers(ledger, load.key):
+        ledger.many(sql, [(number, *_rule_columns(load, rule)) for rule in load.rules])
     _keep_texts(ledger, load.rules)
 
 
@@ -111,15 +97,15 @@ def prove(ledger: Ledger, key: str, proof: Proof) -> None:
     ledger.rows("UPDATE loads SET proof = ? WHERE key = ?", proof, key)
 
 
-def supersede(ledger: Ledger, key: str, arrived: list[str]) -> None:
+def supersede(ledger: Ledger, key: str, arrived: Sequence[str]) -> None:
     """Another load takes over. What never arrived is that one's to count."""
-    for number in ledger.column("SELECT id FROM loads WHERE key = ?", key):
-        unsent = (
-            "DELETE FROM load_rules WHERE load = ? AND rule NOT IN (SELECT value FROM json_each(?))"
-        )
-        ledger.rows(unsent, number, json.dumps(arrived))
-        size = "(SELECT total(bytes) FROM load_rules WHERE load = id)"
-        ledger.rows(f"UPDATE loads SET proof = 'superseded', bytes = {size} WHERE id = ?", number)
+    drop_unsent = """DELETE FROM load_rules
+        WHERE load = ? AND rule NOT IN (SELECT value FROM json_each(?))"""
+    mark = """UPDATE loads SET proof = 'superseded',
+        bytes = (SELECT total(bytes) FROM load_rules WHERE load = id) WHERE id = ?"""
+    for number in _numbers(ledger, key):
+        ledger.rows(drop_unsent, number, json.dumps(arrived))
+        ledger.rows(mark, number)
 
 
 def is_taken(ledger: Ledger, key: str) -> bool:
@@ -127,11 +113,13 @@ def is_taken(ledger: Ledger, key: str) -> bool:
     return bool(ledger.rows("SELECT 1 FROM loads WHERE key = ? AND proof != 'none'", key))
 
 
-def unclaimed(ledger: Ledger, session: str, roots: tuple[str, ...]) -> str:
+def untaken_key(ledger: Ledger, session: str, roots: tuple[str, ...]) -> str:
     """The key under which the command recorded a load whose output the hook never saw."""
-    sql = "SELECT key FROM loads WHERE session = ? AND proof = 'none' AND roots = ? ORDER BY id DESC LIMIT 1"
+    sql = """SELECT key FROM loads WHERE session = ? AND proof = 'none' AND roots = ?
+        ORDER BY id DESC LIMIT 1"""
     return "".join(ledger.column(sql, session, json.dumps(roots)))
 
 
-def new_key() -> str:
-    return os.urandom(6).hex()
+def has_verified_anchor(ledger: Ledger, session: str) -> bool:
+    sql = "SELECT 1 FROM loads WHERE session = ? AND kind = 'anchor' AND proof = 'verified'"
+    return bool(ledger.rows(sql, session))

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import json
 import sqlite3
 from contextlib import closing
 
 from sqlite_utils import Database, Migrations
+
+from cos.store import format_4
 
 migrations = Migrations("cos")
 
@@ -97,3 +100,21 @@ def m004_claims(db: Database) -> None:
         CREATE INDEX slots_open ON slots (closed)
         """,
     )
+
+
+@migrations()
+def m005_one_state_for_the_gate(db: Database) -> None:
+    """The gate's state takes in the held rules, and each feature gets a memory of its own."""
+    agents = db.table("agents")
+    agents.add_column("round", str, not_null_default="")
+    agents.add_column("compactions", int, not_null_default=0)
+    db.execute("ALTER TABLE agents RENAME COLUMN marks TO memory")
+    holdings = {row["agent"]: json.loads(row["rules"]) for row in db.table("holdings").rows}
+    for row in list(agents.rows):
+        held = holdings.get(f"{row['consumer']} {row['session']} {row['agent']}", {})
+        key = [row[column] for column in agents.pks]
+        agents.update(key, format_4.converted(row, held))
+    db.table("holdings").drop()
+    # The pages of a delivery under way are planned again when they are next needed.
+    db.execute("DELETE FROM deliveries")
+    _apply(db, 5, "CREATE INDEX agents_round ON agents (round) WHERE round != ''")

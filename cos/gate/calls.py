@@ -1,0 +1,119 @@
+"""A tool is about to run. This is where an edit is denied."""
+
+from __future__ import annotations
+
+from cos.events import Printed
+from cos.gate import approval
+from cos.gate.events import Call
+from cos.gate.outcome import Advise, Allow, Deny, Outcome, Repair, Tell, Verdict
+from cos.gate.state import Anchored, Overflow, RewindCheck, State, Unanchored
+from cos.gate.tasks import extended, in_mode
+from cos.model import Task
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cos.gate.facts import Facts
+    from cos.gate.outcome import Obstacle
+
+
+def obstacle(state: State, call: Call, facts: Facts) -> Obstacle | None:
+    """Why an edit or a governed command has to wait. None lets it through.
+
+    The invariant: when a call goes through, every rule in the closure of the agent's task and of
+    that call was in the request that produced it. A state holds a rule only once it is known to
+    have been in that request.
+    """
+    if call.anchors or state.anchor_is_running:
+        return "same-step"  # The task is changing, and its rules cannot have been read.
+    if not call.paths and not missing_rules(state, call, facts):
+        return None  # A command that changes no file needs its rules, and nothing more.
+    if isinstance(state.stage, Unanchored):
+        return "unanchored"
+    if isinstance(state.stage, Overflow):
+        return "overflow"
+    if state.pending:
+        return "loading"
+    if missing_rules(state, call, facts):
+        return "late"
+    if state.awaits_reply or facts.parent_waits():
+        return "waiting"
+    return None
+
+
+def missing_rules(state: State, call: Call, facts: Facts) -> set[str]:
+    """The rules that the task and the call need, and that the agent does not hold."""
+    task = extended(state.task or Task(), Task(paths=call.paths, commands=call.commands))
+    task = in_mode(task, facts.is_unattended)
+    needed = set(facts.closure(task))
+    if task.unattended:
+        return needed.difference(state.held())
+    return needed - state.held_whole()
+
+
+def judge(outcome: Outcome, call: Call, facts: Facts) -> tuple[Outcome, Verdict]:
+    if call.is_shell:
+        outcome = outcome.having(shell="used")
+    verdict: Verdict = Allow()
+    if (call.paths or call.commands) and facts.has_rules():
+        outcome, verdict = _judge_governed(outcome, call, facts)
+    if call.anchors and facts.batches and not isinstance(verdict, Deny):
+        outcome = outcome.having(anchor_is_running=True)
+    return outcome, verdict
+
+
+def _judge_governed(outcome: Outcome, call: Call, facts: Facts) -> tuple[Outcome, Verdict]:
+    if not call.commands and facts.mends_broken_rules(call.paths):
+        return outcome, Repair()
+    was_open = outcome.state.name == "open"
+    outcome = _catch_up(outcome, facts)
+    reason = obstacle(outcome.state, call, facts)
+    if reason is None:
+        return outcome.having(restores=0), Allow()
+    from cos.gate import denials
+
+    outcome, text = denials.way_forward(outcome, reason, call, facts)
+    if facts.enforces:
+        return outcome, Deny(reason, text)
+    if was_open:  # Otherwise the agent knows already that the gate is shut.
+        outcome = outcome.plus(Tell(text))
+    return outcome, Advise(reason)
+
+
+def _catch_up(outcome: Outcome, facts: Facts) -> Outcome:
+    """Take in what only matters for an edit, and costs too much to look for at every event."""
+    state = outcome.state
+    if isinstance(state.stage, Unanchored) and facts.is_subagent:
+        from cos.gate import starts
+
+        has_no_shell = state.shell == "none" and isinstance(facts.channel, Printed)
+        outcome = starts.inherit(outcome, facts, or_else_no_roots=has_no_shell)
+    outcome = approval.confirm(outcome, facts)
+    outcome = approval.waive_if_nobody_can_reply(outcome, facts)
+    return _drop_what_was_rewound(outcome, facts)
+
+
+def _drop_what_was_rewound(outcome: Outcome, facts: Facts) -> Outcome:
+    """The user can go back to an earlier prompt, and no event says so. Look once in each turn."""
+    state = outcome.state
+    if state.rewind_check.turn == facts.turn:
+        return outcome
+    turns = {turn for arrival in state.arrivals for turn in arrival.turns}
+    if state.pending:
+        turns.update(state.pending.turns)
+    turns -= {"", facts.turn}
+    bookmark = state.rewind_check.bookmark
+    lost: set[str] = set()
+    if turns:
+        surviving, bookmark = facts.surviving(turns, bookmark)
+        lost = turns - surviving
+    arrivals = tuple(arrival for arrival in state.arrivals if lost.isdisjoint(arrival.turns))
+    outcome = outcome.having(arrivals=arrivals, rewind_check=RewindCheck(facts.turn, bookmark))
+    if not lost or not state.pending:
+        return outcome
+    from cos.gate import sending
+
+    # The delivery under way was planned for an agent that held more, and some of its pages may
+    # have gone too.
+    if isinstance(state.stage, Anchored):
+        return sending.send(outcome, facts, "restore")
+    return sending.send(outcome, facts, "start")

@@ -1,0 +1,58 @@
+"""What happens to an agent, as far as the gate cares."""
+
+from __future__ import annotations
+
+from cos.model import AnchorCall
+from cos.record import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal
+
+
+class Started(Record):
+    """A context begins. Only `resume` still holds what the former one did."""
+
+    how: Literal["new", "resume", "compact", "rewind"]
+
+
+class Prompted(Record):
+    by_a_person: bool
+
+
+class Call(Record):
+    """A tool is about to run."""
+
+    paths: tuple[str, ...] = ()  # What it writes, from the project's root.
+    commands: tuple[str, ...] = ()  # The first words of the governed commands in it.
+    is_shell: bool = False
+    anchors: bool = False  # It runs `cos anchor`.
+
+
+class Fetch(Record):
+    """A `cos anchor` command that was meant to print a page, and what the model got of it."""
+
+    delivery: str  # Empty if the command names none.
+    page: int  # 0 if the command names none.
+    output: str
+    is_unfiltered: bool  # No pipe or redirect can have cut it.
+
+
+class Returned(Record):
+    """Tools have run, and their results are about to go to the model."""
+
+    outputs: tuple[str, ...] = ()
+    anchors: tuple[tuple[str, AnchorCall], ...] = ()  # Each with the key for its load.
+    fetches: tuple[Fetch, ...] = ()
+    did_other_work: bool = False  # Some tool did something else than load rules.
+
+
+class Stopped(Record):
+    """The agent's turn has ended."""
+
+
+class Observed(Record):
+    """Nothing has happened but that the host's record may show more."""
+
+
+Event = Started | Prompted | Call | Returned | Stopped | Observed

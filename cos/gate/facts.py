@@ -1,0 +1,106 @@
+"""What the gate may ask of the world. Only type checkers import this.
+
+The answers are worked out when they are asked for, so an edit check pays for few of them. Asking
+changes nothing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from typing import Protocol
+
+from cos.events import Channel
+from cos.gate.outcome import LoadRequest
+from cos.model import Delivery, Notes, Page, Task
+
+
+class Facts(Protocol):
+    session: str
+    turn: str  # Empty where the host names none.
+    is_subagent: bool
+    is_unattended: bool  # By `COS_MODE` or by `cos away`.
+    is_away: bool
+    enforces: bool  # Otherwise the gate only advises.
+    channel: Channel
+    batches: bool  # One `Returned` follows all the calls of a message.
+    room: int  # Bytes of context that the reply can take. 0 if the model will not hear it.
+
+    # The rules.
+
+    def has_rules(self) -> bool: ...
+
+    def closure(self, task: Task) -> list[str]:
+        """The ids of the rules that a task needs."""
+
+    def governors(self, paths: Sequence[str], commands: Sequence[str]) -> list[str]:
+        """The ids of the rules that name these paths or commands."""
+
+    def mends_broken_rules(self, paths: Sequence[str]) -> bool:
+        """Whether these are all rule files, and the rules have errors."""
+
+    def withheld_among(self, rules: Collection[str]) -> tuple[list[str], list[str]]:
+        """The rules that an unattended run withholds, and those of which it withholds items."""
+
+    def corpus_map(self, room: int) -> str: ...
+
+    def least_map_size(self, room: int) -> int:
+        """The size of the shortest map that names every file; 0 if even that has no room."""
+
+    # Deliveries.
+
+    def cos(self) -> str:
+        """How the agent's shell calls cos for this project."""
+
+    def new_key(self) -> str: ...
+
+    def page_size(self) -> int:
+        """The bytes of a page that the host's channel is expected to pass on whole."""
+
+    def shell_output_size(self) -> int:
+        """The bytes of a command's output that the host passes on whole."""
+
+    def plan(self, request: LoadRequest) -> Delivery: ...
+
+    def delivery(self, delivery_id: str) -> Delivery | None:
+        """One that an earlier step planned."""
+
+    def is_outdated(self, pages: Sequence[Page]) -> bool:
+        """Whether a rule on these pages has changed or gone."""
+
+    def state_notes(self, task: Task | None) -> Notes: ...
+
+    def history_notes(self, task: Task | None, is_short: bool) -> Notes: ...
+
+    # The host's record.
+
+    def can_prove(self) -> bool:
+        """Whether it will ever be known that a pushed text arrived."""
+
+    def transcript_size(self) -> int: ...
+
+    def witnessed(self, offset: int) -> list[str]:
+        """The pushed texts, from `offset` on, that the model had read when it made this call."""
+
+    def open_scripts(self, offset: int) -> list[str]:
+        """The running scripts that stand in the way of that proof."""
+
+    def surviving(self, turns: set[str], bookmark: str) -> tuple[set[str], str]:
+        """Those of `turns` that no rewind has dropped, and the next bookmark."""
+
+    # People and other agents.
+
+    def asks(self) -> bool:
+        """Whether a new target has to wait for the user's reply."""
+
+    def joined_turn(self, turn: str) -> bool:
+        """Whether this prompt was typed while that turn was still running."""
+
+    def was_scheduled(self, turn: str) -> bool:
+        """Whether a timer sent the prompt of that turn."""
+
+    def parent_task(self) -> Task | None: ...
+
+    def parent_waits(self) -> bool: ...
+
+    def inherited(self, task: Task) -> dict[str, str]:
+        """The rules that a subagent took over with its parent's context, with their hashes."""

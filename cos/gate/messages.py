@@ -1,0 +1,234 @@
+"""Every text that the gate says to a model or to the user."""
+
+from __future__ import annotations
+
+from cos.model import Task, size_of, some
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+_LONGEST_TARGET = 2_000  # Characters. A reply has little room, and a target may be any text.
+
+# When a context begins.
+
+FOR_EVERY_TASK = (
+    "There are rules or state that hold for every task. "
+    "`cos anchor` brings them along; if you will not anchor, read them first."
+)
+STATE_ALONE = "cos has the current state for you."
+RESUMED_RULES = "Some of its rules have not reached you."
+INHERITED_RULES = (
+    "Their rules must reach you before you change a file. "
+    "If you have no shell, go on: they come with your first edit."
+)
+RESTORED_RULES = "Your rules and what was said must reach you again before you change a file."
+
+
+def gate_text(session: str, cos: str, asks: bool) -> str:
+    ending = "Then go on working."
+    if asks:
+        ending = "Then show the user the target once, and stop until they reply."
+    return (
+        f"CONTEXT_GATE required (session {session})\n"
+        "This project's rules must reach you before you change a file. Reading is free. "
+        "Collect three things:\n"
+        "1. The intent: what the user wants, in their words.\n"
+        "2. The roots: the fewest independent entries of the map below that cover the intent.\n"
+        "3. The target: one sentence on what will be true when you are done.\n"
+        f"Load the rules with:\n{_how_to_anchor(cos, ' --path FILE')} {ending}"
+    )
+
+
+def _how_to_anchor(cos: str, paths: str) -> str:
+    # zsh refuses a `*` that matches no file, unless it is quoted.
+    return (
+        f'  {cos} anchor ROOT... --intent "..." --target "..."{paths}\n'
+        "A root is a rule file's name, a rule's id or `'namespace:*'` in quotes; "
+        "all that it leads to comes with it. "
+        "Give --path for each file that you expect to edit, and --none if no root applies. "
+        "Run it on its own, without a pipe, and read all that it returns."
+    )
+
+
+def resumed(session: str, task: Task) -> str:
+    stated = " ".join(statement(task))[:3000]
+    return f"cos (session {session}): your task goes on. {stated}"
+
+
+def statement(task: Task) -> list[str]:
+    """The lines that say what a task is."""
+    lines = []
+    if task.intent:
+        lines.append(f"Intent: {task.intent}")
+    if task.target:
+        lines.append(f"Target: {task.target}")
+    return lines
+
+
+def inherited(session: str) -> str:
+    return f"CONTEXT_GATE required (session {session}): you inherit your parent's roots."
+
+
+def restored(session: str, task: Task) -> str:
+    text = f"cos (session {session}): your context has changed, and your task goes on."
+    if task.target:
+        text += f"\nTarget: {task.target[:_LONGEST_TARGET]}"
+    return text
+
+
+# When the user speaks, leaves or returns.
+
+BACK = "cos: the user is back. The [try] and [useful] rules hold again."
+RETURNING_RULES = "Some of them have not reached you, and edits wait for them."
+PAGES_CHANGED = "The pages that you still need have changed."
+
+
+def reminder(task: Task) -> str:
+    return f"cos target: {task.target[:500]}"
+
+
+def replied(task: Task, cos: str) -> str:
+    target = task.target[:500] or "none was stated"
+    return (
+        f"cos: the user has replied to your target ({target}). If they agree, go on. "
+        "If they object or ask for something else, "
+        f"change nothing: run `{cos} anchor` again with the new target."
+    )
+
+
+def away(withdrawn: list[str], abridged: list[str]) -> str:
+    lines = [
+        "cos: the user is away, and this session is now unattended. Nobody will answer or approve."
+    ]
+    if withdrawn:
+        lines.append(f"These rules are withdrawn, so do not act on them: {some(withdrawn, 120)}.")
+    if abridged:
+        lines.append(f"Do not act on the [try] and [useful] items in: {some(abridged, 40)}.")
+    return "\n".join(lines)
+
+
+# Denials.
+
+SAME_STEP = (
+    "This edit was sent before you could read the rules that `cos anchor` loads. "
+    "Run `cos anchor` on its own, read what it returns, and send the edit again in a later step."
+)
+WITHOUT_A_SHELL = "If you have no shell, send the edit again, and cos will bring the rules."
+PARENT_WAITS = (
+    "edits wait for the user's reply to the target of the agent that started you. "
+    "Change nothing: report that, and end."
+)
+
+
+def unanchored(cos: str, paths: Sequence[str]) -> str:
+    from shlex import quote
+
+    named = "".join(f" --path {quote(path)}" for path in paths[:5] if path.isprintable())
+    return (
+        "CONTEXT_GATE required: no rules are loaded. "
+        f"Choose roots (`{cos} list --files` shows them) and run:\n{_how_to_anchor(cos, named)}"
+    )
+
+
+def overflow(task: Task) -> str:
+    return (
+        f"The rules under {some(task.roots)} do not fit your context: "
+        "each restore set off the next compaction. Stop and tell the user. "
+        "Edits wait until you run `cos anchor` with fewer or narrower roots."
+    )
+
+
+def _target(task: Task) -> str:
+    if not task.target:
+        return ""
+    return f"Your target stays: {task.target[:_LONGEST_TARGET]}\n"
+
+
+def waiting(task: Task) -> str:
+    return (
+        "edits wait for the user's reply. "
+        f"Run nothing: show them the target, and stop. {_target(task)}"
+    )
+
+
+def loading(task: Task) -> str:
+    return f"your rules have not all reached you. {_target(task)}"
+
+
+def late(task: Task, paths: Sequence[str], commands: Sequence[str]) -> str:
+    # A path whose last part the command does not spell out is named by its folder.
+    named = [path if path.isprintable() else f"{path.rpartition('/')[0]}/" for path in paths]
+    named += [f"`{words}`" for words in commands]
+    return f"{some(named)} is governed by rules that you lack. {_target(task)}"
+
+
+def fetch_and_retry(commands: str) -> str:
+    return f"{commands}\nRead the result, then try again."
+
+
+def sent_after_the_call(commands: str) -> str:
+    return (
+        "They were sent after you wrote this call. Read them, and try again in a new step. "
+        f"Only if they are not there: {commands}\n"
+    )
+
+
+def wait_for_scripts(cells: list[str]) -> str:
+    return (
+        "A script from before them may still run. "
+        f"Call `wait` on cell {some(cells)}, then try again."
+    )
+
+
+def pages_in_a_denial(pages: list[str], commands_for_the_rest: str) -> str:
+    parts = ["They follow. Read them, then send the edit again.", *pages]
+    if commands_for_the_rest:
+        parts.append(
+            "More pages follow when you send the edit again. "
+            f"If you have a shell, this is quicker. {commands_for_the_rest}\n"
+        )
+    return "\n\n".join(parts)
+
+
+# Pages.
+
+STILL_MISSING = "cos: some rules have not reached you, and edits wait for them."
+
+
+def page_command(cos: str, delivery_id: str) -> str:
+    """A page's command, up to its number."""
+    return f"{cos} anchor --pin {delivery_id} --page"
+
+
+def page_commands(cos: str, delivery_id: str, numbers: Sequence[int], room: int) -> str:
+    """As many commands as fit in `room` bytes, and one at least. Empty if there is no page."""
+    if not numbers:
+        return ""
+    command = page_command(cos, delivery_id)
+    fitting = (room - 100) // size_of(f"{command} 10000\n")
+    return ask_for(command, numbers[: max(1, fitting)])
+
+
+def ask_for(command: str, numbers: Sequence[int]) -> str:
+    lines = ["Run this on its own:"]
+    if len(numbers) > 1:
+        lines = ["Run each of these as a call of its own, all in one message:"]
+    lines += [f"{command} {number}" for number in numbers]
+    return "\n".join(lines)
+
+
+# For the user.
+
+DOES_NOT_FIT = (
+    "the task's rules do not fit the context window; ask for fewer roots, or a larger window"
+)
+CUTS_EVERYTHING = (
+    "the host cuts even the smallest page, so delivery cannot be proven; raise its output limit"
+)
+
+
+def altered(number: int) -> str:
+    return (
+        f"the host altered page {number} of the rules, so this delivery is recorded as unverified"
+    )

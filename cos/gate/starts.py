@@ -1,0 +1,105 @@
+"""A context begins: a session, a subagent, or what is left after a compaction."""
+
+from __future__ import annotations
+
+from cos.gate import messages, sending
+from cos.gate.events import Started
+from cos.gate.outcome import Notify, Outcome, Tell
+from cos.gate.state import Anchored, Arrival, Granted, Overflow, RewindCheck, State, Unanchored
+from cos.model import Task, size_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cos.gate.facts import Facts
+    from cos.model import Notes
+
+MOST_RESTORES = 2  # In a row, with no work between them.
+_LEAST_MAP = 1_500  # Bytes that the map keeps when `always` rules come with the gate's text.
+_MARGIN = 600  # Bytes for the words around the map.
+
+
+def start(outcome: Outcome, event: Started, facts: Facts) -> Outcome:
+    if event.how in ("compact", "rewind"):
+        return _restore(outcome, facts, is_compaction=event.how == "compact")
+    if event.how == "new":
+        outcome = Outcome(State())
+    if task := outcome.state.task:
+        outcome = outcome.having(anchor_is_running=False)
+        outcome = outcome.plus(Tell(messages.resumed(facts.session, task)))
+        return sending.offer(outcome, facts, messages.RESUMED_RULES)
+    outcome = inherit(outcome, facts)
+    if outcome.state.task:
+        outcome = outcome.plus(Tell(messages.inherited(facts.session)))
+        return sending.offer(outcome, facts, messages.INHERITED_RULES)
+    return _raise(outcome, facts, facts.state_notes(None))
+
+
+def inherit(outcome: Outcome, facts: Facts, or_else_no_roots: bool = False) -> Outcome:
+    """A subagent takes its parent's task, and gets whatever did not come along with its context.
+
+    `or_else_no_roots` is for one that cannot run `cos anchor`: if its parent has no task, it gets
+    what `cos anchor --none` would give.
+    """
+    task = facts.parent_task()
+    if task is None and or_else_no_roots:
+        task = Task()
+    if task is None:
+        return outcome
+    if rules := facts.inherited(task):
+        outcome = outcome.having(arrivals=(*outcome.state.arrivals, Arrival((), rules)))
+    # It waits for as long as its parent does, and needs no reply of its own.
+    outcome = outcome.having(stage=Anchored(task, Granted()))
+    return sending.send(outcome, facts, "inherit", facts.state_notes(task))
+
+
+def _raise(outcome: Outcome, facts: Facts, notes: Notes) -> Outcome:
+    """Tell an agent with no task how to declare one."""
+    outcome = sending.send(outcome, facts, "start", notes)
+    if not facts.has_rules():
+        return sending.offer(outcome, facts, messages.STATE_ALONE)
+    outcome = outcome.plus(Tell(messages.gate_text(facts.session, facts.cos(), facts.asks())))
+    room = outcome.room_left(facts.room)
+    outcome = outcome.plus(Tell(facts.corpus_map(room - _room_for_pages(outcome, facts, room))))
+    return sending.offer(outcome, facts, messages.FOR_EVERY_TASK)
+
+
+def _room_for_pages(outcome: Outcome, facts: Facts, room: int) -> int:
+    """The map gives up its titles to make room for the `always` rules, but not its names."""
+    delivery = sending.pending_delivery(outcome, facts)
+    size = 0
+    if delivery:
+        size = sum(size_of(page.text) for page in delivery.pages)
+    least_map = max(_LEAST_MAP, facts.least_map_size(room - _MARGIN))
+    if size + least_map < room:
+        return size + 10
+    return min(500 + size // 300, 2_000)  # For the commands that fetch the pages.
+
+
+def _restore(outcome: Outcome, facts: Facts, is_compaction: bool) -> Outcome:
+    """After a compaction, or a move to another branch of the conversation, nothing is held."""
+    state = outcome.state
+    restores = state.restores
+    if is_compaction and _has_read_rules(state):
+        restores += 1
+    outcome = outcome.having(
+        arrivals=(), anchor_is_running=False, restores=restores, rewind_check=RewindCheck()
+    )
+    stage = state.stage
+    if not isinstance(stage, Unanchored) and (isinstance(stage, Overflow) or restores > MOST_RESTORES):
+        outcome = outcome.having(stage=Overflow(stage.task, stage.approval), pending=None)
+        return outcome.plus(Tell(messages.overflow(stage.task)), Notify(messages.DOES_NOT_FIT))
+    notes = facts.state_notes(state.task)
+    if is_compaction:
+        # If the last restore left no room to work in, this one brings less of the conversation.
+        notes = facts.history_notes(state.task, is_short=restores > 1) + notes
+    if state.task is None:
+        return _raise(outcome, facts, notes)
+    outcome = outcome.plus(Tell(messages.restored(facts.session, state.task)))
+    outcome = sending.send(outcome, facts, "restore", notes)
+    return sending.offer(outcome, facts, messages.RESTORED_RULES)
+
+
+def _has_read_rules(state: State) -> bool:
+    """A compaction that comes before the first page cannot be the rules' fault."""
+    pending = state.pending
+    return pending is None or 1 not in pending.missing or bool(pending.pushed)

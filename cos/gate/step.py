@@ -1,0 +1,77 @@
+"""The gate's one function."""
+
+from __future__ import annotations
+
+from cos.events import Pushed
+from cos.gate import approval
+from cos.gate.events import Call, Event, Observed, Prompted, Returned, Started, Stopped
+from cos.gate.outcome import Allow, Effect, Outcome, Verdict
+from cos.gate.state import State
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cos.gate.facts import Facts
+
+
+def step(state: State, event: Event, facts: Facts) -> tuple[State, Verdict, tuple[Effect, ...]]:
+    """Each part is imported when it is needed, since a hook pays for every import."""
+    outcome = Outcome(state)
+    verdict: Verdict = Allow()
+    if not isinstance(event, Started):
+        outcome = _catch_up(outcome, event, facts)
+    match event:
+        case Call():
+            from cos.gate import calls
+
+            outcome, verdict = calls.judge(outcome, event, facts)
+        case Returned():
+            outcome = _after_tools(outcome, event, facts)
+        case Started():
+            from cos.gate import starts
+
+            outcome = starts.start(outcome, event, facts)
+        case Prompted():
+            outcome = _end_of_message(outcome, facts)
+            if event.by_a_person:
+                outcome = approval.on_prompt(outcome.having(restores=0), facts)
+        case Stopped():
+            outcome = approval.on_stop(_end_of_message(outcome, facts))
+        case Observed():
+            pass
+    return outcome.state, verdict, outcome.effects
+
+
+def _catch_up(outcome: Outcome, event: Event, facts: Facts) -> Outcome:
+    """Take in what has changed without an event of its own."""
+    pending = outcome.state.pending
+    if pending and pending.pushed and isinstance(facts.channel, Pushed):
+        from cos.gate import receiving
+
+        outcome = receiving.witness(outcome, facts)
+    if facts.is_away != outcome.state.away and facts.room:
+        from cos.gate import away
+
+        outcome = away.announce(outcome, event, facts)
+    return outcome
+
+
+def _after_tools(outcome: Outcome, event: Returned, facts: Facts) -> Outcome:
+    state = outcome.state
+    if event.did_other_work and state.name != "loading":
+        outcome = outcome.having(restores=0)  # The rules have left room to work in.
+    if state.shell == "told":
+        outcome = outcome.having(shell="none")
+    if event.anchors or state.pending:
+        from cos.gate import receiving
+
+        outcome = receiving.after_tools(outcome, event, facts)
+    return _end_of_message(outcome, facts)
+
+
+def _end_of_message(outcome: Outcome, facts: Facts) -> Outcome:
+    """The calls of a message have returned. Or they never will, if the user interrupted them."""
+    pending = outcome.state.pending
+    if pending and not isinstance(facts.channel, Pushed):
+        # A page in a denial that has not arrived by now is lost.
+        outcome = outcome.having(pending=pending.but(pushed=()))
+    return outcome.having(anchor_is_running=False)

@@ -1,0 +1,1 @@
+"""`cos hook HOST`: gather the facts, step the gate, commit, carry out the effects, and reply."""

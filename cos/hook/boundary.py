@@ -1,0 +1,65 @@
+"""The one crash boundary. Whatever goes wrong, the work goes on, and both sides are told."""
+
+from __future__ import annotations
+
+import json
+import sys
+
+from cos import hosts
+from cos.events import Event, Reply
+
+# If the payload makes no sense, its name still says whether the model will hear the answer.
+_HEARD = ("SessionStart", "UserPromptSubmit", "PreToolUse")
+
+
+def run(words: list[str]) -> int:
+    """Always 0: a host reads exit status 2 as a denial, and passes over 1 in silence."""
+    host = hosts.named(hosts.NAMES[0])  # To answer in some form, if the host's name is wrong.
+    name = ""
+    event = None
+    try:
+        payload = json.loads(sys.stdin.buffer.read())
+        name = payload["hook_event_name"]
+        if len(words) != 1 or words[0] not in hosts.NAMES:
+            raise ValueError(f"`cos hook` takes one of {', '.join(hosts.NAMES)}")
+        host = hosts.named(words[0])
+        event = host.read(payload)
+        if event is None:
+            return 0
+        from cos.hook.dispatch import handle
+
+        reply = handle(host, event)
+    except Exception as error:
+        reply = _gate_off(error, name, event)
+    if answer := host.answer(name, event, reply):
+        print(answer)
+    return 0
+
+
+def _gate_off(error: Exception, name: str, event: Event | None) -> Reply:
+    from cos.model import CosError
+
+    if isinstance(error, CosError | OSError):
+        why = str(error)
+    elif event is None:
+        why = f"the hook's input makes no sense ({type(error).__name__}: {error})"
+    else:
+        why = f"cos failed ({type(error).__name__}: {error}); `cos doctor` has the details"
+        _log_crash(event)
+    text = f"cos: the gate is off: {why}"[:3000]
+    is_heard = event.heard if event else name in _HEARD
+    if is_heard:
+        return Reply(context=text, notice=text)
+    return Reply(notice=text)
+
+
+def _log_crash(event: Event) -> None:
+    import traceback
+
+    from cos import project
+
+    try:
+        with open(project.find(event.cwd).crash_log, "w") as file:
+            traceback.print_exc(file=file)
+    except (OSError, ValueError, TypeError):
+        pass  # The user has been told of the crash itself.

@@ -1,0 +1,197 @@
+"""The answers to the gate's questions, from the index, the ledger and the host's own record.
+
+`cos.gate.facts` says what each means. Imports stand inside the methods, so that an edit check
+pays only for what it asks.
+"""
+
+from __future__ import annotations
+
+from cos import caller
+from cos.events import Printed
+from cos.gate import outcome as gate
+from cos.gate.state import Anchored, Unconfirmed
+from cos.hook.context import Context
+from cos.hook.effects import FeatureEffect, Store
+from cos.model import Delivery, Page, Task
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection, Sequence
+
+    from cos.model import Notes
+    from cos.store.loads import Load
+
+
+class HookFacts:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._host = context.host
+        self._event = context.event
+        self._index = context.index
+        self._loads: dict[str, Load] = {}  # Those that were planned, by their requests' ids.
+        self._deliveries: dict[str, Delivery | None] = {}
+        self.session = context.who.session
+        self.turn = context.event.turn
+        self.is_subagent = context.who.is_subagent
+        self.is_unattended = context.agent.is_unattended
+        self.is_away = bool(context.agent.away)
+        self.enforces = context.settings.gate_mode == "enforce"
+        self.channel = context.host.channel
+        self.batches = context.host.batches
+        self.room = context.room
+
+    def in_hook_terms(self, effect: gate.Effect) -> FeatureEffect:
+        """One of the gate's effects, as what the hook does for it."""
+        if isinstance(effect, gate.Tell | gate.Notify):
+            return effect
+        from cos.store import deliveries, loads
+
+        match effect:
+            case gate.RecordLoad(request):
+                return Store(loads.record, (self._loads[request.id], "pending"))
+            case gate.AmendLoad(request):
+                return Store(loads.amend, (self._loads[request.id],))
+            case gate.SupersedeLoad(key, arrived):
+                return Store(loads.supersede, (key, arrived))
+            case gate.CompleteLoad(key, is_proven):
+                return Store(loads.prove, (key, "verified" if is_proven else "unverified"))
+            case gate.SaveDelivery(delivery):
+                return Store(deliveries.replace, (self._context.who, delivery))
+
+    def has_rules(self) -> bool:
+        return self._index.has_rules()
+
+    def closure(self, task: Task) -> list[str]:
+        from cos.delivery.closure import closure_ids
+
+        return closure_ids(self._index, task)
+
+    def governors(self, paths: Sequence[str], commands: Sequence[str]) -> list[str]:
+        from cos.delivery.closure import governing
+
+        return governing(self._index, paths, commands)
+
+    def mends_broken_rules(self, paths: Sequence[str]) -> bool:
+        if not all(map(self._context.is_rule_file, paths)):
+            return False
+        from cos.authoring.check import has_errors
+
+        self._index.refresh()
+        return has_errors(self._index)
+
+    def withheld_among(self, rules: Collection[str]) -> tuple[list[str], list[str]]:
+        from cos.model import withheld_when_unattended
+
+        found = self._index.rules(rules, unattended=True)
+        withdrawn = [rule.id for rule in found if withheld_when_unattended(rule.tags)]
+        abridged = [rule.id for rule in found if rule.claims_withheld]
+        return withdrawn, abridged
+
+    def corpus_map(self, room: int) -> str:
+        from cos.delivery import corpus_map
+
+        return corpus_map.fitting(self._index, self.cos(), room)
+
+    def least_map_size(self, room: int) -> int:
+        from cos.delivery import corpus_map
+
+        return corpus_map.least_size(self._index, self.cos(), room)
+
+    def cos(self) -> str:
+        return self._context.cos()
+
+    def new_key(self) -> str:
+        from cos.store import loads
+
+        return loads.new_key()
+
+    def page_size(self) -> int:
+        return caller.page_size(self._host)
+
+    def shell_output_size(self) -> int:
+        return self._host.page_size()
+
+    def plan(self, request: gate.LoadRequest) -> Delivery:
+        from cos.delivery import plan
+        from cos.gate import messages
+
+        load = plan.requested_load(self._index, self._context.who, request)
+        self._loads[request.id] = load
+        if request.call and isinstance(self.channel, Printed):
+            return plan.delivery(load, request, messages.page_command(self.cos(), request.id))
+        return plan.delivery(load, request)
+
+    def delivery(self, delivery_id: str) -> Delivery | None:
+        from cos.store import deliveries
+
+        if delivery_id not in self._deliveries:
+            self._deliveries[delivery_id] = deliveries.find(self._context.ledger, delivery_id)
+        return self._deliveries[delivery_id]
+
+    def is_outdated(self, pages: Sequence[Page]) -> bool:
+        from cos.delivery import plan
+
+        return plan.is_outdated(self._index, pages)
+
+    def state_notes(self, task: Task | None) -> Notes:
+        from cos.hook.features import state
+
+        return state.notes(self._context, task)
+
+    def history_notes(self, task: Task | None, is_short: bool) -> Notes:
+        from cos.hook import history
+
+        return history.notes(self._context, task, is_short)
+
+    def can_prove(self) -> bool:
+        return self._host.proves(self._event)
+
+    def transcript_size(self) -> int:
+        from cos.hosts import log
+
+        return log.size(self._event.transcript)
+
+    def witnessed(self, offset: int) -> list[str]:
+        return self._host.witnessed(self._event, offset)
+
+    def open_scripts(self, offset: int) -> list[str]:
+        return self._host.open_scripts(self._event, offset)
+
+    def surviving(self, turns: set[str], bookmark: str) -> tuple[set[str], str]:
+        return self._host.surviving(self._event, turns, bookmark)
+
+    def asks(self) -> bool:
+        context = self._context
+        is_wanted = caller.waits_for_replies(context.settings, context.agent)
+        return is_wanted and self._host.attended(self._event)
+
+    def joined_turn(self, turn: str) -> bool:
+        return self._host.joined_turn(self._event, turn)
+
+    def was_scheduled(self, turn: str) -> bool:
+        return self._host.was_scheduled(self._event, turn)
+
+    def parent_task(self) -> Task | None:
+        parent = self._context.parent()
+        return parent.task if parent else None
+
+    def parent_waits(self) -> bool:
+        parent = self._context.parent()
+        if not (parent and parent.attended and isinstance(parent.gate.stage, Anchored)):
+            return False
+        if not caller.waits_for_replies(self._context.settings, parent):
+            return False
+        approval = parent.gate.stage.approval
+        if isinstance(approval, Unconfirmed):
+            as_the_parents = self._event.but(agent=self.session, transcript=parent.transcript)
+            return self._host.was_scheduled(as_the_parents, approval.turn)
+        return parent.gate.awaits_reply
+
+    def inherited(self, task: Task) -> dict[str, str]:
+        from cos.delivery.closure import closure
+
+        copied = self._host.inherited(self._event)
+        if not copied:
+            return {}
+        rules = closure(self._index, task).rules
+        return {one.id: one.hash for one in rules if f"[#{one.id}]" in copied and one.text in copied}

@@ -1,0 +1,99 @@
+"""An unattended agent's change to the rules or to `cos.toml` never takes effect.
+
+One that its command shows is denied. One that it makes unseen is undone if the command named the
+file. Otherwise it may be a person's, so the file stays, and agents keep the former rules until a
+person is there again.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+
+from cos.events import Prompt, Results
+from cos.gate.outcome import Notify, Tell
+from cos.hook.context import Context
+from cos.hook.effects import Afterwards, Remember, Store
+from cos.hook.features.audit import Unaudited, may_write_unseen
+from cos.model import some
+from cos.record import Record
+from cos.store import facts, kept_rules
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cos.hook.features import Effects
+
+
+class Watched(Record):
+    calls: tuple[str, ...] = ()  # Those that are running.
+    reported: tuple[str, ...] = ()  # The changed files of which the user has been told.
+
+
+def before_call(context: Context) -> Effects:
+    if not (context.agent.works_alone and may_write_unseen(context)):
+        return
+    memory = context.recall(Watched)
+    call = context.event.call
+    yield Remember(memory.but(calls=(*memory.calls, call)))
+    yield Afterwards(kept_rules.begin_watch, (context.project, context.settings.rules, call))
+
+
+def after_calls(context: Context) -> Effects:
+    memory = context.recall(Watched)
+    ended = list(memory.calls)
+    if isinstance(context.event.what, Results):
+        returned = {result.call for result in context.event.what.results}
+        ended = [call for call in ended if call in returned]
+    if not ended:
+        return
+    changed = kept_rules.changed(context.project)
+    own = _named_by_the_agent(context, changed)
+    if own:
+        yield from _undo(context, own)
+    others = tuple(name for name in changed if name not in own)
+    if others and others != memory.reported:
+        yield Notify(
+            f"{some(others)} changed while a command of the unattended session "
+            f"{context.who.session} ran. Agents keep the former rules until your next message "
+            "or `cos back`."
+        )
+    running = tuple(call for call in memory.calls if call not in ended)
+    yield Remember(Watched(running, others))
+    yield Afterwards(kept_rules.end_watch, (context.project, ended))
+
+
+def _named_by_the_agent(context: Context, changed: list[str]) -> list[str]:
+    if not changed:
+        return []
+    from cos.hook import blame
+
+    return blame.named_by_the_agent(context, changed, context.recall(Unaudited).since)
+
+
+def _undo(context: Context, names: list[str]) -> Effects:
+    project = context.project
+    aside = os.path.join(project.state, "undone", time.strftime("%Y%m%d-%H%M%S"))
+    yield Afterwards(kept_rules.put_back, (project, names, aside))
+    for name in names:
+        yield Store(facts.add, (context.who, "slipped", name, "undone"))
+    yield Notify(
+        f"the unattended session {context.who.session} changed {some(names)}. "
+        f"That was undone, and its version is in {aside}"
+    )
+    yield Tell(
+        f"cos: {some(names)} cannot be changed in an unattended run, so your change was undone. "
+        f"Offer a change of rule with `{context.cos()} propose`."
+    )
+
+
+def accept(context: Context) -> Effects:
+    prompt = context.event.what
+    assert isinstance(prompt, Prompt)
+    if not (prompt.human and context.agent.attended) or context.agent.works_alone:
+        return
+    if changed := kept_rules.changed(context.project):
+        yield Afterwards(kept_rules.accept, (context.project,))
+        yield Notify(
+            f"{some(changed)} changed while an unattended agent was at work. "
+            "That change holds from now on; `git diff` shows it."
+        )

@@ -1,0 +1,66 @@
+"""Housekeeping when a session starts, hears from the user, and stops."""
+
+from __future__ import annotations
+
+import os
+
+from cos import project
+from cos.continuity import blocked
+from cos.events import End, Prompt
+from cos.gate.outcome import Notify, Tell
+from cos.hook.context import Context
+from cos.hook.effects import Afterwards, Store, Update
+from cos.model import some
+from cos.store import agents
+from cos.store.index import Index
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cos.hook.features import Effects
+
+
+def on_start(context: Context) -> Effects:
+    has_rules = context.index.has_rules()
+    if has_rules and context.agent.task is None:
+        from cos.store import search
+
+        # Now, so that the first prompt's shortlist need not wait for it.
+        yield Afterwards(search.prepare, (context.index,))
+    if unread := context.index.unread_files():
+        fault = f"cannot read {some(unread)}; `cos check` says why"
+        if not has_rules:
+            fault = f"the gate is off: {fault}"
+            yield Tell(f"cos: {fault}")
+        yield Notify(fault)
+    elif not has_rules and (main := _main_checkout_with_rules(context)):
+        yield Notify(f"the gate is off: {main} has rules, and this worktree has none; commit them")
+
+
+def _main_checkout_with_rules(context: Context) -> str:
+    here = context.project
+    top = os.path.dirname(here.git_common)
+    if not here.git_top or top == here.git_top:
+        return ""
+    main = project.find(os.path.join(top, os.path.relpath(here.root, here.git_top)))
+    if main.state == here.state and Index(main, keep=False).has_rules():
+        return main.root
+    return ""
+
+
+def on_prompt(context: Context) -> Effects:
+    prompt = context.event.what
+    assert isinstance(prompt, Prompt)
+    if prompt.human:
+        yield Afterwards(blocked.clear, (context.project, context.who.session))
+
+
+def on_stop(context: Context) -> Effects:
+    is_end = isinstance(context.event.what, End)
+    if is_end:
+        yield Store(agents.end_subagents, (context.who.session,))
+    if is_end or context.who.is_subagent:
+        from cos.store import deliveries
+
+        yield Update({"ended": True})
+        # If it is resumed, the pages that it still lacks are planned again.
+        yield Store(deliveries.drop, (context.who,))

@@ -1,0 +1,89 @@
+"""While nobody watches, what governs an agent stays as it is."""
+
+from __future__ import annotations
+
+import os
+
+from cos import hosts
+from cos.continuity import state
+from cos.events import Shell
+from cos.hook.context import Context
+from cos.hook.features.recording import objection
+from cos.project import CONFIG, user_config, within
+from cos.shell.writes import RuleFiles, Sweep, Unnamed, Write
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cos.hook.features import Effects
+
+_FOR_PERSONS = ("back", "review")  # No agent may run these.
+_REWRITING = ("adopt", "freeze", "init", "install", "prune", "rename", "uninstall")
+_FIXED_ENDINGS = (".md", ".toml", ".json", ".ts", ".db")  # Those of the fixed files.
+
+
+def refuse(context: Context) -> Effects:
+    if name := _command_for_a_person(context):
+        why = f"`cos {name}` is for a person. {_advice(context)}"
+        yield from objection(context, "unattended", f"cos {name}", why)
+    elif context.agent.works_alone and context.writes:
+        fixed = _fixed_paths(context)
+        for write in context.writes:
+            if _touches(context, write, fixed):
+                name = context.project.relative(write.path) or write.path
+                yield from objection(context, "unattended", name, _why(context, write, name))
+                return
+
+
+def _advice(context: Context) -> str:
+    cos = context.cos()
+    return (
+        f"Offer a change of rule with `{cos} propose`, "
+        f"and leave anything else as a `{cos} state --question`."
+    )
+
+
+def _why(context: Context, write: Write, name: str) -> str:
+    if isinstance(write, Sweep):
+        return (
+            f"this may rewrite any file below {name}, and an unattended run cannot change the "
+            "rules or settings there. Name the files or folders that you mean."
+        )
+    return f"{name} cannot be changed in an unattended run. {_advice(context)}"
+
+
+def _command_for_a_person(context: Context) -> str:
+    what = context.event.what
+    if not (context.script and isinstance(what, Shell) and "cos" in what.command):
+        return ""
+    from cos.shell.cos_calls import cos_calls
+
+    for call in cos_calls(context.script):
+        if "--help" in call.words or "--dry-run" in call.words:
+            continue
+        if call.name in _FOR_PERSONS or (context.agent.works_alone and call.name in _REWRITING):
+            return call.name
+    return ""
+
+
+def _fixed_paths(context: Context) -> list[str]:
+    project = context.project
+    rule_folders = set(context.settings.rules) - {"."}
+    paths = [user_config(), project.state, *context.settings.personal]
+    paths += map(project.path, (CONFIG, state.CURRENT, state.TASKS, ".cos/kept", *rule_folders))
+    for host in map(hosts.named, hosts.NAMES):
+        for folder in (host.user_folder(), project.path(host.project_folder)):
+            paths += [os.path.join(folder, name) for name in host.hook_settings]
+    return [os.path.realpath(path) for path in paths if not within(project.root, path)]
+
+
+def _touches(context: Context, write: Write, fixed: list[str]) -> bool:
+    path = os.path.realpath(write.path)
+    if isinstance(write, RuleFiles) or context.is_rule_file(path):
+        return True
+    if any(within(path, one) for one in fixed):
+        return True
+    if isinstance(write, Unnamed) or not os.path.exists(path):
+        return False  # What such a command does to the rules is held back afterwards.
+    if isinstance(write, Sweep) and write.endings and set(write.endings).isdisjoint(_FIXED_ENDINGS):
+        return False
+    return any(within(one, path) for one in fixed)

@@ -1,0 +1,84 @@
+"""From the arguments of `cos anchor` to a task. The command and the hook both read them here."""
+
+from __future__ import annotations
+
+from cos import arguments
+from cos.delivery import roots as typed
+from cos.model import AnchorCall, Task, UsageError
+from cos.record import Record
+from cos.store.index import Index
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+
+class AnchorOptions(Record):
+    """The command's options with their defaults. A test holds its signature to these."""
+
+    intent: str = ""
+    target: str = ""
+    path: list[str] | None = None
+    add: bool = False
+    none: bool = False
+    unattended: bool = False
+    page: int = 0
+    consumer: str = ""
+    session: str = ""
+    agent: str = ""
+    pin: str = ""  # The id of the delivery that `page` belongs to.
+    dry_run: bool = False
+    json_: bool = False
+
+
+def read(words: Sequence[str]) -> tuple[list[str], AnchorOptions] | None:
+    """The roots and the options in a command line. None if the command would refuse them."""
+    parsed = arguments.read(AnchorOptions().fields(), words)
+    if parsed is None:
+        return None
+    return parsed.words, AnchorOptions(**parsed.options)
+
+
+def resolve(
+    index: Index, cwd: str, roots: list[str], options: AnchorOptions
+) -> tuple[AnchorCall, list[str]]:
+    """The call, and what its caller should be warned of."""
+    if roots and options.none:
+        raise UsageError(
+            "--none says that no root applies, but roots are given", "leave out one or the other"
+        )
+    intent = _stated(options.intent)
+    if not (roots or intent or options.path or options.none or options.add):
+        raise UsageError(
+            "nothing to anchor on",
+            "give a root (`cos list` shows them), --intent, --path or --none",
+        )
+    warnings = []
+    paths = typed.project_paths(index, options.path or (), cwd)
+    if len(paths) < len(options.path or ()):
+        warnings.append("a --path lies outside the project, where no rule governs")
+    task = Task(
+        intent=intent,
+        target=_stated(options.target),
+        roots=tuple(typed.resolve(index, roots)),
+        paths=tuple(paths),
+        unattended=options.unattended,
+    )
+    if roots or options.none or not intent:
+        asked = tuple(root for root in map(typed.bare, roots) if root in task.roots)
+        return AnchorCall(task, options.add, asked=asked), warnings
+    from cos.routing.suggestion import suggest
+
+    routed = tuple(root.id for root in suggest(index, task, index.settings.route_budget))
+    if not routed:
+        warnings.append("no root fits this intent, so only `always` and path rules load")
+    return AnchorCall(task.but(roots=routed), options.add, routed=True), warnings
+
+
+def _stated(text: str) -> str:
+    """Credentials are masked here, so that they reach neither the ledger nor any output."""
+    if not text:
+        return ""
+    from cos.masking import masked
+
+    return " ".join(masked(text).split())
