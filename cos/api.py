@@ -119,7 +119,7 @@ class OpenProject:
         from cos.delivery.roots import resolve
 
         with self._index() as index:
-            warnings = _unread(index)
+            warnings = unread_warnings(index)
             task = Task(
                 roots=tuple(resolve(index, _texts(roots), self._folder)),
                 paths=self._project_paths(index, paths, warnings),
@@ -143,7 +143,7 @@ class OpenProject:
         if budget is not None and budget <= 0:
             raise UsageError(f"the budget is {budget}", "give a number of bytes above 0")
         with self._index() as index:
-            warnings = _unread(index)
+            warnings = unread_warnings(index)
             named = self._project_paths(index, paths, warnings)
             task = Task(intent, paths=named, unattended=unattended)
             budget = budget or index.settings.route_budget
@@ -200,7 +200,7 @@ def _texts(given: Path | Iterable[Path]) -> list[str]:
     return [os.fspath(one).encode(errors="replace").decode() for one in given]
 
 
-def _unread(index: Index) -> list[str]:
+def unread_warnings(index: Index) -> list[str]:
     """Such files stop no answer, but may hold rules that it should have had."""
     files = index.unread_files()
     files += [fields["file"] for fields in index.note("walk") or ()]

@@ -119,7 +119,9 @@ def rules_in_force(
     A change that an unattended agent may have made counts only once a person is back. And a new
     worktree lacks rules that were never committed, so the agent keeps those that it began with.
     """
-    index = Index(project, source=kept_rules.in_force(project), thorough=thorough, patience=patience)
+    index = Index(
+        project, source=kept_rules.in_force(project), thorough=thorough, patience=patience
+    )
     if agent and agent.root != project.root and not index.has_rules() and os.path.isdir(agent.root):
         return Index(project, source=find(agent.root), thorough=thorough, patience=patience)
     return index

@@ -46,7 +46,7 @@ def simulate(project, seed, planted, sessions=500):
                 task = task.but(roots=(*task.roots, *named))
                 load = plan.load(index, loads.new_key(), who, kind, task, held)
                 loads.record(ledger, load.but(named=tuple(dict.fromkeys(named))), "verified")
-                held |= {rule.id: [rule.hash, ""] for rule in load.rules}
+                held |= {rule.id: rule.hash for rule in load.rules}
             if rng.random() < 0.9:  # Some agents cite nothing.
                 facts.add_use(
                     ledger,

@@ -68,18 +68,16 @@ def test_the_warm_path_imports_nothing_heavy(project, words):
 @pytest.mark.parametrize("name", DIRECT)
 @given(st.lists(st.sampled_from(WORDS), max_size=5))
 def test_the_direct_reader_agrees_with_typer(name, words):
-    command = getattr(
-        importlib.import_module(f"cos.{'commands' if name == 'anchor' else 'cli'}.{name}"), name
-    )
-    if call := arguments.read(command, words):
+    command = getattr(importlib.import_module(f"cos.cli.{name}"), name)
+    if call := arguments.read_for(command, words):
         parsed = GROUP.commands[name].make_context(name, list(words)).params
         given = {
             key: list(value) if isinstance(value, tuple) else value
             for key, value in parsed.items()
             if value
         }
-        positional = dict(zip(command.__code__.co_varnames, call[0], strict=False))
-        assert given == {key: value for key, value in (positional | call[1]).items() if value}
+        positional = dict(zip(command.__code__.co_varnames, [call.words], strict=False))
+        assert given == {key: value for key, value in (positional | call.options).items() if value}
 
 
 def test_init_writes_a_sound_starter_and_touches_nothing_twice(project):

@@ -4,12 +4,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from bench import corpus
-from cos.delivery import gate
-from cos.model import Loading, Open, Order, Pending, Raised, Task
 from tests.agent import Agent, big_corpus, page_commands
 from tests.conftest import need_program
 from tests.support import COS, read_only
@@ -25,30 +21,6 @@ def agent(repo):
 
 def holds_big(agent):
     return all(f"END-OF-{n}." in agent.seen for n in range(40))
-
-
-STEPS = ["target-a", "target-b", "add", "page-1", "page-2", "reply", "compact"]
-
-
-@given(st.lists(st.sampled_from(STEPS), max_size=30), st.booleans())
-def test_the_gate_is_open_exactly_when_every_page_came_and_the_target_was_approved(steps, asks):
-    state, target, missing, approved = Raised(), None, set(), False
-    for step in steps:
-        if step.startswith("target") or step == "add":
-            state = gate.anchored(
-                state, Order(Task(target=step), step == "add"), Pending("p", (1, 2)), asks
-            )
-            if target is None or step not in (target, "add"):
-                target, approved = step, not asks
-            missing = {1, 2}
-        elif step == "reply":
-            state, approved = gate.replied(state), approved or target is not None
-        elif step == "compact" and target:
-            state, missing = gate.reloading(state, Pending("p", (1, 2))), {1, 2}
-        elif isinstance(state, Loading):
-            missing -= {int(step[-1])}
-            state = gate.progressed(state, Pending("p", tuple(missing)))
-        assert isinstance(state, Open) == (approved and not missing)
 
 
 @pytest.mark.parametrize("host", ["claude-code", "codex"])

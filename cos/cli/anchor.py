@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 
-from cos import caller, hosts, project
+from cos import api, caller, hosts, project
 from cos.delivery import plan, render
-from cos.model import AnchorCall, some
+from cos.model import AnchorCall
 from cos.routing import anchor_call
 from cos.store import loads
 from cos.store.agents import Who
@@ -72,10 +72,7 @@ def anchor(
         unattended=unattended or caller.is_unattended(),
     )
     call, warnings = anchor_call.resolve(index, os.getcwd(), roots or [], options)
-    # Such files stop no closure, but may hold rules that it should have had.
-    if unread := index.unread_files() + [fields["file"] for fields in index.note("walk") or ()]:
-        warnings.append(f"not read: {some(unread)}; `cos check` says why")
-    for warning in warnings:
+    for warning in warnings + api.unread_warnings(index):
         say(f"cos: {warning}")
     if is_paged and known:
         anchor_pages.print_for_the_hook(index, known, call, page or 1)

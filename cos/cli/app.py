@@ -16,6 +16,7 @@ from typer.core import TyperCommand
 from cos import arguments
 from cos.cli import (
     adopt,
+    anchor,
     authoring,
     check,
     continuity,
@@ -28,7 +29,6 @@ from cos.cli import (
     sharing,
     statusline,
 )
-from cos.cli import anchor
 from cos.model import UsageError
 
 GROUPS: dict[str, list[Callable[..., int | None]]] = {

@@ -88,6 +88,6 @@ def doctor(json_: AsJson = False) -> int:
 
 def hook(host: Annotated[str, Argument(help="claude-code, codex or pi.")]) -> int:
     """Answer one hook event from standard input. Always exits 0."""
-    from cos.hook import run
+    from cos.hook.boundary import run
 
     return run([host])

@@ -25,7 +25,9 @@ def statusline() -> int:
         if ledger := Ledger.existing(here, HOOK_PATIENCE):
             settings = Index(here, thorough=False).settings
             agent = agents.find(ledger, agents.Who("claude-code", session, session))
-        state = f"cos {agent.state}{', unattended' * agent.is_alone}" if agent else "cos: no gate"
+        state = (
+            f"cos {agent.state}{', unattended' * agent.is_unattended}" if agent else "cos: no gate"
+        )
     except CosError:
         state = "cos: the gate is off"
     window = dig(payload, "context_window", "context_window_size")

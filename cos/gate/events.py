@@ -44,6 +44,7 @@ class Returned(Record):
     outputs: tuple[str, ...] = ()
     anchors: tuple[tuple[str, AnchorCall], ...] = ()  # Each with the key for its load.
     fetches: tuple[Fetch, ...] = ()
+    printed: str = ""  # What the `cos anchor` commands among them showed.
     did_other_work: bool = False  # Some tool did something else than load rules.
 
 

@@ -45,7 +45,9 @@ def _count(
     if chunks:
         rules = {chunk.name: chunk.hash for chunk in chunks}
         abridged = tuple(chunk.name for chunk in chunks if chunk.is_abridged)
-        outcome = outcome.having(arrivals=(*outcome.state.arrivals, Arrival(turns, rules, abridged)))
+        outcome = outcome.having(
+            arrivals=(*outcome.state.arrivals, Arrival(turns, rules, abridged))
+        )
     if not missing:
         completion = CompleteLoad(sending.key_of(pending.id), pending.is_proven)
         return outcome.having(pending=None).plus(completion)
@@ -89,8 +91,7 @@ def after_tools(outcome: Outcome, event: Returned, facts: Facts) -> Outcome:
     else:
         outcome = _learn_from_failures(outcome, event, fetches, facts)
     if event.anchors or fetches or (is_pushed and len(delivery.pages) == 1):
-        printed = "".join(f"{fetch.output}\n" for fetch in event.fetches)
-        outcome = sending.offer(outcome, facts, messages.STILL_MISSING, printed)
+        outcome = sending.offer(outcome, facts, messages.STILL_MISSING, event.printed)
     return outcome
 
 

@@ -85,7 +85,9 @@ def _restore(outcome: Outcome, facts: Facts, is_compaction: bool) -> Outcome:
         arrivals=(), anchor_is_running=False, restores=restores, rewind_check=RewindCheck()
     )
     stage = state.stage
-    if not isinstance(stage, Unanchored) and (isinstance(stage, Overflow) or restores > MOST_RESTORES):
+    if not isinstance(stage, Unanchored) and (
+        isinstance(stage, Overflow) or restores > MOST_RESTORES
+    ):
         outcome = outcome.having(stage=Overflow(stage.task, stage.approval), pending=None)
         return outcome.plus(Tell(messages.overflow(stage.task)), Notify(messages.DOES_NOT_FIT))
     notes = facts.state_notes(state.task)

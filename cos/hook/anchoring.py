@@ -56,8 +56,11 @@ def found_in(
     fetches = []
     for result in results:
         commands = _commands(result.command, context.event.cwd)
-        anchors += _new_loads(context, result, commands)
-        for command in commands:
+        own = [command for command in commands if _is_for_this_project(context, command.call)]
+        # A command that does not show its `cos anchor` is taken for the project that answers it.
+        if own or (context.event.heard and not commands):
+            anchors += _new_loads(context, result, own)
+        for command in own:
             if not command.options.json_:
                 options = command.options
                 fetches.append(Fetch(options.pin, options.page, result.output, command.call.alone))
@@ -93,8 +96,7 @@ def _starts_a_load(context: Context, command: _Command) -> bool:
     options = command.options
     if options.pin or (options.page and context.agent.gate.pending):
         return False  # It fetches a page of a load that has begun.
-    is_for_this_agent = options.consumer in ("", context.who.consumer)
-    return is_for_this_agent and _is_for_this_project(context, command.call)
+    return options.consumer in ("", context.who.consumer)
 
 
 def _resolved(context: Context, command: _Command) -> AnchorCall | None:

@@ -103,7 +103,7 @@ def named_by_the_agent(context: Context, paths: list[str], since: float) -> list
     for path in paths:
         at, exists = _last_change(context.project.path(path))
         own = [call for call in _during(recent, at) if call.agent == context.who.key]
-        if any(call.names & _clues(path, exists) for call in own):
+        if any(call.file_names & _clues(path, exists) for call in own):
             found.append(path)
     return found
 
@@ -127,7 +127,7 @@ def changes(context: Context, since: float, offset: int) -> Iterator[Change]:
         if not own or facts.explains_change(context.ledger, context.who, path, at):
             continue
         clues = _clues(path, exists)
-        suspects = {call.agent for call in during if call.names & clues}
+        suspects = {call.agent for call in during if call.file_names & clues}
         if typed & clues:
             suspects.add(context.who.key)
         if suspects and context.who.key not in suspects:

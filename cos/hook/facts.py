@@ -194,4 +194,6 @@ class HookFacts:
         if not copied:
             return {}
         rules = closure(self._index, task).rules
-        return {one.id: one.hash for one in rules if f"[#{one.id}]" in copied and one.text in copied}
+        return {
+            one.id: one.hash for one in rules if f"[#{one.id}]" in copied and one.text in copied
+        }

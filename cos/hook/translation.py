@@ -57,7 +57,9 @@ def for_gate(context: Context) -> gate.Event:
             return gate.Call(context.paths)
         case Shell():
             commands = governed_commands(context)
-            return gate.Call(context.paths, commands, is_shell=True, anchors=_anchors(context, what))
+            return gate.Call(
+                context.paths, commands, is_shell=True, anchors=_anchors(context, what)
+            )
         case Results():
             return _returned(context, what)
         case Start(source) if source in ("compact", "rewind"):
@@ -110,4 +112,5 @@ def _returned(context: Context, results: Results) -> gate.Returned:
     from cos.hook import anchoring
 
     anchors, fetches = anchoring.found_in(context, loading)
-    return returned.but(anchors=anchors, fetches=fetches)
+    printed = "".join(f"{result.output}\n" for result in loading)
+    return returned.but(anchors=anchors, fetches=fetches, printed=printed)

@@ -19,7 +19,7 @@ from cos.masking import masked
 from cos.project import Project
 from cos.setup import doctor
 from cos.setup.places import HostName
-from cos.store import agents
+from cos.store import agents, loads
 from cos.store.ledger import Ledger
 
 _LAST_WORDS = 1_500  # Characters.
@@ -114,8 +114,8 @@ def is_outage(agent: HostAgent | CommandAgent, ending: Ending, is_idle: bool) ->
 
 def demand_proof(agent: HostAgent, workspace: Workspace, ending: Ending) -> None:
     """Stop the loop if the rules did not provably reach the agent."""
-    sql = "SELECT 1 FROM loads WHERE session = ? AND kind = 'anchor' AND proof = 'verified'"
-    if any(Ledger(workspace.home).rows(sql, session) for session in ending.sessions):
+    ledger = Ledger(workspace.home)
+    if any(loads.has_verified_anchor(ledger, session) for session in ending.sessions):
         return
     lead = "the round had no verified delivery:"
     if ending.sessions:

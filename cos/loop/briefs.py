@@ -6,12 +6,12 @@ import re
 import shlex
 from dataclasses import dataclass
 
-from cos.routing.anchor_call import AnchorOptions, resolve
 from cos.continuity import state
 from cos.delivery import plan, render
 from cos.loop.tasks import Item
 from cos.model import some
 from cos.project import Project
+from cos.routing.anchor_call import AnchorOptions, resolve
 from cos.store import loads
 from cos.store.agents import Who
 from cos.store.index import Index

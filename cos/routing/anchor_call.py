@@ -60,7 +60,7 @@ def resolve(
     task = Task(
         intent=intent,
         target=_stated(options.target),
-        roots=tuple(typed.resolve(index, roots)),
+        roots=tuple(typed.resolve(index, roots, cwd)),
         paths=tuple(paths),
         unattended=options.unattended,
     )
@@ -69,7 +69,8 @@ def resolve(
         return AnchorCall(task, options.add, asked=asked), warnings
     from cos.routing.suggestion import suggest
 
-    routed = tuple(root.id for root in suggest(index, task, index.settings.route_budget))
+    suggested = suggest(index, task, index.settings.route_budget, warnings.append)
+    routed = tuple(root.id for root in suggested)
     if not routed:
         warnings.append("no root fits this intent, so only `always` and path rules load")
     return AnchorCall(task.but(roots=routed), options.add, routed=True), warnings

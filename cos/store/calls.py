@@ -20,7 +20,7 @@ class Call(Record):
     started: float
     ended: float
     gate_was_shut: bool
-    names: set[str]  # As fingerprints, since a command may hold credentials.
+    file_names: set[str]  # As fingerprints, since a command may hold credentials.
 
 
 def begin(

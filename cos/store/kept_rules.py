@@ -35,7 +35,9 @@ def _watchers(project: Project) -> list[str]:
     try:
         entries = list(os.scandir(_path(project, "watch")))
         oldest = time.time() - _LONGEST_COMMAND
-        return [one.name for one in entries if one.name == _DISPUTED or one.stat().st_mtime > oldest]
+        return [
+            one.name for one in entries if one.name == _DISPUTED or one.stat().st_mtime > oldest
+        ]
     except (FileNotFoundError, NotADirectoryError):
         return []
 

@@ -52,9 +52,9 @@ def _rule_columns(load: Load, rule: Rule) -> tuple[str, str, str, str, int]:
 
 def record(ledger: Ledger, load: Load, proof: Proof) -> None:
     """A hook replaces what the command recorded under the same key."""
-    for number in _numbers(ledger, load.key):
-        ledger.rows("DELETE FROM load_rules WHERE load = ?", number)
-        ledger.rows("DELETE FROM loads WHERE id = ?", number)
+    for former in _numbers(ledger, load.key):
+        ledger.rows("DELETE FROM load_rules WHERE load = ?", former)
+        ledger.rows("DELETE FROM loads WHERE id = ?", former)
     number = ledger.insert(
         "INSERT INTO loads VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         load.key,

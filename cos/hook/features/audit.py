@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from cos.hook.features import Effects
 
 
-
 class Unaudited(Record):
     """The agent's calls that could write unseen, since the last audit."""
 

@@ -63,7 +63,9 @@ def demand_compaction(context: Context) -> Effects:
     from cos.continuity import thresholds
 
     full = len(thresholds.LEVELS)
-    level = max(context.recall(Thresholds).level, thresholds.level(context.settings, usage(context)))
+    level = max(
+        context.recall(Thresholds).level, thresholds.level(context.settings, usage(context))
+    )
     if level == full:
         yield Deny("full", f"cos: {thresholds.prompt(context.settings, full, True)}")
 
@@ -84,7 +86,9 @@ def answer_inquiry(context: Context) -> Effects:
 
     settings = context.settings
     if context.event.what == Inquiry(compact=True):
-        yield Tell(f"The user asks you to call self_compact now. {settings.context_compaction_prompt}")
+        yield Tell(
+            f"The user asks you to call self_compact now. {settings.context_compaction_prompt}"
+        )
         return
     amounts = zip(thresholds.LEVELS, thresholds.marks(settings, usage(context).window), strict=True)
     listed = ", ".join(f"{level} {amount:,}" for level, amount in amounts)
