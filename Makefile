@@ -1,19 +1,25 @@
 PYTHON ?= python3
 BIN := .venv/bin
+BIOME_VERSION := 2.6.12
+BIOME_HOME := .venv/biome-$(BIOME_VERSION)
+BIOME := $(BIOME_HOME)/node_modules/.bin/biome
 
-.PHONY: demo test lint docs bench
+.PHONY: demo test lint biome docs bench
 
 demo: .venv/.with-run  ## Show a real closure from this project's own rules
-	$(BIN)/cos anchor store:migrations --intent "Add a column to the ledger" --target "Old ledgers still open"
+	$(BIN)/cos anchor store:migrations --intent "Add a column to the ledger" \
+		--target "Old ledgers still open"
 
 test: .venv/.with-dev
 	$(BIN)/pytest -q -n auto $(TESTS)
 
-lint: .venv/.with-all
+lint: .venv/.with-all biome
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIOME) ci --error-on-warnings cos/insight/page
+	$(BIOME) lint hooks
 	$(BIN)/cog --check --diff --verbosity=1 -I . README.md docs/*.md
 
 docs: .venv/.with-dev  ## Run the examples in the manual again
@@ -22,7 +28,14 @@ docs: .venv/.with-dev  ## Run the examples in the manual again
 bench: .venv/.with-all
 	$(BIN)/python -m bench.speed $(ARGS)
 
+biome: $(BIOME)  ## Install the linter for scripts, CSS and HTML
+
+# Without a lock file, which would name the registry of whoever wrote it.
+$(BIOME):
+	npm install --prefix $(BIOME_HOME) --no-save --no-package-lock --no-audit --no-fund \
+		@biomejs/biome@$(BIOME_VERSION)
+
 .venv/.with-%: pyproject.toml
-	test -d .venv || $(PYTHON) -m venv .venv
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/pip install -q --disable-pip-version-check -e ".$(if $(filter run,$*),,[$*])"
 	touch $@

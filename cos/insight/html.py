@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2.utils import htmlsafe_json_dumps
 from markupsafe import Markup
 
 from cos.corpus import names
@@ -17,6 +18,9 @@ from cos.store import inventory
 from cos.store.index import Index
 
 _FOLDER = Path(__file__).parent / "page"
+_LIBRARIES = ("cytoscape", "dagre")
+# They share one scope, and each uses only those before it.
+_SCRIPTS = ("model.js", "boxes.js", "layout.js", "style.js", "graph.js", "panels.js")
 _MOST_SESSIONS = 500
 _COUNTS = ("loads", "as_root", "uses", "cited", "governed", "asked", "tokens")
 _PUBLIC_FIELDS = ("consumer", "at", "verified", "denials", "late_loads", "compactions")
@@ -57,15 +61,32 @@ def page(index: Index, report: Row, share: bool) -> str:
     environment = Environment(
         loader=FileSystemLoader(_FOLDER), autoescape=True, undefined=StrictUndefined
     )
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     return environment.get_template("page.html").render(
         name=os.path.basename(index.project.root),
-        data=data,
         tiles=_tiles(len(rules), positions, report),
         report=report,
         share=share,
-        asset=_asset,
+        style=Markup("<style>{}</style>").format(_asset("page.css")),
+        data=_data_script(data),
+        scripts=_scripts(),
     )
+
+
+def _data_script(data: Row) -> Markup:
+    # This escapes `<`, so that no rule's text can end the element.
+    text = htmlsafe_json_dumps(data, separators=(",", ":"), ensure_ascii=False)
+    return Markup(f'<script id="data" type="application/json">{text}</script>')
+
+
+def _scripts() -> Markup:
+    """The libraries with their licences, which must go with every copy, and then our own code."""
+    html = Markup()
+    for library in _LIBRARIES:
+        licence = _asset(f"vendor/{library}.LICENSE")
+        code = _asset(f"vendor/{library}.min.js")
+        html += Markup("<script>/*\n{}*/\n{}</script>\n").format(licence, code)
+    code = Markup("\n").join(map(_asset, _SCRIPTS))
+    return html + Markup('<script>"use strict";\n{}</script>').format(code)
 
 
 def _asset(name: str) -> Markup:
@@ -76,7 +97,7 @@ def _asset(name: str) -> Markup:
 def _shown_rules(index: Index, share: bool) -> list[Rule]:
     by_id: dict[str, Rule] = {}
     for rule in inventory.current_rules(index, text=not share):
-        if share and rule.file.startswith("../"):
+        if share and rule.source == "personal":
             continue
         by_id.setdefault(rule.id, rule)  # Of two with one id, the first counts.
     return list(by_id.values())

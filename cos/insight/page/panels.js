@@ -1,28 +1,61 @@
-// The list, the search and the details. Whatever came from a rule or a session is only ever set as text.
-const [search, picker, outline, detail, overview] = ["search", "session", "outline", "detail", "overview"].map((id) => document.getElementById(id));
+// The list, the search and the details.
+// Whatever came from a rule or a session is only ever set as text, never as HTML.
+
 const MOST_LISTED = 60;
+const MOST_BESIDE_A_RULE = 12;
+const MOST_COSTLY = 5;
+
+const search = document.getElementById("search");
+const picker = document.getElementById("session");
+const outline = document.getElementById("outline");
+const detail = document.getElementById("detail");
+const overview = document.getElementById("overview");
 
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
   made.append(...children);
   return made;
 }
-const line = (text, className = "") => element("p", { className }, text);
-const button = (className, onclick, ...children) => element("button", { type: "button", className, onclick }, ...children);
 
-function ruleButton(rule, note) {
-  return button("item", () => showRule(rule), element("i", { className: rule.state }), rule.label, note ? element("small", {}, note) : "");
+function line(text, className = "") {
+  return element("p", { className }, text);
 }
 
-function section(title, items, make, most = MOST_LISTED) {
-  const more = items.length > most ? [line(`and ${items.length - most} more`, "quiet")] : [];
-  return items.length ? [element("h3", {}, title), ...items.slice(0, most).map((item) => make(item)), ...more] : [];
+function button(className, onclick, ...children) {
+  return element("button", { type: "button", className, onclick }, ...children);
+}
+
+function ruleButton(rule, note) {
+  const dot = element("i", { className: rule.state });
+  const made = button("item", () => showRule(rule), dot, rule.label);
+  if (note) made.append(element("small", {}, note));
+  return made;
+}
+
+function sessionButton(session) {
+  return button("item", () => showSession(session), sessionName(session));
+}
+
+function sessionName(session) {
+  const time = session.at.slice(5, 16).replace("T", " "); // Such as 01-31 14:05.
+  const topic = session.intent || session.session;
+  return `${time} ${session.consumer} ${topic.slice(0, 80)}`;
+}
+
+// A heading and its first items; nothing if there are none.
+function section(title, items, render, most = MOST_LISTED) {
+  if (!items.length) return [];
+  const shown = items.slice(0, most).map((item) => render(item));
+  if (items.length > most) shown.push(line(`and ${items.length - most} more`, "quiet"));
+  return [element("h3", {}, title), ...shown];
 }
 
 function branch(part) {
-  if (!part.parts) return ruleButton(part);
-  const made = element("details", {}, element("summary", {}, part.label, " ", element("small", {}, String(part.rules.length))));
+  if (part.kind === "rule") return ruleButton(part);
+  const size = element("small", {}, String(part.rules.length));
+  const made = element("details", {}, element("summary", {}, part.label, " ", size));
   made.addEventListener("toggle", () => {
+    // It is filled when first opened: thousands of buttons would slow the page's start.
     if (made.children.length === 1) made.append(...part.parts.map(branch));
     part.open = made.open;
     draw([part]);
@@ -30,19 +63,33 @@ function branch(part) {
   return made;
 }
 
-function card(one) {
-  const [title, counts] = {
-    passengers: () => [`Make ${one.from} → ${one.to} a see-also link`, `Rode along ${count(one.rides, "time")}, used in ${one.uses}. Saves ${count(one.tokens_saved, "token")}.`],
-    missing_edges: () => [`Add ${one.from} → ${one.to}`, `Together in ${one.together} of ${count(one.of, "task")}, ${one.late} loaded late.`],
-    promotions: () => [`Promote ${one.id}`, `Used for ${count(one.targets, "target")}.`],
-  }[one.kind]();
-  const ends = [one.source, one.target].filter(Boolean);
-  const show = () => { showRule(one.source); light(ends, ends); };
-  return button(`card ${one.kind}`, show, element("strong", {}, title), counts, element("small", {}, `${one.file}:${one.line}`));
+const WORDING = {
+  passengers: ({ from, to, rides, uses, tokens_saved: saved }) => ({
+    title: `Make ${from} → ${to} a see-also link`,
+    reason: `Rode along ${count(rides, "time")}, used in ${uses}. Saves ${count(saved, "token")}.`,
+  }),
+  missing_edges: ({ from, to, together, of, late }) => ({
+    title: `Add ${from} → ${to}`,
+    reason: `Together in ${together} of ${count(of, "task")}, ${late} loaded late.`,
+  }),
+  promotions: ({ id, targets }) => ({
+    title: `Promote ${id}`,
+    reason: `Used for ${count(targets, "target")}.`,
+  }),
+};
+
+function card(suggestion) {
+  const { title, reason } = WORDING[suggestion.kind](suggestion);
+  const ends = [suggestion.source, suggestion.target].filter(Boolean);
+  const show = () => {
+    describeRule(suggestion.source);
+    light(ends, ends);
+  };
+  const place = element("small", {}, `${suggestion.file}:${suggestion.line}`);
+  return button(`card ${suggestion.kind}`, show, element("strong", {}, title), reason, place);
 }
 
-const sessionName = (one) => `${one.at.slice(5, 16).replace("T", " ")} ${one.consumer} ${(one.intent || one.session).slice(0, 80)}`;
-
+// Without children, the overview returns.
 function present(...children) {
   detail.replaceChildren(...children);
   overview.hidden = children.length > 0;
@@ -50,71 +97,136 @@ function present(...children) {
 }
 
 function showRule(rule) {
-  const closure = closureOf(rule), bytes = closure.reduce((sum, one) => sum + one.bytes, 0);
+  describeRule(rule);
+  light(closureOf(rule), [rule]);
+}
+
+function describeRule(rule) {
+  const closure = closureOf(rule);
+  const bytes = closure.reduce((sum, member) => sum + member.bytes, 0);
+  const closureTitle = `Closure: ${count(closure.length, "rule")}, ${count(bytes, "byte")}`;
+  const tags = rule.tags.map((tag) => `[${tag}]`).join(" ");
+  const loads = count(rule.loads, "time");
+  const advice = suggestions.filter(({ source, target }) => source === rule || target === rule);
+  const loadedIn = sessions.filter((session) => session.rules.includes(rule));
   picker.value = "";
   present(
     element("h2", {}, rule.label),
-    line(`${rule.id} ${rule.tags.map((tag) => `[${tag}]`).join(" ")}`),
+    line(`${rule.id} ${tags}`),
     line(`${rule.owner.path}:${rule.line}`, "quiet"),
-    line(`Loaded ${count(rule.loads, "time")}, ${rule.asRoot} as a root, for ${count(rule.tokens, "token")}.`),
+    line(`Loaded ${loads}, ${rule.asRoot} as a root, for ${count(rule.tokens, "token")}.`),
     line(`Cited ${rule.cited} · governed an edit ${rule.governed} · asked for ${rule.asked}`),
-    ...suggestions.filter((one) => one.source === rule || one.target === rule).map(card),
+    ...advice.map(card),
     rule.text ? element("pre", { tabIndex: 0 }, rule.text) : "",
-    ...section(`Closure: ${count(closure.length, "rule")}, ${count(bytes, "byte")}`, closure, ruleButton, 12),
-    ...section("Required by", rule.requiredBy, ruleButton, 12),
-    ...section("Sessions", sessions.filter((one) => one.rules.includes(rule)), (one) => button("item", () => showSession(one), sessionName(one)), 12),
+    ...section(closureTitle, closure, ruleButton, MOST_BESIDE_A_RULE),
+    ...section("Required by", rule.requiredBy, ruleButton, MOST_BESIDE_A_RULE),
+    ...section("Sessions", loadedIn, sessionButton, MOST_BESIDE_A_RULE),
   );
-  light(closure, [rule]);
 }
 
-function showSession(one) {
-  picker.value = sessions.indexOf(one);
+function showSession(session) {
+  const figures = [
+    session.verified ? "Delivery verified" : "Delivery not verified",
+    count(session.denials, "denial"),
+    count(session.late_loads, "late load"),
+    count(session.compactions, "compaction"),
+  ];
+  picker.value = sessions.indexOf(session);
   present(
-    element("h2", {}, one.intent || `Session ${one.session}`),
-    line(`${one.consumer} · ${one.session} · ${one.at}`, "quiet"),
-    one.target ? line(`Target: ${one.target}`) : "",
-    line(`Delivery ${one.verified ? "verified" : "not verified"} · ${count(one.denials, "denial")} · ${count(one.late_loads, "late load")} · ${count(one.compactions, "compaction")}`),
-    ...section("Roots", one.roots, ruleButton),
-    ...section("Used", one.used, ruleButton),
-    ...section(`Loaded: ${count(one.rules.length, "rule")}`, one.rules, ruleButton),
+    element("h2", {}, session.intent || `Session ${session.session}`),
+    line(`${session.consumer} · ${session.session} · ${session.at}`, "quiet"),
+    session.target ? line(`Target: ${session.target}`) : "",
+    line(figures.join(" · ")),
+    ...section("Roots", session.roots, ruleButton),
+    ...section("Used", session.used, ruleButton),
+    ...section(`Loaded: ${count(session.rules.length, "rule")}`, session.rules, ruleButton),
   );
-  light(one.rules, one.roots);
+  light(session.rules, session.roots);
 }
 
-function find() {
+// Rules that have all the words in their id or title come before those that need their text.
+function rulesWith(words) {
+  const hasAll = (text) => words.every((word) => text.includes(word));
+  const named = [];
+  const mentioning = [];
+  for (const rule of rules) {
+    // Made on the first search, and kept for the next key.
+    rule.searchName ??= `${rule.id} ${rule.label.toLowerCase()}`;
+    rule.searchText ??= `${rule.searchName} ${rule.text.toLowerCase()}`;
+    if (hasAll(rule.searchName)) {
+      named.push(rule);
+    } else if (hasAll(rule.searchText)) {
+      mentioning.push(rule);
+    }
+  }
+  return [...named, ...mentioning];
+}
+
+// The search's results, or the whole tree while the field is empty.
+function fillOutline() {
   const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
-  if (!words.length) return outline.replaceChildren(...top_.parts.map(branch));
-  const has = (text) => words.every((word) => text.includes(word));
-  const named = rules.filter((rule) => has((rule.name ??= `${rule.id} ${rule.label.toLowerCase()}`)));
-  const mentioning = rules.filter((rule) => !has(rule.name) && has((rule.words ??= `${rule.name} ${rule.text.toLowerCase()}`)));
-  const found = [...named, ...mentioning];
-  outline.replaceChildren(...(found.length ? section(count(found.length, "rule"), found, (rule) => ruleButton(rule, rule.id)) : [line("No rule matches.", "quiet")]));
+  if (!words.length) {
+    outline.replaceChildren(...root.parts.map(branch));
+    return;
+  }
+  const found = rulesWith(words);
+  if (!found.length) {
+    outline.replaceChildren(line("No rule matches.", "quiet"));
+    return;
+  }
+  const withId = (rule) => ruleButton(rule, rule.id);
+  outline.replaceChildren(...section(count(found.length, "rule"), found, withId));
+}
+
+function fillOverview() {
+  const cards = suggestions.map(card);
+  if (!cards.length) cards.push(line("Nothing stands out.", "quiet"));
+  document.getElementById("suggestions").append(...cards);
+
+  const loaded = rules.filter((rule) => rule.tokens);
+  const costly = loaded.sort((one, other) => other.tokens - one.tokens).slice(0, MOST_COSTLY);
+  const withCost = (rule) =>
+    ruleButton(rule, `${count(rule.tokens, "token")}, used in ${count(rule.uses, "task")}`);
+  document.getElementById("costly").append(...section("Costliest rules", costly, withCost));
 }
 
 function reset() {
-  search.value = picker.value = "";
-  find();
+  search.value = "";
+  picker.value = "";
+  fillOutline();
   present();
   light(null, []);
 }
 
-search.addEventListener("input", find);
-search.addEventListener("keydown", (event) => event.key === "Enter" && outline.querySelector(".item")?.click());
-picker.append(...sessions.map((one, at) => new Option(sessionName(one), at)));
-picker.addEventListener("change", () => (picker.value ? showSession(sessions[picker.value]) : reset()));
+search.addEventListener("input", fillOutline);
+search.addEventListener("keydown", (event) => {
+  if (event.key === "Enter") outline.querySelector(".item")?.click();
+});
+picker.addEventListener("change", () => {
+  if (picker.value) {
+    showSession(sessions[picker.value]);
+  } else {
+    reset();
+  }
+});
 document.getElementById("reset").addEventListener("click", reset);
 document.addEventListener("keydown", (event) => {
   if (event.key === "Escape") reset();
-  if (event.key === "/" && event.target !== search) { event.preventDefault(); search.focus(); }
+  if (event.key === "/" && event.target !== search) {
+    event.preventDefault();
+    search.focus();
+  }
 });
 cy.on("tap", "node", (event) => {
   const part = event.target.scratch("part");
-  if (!part.parts) return showRule(part);
-  part.open = !part.open;
-  draw([part]);
+  if (part.kind === "rule") {
+    showRule(part);
+  } else {
+    part.open = !part.open;
+    draw([part]);
+  }
 });
 
-const costly = rules.filter((rule) => rule.tokens).sort((one, other) => other.tokens - one.tokens).slice(0, 5);
-document.getElementById("suggestions").append(...(suggestions.length ? suggestions.map(card) : [line("Nothing stands out.", "quiet")]));
-document.getElementById("costly").append(...section("Costliest rules", costly, (rule) => ruleButton(rule, `${count(rule.tokens, "token")}, used in ${count(rule.uses, "task")}`)));
+picker.append(...sessions.map((session, position) => new Option(sessionName(session), position)));
+fillOverview();
 reset();
