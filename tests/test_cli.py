@@ -25,34 +25,22 @@ HEAVY = {
     "typing",
 }
 GROUP = typer.main.get_command(app.build())
-WORDS = [
-    "a:b",
-    "x y",
-    "",
-    "3",
-    "٣",
-    "-1",
-    "--",
-    "-",
-    "--page",
-    "--page=2",
-    "--path",
-    "--path=",
-    "--intent",
-    "--json",
-]
-WORDS += ["--json=1", "--none", "--dry-run", "--budget", "--nope"]
+VALUES = ["a:b", "x y", "", "3", "٣", "-1", "--", "-"]
+OPTIONS = ["--page", "--path", "--intent", "--json", "--none", "--dry-run", "--budget", "--nope"]
+WORDS = [*VALUES, *OPTIONS, "--page=2", "--path=", "--json=1"]
+
+
+def modules_of(project, *arguments, **options):
+    """All that Python imports when it runs with these arguments."""
+    done = project.run([sys.executable, "-X", "importtime", *arguments], **options)
+    return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
 
 
 def imported(project, *words, **options):
-    done = project.run([sys.executable, "-X", "importtime", COS, *words], **options)
-    bare = project.run([sys.executable, "-X", "importtime", "-c", "pass"])
-    names = [
-        {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
-        for run in (done, bare)
-    ]
-    assert "cos.__main__" in names[0]
-    return names[0] - names[1]
+    """What a command imports beyond a bare start."""
+    modules = modules_of(project, COS, *words, **options)
+    assert "cos.__main__" in modules
+    return modules - modules_of(project, "-c", "pass")
 
 
 @pytest.mark.parametrize("words", [("anchor", "net:retry", "--path", "a.proto"), ("check",)])
@@ -60,24 +48,31 @@ def test_the_warm_path_imports_nothing_heavy(project, words):
     project.with_rules().write(
         {"cos.toml": "[gate]\napproval = false\n", "a.proto": "", "src/jobs/a.py": ""}
     )
+    # A file that changed within the clock's last tick is compiled once more.
     project.cos(*words)
     project.cos(*words)
     assert not HEAVY & imported(project, *words)
+
+
+def given_values(arguments):
+    """Without the empty ones. typer gives a tuple where the direct reader gives a list."""
+    values = {}
+    for name, value in arguments.items():
+        if value:
+            values[name] = list(value) if isinstance(value, tuple) else value
+    return values
 
 
 @pytest.mark.parametrize("name", DIRECT)
 @given(st.lists(st.sampled_from(WORDS), max_size=5))
 def test_the_direct_reader_agrees_with_typer(name, words):
     command = getattr(importlib.import_module(f"cos.cli.{name}"), name)
-    if call := arguments.read_for(command, words):
-        parsed = GROUP.commands[name].make_context(name, list(words)).params
-        given = {
-            key: list(value) if isinstance(value, tuple) else value
-            for key, value in parsed.items()
-            if value
-        }
-        positional = dict(zip(command.__code__.co_varnames, [call.words], strict=False))
-        assert given == {key: value for key, value in (positional | call.options).items() if value}
+    call = arguments.read_for(command, words)
+    if not call:
+        return  # These words are left to typer.
+    positional = dict(zip(command.__code__.co_varnames, [call.words], strict=False))
+    by_typer = GROUP.commands[name].make_context(name, list(words)).params
+    assert given_values(positional | call.options) == given_values(by_typer)
 
 
 def test_init_writes_a_sound_starter_and_touches_nothing_twice(project):
@@ -91,23 +86,17 @@ def test_init_writes_a_sound_starter_and_touches_nothing_twice(project):
 
 
 def test_list_and_show(project):
-    (retry,) = [
-        rule for rule in project.with_rules().json("list", "net") if rule["id"] == "net:retry"
-    ]
-    assert (retry["title"], retry["line"], retry["parent"]) == (
-        "Retry with backoff",
-        8,
-        "net:calls",
-    )
+    def listed(*words):
+        return {rule["id"]: rule for rule in project.json("list", *words)}
+
+    project.with_rules()
+    retry = listed("net")["net:retry"]
+    assert retry["title"] == "Retry with backoff"
+    assert retry["line"] == 8
+    assert retry["parent"] == "net:calls"
     assert retry["requires"] == ["net:fail-fast", "log:structured", "net:jitter"]
-    assert [rule["id"] for rule in project.json("list", "--tag", "REQUIRED")] == [
-        "net:retry",
-        "net:give-up",
-    ]
-    assert [rule["id"] for rule in project.json("list", "--path", "a.proto")] == [
-        "net:retry",
-        "net:give-up",
-    ]
+    assert list(listed("--tag", "REQUIRED")) == ["net:retry", "net:give-up"]
+    assert list(listed("--path", "a.proto")) == ["net:retry", "net:give-up"]
     assert len(project.json("list", "--domain", "log", "--class", "rules")) == 2
     assert "Required by: net:retry" in project.cos("show", "log:structured").stdout
     assert not project.ledger.exists()
@@ -147,13 +136,15 @@ def test_a_broken_pipe_or_a_closed_stream_changes_no_exit_status(project, words,
     assert with_nobody_reading(project, *words.split()).returncode == status
     for closed in (">&-", "2>&-", "<&- >&- 2>&-"):
         done = project.run(["sh", "-c", f"cos {words} {closed}"])
-        assert (done.returncode, "Traceback" in done.stderr) == (status, False)
+        assert done.returncode == status
+        assert "Traceback" not in done.stderr
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="there is no /dev/full")
 def test_a_full_disk_is_a_failure_except_for_a_hook(project):
     done = project.with_rules().run(["sh", "-c", "cos list > /dev/full"])
-    assert (done.returncode, "Traceback" in done.stderr) == (1, False)
+    assert done.returncode == 1
+    assert "Traceback" not in done.stderr
     assert project.run(["sh", "-c", "cos hook claude-code > /dev/full"]).returncode == 0
     project.cos("-C", "gone", "hook", "claude-code")
 
