@@ -66,12 +66,10 @@ def is_unattended() -> bool:
 
 def agent_marks() -> list[str]:
     """Variables that only an agent's shell has."""
-    named = (
-        name
-        for host in map(hosts.named, hosts.NAMES)
-        for name in (host.session_variable, host.agent_variable)
-    )
-    return ["CLAUDECODE", "PI_CODING_AGENT", "COS_ROUND", *filter(None, named)]
+    marks = ["COS_ROUND"]
+    for name in hosts.NAMES:
+        marks += hosts.named(name).shell_marks
+    return marks
 
 
 def refuse_agents(command: str) -> None:

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cos.setup import json_text
+from cos.hosts.installing import json_text
 from tests.support import COS
 
 CASES = json.loads((Path(__file__).parent / "cases/install.json").read_text())

@@ -8,8 +8,8 @@ from typer import Argument, Option
 
 from cos import project
 from cos.cli.options import AsJson
+from cos.cli.setup import HostName
 from cos.model import UsageError, count, seconds
-from cos.setup.places import HostName
 from cos.terminal import print_json, say
 
 # git sets these for its hooks and aliases. They would lead the loop's git to the person's index.

@@ -1,17 +1,26 @@
 """Commands that set up a project and its hosts."""
 
 import shutil
-from typing import Annotated
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, confirm
 
-from cos import project
+from cos import hosts, project
 from cos.cli.options import AsJson
-from cos.setup import install as installer
-from cos.setup.places import PROGRAMS, HostName, Scope
+from cos.hosts.installing.places import Scope
 from cos.terminal import can_ask, print_json, print_table, say
 
-Host = Annotated[HostName, Argument(metavar="HOST", case_sensitive=False, help=", ".join(HostName))]
+if TYPE_CHECKING:
+    from cos.hosts.installing.base import Outcome
+
+    HostName = str
+else:
+    # typer takes choices as an enum. Its members are strings, which is all that mypy needs to know.
+    HostName = StrEnum("HostName", {name: name for name in hosts.NAMES})
+
+_HOSTS = ", ".join(hosts.NAMES)
+Host = Annotated[HostName, Argument(metavar="HOST", case_sensitive=False, help=_HOSTS)]
 Where = Annotated[
     Scope,
     Option(case_sensitive=False, help="project: you, here. team: committed. user: everywhere."),
@@ -25,21 +34,20 @@ def init(json_: AsJson = False) -> None:
     written = initialise(project.find())
     if json_:
         print_json({"written": written})
-    say(
-        "\n".join(f"Wrote {name}" for name in written)
-        or "This project has its cos.toml and its rules already."
-    )
-    for host in HostName:
-        interactive = can_ask() and not json_
-        if (
-            interactive
-            and shutil.which(PROGRAMS[host])
-            and confirm(f"Install the hooks for {host}?", default=True)
-        ):
-            install(host)
-    say(
-        f"`cos install HOST` raises the gate in {', '.join(HostName)}; `cos doctor` shows where it is up."
-    )
+    for name in written:
+        say(f"Wrote {name}")
+    if not written:
+        say("This project has its cos.toml and its rules already.")
+    if can_ask() and not json_:
+        _offer_hooks()
+    say(f"`cos install HOST` raises the gate in {_HOSTS}; `cos doctor` shows where it is up.")
+
+
+def _offer_hooks() -> None:
+    for name in hosts.NAMES:
+        is_present = shutil.which(hosts.named(name).program)
+        if is_present and confirm(f"Install the hooks for {name}?", default=True):
+            install(name)
 
 
 def install(host: Host, scope: Where = Scope.project, json_: AsJson = False) -> None:
@@ -47,46 +55,49 @@ def install(host: Host, scope: Where = Scope.project, json_: AsJson = False) -> 
 
     Example: `cos install claude-code --scope team`
     """
-    _show(installer.install(project.find(), host, scope), "The hooks were in place already.", json_)
+    from cos.setup import install as installing
+
+    outcome = installing.install(project.find(), host, scope)
+    _show(outcome, "The hooks were in place already.", json_)
 
 
 def uninstall(host: Host, scope: Where = Scope.project, json_: AsJson = False) -> None:
     """Take the cos hooks out of a host's settings."""
-    _show(
-        installer.uninstall(project.find(), host, scope),
-        "There were no cos hooks to remove.",
-        json_,
-    )
+    from cos.setup import install as installing
+
+    outcome = installing.uninstall(project.find(), host, scope)
+    _show(outcome, "There were no cos hooks to remove.", json_)
 
 
-def _show(outcome: installer.Outcome, unchanged: str, as_json: bool) -> None:
+def _show(outcome: "Outcome", unchanged: str, as_json: bool) -> None:
     if as_json:
         print_json(vars(outcome))
-    else:
-        say(
-            "\n".join(
-                [*([f"Changed {path}" for path in outcome.changed] or [unchanged]), *outcome.advice]
-            )
-        )
+        return
+    for path in outcome.changed:
+        say(f"Changed {path}")
+    if not outcome.changed:
+        say(unchanged)
+    for line in outcome.advice:
+        say(line)
 
 
 def doctor(json_: AsJson = False) -> int:
-    """Tell, for each host, whether the hooks are configured, trusted and firing. Exits 1 on a fault."""
+    """Tell, for each host, whether the hooks are configured, trusted and firing.
+
+    Exits 1 on a fault.
+    """
     from cos.setup.doctor import examine
 
-    findings = examine(project.find())
+    findings = [vars(finding) for finding in examine(project.find())]
     if json_:
-        print_json({"findings": [vars(finding) for finding in findings]})
+        print_json({"findings": findings})
     else:
-        print_table(
-            "",
-            ("", "check", "result", "detail", "fix"),
-            [list(vars(one).values()) for one in findings],
-        )
-    return int(any(finding.result == "no" for finding in findings))
+        rows = [list(finding.values()) for finding in findings]
+        print_table("", ("", "check", "result", "detail", "fix"), rows)
+    return int(any(finding["result"] == "no" for finding in findings))
 
 
-def hook(host: Annotated[str, Argument(help="claude-code, codex or pi.")]) -> int:
+def hook(host: Annotated[str, Argument(help=f"One of {_HOSTS}.")]) -> int:
     """Answer one hook event from standard input. Always exits 0."""
     from cos.hook.boundary import run
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import sys
 
-from cos import project
+from cos import hosts, project
 from cos.continuity import thresholds
 from cos.events import Usage
-from cos.hosts.claude_code import usage_of
-from cos.hosts.log import dig, row_of
+from cos.hosts.base import StatusRequest
+from cos.hosts.log import row_of
 from cos.model import CosError, Settings
 from cos.store import agents
 from cos.store.index import Index
@@ -17,25 +17,40 @@ from cos.terminal import CONTROLS
 
 
 def statusline() -> int:
-    """Print Claude Code's status line, from its JSON on standard input: the gate and the context bar."""
-    payload = row_of(sys.stdin.buffer.read())
-    here = project.find(str(dig(payload, "workspace", "project_dir") or payload.get("cwd") or "."))
-    session, settings, agent = str(payload.get("session_id")), Settings(), None
+    """Print a host's status line, from its JSON on standard input: the gate and the context bar."""
+    host, request = _request(sys.stdin.buffer.read())
+    here = project.find(request.folder)
+    settings = Settings()
+    agent = None
+    state = "cos: no gate"
     try:
-        if ledger := Ledger.existing(here, HOOK_PATIENCE):
+        ledger = Ledger.existing(here, HOOK_PATIENCE)
+        if ledger:
             settings = Index(here, thorough=False).settings
-            agent = agents.find(ledger, agents.Who("claude-code", session, session))
-        state = (
-            f"cos {agent.state}{', unattended' * agent.is_unattended}" if agent else "cos: no gate"
-        )
+            agent = agents.find(ledger, agents.Who(host, request.session, request.session))
     except CosError:
         state = "cos: the gate is off"
-    window = dig(payload, "context_window", "context_window_size")
-    usage: Usage = usage_of(dig(payload, "context_window", "current_usage"))
-    usage = usage.but(
-        window=window if isinstance(window, int) and window > 0 else settings.context_window
-    )
-    print(state, thresholds.bar(settings, usage, agent.compactions if agent else 0))
-    if agent and (task := agent.task) and task.target:
-        print(f"Target: {task.target[:150].translate(CONTROLS)}")
+
+    compactions = 0
+    if agent:
+        compactions = agent.compactions
+        state = f"cos {agent.state}"
+        if agent.is_unattended:
+            state += ", unattended"
+    usage = request.usage
+    if usage.window <= 0:
+        usage = usage.but(window=settings.context_window)
+    print(state, thresholds.bar(settings, usage, compactions))
+    if agent and agent.task and agent.task.target:
+        print(f"Target: {agent.task.target[:150].translate(CONTROLS)}")
     return 0
+
+
+def _request(data: bytes) -> tuple[str, StatusRequest]:
+    """The host that asks, and what it says. Input that no host owns names no session."""
+    payload = row_of(data)
+    for name in hosts.NAMES:
+        request = hosts.named(name).status_request(payload)
+        if request:
+            return name, request
+    return "", StatusRequest(".", "", Usage())

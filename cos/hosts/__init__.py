@@ -1,4 +1,4 @@
-"""One stateless translator for each host."""
+"""The registry of hosts. All that is particular to one lies in its folder; see docs/hosts.md."""
 
 from __future__ import annotations
 
@@ -8,11 +8,17 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cos.hosts.base import Host
 
-NAMES = ("claude-code", "codex", "pi")
+# Each has a folder of its name here, with `_` for `-`, whose `HOST` is a `base.Host`.
+NAMES = (
+    "claude-code",
+    "codex",
+    "pi",
+)
 
 
 def named(name: str) -> Host:
+    """A hook loads only the host that called it."""
     module = f"cos.hosts.{name.replace('-', '_')}"
-    __import__(module)
+    __import__(module)  # importlib would be one more module for each hook to load.
     host: Host = sys.modules[module].HOST
     return host

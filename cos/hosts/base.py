@@ -1,56 +1,117 @@
-"""What a host must tell cos, and the hook protocol that Claude Code and Codex share."""
+"""What a host must tell cos, and the hook protocol that most hosts share.
+
+Every hook loads its host's `__init__.py`. So a host imports its other modules inside the methods
+that need them.
+"""
 
 from __future__ import annotations
 
 import json
 import os
+import re
 from abc import ABC, abstractmethod
 
 from cos.events import Channel, Event, ProviderError, Reply, Shell, Spoke, Usage
 from cos.hosts.log import dig
+from cos.record import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection, Sequence
 
     from cos.events import What
+    from cos.hosts.installing.base import Diagnosis, Installer
+    from cos.hosts.transcripts.conversation import Reader
     from cos.model import Json
+    from cos.project import Project
 
 UNLIMITED = 1 << 40
-CONTEXT = 9_900  # Bytes of hook context that every host passes on whole under its default settings.
+CONTEXT = 9_900  # Bytes of hook context that every host passes on whole under default settings.
+PAGE = 28_000  # Bytes of shell output that most hosts pass on whole.
+
+# No request to the model follows these events, or none that carries the hook's answer.
+_UNHEARD = ("PostCompact", "Request", "Stop", "SubagentStop", "SessionEnd")
+
+# Clients wrap what a program sends in an element, such as <agent-message from="…">,
+# <task-notification> or <channel source="…">. One line of introduction may stand above it.
+_ENVELOPE = r"""(?x) \s* (?: [^\n<]*:[ ]*\n\s* )?
+    < (?: [\w-]+ [-_] (?: message | notification | event | activity | update | trigger | task )
+        | channel (?= \s+source= | >(?!\s*<title) )
+        | tick | heartbeat | hook_prompt )
+    [\s>]"""
+
+
+class StatusRequest(Record):
+    """What a host sends to `cos statusline`."""
+
+    folder: str
+    session: str
+    usage: Usage
 
 
 class Host(ABC):
-    name: str
+    """A stateless translator. A method that is not abstract has a default that suits most."""
+
+    name: str  # As in the registry.
+    title: str  # As people write it.
+    program: str  # The command that starts it.
     channel: Channel
     batches: bool  # One Results event follows all the tool calls of a message.
-    session_variable: str  # In the agent's shell.
-    agent_variable: str = ""
     self_compacts: bool = False
-    folder: tuple[str, str]  # The variable that names the user's folder, and where it is otherwise.
-    transcripts: str  # A glob below that folder, with {} for the start of a session's id.
 
+    session_variable: str  # Holds the session's id in the agent's shell.
+    agent_variable: str = ""  # Holds a subagent's own id there.
+    shell_marks: tuple[str, ...]  # All the variables that only its agents' shells have.
+
+    folder: tuple[str, str]  # The variable that names the user's folder, and its default.
+    transcripts: str  # A glob below that folder, with {} for the start of a session's id.
     project_folder: str
     hook_settings: tuple[str, ...]  # What decides, in either folder, whether the hooks run.
 
-    def time_limit(self, shell: Shell) -> float:
-        """Seconds for which a command may run, where its call says so."""
-        return 0
-
     def user_folder(self) -> str:
-        return os.environ.get(self.folder[0]) or os.path.expanduser(self.folder[1])
+        variable, default = self.folder
+        return os.environ.get(variable) or os.path.expanduser(default)
 
-    @abstractmethod
-    def usage(self, event: Event, offset: int) -> Usage:
-        """The latest figures, if the transcript has any from `offset` on."""
+    # The hook's input and output.
 
     @abstractmethod
     def read(self, payload: Json) -> Event | None:
         """None for an event that needs no state."""
 
+    def answer(self, name: str, event: Event | None, reply: Reply) -> str:
+        """What the hook prints. `event` is None if the payload made no sense."""
+        # A host may ignore the whole answer over one key that it does not know.
+        specific: Json = {}
+        if reply.context:
+            specific["additionalContext"] = reply.context
+        if reply.denial:
+            specific["permissionDecision"] = "deny"
+            specific["permissionDecisionReason"] = reply.denial
+        elif reply.command and event and isinstance(event.what, Shell):
+            specific["updatedInput"] = event.what.arguments | {"command": reply.command}
+
+        whole: Json = {}
+        if reply.notice:
+            whole["systemMessage"] = reply.notice
+        if specific:
+            whole["hookSpecificOutput"] = {"hookEventName": name, **specific}
+        if not whole:
+            return ""
+        return json.dumps(whole)
+
+    def status_request(self, payload: Json) -> StatusRequest | None:
+        """None unless this is what the host sends to the command behind its status line."""
+        return None
+
+    # The session.
+
     def page_size(self) -> int:
         """Bytes of shell output that reach the model whole."""
-        return 28_000
+        return PAGE
+
+    def time_limit(self, shell: Shell) -> float:
+        """Seconds for which a command may run, where its call says so."""
+        return 0
 
     def home(self) -> str:
         """The folder in which the session started. Hooks run there, wherever the agent has gone."""
@@ -65,24 +126,30 @@ class Host(ABC):
         return event.turn == turn
 
     def was_scheduled(self, event: Event, turn: str) -> bool:
-        """Whether a timer sent the prompt of `turn`."""
+        """Whether the log shows that a timer or another program sent the prompt of `turn`."""
         return False
 
-    def open_scripts(self, event: Event, offset: int) -> list[str]:
-        """The scripts that the model left running, and that stand in the way of a proof from `offset` on."""
-        return []
+    @abstractmethod
+    def usage(self, event: Event, offset: int) -> Usage:
+        """The latest figures, if the transcript has any from `offset` on."""
 
-    def witnessed(self, event: Event, offset: int) -> list[str]:
-        """The pushed texts, from `offset` on, that the model has seen."""
-        return []
+    def typed(self, event: Event, offset: int) -> str:
+        """What the agent has typed into running commands from `offset` on. No hook sees that."""
+        return ""
+
+    # Proof of what the model has seen.
 
     def proves(self, event: Event) -> bool:
         """Whether it will ever be known that a pushed text arrived."""
         return True
 
-    def typed(self, event: Event, offset: int) -> str:
-        """What the agent has typed into running commands from `offset` on. No hook sees that."""
-        return ""
+    def witnessed(self, event: Event, offset: int) -> list[str]:
+        """The pushed texts, from `offset` on, that the model has seen."""
+        return []
+
+    def open_scripts(self, event: Event, offset: int) -> list[str]:
+        """The scripts that the model left running, which hold up a proof from `offset` on."""
+        return []
 
     def inherited(self, event: Event) -> str:
         """The hook context that a new subagent took over from its parent."""
@@ -91,8 +158,13 @@ class Host(ABC):
     def surviving(
         self, event: Event, turns: Collection[str], landmark: str
     ) -> tuple[set[str], str]:
-        """Those of `turns` that no rewind has dropped, and a landmark at which the next search can stop."""
+        """Those of `turns` that no rewind has dropped, and a place where the next search can stop.
+
+        Pass that place as `landmark` next time. Only the host can read it.
+        """
         return set(turns), landmark
+
+    # The transcript.
 
     @abstractmethod
     def spent(self, transcript: str) -> int:
@@ -101,6 +173,12 @@ class Host(ABC):
     @abstractmethod
     def said(self, line: bytes) -> str:
         """The agent's own words in one line of the transcript."""
+
+    @abstractmethod
+    def transcript_reader(self) -> Reader:
+        """What reads a whole transcript, for `cos transcript` and after a compaction."""
+
+    # Headless runs, for `cos loop`.
 
     @abstractmethod
     def headless(self, arguments: Sequence[str], root: str) -> list[str]:
@@ -113,43 +191,53 @@ class Host(ABC):
     def headless_event(self, row: Json) -> Spoke | ProviderError | None:
         """What one of those lines says."""
 
-    def answer(self, name: str, event: Event | None, reply: Reply) -> str:
-        # Codex ignores the whole answer over one key that it does not know.
-        specific: Json = {}
-        if reply.context:
-            specific["additionalContext"] = reply.context
-        if reply.denial:
-            specific |= {"permissionDecision": "deny", "permissionDecisionReason": reply.denial}
-        elif reply.command and event and isinstance(event.what, Shell):
-            specific["updatedInput"] = event.what.arguments | {"command": reply.command}
-        whole: Json = {"systemMessage": reply.notice} if reply.notice else {}
-        if specific:
-            whole["hookSpecificOutput"] = {"hookEventName": name, **specific}
-        return json.dumps(whole) if whole else ""
+    # Setting up.
+
+    @abstractmethod
+    def installer(self, project: Project) -> Installer:
+        """For `cos install` and `cos uninstall`."""
+
+    @abstractmethod
+    def diagnosis(self, project: Project) -> Diagnosis:
+        """For `cos doctor`."""
 
 
-def event_of(payload: Json, what: What, turn: str) -> Event:
-    name, session = payload["hook_event_name"], payload["session_id"]
+def event_of(payload: Json, what: What, turn_key: str) -> Event:
+    """The fields that hosts name alike. They differ in the key that holds the turn's id."""
+    name = payload["hook_event_name"]
+    session = payload["session_id"]
     if not (isinstance(session, str) and session):
         raise ValueError("the event names no session")
+    window = payload.get("context_window") or {}
     return Event(
         name=name,
         session=session,
         agent=payload.get("agent_id") or session,
         cwd=payload.get("cwd") or ".",
         transcript=payload.get("transcript_path") or "",
-        turn=payload.get(turn) or "",
+        turn=payload.get(turn_key) or "",
         call=payload.get("tool_use_id") or "",
-        window=(payload.get("context_window") or {}).get("context_window_size") or 0,
+        window=window.get("context_window_size") or 0,
         what=what,
-        heard=name not in ("PostCompact", "Request", "Stop", "SubagentStop", "SessionEnd"),
+        heard=name not in _UNHEARD,
     )
+
+
+def is_relayed(prompt: str) -> bool:
+    """Whether a prompt is a message from a program or another agent, and not a person's."""
+    # The first test spares most prompts the time to compile the pattern.
+    return "<" in prompt and re.match(_ENVELOPE, prompt) is not None
 
 
 def text_of(content: object) -> str:
     """The text in a string or in a list of content blocks."""
-    if isinstance(content, list):
-        return "\n".join(
-            text for block in content if isinstance(text := dig(block, "text"), str) and text
-        )
-    return content if isinstance(content, str) else ""
+    if isinstance(content, str):
+        return content
+    if not isinstance(content, list):
+        return ""
+    texts = []
+    for block in content:
+        text = dig(block, "text")
+        if text and isinstance(text, str):
+            texts.append(text)
+    return "\n".join(texts)

@@ -18,7 +18,6 @@ from cos.loop.workspace import Workspace
 from cos.masking import masked
 from cos.project import Project
 from cos.setup import doctor
-from cos.setup.places import HostName
 from cos.store import agents, loads
 from cos.store.ledger import Ledger
 
@@ -122,7 +121,7 @@ def demand_proof(agent: HostAgent, workspace: Workspace, ending: Ending) -> None
         lines = [f"{lead} the hooks fired, but the agent loaded no rules."]
     else:
         lines = [f"{lead} no cos hook fired. `cos doctor` says:"]
-        findings = doctor.examine_host(workspace.project, HostName(agent.host))
+        findings = doctor.examine_host(workspace.project, agent.host)
         fixes = [f"{one.check}: {one.detail}; {one.fix}" for one in findings if one.fix]
         lines += fixes or ["all is in order"]
     lines.append(f"The agent {ending.ran}: {ending.last_words[-500:]}")

@@ -39,8 +39,9 @@ def _list(project: Project) -> str:
 
 def _lines(project: Project) -> list[str]:
     path = _list(project)
-    text = read_text(path) if os.path.exists(path) else ""
-    return text.split("\n")
+    if not os.path.exists(path):
+        return [""]
+    return read_text(path).split("\n")
 
 
 def _entry(project: Project, path: str) -> str:

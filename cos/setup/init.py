@@ -7,6 +7,7 @@ import os
 from cos.authoring.editing import rule_folder
 from cos.files import write_raw
 from cos.project import CONFIG, Project
+from cos.store import census
 from cos.store.index import Index
 
 _CONFIG = """\
@@ -46,10 +47,13 @@ First write a test that fails because of the bug. It follows [#testing:basics].
 
 def initialise(project: Project) -> list[str]:
     """Returns the files written. Nothing that exists is touched."""
-    files = {} if os.path.lexists(project.path(CONFIG)) else {CONFIG: _CONFIG}
+    files = {}
+    if not os.path.lexists(project.path(CONFIG)):
+        files[CONFIG] = _CONFIG
     index = Index(project)
-    if not index.rows("SELECT 1 FROM files WHERE path NOT LIKE '../%'"):
-        files |= {os.path.join(rule_folder(index), name): text for name, text in _STARTER.items()}
+    if not census.has_own_rule_files(index):
+        for name, text in _STARTER.items():
+            files[os.path.join(rule_folder(index), name)] = text
     for name, text in files.items():
         write_raw(project.inside(name), text)
     return list(files)

@@ -1,24 +1,27 @@
-"""Reading a host's log into what was said and what was changed."""
+"""Reading any host's log into what was said and what was changed."""
 
 from __future__ import annotations
 
 from itertools import islice
 
+from cos import hosts
 from cos.hosts import log
-from cos.hosts.transcripts import claude_code, codex, pi
 from cos.hosts.transcripts.conversation import Conversation
 from cos.model import CosError
 
-READERS = (codex, pi, claude_code)
+_TELLING_ROWS = 500  # A log may start with much bookkeeping.
 
 
 def read(path: str) -> Conversation:
-    for _, line in islice(log.forward(path), 500):
+    known = [hosts.named(name) for name in hosts.NAMES]
+    readers = [host.transcript_reader() for host in known]
+    for _, line in islice(log.forward(path), _TELLING_ROWS):
         row = log.row_of(line)
-        if reader := next((reader for reader in READERS if reader.recognises(row)), None):
-            conversation: Conversation = reader.read(path)
-            return conversation
+        for reader in readers:
+            if reader.recognises(row):
+                return reader.read(path)
+    *others, last = (host.title for host in known)
     raise CosError(
-        f"{path}:1: this is no transcript of Claude Code, Codex or Pi",
+        f"{path}:1: this is no transcript of {', '.join(others)} or {last}",
         "name a session's .jsonl file",
     )

@@ -10,7 +10,7 @@ from typing import Any
 from cos.hosts.log import row_of
 from cos.model import CosError
 
-_PATIENCE = 20
+_PATIENCE = 20  # Seconds.
 
 
 def listed_hooks(program: str, folder: str) -> dict[str, Any]:
@@ -24,15 +24,18 @@ def listed_hooks(program: str, folder: str) -> dict[str, Any]:
         {"method": "initialized"},
         {"id": 2, "method": "hooks/list", "params": {"cwds": [folder]}},
     ]
+    requests = "".join(json.dumps(message) + "\n" for message in messages)
     pipe = subprocess.PIPE
     with subprocess.Popen(
         [program, "app-server"], cwd=folder, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
     ) as server:
-        assert server.stdin and server.stdout
+        assert server.stdin
+        assert server.stdout
+        # The server never ends by itself, and reading from it has no timeout.
         timer = threading.Timer(_PATIENCE, server.terminate)
         timer.start()
         try:
-            server.stdin.write("".join(json.dumps(message) + "\n" for message in messages).encode())
+            server.stdin.write(requests.encode())
             server.stdin.flush()
             for reply in map(row_of, server.stdout):
                 if reply.get("id") == 2 and "result" in reply:

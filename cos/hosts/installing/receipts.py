@@ -12,9 +12,9 @@ import os
 from pydantic import BaseModel, ValidationError
 
 from cos.files import read_text, write_raw
+from cos.hosts.installing.places import Scope
 from cos.model import CosError
-from cos.project import Project
-from cos.setup.places import Scope
+from cos.project import Project, user_state
 
 
 class Empty(BaseModel):
@@ -38,11 +38,9 @@ class ReceiptFile:
     def __init__(self, project: Project, scope: Scope, settings_path: str) -> None:
         self._project = project
         self._scope = scope
+        folder = project.state
         if scope is Scope.user:
-            base = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
-            folder = os.path.join(base, "cos")
-        else:
-            folder = project.state
+            folder = user_state()
         # A relative name still holds after the project has been moved.
         name = os.fsencode(os.path.relpath(settings_path, folder))
         self.path = os.path.join(folder, f"install-{hashlib.sha256(name).hexdigest()[:12]}.json")

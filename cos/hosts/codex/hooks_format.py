@@ -3,33 +3,33 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from cos.files import BOM
-from cos.setup import places
-from cos.setup.places import HostName
-from cos.setup.settings_file import SettingsFile
+from cos.hosts.installing.settings_file import SettingsFile
 
 # Each type of handler, with the fields that it needs.
 _HANDLERS = {"command": ("command",), "mcp_tool": ("server", "tool"), "prompt": (), "agent": ()}
 _COMMAND_FIELDS = {"timeout": int, "async": bool, "statusMessage": str}
 
 
-def repairs(file: SettingsFile) -> list[str]:
-    """What a person has to change before Codex reads the file. Empty if it reads it now."""
-    return list(dict.fromkeys(_repairs(file)))
+def repairs(file: SettingsFile, events: Iterable[str]) -> list[str]:
+    """What a person has to change before Codex reads the file. Empty if it reads it now.
+
+    Codex skips the events that it does not know, so only the known `events` are checked.
+    """
+    return list(dict.fromkeys(_repairs(file, events)))
 
 
-def _repairs(file: SettingsFile) -> Iterator[str]:
+def _repairs(file: SettingsFile, events: Iterable[str]) -> Iterator[str]:
     if file.text.startswith(BOM):
         yield "save it without a byte order mark"
     for key in sorted(file.data.keys() - {"hooks", "description"}):
         yield f"remove the key {key}"
     if not isinstance(file.data.get("description"), str | None):
         yield "make `description` a string"
-    # Codex skips the events that it does not know. It knows at least those that cos hooks.
-    for event in json.loads(places.manifest(HostName.codex))["hooks"]:
+    for event in events:
         for group in file.data.get("hooks", {}).get(event, ()):
             if not isinstance(group.get("matcher"), str | None):
                 yield f"make the `matcher` under {event} a string"

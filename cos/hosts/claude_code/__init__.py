@@ -1,0 +1,232 @@
+"""Claude Code. The agent's commands print the pages.
+
+The proof is the PostToolBatch event, which holds the tool results as the model gets them.
+"""
+
+from __future__ import annotations
+
+import os
+
+from cos.events import (
+    Edit,
+    End,
+    Event,
+    OtherTool,
+    Printed,
+    Prompt,
+    ProviderError,
+    Result,
+    Results,
+    Shell,
+    Spoke,
+    Start,
+    Stop,
+    Usage,
+)
+from cos.hosts import log
+from cos.hosts.base import PAGE, Host, StatusRequest, event_of, is_relayed, text_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection, Sequence
+
+    from cos.events import What
+    from cos.hosts.installing.base import Diagnosis, Installer
+    from cos.hosts.transcripts.conversation import Reader
+    from cos.model import Json
+    from cos.project import Project
+
+# Each with the argument that holds the path.
+EDIT_TOOLS = {
+    "Write": "file_path",
+    "Edit": "file_path",
+    "MultiEdit": "file_path",
+    "NotebookEdit": "notebook_path",
+}
+
+
+class ClaudeCode(Host):
+    name = "claude-code"
+    title = "Claude Code"
+    program = "claude"
+    channel = Printed(denial_size=50_000)
+    batches = True
+    session_variable = "CLAUDE_CODE_SESSION_ID"
+    shell_marks = ("CLAUDECODE", session_variable)
+    folder = ("CLAUDE_CONFIG_DIR", "~/.claude")
+    transcripts = "projects/*/{}*.jsonl"
+    project_folder = ".claude"
+    hook_settings = ("settings.json", "settings.local.json")
+
+    def read(self, payload: Json) -> Event | None:
+        what = _what(payload)
+        if what is None:
+            return None
+        event = event_of(payload, what, "prompt_id")
+        if event.agent == event.session or not event.transcript:
+            return event
+        # A subagent's payload names its parent's transcript.
+        folder = os.path.join(event.transcript.removesuffix(".jsonl"), "subagents")
+        return event.but(transcript=os.path.join(folder, f"agent-{event.agent}.jsonl"))
+
+    def status_request(self, payload: Json) -> StatusRequest | None:
+        if not payload.keys() & {"session_id", "workspace", "context_window"}:
+            return None
+        folder = log.dig(payload, "workspace", "project_dir") or payload.get("cwd") or "."
+        context = payload.get("context_window")
+        usage = _usage_of(log.dig(context, "current_usage"))
+        usage = usage.but(window=log.number(context, "context_window_size"))
+        return StatusRequest(str(folder), str(payload.get("session_id")), usage)
+
+    def page_size(self) -> int:
+        limit = os.environ.get("BASH_MAX_OUTPUT_LENGTH", "")
+        if limit.isdecimal() and int(limit):
+            return min(PAGE, int(limit) * PAGE // 30_000)  # The same margin as under its default.
+        return PAGE
+
+    def time_limit(self, shell: Shell) -> float:
+        return log.number(shell.arguments, "timeout") / 1000
+
+    def home(self) -> str:
+        return os.environ.get("CLAUDE_PROJECT_DIR") or "."
+
+    def attended(self, event: Event) -> bool:
+        return os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "1"
+
+    def joined_turn(self, event: Event, turn: str) -> bool:
+        if event.turn != turn:
+            return False
+        for _, line in log.backward(event.transcript, most=log.TAIL):
+            if b'"promptId"' in line:
+                return log.row_of(line).get("promptId") == turn
+        return False
+
+    def was_scheduled(self, event: Event, turn: str) -> bool:
+        from cos.hosts.claude_code import turns
+
+        return turns.is_from_a_program(event, turn)
+
+    def surviving(
+        self, event: Event, turns: Collection[str], landmark: str
+    ) -> tuple[set[str], str]:
+        from cos.hosts.claude_code.turns import surviving_rewinds
+
+        return surviving_rewinds(event, set(turns), landmark)
+
+    def usage(self, event: Event, offset: int) -> Usage:
+        for at, line in log.backward(event.transcript, most=log.TAIL):
+            if at < offset:
+                break
+            if b'"usage"' not in line and b'"compact_boundary"' not in line:
+                continue
+            row = log.row_of(line)
+            if row.get("subtype") == "compact_boundary":
+                break  # Older figures are of a context that is gone.
+            usage = _usage_of(log.dig(row, "message", "usage"))
+            if row.get("type") == "assistant" and usage.tokens:
+                return usage
+        return Usage()
+
+    def spent(self, transcript: str) -> int:
+        # One message is a row for each of its blocks, all with the same figures.
+        by_message = {}
+        for _, line in log.forward(transcript):
+            if b'"usage"' in line:
+                message = log.row_of(line).get("message")
+                usage = _usage_of(log.dig(message, "usage"))
+                by_message[str(log.dig(message, "id"))] = usage.tokens
+        return sum(by_message.values())
+
+    def said(self, line: bytes) -> str:
+        if b'"assistant"' not in line or b'"text"' not in line:
+            return ""
+        row = log.row_of(line)
+        if row.get("type") != "assistant":
+            return ""
+        return text_of(log.dig(row, "message", "content"))
+
+    def headless(self, arguments: Sequence[str], root: str) -> list[str]:
+        return [self.program, "-p", *arguments, "--output-format", "stream-json", "--verbose"]
+
+    def headless_event(self, row: Json) -> Spoke | ProviderError | None:
+        if row.get("parent_tool_use_id"):
+            return None  # It is a subagent's.
+        if row.get("subtype") == "api_retry":
+            return ProviderError(f"{row.get('error')} ({row.get('error_status')})")
+        if row.get("type") != "assistant":
+            return None
+        text = text_of(log.dig(row, "message", "content"))
+        # The client reports a failed request as a message of its own, with the kind of error.
+        if row.get("error"):
+            return ProviderError(text)
+        return Spoke(text)
+
+    def transcript_reader(self) -> Reader:
+        from cos.hosts.claude_code import transcript
+
+        return transcript
+
+    def installer(self, project: Project) -> Installer:
+        from cos.hosts.claude_code.installer import ClaudeCodeInstaller
+
+        return ClaudeCodeInstaller(self, project)
+
+    def diagnosis(self, project: Project) -> Diagnosis:
+        from cos.hosts.claude_code.diagnosis import ClaudeCodeDiagnosis
+
+        return ClaudeCodeDiagnosis(self, project)
+
+
+def _what(payload: Json) -> What | None:
+    match payload["hook_event_name"]:
+        case "PreToolUse":
+            return _tool_call(payload["tool_name"], payload["tool_input"])
+        case "PostToolBatch":
+            return Results(tuple(map(_result, payload["tool_calls"])))
+        case "SessionStart":
+            return Start(payload.get("source", "startup"))
+        case "SubagentStart":
+            return Start("subagent")
+        case "UserPromptSubmit":
+            text = payload["prompt"].strip()
+            is_human = not (payload.get("agent_id") or is_relayed(text))
+            return Prompt(payload["prompt"], is_human)
+        case "SubagentStop" if payload.get("agent_type") == "":
+            return None  # The subagent without a type only wrote the summary for a compaction.
+        case "Stop" | "SubagentStop":
+            return Stop(payload.get("last_assistant_message") or "")
+        case "SessionEnd":
+            return End()
+    return None
+
+
+def _tool_call(tool: str, arguments: Json) -> What | None:
+    if tool == "Bash":
+        return Shell(arguments["command"], arguments)
+    if tool in EDIT_TOOLS:
+        return Edit((arguments[EDIT_TOOLS[tool]],))
+    if tool.startswith("mcp__"):
+        from cos.hosts import tools
+
+        what = tools.judge(tool, arguments)
+        if not isinstance(what, OtherTool):
+            return what
+    return None
+
+
+def _result(call: Json) -> Result:
+    command = ""
+    if call["tool_name"] == "Bash":
+        command = call["tool_input"].get("command", "")
+    return Result(call.get("tool_use_id", ""), command, text_of(call.get("tool_response")))
+
+
+def _usage_of(figures: object) -> Usage:
+    cached = log.number(figures, "cache_read_input_tokens")
+    tokens = cached
+    for name in ("cache_creation_input_tokens", "input_tokens", "output_tokens"):
+        tokens += log.number(figures, name)
+    return Usage(tokens, cached)
+
+
+HOST = ClaudeCode()

@@ -1,0 +1,210 @@
+"""Codex. The hook delivers the pages, and proof.py reads in the rollout whether they arrived."""
+
+from __future__ import annotations
+
+from cos.events import (
+    Edit,
+    End,
+    Event,
+    OtherTool,
+    Prompt,
+    ProviderError,
+    Pushed,
+    Result,
+    Results,
+    Shell,
+    Spoke,
+    Start,
+    Stop,
+    Usage,
+)
+from cos.hosts import log
+from cos.hosts.base import Host, event_of, is_relayed, text_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from cos.events import What
+    from cos.hosts.installing.base import Diagnosis, Installer
+    from cos.hosts.transcripts.conversation import Reader
+    from cos.model import Json
+    from cos.project import Project
+
+HEAD = 160  # A row of the rollout names its types within its first bytes.
+
+
+class Codex(Host):
+    name = "codex"
+    title = "Codex"
+    program = "codex"
+    channel = Pushed()
+    batches = False
+    session_variable = "CODEX_SESSION_ID"
+    agent_variable = "CODEX_THREAD_ID"
+    shell_marks = (session_variable, agent_variable)
+    folder = ("CODEX_HOME", "~/.codex")
+    transcripts = "sessions/*/*/*/rollout-????-??-??T??-??-??-{}*.jsonl"
+    project_folder = ".codex"
+    hook_settings = ("hooks.json", "config.toml")
+
+    def read(self, payload: Json) -> Event | None:
+        what = _what(payload)
+        if what is None:
+            return None
+        event = event_of(payload, what, "turn_id")
+        return event.but(transcript=payload.get("agent_transcript_path") or event.transcript)
+
+    def page_size(self) -> int:
+        return 9_000  # A model that Codex does not know gets 10,000 bytes of a command's output.
+
+    def attended(self, event: Event) -> bool:
+        _, row = turn_start(event.transcript)
+        return log.dig(row, "payload", "turn_attribution", "turn_trigger") == "user"
+
+    def usage(self, event: Event, offset: int) -> Usage:
+        for at, line in log.backward(event.transcript, most=log.TAIL):
+            if at < offset:
+                break
+            counts = _token_counts(line)
+            if counts:
+                last = log.dig(counts, "last_token_usage")
+                return Usage(
+                    tokens=log.number(last, "total_tokens"),
+                    cached=log.number(last, "cached_input_tokens"),
+                    window=log.number(counts, "model_context_window"),
+                )
+        return Usage()
+
+    def typed(self, event: Event, offset: int) -> str:
+        from cos.hosts.codex import stdin
+
+        return stdin.typed(event.transcript, offset)
+
+    def proves(self, event: Event) -> bool:
+        return log.size(event.transcript) > 0  # With --ephemeral there is no rollout.
+
+    def witnessed(self, event: Event, offset: int) -> list[str]:
+        from cos.hosts.codex import proof
+
+        return proof.history_since(event.transcript, offset).seen_before(event.call)
+
+    def open_scripts(self, event: Event, offset: int) -> list[str]:
+        from cos.hosts.codex import proof
+
+        return proof.history_since(event.transcript, offset).yielded_cells()
+
+    def inherited(self, event: Event) -> str:
+        from cos.hosts.codex import proof
+
+        return "\n".join(proof.contexts_since_compaction(event.transcript))
+
+    def spent(self, transcript: str) -> int:
+        for _, line in log.backward(transcript):
+            total = log.number(log.dig(_token_counts(line), "total_token_usage"), "total_tokens")
+            if total:
+                return total
+        return 0
+
+    def said(self, line: bytes) -> str:
+        if b'"AgentMessage"' not in line:
+            return ""
+        item = log.dig(log.row_of(line), "payload", "item")
+        if log.dig(item, "type") != "AgentMessage":
+            return ""
+        return text_of(log.dig(item, "content"))
+
+    def headless(self, arguments: Sequence[str], root: str) -> list[str]:
+        # Codex refuses an option that is given twice.
+        others = [word for word in arguments if word != "--json"]
+        return [self.program, "exec", "--json", *others]
+
+    def headless_event(self, row: Json) -> Spoke | ProviderError | None:
+        match row.get("type"):
+            case "error":
+                return ProviderError(text_of(row.get("message")))
+            case "turn.failed":
+                return ProviderError(text_of(log.dig(row, "error", "message")))
+            case "item.completed" if log.dig(row, "item", "type") == "agent_message":
+                return Spoke(text_of(log.dig(row, "item", "text")))
+            case "item.started" | "turn.completed":
+                return Spoke("")
+        return None
+
+    def transcript_reader(self) -> Reader:
+        from cos.hosts.codex import transcript
+
+        return transcript
+
+    def installer(self, project: Project) -> Installer:
+        from cos.hosts.codex.installer import CodexInstaller
+
+        return CodexInstaller(self, project)
+
+    def diagnosis(self, project: Project) -> Diagnosis:
+        from cos.hosts.codex.diagnosis import CodexDiagnosis
+
+        return CodexDiagnosis(self, project)
+
+
+def _what(payload: Json) -> What | None:
+    match payload["hook_event_name"]:
+        case "PreToolUse":
+            return _tool_call(payload["tool_name"], payload["tool_input"])
+        case "PostToolUse":
+            return Results((_result(payload),))
+        case "SessionStart":
+            return Start(payload.get("source", "startup"))
+        case "SubagentStart":
+            return Start("subagent")
+        case "PostCompact" if payload.get("agent_id"):
+            return Start("compact")  # A subagent gets no SessionStart after it has compacted.
+        case "UserPromptSubmit":
+            # A subagent's prompts are its parent's messages.
+            is_human = not (payload.get("agent_id") or is_relayed(payload["prompt"]))
+            return Prompt(payload["prompt"], is_human)
+        case "Stop" | "SubagentStop":
+            return Stop(payload.get("last_assistant_message") or "")
+        case "SessionEnd":
+            return End()
+    return None
+
+
+def _tool_call(tool: str, arguments: Json) -> What | None:
+    if tool == "Bash":
+        return Shell(arguments["command"], arguments)
+    if tool == "apply_patch":
+        from cos.shell import patch
+
+        return Edit(patch.paths(arguments["command"]))
+    if tool.startswith("mcp__"):
+        from cos.hosts import tools
+
+        what = tools.judge(tool, arguments)
+        if not isinstance(what, OtherTool):
+            return what
+    return None
+
+
+def _result(payload: Json) -> Result:
+    command = ""
+    if payload["tool_name"] == "Bash":
+        command = payload["tool_input"]["command"]
+    return Result(payload.get("tool_use_id", ""), command, text_of(payload.get("tool_response")))
+
+
+def _token_counts(line: bytes) -> object:
+    if b'"token_count"' not in line[:HEAD]:
+        return None
+    return log.dig(log.row_of(line), "payload", "info")
+
+
+def turn_start(rollout: str, before: int | None = None) -> tuple[int, Json]:
+    """The offset and the row with which the last turn began."""
+    for at, line in log.backward(rollout, before):
+        if b'"task_started"' in line[:HEAD]:
+            return at, log.row_of(line)
+    return 0, {}
+
+
+HOST = Codex()

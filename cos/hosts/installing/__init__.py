@@ -1,0 +1,1 @@
+"""What the hosts' installers and diagnoses are built from. No hook loads any of it."""

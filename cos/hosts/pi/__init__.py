@@ -1,0 +1,181 @@
+"""Pi. A thin extension, hooks/pi/cos.ts, forwards its events and adds the pages to the context.
+
+The proof is the extension's Request event, which shows what stands in each request.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+
+from cos.events import (
+    Edit,
+    End,
+    Event,
+    Inquiry,
+    OtherTool,
+    Prompt,
+    ProviderError,
+    Pushed,
+    Reply,
+    Request,
+    Result,
+    Results,
+    Shell,
+    Spoke,
+    Start,
+    Stop,
+    Usage,
+)
+from cos.hosts import log
+from cos.hosts.base import Host, event_of, text_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from cos.events import What
+    from cos.hosts.installing.base import Diagnosis, Installer
+    from cos.hosts.transcripts.conversation import Reader
+    from cos.model import Json
+    from cos.project import Project
+
+EXTENSION = os.path.join("extensions", "cos.ts")  # Below the user's or the project's folder.
+EDIT_TOOLS = ("edit", "write")
+# `codemode` runs a script, each of whose calls comes as an event of its own.
+_HARMLESS_TOOLS = ("read", "grep", "find", "ls", "codemode")
+
+
+class Pi(Host):
+    name = "pi"
+    title = "Pi"
+    program = "pi"
+    channel = Pushed()
+    batches = True
+    self_compacts = True
+    session_variable = "PI_SESSION_ID"
+    shell_marks = ("PI_CODING_AGENT", session_variable)
+    folder = ("PI_CODING_AGENT_DIR", "~/.pi/agent")
+    transcripts = "sessions/*/*_{}*.jsonl"
+    project_folder = ".pi"
+    hook_settings = ("extensions", "settings.json", "trust.json")
+
+    def read(self, payload: Json) -> Event | None:
+        what = _what(payload)
+        if what is None:
+            return None
+        figures = payload.get("usage", {})
+        usage = Usage(
+            tokens=int(figures.get("tokens") or 0),
+            cached=int(figures.get("cached") or 0),
+            window=int(figures.get("window") or 0),
+        )
+        attended = payload.get("mode") in ("tui", "rpc")
+        event = event_of(payload, what, "run")
+        return event.but(window=usage.window, usage=usage, attended=attended)
+
+    def answer(self, name: str, event: Event | None, reply: Reply) -> str:
+        return json.dumps({key: value for key, value in reply.fields().items() if value})
+
+    def time_limit(self, shell: Shell) -> float:
+        return log.number(shell.arguments, "timeout")
+
+    def attended(self, event: Event) -> bool:
+        return event.attended
+
+    def usage(self, event: Event, offset: int) -> Usage:
+        return event.usage
+
+    def witnessed(self, event: Event, offset: int) -> list[str]:
+        if isinstance(event.what, Request):
+            return list(event.what.texts)
+        return []
+
+    def spent(self, transcript: str) -> int:
+        tokens = 0
+        for _, line in log.forward(transcript):
+            if b'"usage"' in line:
+                tokens += log.number(log.dig(log.row_of(line), "message", "usage"), "totalTokens")
+        return tokens
+
+    def said(self, line: bytes) -> str:
+        if b'"assistant"' not in line:
+            return ""
+        message = log.row_of(line).get("message")
+        if log.dig(message, "role") != "assistant":
+            return ""
+        return text_of(log.dig(message, "content"))
+
+    def headless(self, arguments: Sequence[str], root: str) -> list[str]:
+        command = [self.program, "-p"]
+        # Pi trusts folders, and has never seen the copy. So it is given cos's extension by name.
+        extension = os.path.join(root, self.project_folder, EXTENSION)
+        if os.path.exists(extension):
+            command += ["--extension", extension]
+        return [*command, *arguments, "--mode", "json"]
+
+    def headless_event(self, row: Json) -> Spoke | ProviderError | None:
+        message = row.get("message")
+        if row.get("type") != "message_end" or log.dig(message, "role") != "assistant":
+            return None
+        if log.dig(message, "stopReason") == "error":  # Pi exits with 0 all the same.
+            return ProviderError(text_of(log.dig(message, "errorMessage")))
+        return Spoke(text_of(log.dig(message, "content")))
+
+    def transcript_reader(self) -> Reader:
+        from cos.hosts.pi import transcript
+
+        return transcript
+
+    def installer(self, project: Project) -> Installer:
+        from cos.hosts.pi.installer import PiInstaller
+
+        return PiInstaller(self, project)
+
+    def diagnosis(self, project: Project) -> Diagnosis:
+        from cos.hosts.pi.diagnosis import PiDiagnosis
+
+        return PiDiagnosis(self, project)
+
+
+def _what(payload: Json) -> What | None:
+    match payload["hook_event_name"]:
+        case "PreToolUse":
+            return _tool_call(payload["tool_name"], payload["tool_input"])
+        case "Results":
+            return Results(tuple(map(_result, payload["results"])))
+        case "Request":
+            return Request(tuple(payload["texts"]))
+        case "SessionStart":
+            return Start(payload["source"])
+        case "UserPromptSubmit":
+            return Prompt(payload["prompt"], human=payload["source"] != "extension")
+        case "Inquiry":
+            return Inquiry(payload["compact"])
+        case "Stop":
+            return Stop("")
+        case "SessionEnd":
+            return End()
+    return None
+
+
+def _tool_call(tool: str, arguments: Json) -> What | None:
+    """Even a tool that only reads is reported, since a full context stops all but one."""
+    if tool == "self_compact":
+        return None
+    if tool == "bash":
+        return Shell(arguments["command"], arguments)
+    if tool in EDIT_TOOLS:
+        return Edit((arguments["path"].removeprefix("@"),))  # Pi drops it too.
+    if tool in _HARMLESS_TOOLS:
+        return OtherTool()
+    from cos.hosts import tools
+
+    return tools.judge(tool, arguments)
+
+
+def _result(call: Json) -> Result:
+    return Result(call["id"], call["command"], call["output"])
+
+
+HOST = Pi()

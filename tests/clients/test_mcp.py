@@ -1,0 +1,40 @@
+import json
+import sys
+
+from tests.clients.conftest import only
+from tests.rigs import mcp_server
+from tests.rigs.base import Turn
+from tests.rigs.claude import Claude
+from tests.rigs.codex import Codex, call
+
+SERVER = {"command": sys.executable, "args": [mcp_server.__file__]}
+
+
+def write_through_server(rig, name):
+    arguments = {"path": str(rig.project / name)}
+    if rig.host == "codex":
+        return call("write_file", arguments, namespace="mcp__files")
+    return Turn([("mcp__files__write_file", arguments)])
+
+
+def server_options(rig):
+    if rig.host == "claude-code":
+        config = json.dumps({"mcpServers": {"files": SERVER}})
+        return ["--mcp-config", config, "--allowedTools", "mcp__files"]
+    options = []
+    settings = SERVER | {"required": True, "default_tools_approval_mode": "approve"}
+    for key, value in settings.items():
+        options += ["-c", f"mcp_servers.files.{key}={json.dumps(value)}"]
+    return options
+
+
+@only(Claude, Codex)
+def test_a_servers_write_waits_for_the_rules(rig):
+    def model(_):
+        yield write_through_server(rig, "early.out")
+        yield from rig.anchor("net:retry")
+        yield write_through_server(rig, "late.out")
+
+    rig.install().play(model)
+    rig.run(arguments=server_options(rig))
+    assert [path.name for path in rig.project.root.glob("*.out")] == ["late.out"]

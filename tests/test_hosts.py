@@ -1,0 +1,127 @@
+"""The hosts' adapters, on hand-made payloads and logs."""
+
+import ast
+import json
+
+import pytest
+
+from cos import hosts
+from cos.events import Edit, OtherTool, UnknownTool
+from tests.support import REPOSITORY
+
+CLAUDE = hosts.named("claude-code")
+CODEX = hosts.named("codex")
+
+
+def event(host, name, **fields):
+    return host.read({"hook_event_name": name, "session_id": "s", **fields})
+
+
+def edit_event(host, tmp_path, rows, **fields):
+    log = tmp_path / "log.jsonl"
+    log.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    call = {"tool_name": "Bash", "tool_input": {"command": "touch a"}}
+    return event(host, "PreToolUse", transcript_path=str(log), **call, **fields)
+
+
+def test_no_code_outside_the_hosts_names_one():
+    packages = tuple(f"cos.hosts.{name.replace('-', '_')}" for name in hosts.NAMES)
+    for path in (REPOSITORY / "cos").rglob("*.py"):
+        if path.is_relative_to(REPOSITORY / "cos/hosts"):
+            continue
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Constant):
+                assert node.value not in hosts.NAMES, path
+            elif isinstance(node, ast.ImportFrom):
+                assert not (node.module or "").startswith(packages), path
+
+
+PROMPTS = {
+    '<agent-message from="a">Yes</agent-message>': False,
+    '\n<teammate-message teammate_id="a">Yes': False,
+    "A session wrote:\n<cross-session-message>Yes": False,
+    '<channel source="chat">Yes': False,
+    "<task-notification>Done": False,
+    "<div> is the wrong element": True,
+    "Yes, but drop the <agent-message> tag": True,
+}
+
+
+@pytest.mark.parametrize(("prompt", "human"), PROMPTS.items())
+def test_only_what_a_person_typed_is_human(prompt, human):
+    assert event(CLAUDE, "UserPromptSubmit", prompt=prompt).what.human == human
+
+
+TOOLS = [
+    ("write_file", {"path": "a", "content": "b"}, Edit(("a",))),
+    ("editFile", {"uri": "file:///my%20app/a"}, Edit(("/my app/a",))),
+    ("move_file", {"source": "a", "destination": "/b"}, Edit(("a", "/b"))),
+    ("copy_file", {"source": "a", "destination": "b"}, Edit(("b",))),
+    ("replace", {"projectPath": "/app", "edits": [{"file": "a"}]}, Edit(("/app/a",))),
+    ("read_file", {"path": "a"}, OtherTool()),
+    ("update_file", {"owner": "o", "path": "a"}, UnknownTool('{"owner": "o", "path": "a"}')),
+    ("run_code", {"code": "a"}, UnknownTool('{"code": "a"}')),
+]
+
+
+@pytest.mark.parametrize("name", hosts.NAMES)
+@pytest.mark.parametrize(("tool", "arguments", "what"), TOOLS)
+def test_a_servers_tool_is_judged_by_its_words(name, tool, arguments, what):
+    found = event(
+        hosts.named(name), "PreToolUse", tool_name=f"mcp__x__{tool}", tool_input=arguments
+    )
+    if what == OtherTool() and name != "pi":
+        assert found is None
+    else:
+        assert found.what == what
+
+
+def item(read_through=0, sequence=0, **payload):
+    metadata = {"history_sequence": sequence, "sampled_through_sequence": read_through}
+    return {"type": "response_item", "payload": payload, "metadata": metadata}
+
+
+RULES = item(sequence=5, type="message", role="developer", content="Rules.")
+
+
+@pytest.mark.parametrize(("read_through", "seen"), [(4, []), (5, ["Rules."])])
+def test_codex_proves_only_what_the_request_behind_a_call_held(tmp_path, read_through, seen):
+    rows = [RULES, item(read_through, type="function_call", call_id="edit")]
+    assert CODEX.witnessed(edit_event(CODEX, tmp_path, rows, tool_use_id="edit"), 0) == seen
+
+
+def test_codex_proves_nothing_while_an_older_script_runs(tmp_path):
+    rows = [
+        item(1, type="custom_tool_call", name="exec", call_id="old"),
+        item(type="custom_tool_call_output", call_id="old", output="Script running with cell ID 7"),
+        RULES,
+        item(6, type="function_call", name="wait", call_id="w", arguments='{"cell_id": "7"}'),
+    ]
+    running = edit_event(CODEX, tmp_path, rows)
+    assert CODEX.witnessed(running, 0) == []
+    assert CODEX.open_scripts(running, 0) == ["7"]
+    rows.append(item(type="function_call_output", call_id="w", output="Script completed"))
+    assert CODEX.witnessed(edit_event(CODEX, tmp_path, rows), 0) == ["Rules."]
+
+
+def test_codex_tells_what_was_typed_into_a_command(tmp_path):
+    script = r"await tools.write_stdin({session_id: 1, chars: 'rm\x20b\n'}); text('c')"
+    rows = [
+        item(type="function_call", name="write_stdin", arguments='{"chars": "touch a"}'),
+        item(type="custom_tool_call", name="exec", input=script),
+    ]
+    assert CODEX.typed(edit_event(CODEX, tmp_path, rows), 0) == "touch a\nrm b\n"
+
+
+def test_a_rewind_drops_the_turns_on_the_abandoned_branch(tmp_path):
+    turns = {"one", "two", "three"}
+    rows = [
+        {"uuid": "a", "parentUuid": None, "promptId": "one"},
+        {"uuid": "b", "parentUuid": "a", "promptId": "two"},
+    ]
+    before = edit_event(CLAUDE, tmp_path, rows, prompt_id="two")
+    surviving, landmark = CLAUDE.surviving(before, {"one", "two"}, "")
+    assert surviving == {"one", "two"}
+    rows.append({"uuid": "c", "parentUuid": "a", "promptId": "three"})
+    rewound = edit_event(CLAUDE, tmp_path, rows, prompt_id="three")
+    assert CLAUDE.surviving(rewound, turns, landmark)[0] == {"one", "three"}
