@@ -1,11 +1,38 @@
-// cos for Pi, written by `cos install pi`. It forwards events to `cos hook pi`, which makes every decision.
+// cos for Pi, written by `cos install pi`.
+// It forwards events to `cos hook pi`, which makes every decision.
 import { execFile } from "node:child_process";
 
 const COS = "cos";
 const LOADED = Symbol.for("cos.extension");
 
-const textOf = (content) =>
-  typeof content === "string" ? content : (content ?? []).map((part) => part.text ?? "").join("\n");
+function textOf(content) {
+  if (typeof content === "string") return content;
+  return (content ?? []).map((part) => part.text ?? "").join("\n");
+}
+
+// A handler that throws would block the tool, so every failure becomes an answer.
+function ask(payload) {
+  const options = { cwd: payload.cwd, maxBuffer: Infinity, timeout: 60_000 };
+  return new Promise((resolve) => {
+    const child = execFile(COS, ["hook", "pi"], options, (error, printed) => {
+      try {
+        if (error) throw error;
+        resolve(JSON.parse(printed || "{}"));
+      } catch (failure) {
+        resolve(gateOff(payload.hook_event_name, failure));
+      }
+    });
+    child.stdin.on("error", () => {}).end(JSON.stringify(payload));
+  });
+}
+
+function gateOff(eventName, failure) {
+  if (eventName !== "UserPromptSubmit") return {}; // Once for each prompt is enough.
+  const why = failure.code ?? failure.name;
+  const text = `cos: the gate is off, because the cos command did not run (${why}).`;
+  return { notice: text, context: text };
+}
+
 const message = (content) => ({ customType: "cos", content, display: false });
 
 export default function (pi) {
@@ -20,34 +47,29 @@ export default function (pi) {
 
   async function hook(ctx, name, fields = {}) {
     const usage = ctx.getContextUsage();
-    const payload = {
-      hook_event_name: name, session_id: ctx.sessionManager.getSessionId(), cwd: ctx.cwd, mode: ctx.mode, run,
+    const reply = await ask({
+      hook_event_name: name,
+      session_id: ctx.sessionManager.getSessionId(),
+      cwd: ctx.cwd,
+      mode: ctx.mode,
+      run,
       transcript_path: ctx.sessionManager.getSessionFile(),
-      usage: { tokens: usage?.tokens, cached, window: usage?.contextWindow }, ...fields,
-    };
-    // A handler that throws would block the tool, so every failure becomes an answer.
-    const reply = await new Promise((resolve) => {
-      const child = execFile(COS, ["hook", "pi"], { cwd: ctx.cwd, maxBuffer: Infinity, timeout: 60_000 }, (error, printed) => {
-        try {
-          if (error) throw error;
-          resolve(JSON.parse(printed || "{}"));
-        } catch (failure) {
-          const text = `cos: the gate is off, because the cos command did not run (${failure.code ?? failure.name}).`;
-          resolve(name === "UserPromptSubmit" ? { notice: text, context: text } : {});
-        }
-      });
-      child.stdin.on("error", () => {}).end(JSON.stringify(payload));
+      usage: { tokens: usage?.tokens, cached, window: usage?.contextWindow },
+      ...fields,
     });
     if (reply.context && !owed.includes(reply.context)) owed.push(reply.context);
-    if (reply.notice) ctx.hasUI ? ctx.ui.notify(reply.notice, "info") : console.error(reply.notice);
+    if (reply.notice && ctx.hasUI) ctx.ui.notify(reply.notice, "info");
+    if (reply.notice && !ctx.hasUI) console.error(reply.notice);
     if (reply.status) ctx.ui.setWidget("cos", [reply.status], { placement: "belowEditor" });
     return reply;
   }
 
   const take = () => owed.splice(0).join("\n\n");
   const restart = async (ctx, source) => {
-    [owed, cached] = [[], 0];
-    await hook(ctx, "SessionStart", { source, usage: { window: ctx.getContextUsage()?.contextWindow } });
+    owed = [];
+    cached = 0;
+    const usage = { window: ctx.getContextUsage()?.contextWindow }; // The token count is stale.
+    await hook(ctx, "SessionStart", { source, usage });
   };
   const restore = async (ctx, source) => {
     await restart(ctx, source);
@@ -55,8 +77,9 @@ export default function (pi) {
   };
 
   pi.on("session_start", (event, ctx) => {
+    if (event.reason === "fork") return restart(ctx, "fork");
     const begun = ctx.sessionManager.getBranch().some((entry) => entry.message?.role === "user");
-    return restart(ctx, event.reason === "fork" ? "fork" : begun ? "resume" : "startup");
+    return restart(ctx, begun ? "resume" : "startup");
   });
   pi.on("session_compact", (_event, ctx) => restore(ctx, "compact"));
   pi.on("session_tree", (_event, ctx) => restore(ctx, "rewind"));
@@ -70,15 +93,19 @@ export default function (pi) {
   });
   pi.on("before_agent_start", () => (owed.length ? { message: message(take()) } : undefined));
   pi.on("context", async ({ messages }, ctx) => {
-    const texts = messages.filter((one) => one.customType === "cos").map((one) => textOf(one.content));
+    const ours = messages.filter((one) => one.customType === "cos");
+    const texts = ours.map((one) => textOf(one.content));
     const deliveries = texts.flatMap((text) => text.match(/^COS_DELIVERY .*/gm) ?? []).join();
     if (deliveries !== shown) await hook(ctx, "Request", { texts });
     shown = deliveries;
   });
   pi.on("tool_call", async (event, ctx) => {
-    const fields = { tool_name: event.toolName, tool_input: event.input, tool_use_id: event.toolCallId };
-    const { denial } = await hook(ctx, "PreToolUse", fields);
-    return denial ? { block: true, reason: denial } : undefined;
+    const { denial } = await hook(ctx, "PreToolUse", {
+      tool_name: event.toolName,
+      tool_input: event.input,
+      tool_use_id: event.toolCallId,
+    });
+    if (denial) return { block: true, reason: denial };
   });
   pi.on("tool_result", (event) => {
     const command = event.toolName === "bash" ? event.input.command : "";
@@ -87,7 +114,8 @@ export default function (pi) {
   pi.on("turn_end", async (event, ctx) => {
     cached = event.message.usage?.cacheRead ?? 0;
     if (!event.toolResults.length) return;
-    await hook(ctx, "Results", { results: results.splice(0).filter((one) => note === undefined || one.command) });
+    const reported = results.splice(0).filter((one) => note === undefined || one.command);
+    await hook(ctx, "Results", { results: reported });
     const entries = [...event.entries];
     if (note !== undefined) {
       entries.push({ type: "compaction", summary: note, firstKeptEntryId: null });
@@ -95,15 +123,24 @@ export default function (pi) {
       await restart(ctx, "compact");
     }
     if (owed.length) entries.push({ type: "custom_message", ...message(take()) });
-    return entries.some((entry) => entry.type === "compaction") ? { entries, continue: true } : { entries };
+    if (entries.some((entry) => entry.type === "compaction")) return { entries, continue: true };
+    return { entries };
   });
   pi.on("agent_end", async (_event, ctx) => void (await hook(ctx, "Stop")));
 
   pi.registerTool({
     name: "self_compact",
     label: "Self-compact",
-    description: "Replace this conversation with a note to yourself, and go on working. Your rules, your target, the state and the user's messages return by themselves.",
-    parameters: { type: "object", properties: { note: { type: "string", description: "What is done, what is next, and what you learned." } }, required: ["note"] },
+    description:
+      "Replace this conversation with a note to yourself, and go on working. " +
+      "Your rules, your target, the state and the user's messages return by themselves.",
+    parameters: {
+      type: "object",
+      properties: {
+        note: { type: "string", description: "What is done, what is next, and what you learned." },
+      },
+      required: ["note"],
+    },
     async execute(_id, input) {
       note = input.note.trim() || "No note was left.";
       return { content: [{ type: "text", text: "Compacting." }], details: {} };
@@ -117,7 +154,8 @@ export default function (pi) {
     description: "Have the agent write a note to itself and compact now",
     handler: async (_words, ctx) => {
       await hook(ctx, "Inquiry", { compact: true });
-      pi.sendMessage(message(take() || "Call self_compact now."), { deliverAs: "steer", triggerTurn: true });
+      const request = message(take() || "Call self_compact now.");
+      pi.sendMessage(request, { deliverAs: "steer", triggerTurn: true });
     },
   });
 }
