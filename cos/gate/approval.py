@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cos.gate.outcome import Outcome, Tell
-from cos.gate.state import Approval, Awaited, Granted, Unanchored, Unconfirmed
+from cos.gate.state import Approval, Awaited, Granted, State, Unanchored, Unconfirmed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -60,3 +60,8 @@ def waive_if_nobody_can_reply(outcome: Outcome, facts: Facts) -> Outcome:
     if outcome.state.awaits_reply and not facts.asks():
         return _with(outcome, Granted())
     return outcome
+
+
+def is_outstanding(state: State, facts: Facts) -> bool:
+    """Whether an agent would have to wait if it sent an edit now. Its subagents wait with it."""
+    return waive_if_nobody_can_reply(confirm(Outcome(state), facts), facts).state.awaits_reply

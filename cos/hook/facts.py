@@ -8,8 +8,8 @@ from __future__ import annotations
 
 from cos import caller
 from cos.events import Printed
+from cos.gate import approval
 from cos.gate import outcome as gate
-from cos.gate.state import Anchored, Unconfirmed
 from cos.hook.context import Context
 from cos.hook.effects import FeatureEffect, Store
 from cos.model import Delivery, Page, Task
@@ -177,15 +177,11 @@ class HookFacts:
 
     def parent_waits(self) -> bool:
         parent = self._context.parent()
-        if not (parent and parent.attended and isinstance(parent.gate.stage, Anchored)):
+        if not (parent and parent.attended):
             return False
-        if not caller.waits_for_replies(self._context.settings, parent):
-            return False
-        approval = parent.gate.stage.approval
-        if isinstance(approval, Unconfirmed):
-            as_the_parents = self._event.but(agent=self.session, transcript=parent.transcript)
-            return self._host.was_scheduled(as_the_parents, approval.turn)
-        return parent.gate.awaits_reply
+        event = self._event.but(agent=self.session, transcript=parent.transcript)
+        parents_facts = HookFacts(self._context.but(agent=parent, event=event))
+        return approval.is_outstanding(parent.gate, parents_facts)
 
     def inherited(self, task: Task) -> dict[str, str]:
         from cos.delivery.closure import closure
