@@ -261,7 +261,10 @@ def git(folder: str, *arguments: str, check: bool = True, stdin: str = "") -> st
     import subprocess
 
     command = ["git", "--no-optional-locks", "--literal-pathspecs", "-C", folder, *arguments]
-    done = subprocess.run(command, capture_output=True, input=os.fsencode(stdin))
+    # git sets these for its hooks and aliases, and they would lead away from `folder`.
+    elsewhere = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+    env = {name: value for name, value in os.environ.items() if name not in elsewhere}
+    done = subprocess.run(command, capture_output=True, input=os.fsencode(stdin), env=env)
     if check and done.returncode:
         raise CosError(
             f"git {arguments[0]} failed: {os.fsdecode(done.stderr or done.stdout).strip()}"

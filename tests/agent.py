@@ -1,39 +1,39 @@
-"""An agent as Claude Code's hooks see it, without the client: quick, and able to do what no client would."""
+"""An agent as Claude Code's hooks see it, without the client. It can do what no client would."""
 
 import json
 import re
 import uuid
 
-LIMIT = 30_000
+OUTPUT_LIMIT = 30_000  # Bytes of a command's output that Claude Code passes on.
 
 
 def page_commands(text):
-    return list(
-        dict.fromkeys(
-            line.strip() for line in text.splitlines() if re.search(r"^\S*cos .*--page \d+$", line)
-        )
-    )
+    lines = [line.strip() for line in text.splitlines()]
+    return [line for line in dict.fromkeys(lines) if re.search(r"^\S*cos .*--page \d+$", line)]
 
 
 def big_corpus(rules=40, size=5000):
-    """One root whose closure is `rules` times `size` bytes. Each rule ends in a word that stands nowhere else."""
-    body = "".join(f"Line {n} of a long rule, é.\n" for n in range(size // 28))
-    return "# Big [#big:all]\n\n" + "".join(
-        f"## Rule {n} [#big:r{n}]\n{body}END-OF-{n}.\n\n" for n in range(rules)
-    )
+    """One root with `rules` children of `size` bytes. Each ends in a word that is its own."""
+    body = "".join(f"Line {number} of a long rule, é.\n" for number in range(size // 28))
+    sections = [f"## Rule {n} [#big:r{n}]\n{body}END-OF-{n}.\n\n" for n in range(rules)]
+    return "# Big [#big:all]\n\n" + "".join(sections)
 
 
 class Agent:
-    def __init__(self, project, session=None, agent=None, attended=False, env=None, limit=LIMIT):
-        self.project, self.session, self.agent, self.limit = (
-            project,
-            session or str(uuid.uuid4()),
-            agent,
-            limit,
-        )
+    def __init__(
+        self, project, session=None, agent=None, attended=False, env=None, limit=OUTPUT_LIMIT
+    ):
+        self.project = project
+        self.session = session or str(uuid.uuid4())
+        self.agent = agent  # Its id, if it is a subagent.
+        self.limit = limit
         self.env = {"CLAUDE_CODE_SESSION_ATTENDED": str(int(attended)), **(env or {})}
-        self.cwd, self.turn, self.seen, self.notices = project.root, "t0", "", []
+        self.began_in = project.root
+        self.cwd = project.root
+        self.turn = "t0"
         self.transcript = project.home / f"{self.session}.jsonl"
+        self.seen = ""  # All that the model has been sent.
+        self.notices = []  # What the user has been shown.
 
     def hook(self, event, **fields):
         payload = {
@@ -41,17 +41,21 @@ class Agent:
             "session_id": self.session,
             "cwd": str(self.cwd),
             "prompt_id": self.turn,
+            "transcript_path": str(self.transcript),
+            **fields,
         }
-        payload |= {"transcript_path": str(self.transcript), **fields}
         if self.agent:
             payload |= {"agent_id": self.agent, "agent_type": "general-purpose"}
-        env = self.env | {"CLAUDE_PROJECT_DIR": str(self.project.root)}
+        env = self.env | {"CLAUDE_PROJECT_DIR": str(self.began_in)}
         printed = self.project.cos("hook", "claude-code", stdin=json.dumps(payload), env=env).stdout
         reply = json.loads(printed or "{}")
-        self.notices += [reply["systemMessage"]] if "systemMessage" in reply else []
+        if "systemMessage" in reply:
+            self.notices.append(reply["systemMessage"])
+            assert "cos failed" not in reply["systemMessage"]
         specific = reply.get("hookSpecificOutput", {})
-        assert specific.get("permissionDecision", "deny") == "deny"
+        assert specific.get("permissionDecision", "deny") == "deny"  # cos never allows.
         assert len(specific.get("additionalContext", "")) <= 10_000
+        assert len(specific.get("permissionDecisionReason", "")) <= 51_000
         self.seen += specific.get("additionalContext", "") + "\n"
         return specific
 
@@ -59,12 +63,11 @@ class Agent:
         return self.hook(event, **fields).get("additionalContext", "")
 
     def start(self, source="startup"):
-        self.seen = self.seen if source == "resume" else ""
-        return (
-            self.context("SubagentStart")
-            if source == "subagent"
-            else self.context("SessionStart", source=source)
-        )
+        if source != "resume":
+            self.seen = ""
+        if source == "subagent":
+            return self.context("SubagentStart")
+        return self.context("SessionStart", source=source)
 
     def prompt(self, text="Go on."):
         self.turn = str(uuid.uuid4())
@@ -75,39 +78,49 @@ class Agent:
 
     def denial(self, path="a.py"):
         """Why a Write is denied; empty if it goes through."""
-        reply = self.hook(
-            "PreToolUse", tool_name="Write", tool_input={"file_path": str(self.project / path)}
-        )
+        arguments = {"file_path": str(self.project / path)}
+        reply = self.hook("PreToolUse", tool_name="Write", tool_input=arguments)
         return reply.get("permissionDecisionReason", "")
 
+    def write(self, path="a.py"):
+        """A message with one Write, whose result goes to the model. Returns the denial."""
+        denial = self.denial(path)
+        self.seen += denial
+        call = {"tool_name": "Write", "tool_input": {}, "tool_response": denial or "Written."}
+        self.hook("PostToolBatch", tool_calls=[call])
+        return denial
+
     def bash(self, *commands, prefix=()):
-        """One message of shell calls. Returns their results and what the hook added."""
-        calls = []
-        for command in commands:
-            call = {
-                "tool_name": "Bash",
-                "tool_input": {"command": command},
-                "tool_use_id": str(uuid.uuid4()),
-            }
-            reply = self.hook("PreToolUse", **call)
-            output = reply.get("permissionDecisionReason")
-            if output is None:
-                command = reply.get("updatedInput", call["tool_input"])["command"]
-                env = self.env | {"CLAUDE_CODE_SESSION_ID": self.session}
-                done = self.project.run([*prefix, "bash", "-c", command], env=env, cwd=self.cwd)
-                output = (done.stdout + done.stderr).strip()
-                if len(output.encode()) > self.limit:
-                    output = f"<persisted-output>\nOutput too large.\n\nPreview:\n{output[: min(2000, self.limit // 2)]}"
-            calls.append(call | {"tool_response": output})
+        """One message of shell calls. Returns their results, and what the hook added."""
+        calls = [self._shell_call(command, prefix) for command in commands]
         outputs = "\n".join(call["tool_response"] for call in calls) + "\n"
         self.seen += outputs
         return outputs + self.context("PostToolBatch", tool_calls=calls)
 
+    def _shell_call(self, command, prefix):
+        call = {
+            "tool_name": "Bash",
+            "tool_input": {"command": command},
+            "tool_use_id": str(uuid.uuid4()),
+        }
+        reply = self.hook("PreToolUse", **call)
+        if "permissionDecisionReason" in reply:
+            return call | {"tool_response": reply["permissionDecisionReason"]}
+        command = reply.get("updatedInput", call["tool_input"])["command"]
+        env = self.env | {"CLAUDE_CODE_SESSION_ID": self.session}
+        done = self.project.run([*prefix, "bash", "-c", command], env=env, cwd=self.cwd)
+        output = (done.stdout + done.stderr).strip()
+        if len(output.encode()) > self.limit:
+            preview = output[: min(2000, self.limit // 2)]
+            output = f"<persisted-output>\nOutput too large.\n\nPreview:\n{preview}"
+        return call | {"tool_response": output}
+
     def follow(self, text, **options):
-        """Run the page commands in a text, and those in their results. Returns the number of round trips."""
+        """Run the page commands in a text, and those in their results. Returns the round trips."""
         trips = 0
         while commands := page_commands(text):
-            text, trips = self.bash(*commands, **options), trips + 1
+            text = self.bash(*commands, **options)
+            trips += 1
             assert trips < 40
         return trips
 
@@ -120,16 +133,12 @@ class Agent:
         return self.anchor(arguments)
 
     def status(self):
-        return next(
-            s
-            for s in self.project.json("status")["sessions"]
-            if s["agent"] == (self.agent or self.session)
-        )
+        sessions = self.project.json("status")["sessions"]
+        return next(one for one in sessions if one["agent"] == (self.agent or self.session))
 
     def report(self):
-        return next(
-            s for s in self.project.json("report")["sessions"] if s["session"] == self.session
-        )
+        sessions = self.project.json("report")["sessions"]
+        return next(one for one in sessions if one["session"] == self.session)
 
     def facts(self, kind):
         sql = "SELECT subject FROM facts WHERE kind = ? AND agent = ? ORDER BY at"

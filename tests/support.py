@@ -11,6 +11,7 @@ from pathlib import Path
 
 from cos import project as projects
 from cos.store.index import Index
+from tests import forking
 
 BIN = Path(sys.executable).parent
 COS = str(BIN / "cos")
@@ -64,7 +65,8 @@ Write the subject in the imperative.
 
 class Scratch:
     def __init__(self, root, home=None):
-        self.root, self.home = root, home or root.parent / "home"
+        self.root = root
+        self.home = home or root.parent / "home"
         self.root.mkdir(parents=True, exist_ok=True)
         self.home.mkdir(exist_ok=True)
         self.env = {
@@ -79,15 +81,19 @@ class Scratch:
         return self.root / name
 
     def write(self, files):
+        """Each file is text, bytes, {"symlink": target} or {"base64": data}."""
         for name, content in files.items():
             path = self.root / name
             path.parent.mkdir(parents=True, exist_ok=True)
-            if isinstance(content, dict) and "symlink" in content:
-                path.symlink_to(content["symlink"])
-            elif isinstance(content, dict):
-                path.write_bytes(base64.b64decode(content["base64"]))
-            else:
-                path.write_bytes(content.encode() if isinstance(content, str) else content)
+            match content:
+                case {"symlink": target}:
+                    path.symlink_to(target)
+                case {"base64": data}:
+                    path.write_bytes(base64.b64decode(data))
+                case str():
+                    path.write_bytes(content.encode())
+                case _:
+                    path.write_bytes(content)
         return self
 
     def with_rules(self):
@@ -102,23 +108,34 @@ class Scratch:
 
     def tree(self):
         """Every file's bytes, without git's and cos's own."""
-        paths = (
-            path
-            for path in self.root.rglob("*")
-            if path.is_file() and not {".git", ".cos"} & set(path.parts)
-        )
-        return {str(path.relative_to(self.root)): path.read_bytes() for path in paths}
+        found = {}
+        for path in self.root.rglob("*"):
+            if path.is_file() and {".git", ".cos"}.isdisjoint(path.parts):
+                found[str(path.relative_to(self.root))] = path.read_bytes()
+        return found
 
     def run(self, command, env=None, cwd=".", stdin="", **options):
         return subprocess.run(
-            command, cwd=self.root / cwd, env=self.env | (env or {}), input=stdin, text=True,
-            capture_output=True, timeout=120, **options,
-        )  # fmt: skip
+            command,
+            cwd=self.root / cwd,
+            env=self.env | (env or {}),
+            input=stdin,
+            text=True,
+            capture_output=True,
+            timeout=120,
+            **options,
+        )
 
-    def cos(self, *words, status=0, **options):
-        done = self.run([COS, *map(str, words)], **options)
+    def cos(self, *words, status=0, env=None, cwd=".", stdin="", **options):
+        """Run cos, and check its exit status unless `status` is None."""
+        command = [COS, *map(str, words)]
+        if options:
+            done = self.run(command, env, cwd, stdin, **options)
+        else:
+            done = forking.run(command, self.env | (env or {}), self.root / cwd, stdin)
         assert "Traceback" not in done.stderr, done.stderr
-        assert status is None or done.returncode == status, done.stdout[-2000:] + done.stderr
+        if status is not None:
+            assert done.returncode == status, done.stdout[-2000:] + done.stderr
         return done
 
     def json(self, *words, **options):
@@ -151,6 +168,6 @@ class Scratch:
 
 
 def read_only(project):
-    """A prefix under which a command cannot write in the project. Modes do not bind root, so root drops them."""
+    """A prefix under which a command cannot write in the project. Root must give up a right."""
     subprocess.run(["chmod", "-R", "a-w", project.root], check=True)
     return ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []

@@ -6,6 +6,8 @@ import unicodedata
 
 import pytest
 
+from cos import hosts
+from cos.hook.dispatch import handle
 from cos.project import find, true_spelling
 
 NFC = "caf\u00e9"
@@ -132,3 +134,15 @@ def test_spellings_stay_apart_where_the_file_system_keeps_them_apart(project):
     assert project.index().governing("SRC/") == []
     assert project.index().globs_in("src/DB/") == []
     assert true_spelling(str(project / "COS.toml")) == str(project / "COS.toml")
+
+
+@pytest.mark.parametrize(
+    "path", ["COS.toml", "Rules/a.md", "RULES/new.md", ".Claude/settings.json"]
+)
+def test_no_spelling_gets_an_unattended_agent_at_the_rules(folding, monkeypatch, path):
+    monkeypatch.setenv("COS_MODE", "unattended")
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(folding.root))
+    host = hosts.named("claude-code")
+    payload = {"hook_event_name": "PreToolUse", "session_id": "s", "cwd": str(folding.root)}
+    payload |= {"tool_name": "Write", "tool_input": {"file_path": path}}
+    assert "unattended run" in handle(host, host.read(payload)).denial

@@ -162,6 +162,7 @@ def _lacking_rule_test(context: Context) -> Callable[[str], bool]:
         return re.compile("|".join(regexes)) if regexes else None
 
     def is_governed(path: str) -> bool:
+        path = context.project.composed(path)
         folder = ""
         for part in path.split("/"):
             pattern = pattern_for(folder)

@@ -79,7 +79,8 @@ class Context(Record):
         name = self.project.relative(os.path.join(self.project.root, path))
         if name is None:
             return False
-        folders = self.settings.rules
+        name = self.project.comparable(name)
+        folders = [self.project.comparable(folder) for folder in self.settings.rules]
         if name == CONFIG or ("." in folders and name.lower().endswith(".md")):
             return True
         return any(within(name, folder) for folder in folders if folder != ".")

@@ -81,7 +81,9 @@ def rule_files():
 def needed(roots, paths, commands, is_unattended):
     """The closure, worked out from GRAPH alone."""
     waiting = ["m:always", *roots]
-    waiting += [rule for rule, spec in GRAPH.items() if spec.path in paths or spec.command in commands]
+    waiting += [
+        rule for rule, spec in GRAPH.items() if spec.path in paths or spec.command in commands
+    ]
     found = set()
     while waiting:
         rule = waiting.pop()
@@ -232,7 +234,9 @@ class Agent:
             return "The hook gives you the rules."
         facts = Facts(self)
         stage = sending.anchored(self.state, call, facts.asks(), "")
-        request = sending.request_of(self.state, stage, key, call, facts.is_unattended, PAGE_SIZE, ())
+        request = sending.request_of(
+            self.state, stage, key, call, facts.is_unattended, PAGE_SIZE, ()
+        )
         return facts.plan(request).pages[0].text
 
     def _page(self, page):

@@ -9,7 +9,7 @@ from cos.continuity import state
 from cos.events import Shell
 from cos.hook.context import Context
 from cos.hook.features.recording import objection
-from cos.project import CONFIG, user_config, within
+from cos.project import CONFIG, true_spelling, user_config, within
 from cos.shell.writes import RuleFiles, Sweep, Unnamed, Write
 
 TYPE_CHECKING = False
@@ -73,11 +73,11 @@ def _fixed_paths(context: Context) -> list[str]:
     for host in map(hosts.named, hosts.NAMES):
         for folder in (host.user_folder(), project.path(host.project_folder)):
             paths += [os.path.join(folder, name) for name in host.hook_settings]
-    return [os.path.realpath(path) for path in paths if not within(project.root, path)]
+    return [true_spelling(path) for path in paths if not within(project.root, path)]
 
 
 def _touches(context: Context, write: Write, fixed: list[str]) -> bool:
-    path = os.path.realpath(write.path)
+    path = true_spelling(write.path)
     if isinstance(write, RuleFiles) or context.is_rule_file(path):
         return True
     if any(within(path, one) for one in fixed):
