@@ -11,11 +11,12 @@ if TYPE_CHECKING:
 
     Json = dict[str, Any]
     RuleSource = Literal["rule-folder", "personal"]
-    # Texts other than rules that must reach the model, such as the current state, by name.
-    Notes = tuple[tuple[str, str], ...]
     LoadKind = Literal["anchor", "add", "late", "restore", "inherit", "start"]
     Severity = Literal["error", "warning"]
     ViaKind = Literal["root", "always", "path", "child", "requires"]
+
+# Texts other than rules that must reach the model, such as the current state, by name.
+Notes = tuple[tuple[str, str], ...]
 
 BYTES_PER_TOKEN = 4
 TESTED_AND_REQUIRED = ("tested", "required")

@@ -10,15 +10,11 @@ from cos.delivery import roots as typed
 from cos.events import Pushed
 from cos.gate import messages, proof, sending
 from cos.gate.outcome import LoadRequest
-from cos.model import AnchorCall, CosError, Delivery, Page, UsageError, count
+from cos.model import AnchorCall, CosError, Delivery, Notes, Page, UsageError, count
 from cos.store import deliveries, loads
 from cos.store.agents import Agent, Who
 from cos.store.index import Index
 from cos.store.ledger import Ledger, LedgerError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from cos.model import Notes
 
 _FOLLOWS = (
     "The cos hook gives you the rules, in a message beside this result. "

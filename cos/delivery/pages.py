@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from cos.delivery import render
 from cos.gate import messages, proof
-from cos.model import Chunk, Page, Rule, size_of
+from cos.model import Chunk, Notes, Page, Rule, size_of
 from cos.record import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection, Iterator, Sequence
 
-    from cos.model import Notes
 
 _FRAME = 220  # Bytes for the first line, the last line, and the line above the commands.
 _LIGHTEST_LINE = 15  # Pi keeps 2,000 lines of output, so a line weighs at least these bytes.

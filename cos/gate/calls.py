@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from cos.events import Printed
 from cos.gate import approval
 from cos.gate.events import Call
 from cos.gate.outcome import Advise, Allow, Deny, Outcome, Repair, Tell, Verdict
@@ -65,7 +64,7 @@ def _judge_governed(outcome: Outcome, call: Call, facts: Facts) -> tuple[Outcome
     if not call.commands and facts.mends_broken_rules(call.paths):
         return outcome, Repair()
     was_open = outcome.state.name == "open"
-    outcome = _catch_up(outcome, facts)
+    outcome = _catch_up(outcome, call, facts)
     reason = obstacle(outcome.state, call, facts)
     if reason is None:
         return outcome.having(restores=0), Allow()
@@ -79,17 +78,35 @@ def _judge_governed(outcome: Outcome, call: Call, facts: Facts) -> tuple[Outcome
     return outcome, Advise(reason)
 
 
-def _catch_up(outcome: Outcome, facts: Facts) -> Outcome:
+def _catch_up(outcome: Outcome, call: Call, facts: Facts) -> Outcome:
     """Take in what only matters for an edit, and costs too much to look for at every event."""
     state = outcome.state
     if isinstance(state.stage, Unanchored) and facts.is_subagent:
-        from cos.gate import starts
-
-        has_no_shell = state.shell == "none" and isinstance(facts.channel, Printed)
-        outcome = starts.inherit(outcome, facts, or_else_no_roots=has_no_shell)
+        outcome = _give_a_subagent_a_task(outcome, call, facts)
     outcome = approval.confirm(outcome, facts)
     outcome = approval.waive_if_nobody_can_reply(outcome, facts)
     return _drop_what_was_rewound(outcome, facts)
+
+
+def _give_a_subagent_a_task(outcome: Outcome, call: Call, facts: Facts) -> Outcome:
+    """Its parent may have anchored since it began. If not, one with no shell gets what
+    `cos anchor --none` would give."""
+    from cos.gate import receiving, starts
+
+    task = facts.parent_task()
+    if task is None and outcome.state.shell == "none":
+        task = Task()
+    if task is None:
+        return outcome
+    outcome = starts.inherit(outcome, with_governed_parts(task, call, facts), facts)
+    # If it holds all of that already, there is nothing to wait for.
+    return receiving.settle(outcome, facts, "")
+
+
+def with_governed_parts(task: Task, call: Call, facts: Facts) -> Task:
+    """A call's governed paths and commands join the task, so that their rules return with it."""
+    paths = tuple(path for path in call.paths if facts.governors([path], []))
+    return extended(task, Task(paths=paths, commands=call.commands))
 
 
 def _drop_what_was_rewound(outcome: Outcome, facts: Facts) -> Outcome:

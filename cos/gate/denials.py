@@ -7,7 +7,6 @@ from cos.gate import messages
 from cos.gate.events import Call
 from cos.gate.outcome import Outcome
 from cos.gate.state import Anchored
-from cos.gate.tasks import extended
 from cos.model import Task, size_of
 
 TYPE_CHECKING = False
@@ -53,23 +52,21 @@ def _may_lack_a_shell(outcome: Outcome, facts: Facts) -> bool:
 
 
 def _load_late(outcome: Outcome, call: Call, facts: Facts) -> tuple[Outcome, str]:
-    """The call's paths and commands join the task, so that their rules return with it."""
     from cos.gate import calls, sending
 
     state = outcome.state
     assert isinstance(state.stage, Anchored)
     task = state.stage.task
-    for_the_task = calls.missing_rules(state, Call(), facts)
-    for_the_call = calls.missing_rules(state, call, facts) - for_the_task
-    if not for_the_call:
+    if calls.missing_rules(state, call, facts) == calls.missing_rules(state, Call(), facts):
+        # It is the task that lacks rules: after a rewind, or since its closure has grown.
         return sending.send(outcome, facts, "restore"), messages.loading(task)
-    paths = tuple(path for path in call.paths if facts.governors([path], []))
-    task = extended(task, Task(paths=paths, commands=call.commands))
-    governors = facts.governors(paths, call.commands)
+    governors = facts.governors(call.paths, call.commands)
     lacking = tuple(rule for rule in governors if rule not in state.held())
-    outcome = outcome.having(stage=state.stage.but(task=task))
+    outcome = outcome.having(
+        stage=state.stage.but(task=calls.with_governed_parts(task, call, facts))
+    )
     outcome = sending.send(outcome, facts, "late", lacking=lacking)
-    return outcome, messages.late(task, paths, call.commands)
+    return outcome, messages.late(calls.with_governed_parts(Task(target=task.target), call, facts))
 
 
 def _the_pages(outcome: Outcome, facts: Facts) -> tuple[Outcome, str]:

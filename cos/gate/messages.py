@@ -156,10 +156,11 @@ def loading(task: Task) -> str:
     return f"your rules have not all reached you. {_target(task)}"
 
 
-def late(task: Task, paths: Sequence[str], commands: Sequence[str]) -> str:
+def late(task: Task) -> str:
+    """The task has only the paths and commands of the call that is denied."""
     # A path whose last part the command does not spell out is named by its folder.
-    named = [path if path.isprintable() else f"{path.rpartition('/')[0]}/" for path in paths]
-    named += [f"`{words}`" for words in commands]
+    named = [path if path.isprintable() else f"{path.rpartition('/')[0]}/" for path in task.paths]
+    named += [f"`{words}`" for words in task.commands]
     return f"{some(named)} is governed by rules that you lack. {_target(task)}"
 
 

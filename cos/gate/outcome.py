@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from cos.gate.state import State
-from cos.model import AnchorCall, Delivery, Task, size_of
+from cos.model import AnchorCall, Delivery, Notes, Task, size_of
 from cos.record import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Literal
 
-    from cos.model import LoadKind, Notes
+    from cos.model import LoadKind
 
     # The ledger records these words.
     Obstacle = Literal["same-step", "unanchored", "overflow", "loading", "late", "waiting"]

@@ -14,14 +14,14 @@ from cos.gate.outcome import (
     Tell,
 )
 from cos.gate.state import Anchored, Approval, Awaited, Granted, Pending, State, Unanchored
-from cos.model import AnchorCall, Delivery, Task, size_of
+from cos.model import AnchorCall, Delivery, Notes, Task, size_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from cos.gate.facts import Facts
-    from cos.model import LoadKind, Notes
+    from cos.model import LoadKind
 
 
 def key_of(delivery_id: str) -> str:

@@ -6,12 +6,11 @@ from cos.gate import messages, sending
 from cos.gate.events import Started
 from cos.gate.outcome import Notify, Outcome, Tell
 from cos.gate.state import Anchored, Arrival, Granted, Overflow, RewindCheck, State, Unanchored
-from cos.model import Task, size_of
+from cos.model import Notes, Task, size_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cos.gate.facts import Facts
-    from cos.model import Notes
 
 MOST_RESTORES = 2  # In a row, with no work between them.
 _LEAST_MAP = 1_500  # Bytes that the map keeps when `always` rules come with the gate's text.
@@ -27,24 +26,15 @@ def start(outcome: Outcome, event: Started, facts: Facts) -> Outcome:
         outcome = outcome.having(anchor_is_running=False)
         outcome = outcome.plus(Tell(messages.resumed(facts.session, task)))
         return sending.offer(outcome, facts, messages.RESUMED_RULES)
-    outcome = inherit(outcome, facts)
-    if outcome.state.task:
+    if task := facts.parent_task():
+        outcome = inherit(outcome, task, facts)
         outcome = outcome.plus(Tell(messages.inherited(facts.session)))
         return sending.offer(outcome, facts, messages.INHERITED_RULES)
     return _raise(outcome, facts, facts.state_notes(None))
 
 
-def inherit(outcome: Outcome, facts: Facts, or_else_no_roots: bool = False) -> Outcome:
-    """A subagent takes its parent's task, and gets whatever did not come along with its context.
-
-    `or_else_no_roots` is for one that cannot run `cos anchor`: if its parent has no task, it gets
-    what `cos anchor --none` would give.
-    """
-    task = facts.parent_task()
-    if task is None and or_else_no_roots:
-        task = Task()
-    if task is None:
-        return outcome
+def inherit(outcome: Outcome, task: Task, facts: Facts) -> Outcome:
+    """A subagent takes its parent's task, and gets what did not come along with its context."""
     if rules := facts.inherited(task):
         outcome = outcome.having(arrivals=(*outcome.state.arrivals, Arrival((), rules)))
     # It waits for as long as its parent does, and needs no reply of its own.

@@ -12,13 +12,12 @@ from cos.gate import approval
 from cos.gate import outcome as gate
 from cos.hook.context import Context
 from cos.hook.effects import FeatureEffect, Store
-from cos.model import Delivery, Page, Task
+from cos.model import Delivery, Notes, Page, Task
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection, Sequence
 
-    from cos.model import Notes
     from cos.store.loads import Load
 
 

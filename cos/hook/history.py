@@ -7,11 +7,7 @@ from cos.delivery.closure import closure
 from cos.hook.context import Context
 from cos.hook.features.thresholds import usage
 from cos.hosts import log
-from cos.model import CosError, Task, tokens
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from cos.model import Notes
+from cos.model import CosError, Notes, Task, tokens
 
 _LEAD = "What was said before the compaction, word for word. Tool output is left out."
 # Shares of the window.

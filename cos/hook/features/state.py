@@ -10,13 +10,12 @@ from cos.files import stamp
 from cos.gate.outcome import Tell
 from cos.hook.context import Context
 from cos.hook.effects import Afterwards, Remember
-from cos.model import CosError, Task, size_of
+from cos.model import CosError, Notes, Task, size_of
 from cos.record import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cos.hook.features import Effects
-    from cos.model import Notes
 
 
 class StateSeen(Record):
