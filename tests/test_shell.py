@@ -25,7 +25,7 @@ def writes(command, cwd="/p"):
         ("sed -Ei.bak 's/a/b/' a; sed -i '' -e s/x/y/ b; perl -pi -e 's/a/b/' c", ["a", "b", "c"]),
         ("cp -r /x/a b; mv c d/; rm -rf -- -e; /bin/ln -s /x f", ["-e", "b", "c", "d/c", "f"]),
         ("cd sub && echo x > a; (cd /tmp; touch b); touch c", ["sub/a", "sub/c"]),
-        ('F=a; echo x > $F; echo y > "src/$(date).txt"; touch $PWD/b', ["a", "b", "src/?.txt"]),
+        ('F=a; echo x > $F; echo y > "src/$(date).txt"; touch $PWD/b', ["a", "b", "src/*.txt"]),
         (
             "cd /tmp && ls && cd - && echo x > a; pushd /tmp; popd; touch b; { cd /tmp; ls; } > c",
             ["a", "b", "c"],
