@@ -144,7 +144,7 @@ def pathspec(word: str, cwd: str) -> str:
     if "*" in word:
         folder = os.path.dirname(word.partition("*")[0])
         return os.path.join(folder, ANY_FILE + ending(word))
-    if os.path.isdir(os.path.join(cwd, word)):
+    if word == "." or os.path.isdir(os.path.join(cwd, word)):
         return os.path.join(word, ANY_FILE)
     return word
 

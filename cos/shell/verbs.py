@@ -23,7 +23,9 @@ def effects(call: Call) -> Effects:
     inner = call.but(cwd=os.path.join(call.cwd, folder))
     reading = _Reading(inner)
     tool = next(iter(reading.operands), "")
-    if reading.name in _NODE_MANAGERS and (tool in known.CHECKERS or tool in known.IN_PLACE_OPTIONS):
+    if reading.name in _NODE_MANAGERS and (
+        tool in known.CHECKERS or tool in known.IN_PLACE_OPTIONS
+    ):
         # `yarn jest` runs the installed program of that name.
         return [Runs(call.arguments[call.arguments.index(tool) :], folder)]
     return [*below(folder, reading.writes()), Hidden()]

@@ -1,0 +1,69 @@
+"""Which kind of write the shell reader sees in a command."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from cos.shell.readers import may_write
+from cos.shell.script import Script
+from cos.shell.writes import Named, RuleFiles, Sweep, Unnamed
+
+LINES = (Path(__file__).parent / "cases/shell.jsonl").read_text().splitlines()
+
+
+@pytest.fixture(scope="module")
+def root(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("shell")
+    (folder / "src/db").mkdir(parents=True)
+    for name in ("src/app.py", "src/db/m.py"):
+        (folder / name).touch()
+    return folder
+
+
+def changes(command, root):
+    found = []
+    for change in Script(command, str(root)).changes:
+        if Path(change.path).is_relative_to(root):
+            found.append(change.but(path=str(Path(change.path).relative_to(root))))
+    return found
+
+
+@pytest.mark.parametrize("case", map(json.loads, LINES), ids=lambda case: case["command"][:50])
+def test_writes_are_told_from_reads(case, root, monkeypatch):
+    monkeypatch.delenv("CLAUDE_PROJECT_DIR", raising=False)
+    found = changes(case["command"], root)
+    assert bool(found) == case["writes"]
+    if found:
+        assert may_write(case["command"])
+    assert set(case.get("paths", [])) <= {change.path for change in found}
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("git stash", [Sweep(".")]),
+        ("git stash push -- src", [Sweep("src")]),
+        ("find . -exec sed -i s/a/b/ {} +", [Sweep(".")]),
+        ("git grep -l x | xargs sed -i s/a/b/", [Sweep(".")]),
+        ("ruff format .", [Sweep(".", (".py", ".pyi", ".ipynb"))]),
+        ("npm install", [Unnamed(".")]),
+        ("git pull", [Unnamed(".")]),
+        ("cos -C src rename a:b a:c", [RuleFiles("src")]),
+        ("cos export -o a.jsonl", [Named("a.jsonl")]),
+        ("cos adopt --dry-run; cos report --html -; cos claim src; cos state --next x", []),
+        ("sed -i s/a/b/ **/m.py", [Named("src/db/m.py")]),
+        ("python -c 'import shutil; shutil.rmtree(\"src\")'", [Named("src")]),
+    ],
+)
+def test_the_kind_of_write(command, expected, root):
+    assert changes(command, root) == expected
+
+
+def test_a_long_chain_is_read_to_its_end(root):
+    assert changes("true && " * 1000 + "rm a", root) == [Named("a")]
+
+
+def test_what_is_too_large_or_too_deep_may_write_anything(root):
+    assert changes("true; " * 30_000, root) == [Sweep(".")]
+    assert changes("echo " + "$(echo " * 2000 + ")" * 2000, root) == [Sweep(".")]
