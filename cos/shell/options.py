@@ -49,7 +49,7 @@ def values(arguments: list[str], *options: str) -> list[str]:
 
 
 def short_values(arguments: list[str], letter: str, after: str = "") -> list[str]:
-    """The values of a short option, also in `-oFILE` and, behind the letters `after`, `-so FILE`."""
+    """The values of a short option, also in `-oFILE` or, behind letters `after`, `-so FILE`."""
     found = []
     for at, word in enumerate(arguments):
         rest = word[1:].lstrip(after)

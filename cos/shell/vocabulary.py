@@ -13,7 +13,8 @@ LOOKING = table("""
 """)
 # These end the search for a verb: what follows names a test or a target.
 RUNNING = table("""
-    test tests t spec e2e lint vet expand typecheck analyze analyse build compile bench benchmark serve
+    test tests t spec e2e lint vet expand typecheck analyze analyse build compile bench benchmark
+    serve
     start dev preview logs doc docs tree graph query plan eval console shell config cache clean
     publish deploy login push watch report inspect debug scan env version
 """)
@@ -27,7 +28,8 @@ CREATING = table("""
     regenerate codegen scaffold make makemigrations makemessages squashmigrations startapp
     startproject migrate migration revision rollback destroy delete rename move set edit extract
     accept approve bless eject bootstrap setup download fetch pull import convert dump patch
-    put promote wrapper binstubs annotate release changeset collectstatic compilemessages quickstart record
+    put promote wrapper binstubs annotate release changeset collectstatic compilemessages quickstart
+    record
 """)
 # Alone, these mean something else in too many names.
 ONLY_AS_WHOLE_WORDS = table("i g t ci un up get use set make link lock release import record patch")
@@ -77,7 +79,8 @@ CHECKERS = table("""
     pyright basedpyright pylint flake8 pyflakes pycodestyle bandit tsc vue-tsc eslint stylelint
     shellcheck hadolint yamllint actionlint gcc g++ cc c++ clang clang++ rustc javac kotlinc swiftc
     ghc nvcc as ld cmake ninja xcodebuild msbuild esbuild webpack rollup tsup swc babel
-    vitest py_compile compileall sphinx-build valgrind gdb lldb strace perf hyperfine nm objdump readelf
+    vitest py_compile compileall sphinx-build valgrind gdb lldb strace perf hyperfine nm objdump
+    readelf
     uvicorn gunicorn cProfile timeit pdb pydoc doctest coverage
 """)
 # Each operand is a task of its own. Here `install` ends a build, and adds no package.
