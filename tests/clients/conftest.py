@@ -1,6 +1,5 @@
 import pytest
 
-from tests.agent import big_corpus
 from tests.rigs.claude import Claude
 from tests.rigs.codex import CodeMode, Codex
 from tests.rigs.pi import Pi
@@ -20,22 +19,12 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("rig", kinds, indirect=True, ids=lambda kind: kind.__name__)
 
 
-def only(*kinds):
-    def mark(test):
-        test.rigs = kinds
-        return test
-
-    return mark
-
-
 @pytest.fixture
-def rig(request, repo):
-    """A client in a project whose root `big:all` has a closure of 200 KB."""
-    repo.with_rules().write({"rules/big.md": big_corpus(), "src/keep": ""}).commit()
+def rig(request, repo, tmp_path_factory):
+    """A client in a project with a few short rules. A test runs once for each client."""
+    repo.with_rules().write({"src/keep": ""}).commit()
+    # Node would compile a client anew in each test's own temporary folder.
+    repo.env["NODE_COMPILE_CACHE"] = str(tmp_path_factory.getbasetemp() / "node-cache")
     rig = request.param(repo)
     yield rig
     rig.close()
-
-
-def holds_big(rig, text):
-    return all(rule.text in text for rule in rig.project.index().select("file = 'rules/big.md'"))

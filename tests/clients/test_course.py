@@ -1,7 +1,8 @@
+"""Long work in the real clients: compaction, state, thresholds and the context bar."""
+
 import json
 
-from tests.clients.conftest import holds_big, only
-from tests.rigs.base import Rig
+from tests.clients.support import add_big_rules, holds_big_rules, only
 from tests.rigs.claude import Claude
 from tests.rigs.codex import CodeMode, Codex
 from tests.rigs.pi import Pi, call
@@ -11,9 +12,11 @@ def test_after_three_compactions_the_course_is_in_the_request(rig):
     restored = []
 
     def cycle(number):
+        # Only the command's output holds "TOOL-42".
         yield rig.say(f"I decided on plan {number}.") + rig.shell("echo TOOL-$((6 * 7))")
         yield rig.write(f"cycle-{number}.txt")
-        text, _ = yield from rig.fetch((yield from rig.compact()))
+        text = yield from rig.compact()
+        text = yield from rig.fetch(text)
         restored.append(text)
 
     def first(_):
@@ -26,40 +29,30 @@ def test_after_three_compactions_the_course_is_in_the_request(rig):
         yield from cycle(3)
         yield rig.write("last.txt")
 
+    instructions = ["First instruction: use cents.", "Latest instruction: add a test."]
+    add_big_rules(rig)
     rig.install().play(first)
-    rig.run("First instruction: use cents.")
+    rig.run(instructions[0])
     rig.play(second)
-    rig.resume("Latest instruction: add a test.")
+    rig.resume(instructions[1])
+
     text = restored[2]
-    history = text[text.rindex("What was said before") :]
-    assert all(
-        words in history
-        for words in (
-            "First instruction: use cents.",
-            "Latest instruction: add a test.",
-            "plan 1",
-            "plan 3",
-        )
-    )
-    assert (
-        "cycle-1.txt, cycle-2.txt, cycle-3.txt" in history
-        and "The ledger balances" in text
-        and "Mind the rounding" in text
-    )
-    assert (
-        holds_big(rig, text) and "TOOL-42" not in text and text.count("What was said before") == 1
-    )
-    assert (
-        (rig.project / "last.txt").exists()
-        and rig.session()["compactions"] == 3
-        and rig.session()["verified"]
-    )
-    found = rig.project.json("transcript", rig.session()["session"][:13])
-    assert [entry["text"] for entry in found["entries"] if entry["kind"] == "user"] == [
-        "First instruction: use cents.",
-        "Latest instruction: add a test.",
-    ]
-    assert [entry["kind"] for entry in found["entries"]].count("compaction") == 3
+    assert holds_big_rules(rig, text)
+    assert "The ledger balances" in text
+    assert "Mind the rounding" in text
+    assert "TOOL-42" not in text
+    assert text.count("What was said before") == 1
+    history = text.partition("What was said before")[2]
+    for words in [*instructions, "plan 1", "plan 3", "cycle-1.txt, cycle-2.txt, cycle-3.txt"]:
+        assert words in history
+    assert (rig.project / "last.txt").exists()
+
+    session = rig.session()
+    assert session["compactions"] == 3
+    assert session["verified"]
+    entries = rig.project.json("transcript", session["session"][:13])["entries"]
+    assert [entry["text"] for entry in entries if entry["kind"] == "user"] == instructions
+    assert [entry["kind"] for entry in entries].count("compaction") == 3
 
 
 @only(Claude, Codex, CodeMode)
@@ -75,7 +68,8 @@ def test_a_subagents_changes_count_but_not_its_words(rig):
     rig.install().play(parent, child)
     rig.run()
     found = rig.project.json("transcript", rig.session()["session"])
-    assert found["changed"] == ["child.txt"] and "of the child" not in json.dumps(found)
+    assert found["changed"] == ["child.txt"]
+    assert "of the child" not in json.dumps(found)
 
 
 def test_state_and_thresholds_reach_the_model_once(rig):
@@ -83,8 +77,10 @@ def test_state_and_thresholds_reach_the_model_once(rig):
         assert "Ship the importer" in text
         rig.project.edit("context/current.md", "importer", "exporter")
         for _ in range(3):
+            # A client logs the size of its context a moment late, and gives no sign of it.
             text = yield rig.shell("sleep 0.3").at(120_000)
-        assert text.count("Ship the exporter") == 1 and text.count("Write it down.") == 1
+        assert text.count("Ship the exporter") == 1
+        assert text.count("Write it down.") == 1
 
     rig.project.write({"cos.toml": '[context]\nnotice = "100k"\nnotice_prompt = "Write it down."'})
     rig.project.cos("state", "--goal", "Ship the importer")
@@ -99,9 +95,11 @@ def test_at_the_force_threshold_only_self_compact_runs(rig):
         yield from rig.anchor("net:retry")
         yield rig.shell("true").at(350_000)
         text = yield call("read", path="rules/log.rules.md").at(350_000)
-        assert "No other tool runs" in text and "imperative" not in text
+        assert "No other tool runs" in text
+        assert "imperative" not in text
         text = yield from rig.compact()
-        assert "three times" in text and "No other tool runs" not in text
+        assert "three times" in text
+        assert "No other tool runs" not in text
         yield rig.write("after.txt")
 
     rig.install().play(model)
@@ -113,10 +111,13 @@ def test_at_the_force_threshold_only_self_compact_runs(rig):
 def test_pis_own_compaction_restores_the_rules_too(rig):
     def model(_):
         yield from rig.anchor("big:all")
+        # Pi keeps the latest messages. These push the rules out of them.
         yield rig.shell("seq 9000", "seq 9000", "seq 9000")
-        assert holds_big(rig, (yield from Rig.compact(rig)))
+        text = yield from rig.fill_the_context()
+        assert holds_big_rules(rig, text)
         yield rig.write("after.txt")
 
+    add_big_rules(rig)
     rig.install().play(model)
     rig.run()
     assert (rig.project / "after.txt").exists()
@@ -124,18 +125,17 @@ def test_pis_own_compaction_restores_the_rules_too(rig):
 
 @only(Pi)
 def test_a_project_extension_needs_trust_and_doctor_says_so(rig):
-    rig.install("--scope", "project").run()
-    assert (
-        "CONTEXT_GATE" not in rig.seen()[-1]
-        and "/trust" in rig.project.cos("doctor", env=rig.env, status=1).stdout
-    )
-    rig.project.write({"../home/.pi/agent/trust.json": json.dumps({str(rig.project.root): True})})
-    rig.install().run()
-    assert rig.seen()[-1].count("CONTEXT_GATE") == 1 and rig.project.cos("doctor", env=rig.env)
-    assert (
-        rig.project.json("uninstall", "pi")["changed"]
-        and rig.project.git("status", "--porcelain") == ""
-    )
+    rig.install(scope="project").run()
+    assert "CONTEXT_GATE" not in rig.seen()[-1]
+    assert "/trust" in rig.project.cos("doctor", env=rig.env, status=1).stdout
+
+    rig.write_at_home(".pi/agent/trust.json", json.dumps({str(rig.project.root): True}))
+    rig.install(scope="user").run()
+    assert rig.seen()[-1].count("CONTEXT_GATE") == 1  # Though both copies are loaded now.
+    rig.project.cos("doctor", env=rig.env, status=0)
+
+    assert rig.project.json("uninstall", "pi")["changed"]
+    assert rig.project.git("status", "--porcelain") == ""
 
 
 @only(Pi)
@@ -147,7 +147,6 @@ def test_pi_shows_the_bar_and_has_commands(rig):
 
     rig.install().play(model)
     with rig.terminal() as terminal:
-        terminal.wait(rig.ready)
         terminal.type("Hi")
         terminal.wait("50k cached 50k uncached 300k free")
         terminal.type("/cos ")
@@ -164,6 +163,5 @@ def test_the_status_line_shows_the_gate_and_the_bar(rig):
 
     rig.install().play(model)
     with rig.terminal() as terminal:
-        terminal.wait(rig.ready)
         terminal.type("Hi")
         terminal.wait("cos waiting [▒▒▒▒▒▒▒▒··")

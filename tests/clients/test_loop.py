@@ -1,8 +1,10 @@
+"""`cos loop` with the real clients as its agents."""
+
 import json
 import re
 import sys
 
-from tests.clients.conftest import only
+from tests.clients.support import only
 from tests.loop.support import persons_state, run_advised_merge
 from tests.rigs.claude import PERMISSIONS
 from tests.rigs.codex import Codex
@@ -24,8 +26,8 @@ def run_loop(rig, *options, judge=HAS_ITS_FILE, status=0):
 
 def load_rules(rig, prompt):
     command = re.search(r"(?m)^cos anchor .*--target=.*", prompt)[0]
-    text, _ = yield from rig.fetch((yield rig.shell(command)))
-    return text
+    text = yield rig.shell(command)
+    return (yield from rig.fetch(text))
 
 
 def builder(rig):
@@ -35,7 +37,8 @@ def builder(rig):
             rules = yield from load_rules(rig, prompt)
             assert "three times" in rules
             assert "Add jitter" not in rules
-            assert "cos propose" in (yield rig.shell("echo x >> rules/net.rules.md"))
+            denial = yield rig.shell("echo x >> rules/net.rules.md")
+            assert "cos propose" in denial
             yield rig.shell(f"echo x > {task}.txt")
             prompt = yield rig.say("Done.")
 
@@ -75,7 +78,8 @@ def test_a_test_suite_from_a_dirty_tree_to_a_merge(rig):
     report = run_loop(rig, judge=judge)
 
     assert persons_state(rig.project) == before
-    assert (report["rounds"], report["done"][0]["proven"]) == (2, True)
+    assert report["rounds"] == 2
+    assert report["done"][0]["proven"] is True
     run_advised_merge(rig.project, report)
     assert rig.project.run(["sh", "-c", judge]).returncode == 0
     assert rig.project.git("status", "--porcelain") == "A  test_calc.py\n"
@@ -101,20 +105,22 @@ def test_a_refused_request_is_an_outage_and_blocks_no_task(rig):
 
     report = run_loop(rig, "--attempts", "1")
 
-    assert (rig.refusals, report["rounds"]) == ([], 1)
+    assert rig.refusals == []
+    assert report["rounds"] == 1
 
 
 @only(Pi)
 def test_pis_extension_in_the_project_serves_the_loops_copy(rig):
     rig.project.write({"tasks.md": "- [ ] Retry with backoff\n"}).commit()
-    rig.install("--scope", "project").play(builder(rig))
+    rig.install(scope="project").play(builder(rig))
     assert run_loop(rig)["passed"]
 
 
 @only(Codex)
 def test_a_round_without_verified_delivery_stops_the_loop_with_the_remedy(rig):
     rig.project.write({"tasks.md": "- [ ] One\n"}).commit()
-    rig.install().trusts_hooks = False
+    rig.install()
+    rig.trusts_hooks = False
     rig.play(lambda _: (yield rig.shell("touch 1.txt")))
 
     report = run_loop(rig, status=1)

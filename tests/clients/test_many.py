@@ -1,20 +1,27 @@
+"""Two real clients in one project."""
+
 import threading
 
 
 def test_a_second_agents_edit_is_denied_and_its_slot_reaches_the_first(rig):
-    claimed, noted, second = threading.Event(), threading.Event(), type(rig)(rig.project)
+    claimed = threading.Event()
+    noted = threading.Event()
+    second = type(rig)(rig.project)
 
     def owner(_):
         yield from rig.anchor("--none --target 'Own the source'")
-        assert "Claimed src/**" in (yield rig.shell("cos claim 'src/**'"))
+        text = yield rig.shell("cos claim 'src/**'")
+        assert "Claimed src/**" in text
         claimed.set()
         assert noted.wait(90)
         yield rig.shell("true")
-        assert (yield rig.write("src/owner.txt")).count("Please add a rate") == 1
+        text = yield rig.write("src/owner.txt")
+        assert text.count("Please add a rate") == 1
 
     def other(_):
         yield from second.anchor("--none")
-        assert "Own the source" in (yield second.write("src/other.txt"))
+        text = yield second.write("src/other.txt")
+        assert "Own the source" in text
         yield second.shell("cos slot src/other.txt 'Please add a rate'")
 
     rig.install().play(owner)

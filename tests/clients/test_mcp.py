@@ -1,7 +1,9 @@
+"""The gate on the tools of an MCP server."""
+
 import json
 import sys
 
-from tests.clients.conftest import only
+from tests.clients.support import only, written
 from tests.rigs import mcp_server
 from tests.rigs.base import Turn
 from tests.rigs.claude import Claude
@@ -37,4 +39,4 @@ def test_a_servers_write_waits_for_the_rules(rig):
 
     rig.install().play(model)
     rig.run(arguments=server_options(rig))
-    assert [path.name for path in rig.project.root.glob("*.out")] == ["late.out"]
+    assert written(rig) == ["late"]

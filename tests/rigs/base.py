@@ -1,7 +1,10 @@
 """A real client against a scripted model on loopback, with a scratch HOME and a dummy key.
 
-A model is a generator function. It gets the text of its first request, yields turns, and is sent the text
-of each next request. Once it has ended, the model says "Done.".
+A model is a generator function. It gets the text of its first request, yields turns, and is sent
+the text of each next request. Once it has ended, the model says "Done.".
+
+Each client's rig says how to read its requests (`kind`, `text`), how to answer them (`frames`),
+which turns its tools take (`say`, `shell`, `write`), and how to start it (`run`, `interactive`).
 """
 
 import json
@@ -11,20 +14,24 @@ import signal
 import subprocess
 import tempfile
 import threading
-import time
 from contextlib import contextmanager
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-
-import pexpect
-import pyte
+from uuid import uuid4
 
 from tests.agent import page_commands
 from tests.conftest import need_program
+from tests.rigs.terminal import Terminal
+from tests.support import BIN
+
+# Who a request is for. "side" is the client's own business, such as a title for the session.
+KINDS = ("main", "subagent", "summary", "side")
 
 
 @dataclass
 class Turn:
+    """One response of the model: texts and tool calls, in the form that its rig uses."""
+
     items: list
     tokens: int = 100  # The context size that the response reports.
 
@@ -35,68 +42,81 @@ class Turn:
         return Turn(self.items, tokens)
 
 
+class ModelHandler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        rig = self.server.rig
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        kind = rig.kind(self.path, body, self.headers)
+        if kind is None:
+            self.send_error(404)
+            return
+        if rig.refusals:
+            self.send_error(rig.refusals.pop())
+            return
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        turn = rig.answer(kind, body)
+        self.wfile.write("".join(rig.frames(body, turn)).encode())
+
+    def log_message(self, *_):
+        pass
+
+
 class Rig:
-    host: str
+    host: str  # The name that cos knows the client by.
     program: str
+    ready: str  # What its terminal shows once it takes a prompt.
+    full: int  # A context size that sets off compaction.
 
     def __init__(self, project):
         need_program(self.program)
-        self.project, self.requests, self.errors, self.models = project, [], [], {}
-        self.asked = set()
+        self.project = project
+        self.models = {}
+        self.requests = []
+        self.errors = []  # What the models raised, in the server's threads.
         self.refusals = []  # HTTP statuses with which the next requests are answered.
-        self.lock = threading.Lock()
-        self.temporary = (
-            tempfile.TemporaryDirectory()
-        )  # Not under home: socket paths must stay short.
-        folders = {
-            os.path.dirname(shutil.which(name))
-            for name in (self.program, "node")
-            if shutil.which(name)
-        }
-        path = os.pathsep.join(
-            [project.env["PATH"].split(os.pathsep)[0], *sorted(folders), "/usr/bin", "/bin"]
-        )
+        self.fetched = set()  # The page commands that were run.
+        # One for each model, so that a subagent's can wait for an event while its parent goes on.
+        self.locks = {kind: threading.Lock() for kind in KINDS}
+        # It is not under the scratch home, because socket paths must stay short.
+        self.temporary = tempfile.TemporaryDirectory()
         self.env = project.env | {
-            "PATH": path,
+            "PATH": self._search_path(),
             "TMPDIR": self.temporary.name,
             "TERM": "xterm-256color",
         }
-        rig = self
-
-        class Handler(BaseHTTPRequestHandler):
-            def do_POST(self):
-                body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-                kind = rig.kind(self.path, body, self.headers)
-                if kind is None:
-                    self.send_error(404)
-                    return
-                if rig.refusals:
-                    self.send_error(rig.refusals.pop())
-                    return
-                self.send_response(200)
-                self.send_header("Content-Type", "text/event-stream")
-                self.end_headers()
-                self.wfile.write("".join(rig.frames(body, rig.answer(kind, body))).encode())
-
-            def log_message(self, *_):
-                pass
-
-        self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.server = ThreadingHTTPServer(("127.0.0.1", 0), ModelHandler)
+        self.server.rig = self
         self.url = f"http://127.0.0.1:{self.server.server_port}"
-        threading.Thread(target=self.server.serve_forever, args=(0.05,), daemon=True).start()
+        polling = {"poll_interval": 0.05}  # `close` takes this long.
+        threading.Thread(target=self.server.serve_forever, kwargs=polling, daemon=True).start()
+
+    def _search_path(self):
+        folders = [str(BIN)]
+        for name in ("node", self.program):
+            found = shutil.which(name)
+            if found:
+                folders.append(os.path.dirname(found))
+        return os.pathsep.join([*folders, "/usr/bin", "/bin"])
 
     def close(self):
         self.server.shutdown()
         self.server.server_close()
         self.temporary.cleanup()
 
+    # The model's side.
+
+    def play(self, main=None, subagent=None):
+        self.models = {"main": main, "subagent": subagent}
+
     def answer(self, kind, body):
-        with self.lock:
+        with self.locks[kind]:
             text = self.text(body)
             self.requests.append((kind, text))
             model = self.models.get(kind)
             try:
-                if callable(model):
+                if callable(model):  # It has not started yet.
                     self.models[kind] = model(text)
                     return next(self.models[kind])
                 if model:
@@ -105,45 +125,68 @@ class Rig:
                 pass
             except BaseException as error:
                 self.errors.append(error)
-            return self.say(
-                "<summary>Work is under way.</summary>" if kind == "summary" else "Done."
-            )
-
-    def play(self, main=None, subagent=None):
-        self.models = {"main": main, "subagent": subagent}
+            if kind == "summary":
+                return self.say("<summary>Work is under way.</summary>")
+            return self.say("Done.")
 
     def seen(self, kind="main"):
-        return [text for one, text in self.requests if one == kind]
+        return [text for its_kind, text in self.requests if its_kind == kind]
+
+    # Steps for a model. Each generator returns the text of the last request.
+
+    def load_and_write(self, command, name):
+        return self.shell(command) + self.write(name)
 
     def fetch(self, text):
-        """Run each page command that has not been run. Returns the last request and the round trips."""
-        trips = 0
-        while commands := [command for command in page_commands(text) if command not in self.asked]:
-            self.asked.update(commands)
-            text, trips = (yield self.shell(*commands)), trips + 1
-        return text, trips
+        """Run each page command that has not been run, until none is left."""
+        while True:
+            commands = [one for one in page_commands(text) if one not in self.fetched]
+            if not commands:
+                return text
+            self.fetched.update(commands)
+            text = yield self.shell(*commands)
 
     def anchor(self, arguments):
-        text, trips = yield from self.fetch((yield self.shell(f"cos anchor {arguments}")))
-        return text, trips + 1
+        text = yield self.shell(f"cos anchor {arguments}")
+        return (yield from self.fetch(text))
 
-    def compact(self):
-        """Fill the context. Returns the first request after the compaction."""
+    def fill_the_context(self):
+        """Make the client compact by itself."""
         summaries = len(self.seen("summary"))
         text = yield self.shell("true").at(self.full)
         assert len(self.seen("summary")) > summaries
         return text
 
+    def compact(self):
+        """Compact in the way that is usual for this client."""
+        return self.fill_the_context()
+
+    # The user's side.
+
     def install(self, *options):
         self.project.cos("install", self.host, *options, env=self.env)
         return self
 
+    def write_at_home(self, name, text):
+        self.project.write({self.project.home / name: text})
+
+    def sandbox(self):
+        """Turn the client's sandbox on, if it has one that is off."""
+
+    def prepare(self, cwd="."):
+        """Write the settings that the client needs to start in that folder."""
+
     def execute(self, command, cwd=".", stdin=""):
-        pipe = subprocess.PIPE
         with subprocess.Popen(
-            command, cwd=self.project / cwd, env=self.env, text=True, stdin=pipe, stdout=pipe, stderr=pipe,
-            start_new_session=True,
-        ) as client:  # fmt: skip
+            command,
+            cwd=self.project / cwd,
+            env=self.env,
+            text=True,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            start_new_session=True,  # So that a client that hangs is ended with its children.
+        ) as client:
             try:
                 printed, errors = client.communicate(stdin, timeout=120)
             except subprocess.TimeoutExpired:
@@ -153,71 +196,39 @@ class Rig:
         assert client.returncode == 0, printed + errors
         return printed
 
+    @contextmanager
+    def terminal(self):
+        """The client's interactive screen, ready for a prompt."""
+        terminal = Terminal(self.interactive(), self.project.root, self.env, self.raise_errors)
+        try:
+            terminal.wait(self.ready)
+            yield terminal
+        finally:
+            terminal.close()
+        self.raise_errors()
+
     def raise_errors(self):
         if self.errors:
             raise self.errors[0]
         crash = self.project.ledger.with_name("crash.log")
         assert not crash.exists(), crash.read_text()
 
-    @contextmanager
-    def terminal(self, *arguments):
-        command = self.interactive(*arguments)
-        child = pexpect.spawn(
-            shutil.which(command[0]),
-            command[1:],
-            cwd=self.project.root,
-            env=self.env,
-            dimensions=(50, 140),
-        )
-        try:
-            yield Terminal(child, self)
-        finally:
-            child.close(force=True)
-        self.raise_errors()
+    def sessions(self):
+        return self.project.json("report")["sessions"]
 
     def session(self):
-        (session,) = self.project.json("report")["sessions"]
+        (session,) = self.sessions()
         return session
 
 
-class Terminal:
-    def __init__(self, child, rig):
-        self.child, self.rig, self.screen = child, rig, pyte.Screen(140, 50)
-        self.screen.write_process_input = child.send
-        self.screen.report_device_status = lambda mode, **_: mode == 6 and child.send("\x1b[1;1R")
-        self.stream = pyte.ByteStream(self.screen)
-
-    @property
-    def text(self):
-        return "\n".join(line.rstrip() for line in self.screen.display)
-
-    def read(self, seconds):
-        deadline = time.monotonic() + seconds
-        while time.monotonic() < deadline:
-            try:
-                self.stream.feed(self.child.read_nonblocking(1 << 16, 0.05))
-            except pexpect.TIMEOUT:
-                pass
-
-    def wait(self, wanted):
-        deadline = time.monotonic() + 60
-        while not (wanted() if callable(wanted) else wanted in self.text):
-            self.rig.raise_errors()
-            assert time.monotonic() < deadline, self.text
-            self.read(0.1)
-        self.read(0.7)
-
-    def press(self, *keys):
-        for key in keys:
-            self.child.send(key)
-            self.read(0.5)
-
-    def type(self, text):
-        self.press(text, "\r")
+def new_id(prefix):
+    return f"{prefix}_{uuid4().hex[:24]}"
 
 
-def frame(event):
-    return f"event: {event['type']}\ndata: {json.dumps(event)}\n\n"
+def frame(event_type, **fields):
+    """One server-sent event."""
+    data = json.dumps({"type": event_type, **fields})
+    return f"event: {event_type}\ndata: {data}\n\n"
 
 
 def text_of(content):

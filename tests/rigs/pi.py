@@ -1,9 +1,10 @@
 """Pi against a scripted Chat Completions API."""
 
 import json
-from uuid import uuid4
 
-from tests.rigs.base import Rig, Turn, text_of
+from tests.rigs.base import Rig, Turn, new_id, text_of
+
+WINDOW = 400_000  # Tokens.
 
 
 def call(name, **arguments):
@@ -11,67 +12,75 @@ def call(name, **arguments):
 
 
 class Pi(Rig):
-    host, program, ready = "pi", "pi", "cycle 1"
-    window, full = 400_000, 399_000
+    host = "pi"
+    program = "pi"
+    ready = "cycle 1"
+    full = WINDOW - 1_000
 
     def __init__(self, project):
         super().__init__(project)
-        self.env |= {"PI_OFFLINE": "1"}
+        self.env["PI_OFFLINE"] = "1"
 
     def kind(self, path, body, headers):
         return "main" if body.get("tools") else "summary"
 
     def text(self, body):
-        return "\n".join(
-            text_of(m.get("content")) for m in body["messages"] if m["role"] in ("user", "tool")
-        )
+        return text_of([one for one in body["messages"] if one["role"] in ("user", "tool")])
 
     def frames(self, body, turn):
-        calls = [item for item in turn.items if not isinstance(item, str)]
-        delta = {"content": "".join(item for item in turn.items if isinstance(item, str))}
-        delta["tool_calls"] = [
-            {"index": n, "id": f"call_{uuid4().hex[:12]}", "type": "function", "function": one}
-            for n, one in enumerate(calls)
-        ]
-        choice = {"index": 0, "delta": delta, "finish_reason": "tool_calls" if calls else "stop"}
+        words = ""
+        calls = []
+        for item in turn.items:
+            if isinstance(item, str):
+                words += item
+            else:
+                identity = {"index": len(calls), "id": new_id("call")}
+                calls.append(identity | {"type": "function", "function": item})
+        choice = {
+            "index": 0,
+            "delta": {"content": words, "tool_calls": calls},
+            "finish_reason": "tool_calls" if calls else "stop",
+        }
         usage = {
             "prompt_tokens": turn.tokens,
             "completion_tokens": 0,
             "prompt_tokens_details": {"cached_tokens": turn.tokens // 2},
         }
-        yield f"data: {json.dumps({'id': uuid4().hex, 'choices': [choice], 'usage': usage})}\n\ndata: [DONE]\n\n"
+        chunk = {"id": new_id("chat"), "choices": [choice], "usage": usage}
+        yield f"data: {json.dumps(chunk)}\n\n"
+        yield "data: [DONE]\n\n"
 
     def say(self, text):
         return Turn([text])
 
     def shell(self, *commands):
-        return sum((call("bash", command=command) for command in commands), Turn([]))
+        turn = Turn([])
+        for command in commands:
+            turn += call("bash", command=command)
+        return turn
 
     def write(self, name):
         return call("write", path=str(self.project / name), content="x\n")
-
-    def load_and_write(self, command, name):
-        return self.shell(command) + self.write(name)
 
     def compact(self):
         text = yield call("self_compact", note="My note to self.")
         assert "My note to self." in text
         return text
 
-    def install(self, *options):
-        return super().install(*options or ("--scope", "user"))
-
-    def sandbox(self):
-        """Pi has none."""
+    def install(self, scope="user"):
+        """In the user's scope, the extension needs no trust."""
+        return super().install("--scope", scope)
 
     def prepare(self, cwd="."):
-        provider = {"baseUrl": f"{self.url}/v1", "api": "openai-completions", "apiKey": "unused"}
-        provider["models"] = [{"id": "scripted", "contextWindow": self.window}]
+        provider = {
+            "baseUrl": f"{self.url}/v1",
+            "api": "openai-completions",
+            "apiKey": "unused",
+            "models": [{"id": "scripted", "contextWindow": WINDOW}],
+        }
+        self.write_at_home(".pi/agent/models.json", json.dumps({"providers": {"mock": provider}}))
         settings = {"defaultProvider": "mock", "defaultModel": "scripted"}
-        files = {"models.json": {"providers": {"mock": provider}}, "settings.json": settings}
-        self.project.write(
-            {f"../home/.pi/agent/{name}": json.dumps(value) for name, value in files.items()}
-        )
+        self.write_at_home(".pi/agent/settings.json", json.dumps(settings))
 
     def run(self, prompt="Do the work.", cwd=".", arguments=()):
         self.prepare()
