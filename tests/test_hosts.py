@@ -52,6 +52,27 @@ def test_only_what_a_person_typed_is_human(prompt, human):
     assert event(CLAUDE, "UserPromptSubmit", prompt=prompt).what.human == human
 
 
+# The origins on the rows of one turn, in order, and whether a program started that turn.
+ORIGINS = [
+    ([{"origin": {"kind": "human"}}], False),
+    ([{}], False),
+    ([{"turnOrigin": "scheduled"}], True),
+    ([{"origin": {"kind": "peer"}}], True),
+    ([{"origin": {"kind": "task-notification"}}, {"origin": {"kind": "human"}}], True),
+    ([{"origin": {"kind": "human"}}, {"origin": {"kind": "task-notification"}}], False),
+]
+
+
+@pytest.mark.parametrize(("origins", "scheduled"), ORIGINS)
+def test_the_first_row_of_a_turn_tells_whether_a_person_started_it(tmp_path, origins, scheduled):
+    rows = [{"type": "user", "promptId": "earlier", "origin": {"kind": "human"}}]
+    for origin in origins:
+        rows.append({"type": "user", "promptId": "current", **origin})
+    edit = edit_event(CLAUDE, tmp_path, rows, prompt_id="current")
+    assert CLAUDE.was_scheduled(edit, "current") == scheduled
+    assert not CLAUDE.was_scheduled(edit, "earlier")
+
+
 TOOLS = [
     ("write_file", {"path": "a", "content": "b"}, Edit(("a",))),
     ("editFile", {"uri": "file:///my%20app/a"}, Edit(("/my app/a",))),

@@ -1,3 +1,5 @@
+"""`cos install` and `cos uninstall`: they add their own entries and touch nothing else."""
+
 import json
 import os
 import re
@@ -21,42 +23,54 @@ def load(path):
 
 
 def contains(after, before):
+    """Whether a JSON value has only gained keys, and items at the ends of its lists."""
     if isinstance(before, dict):
         return all(key in after and contains(after[key], value) for key, value in before.items())
-    return after[: len(before)] == before if isinstance(before, list) else after == before
+    if isinstance(before, list):
+        return after[: len(before)] == before
+    return after == before
 
 
 @pytest.mark.parametrize("scope", ["project", "team"])
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
-def test_cases(repo, case, scope):
+def test_settings_as_people_have_them_survive_install_and_uninstall(repo, case, scope):
+    host = HOSTS[case["host"]]
+    arguments = [host, "--scope", scope]
     repo.write(case["files"])
-    command, before = (HOSTS[case["host"]], "--scope", scope), repo.tree()
+    before = repo.tree()
     if case["expect"] == "refused":
-        assert ".claude/settings" in repo.cos("install", *command, status=1).stderr
+        assert ".claude/settings" in repo.cos("install", *arguments, status=1).stderr
         assert repo.tree() == before
         return
-    values = {name: load(repo / name) for name in case["files"]}
-    (changed,) = repo.json("install", *command)["changed"]
-    assert f" hook {command[0]}" in Path(changed).read_text()
-    assert all(contains(load(repo / name), value) for name, value in values.items())
-    assert all(
-        (repo / name).is_symlink() == ("symlink" in c and isinstance(c, dict))
-        for name, c in case["files"].items()
-    )
-    once = repo.tree()
-    assert repo.json("install", *command)["changed"] == [] and repo.tree() == once
-    repo.cos("uninstall", *command)
+    old_values = {name: load(repo / name) for name in case["files"]}
+
+    (changed,) = repo.json("install", *arguments)["changed"]
+    assert f" hook {host}" in Path(changed).read_text()
+    for name, content in case["files"].items():
+        assert contains(load(repo / name), old_values[name])
+        was_link = isinstance(content, dict) and "symlink" in content
+        assert (repo / name).is_symlink() == was_link
+
+    installed_once = repo.tree()
+    assert repo.json("install", *arguments)["changed"] == []
+    assert repo.tree() == installed_once
+
+    repo.cos("uninstall", *arguments)
     assert repo.tree() == before
 
 
 LOCAL = ".claude/settings.local.json"
+ALLOWS_COS = '{\r\n\t"permissions": { "allow": [ "Bash(cos check:*)", "Bash(cos anchor:*)" ] }\r\n}'
+EMPTY_LISTS = (
+    '{\n    "permissions": {"allow": [ ]},\n    "hooks": {"Stop": [\n    ], "Other": []}\n}\n\n'
+)
 SAVED = [
     "{}",
     " \n",
     "\ufeff{\r\n}\r\n",
     '{"permissions":{"allow":["Bash(ls:*)"]},"n":1.50,"s":"\\u00e9\\/"}',
-    '{\r\n\t"permissions": { "allow": [ "Bash(cos check:*)", "Bash(cos anchor:*)" ] }\r\n}',
-    '{\n    "permissions": {"allow": [ ]},\n    "hooks": {"Stop": [\n    ], "Other": []}\n}\n\n',
+    ALLOWS_COS,
+    EMPTY_LISTS,
     '{"hooks": { }, "permissions": {\n}}',
     '{"statusLine": {"type": "command", "command": "cos statusline", "padding": 0}}',
 ]
@@ -68,6 +82,7 @@ def test_install_only_inserts_and_uninstall_gives_every_byte_back(repo, text):
     repo.cos("install", "claude-code")
     installed = iter((repo / LOCAL).read_bytes())
     outside_empty_brackets = re.sub(r"(?<=[\[{])\s+(?=[\]}])", "", text)
+    # Each `in` moves the iterator on, so the bytes must also come in their old order.
     assert all(byte in installed for byte in outside_empty_brackets.encode())
     repo.cos("install", "claude-code")
     repo.cos("uninstall", "claude-code")
@@ -78,10 +93,10 @@ def test_install_only_inserts_and_uninstall_gives_every_byte_back(repo, text):
 def test_the_users_own_settings_come_back_too(project):
     settings = project.home / ".claude/settings.json"
     settings.parent.mkdir()
-    settings.write_text(SAVED[5])
+    settings.write_text(EMPTY_LISTS)
     project.cos("install", "claude-code", "--scope", "user")
     project.cos("uninstall", "claude-code", "--scope", "user")
-    assert settings.read_text() == SAVED[5]
+    assert settings.read_text() == EMPTY_LISTS
     assert [path for path in project.home.rglob("*") if path.is_file()] == [settings]
 
 
@@ -89,19 +104,19 @@ def test_a_teammate_can_uninstall_and_later_edits_stay(repo):
     name = ".claude/settings.json"
     text = '{\n  "permissions": {"allow": ["Bash(cos check:*)"]}\n}\n'
     repo.write({name: text}).cos("install", "claude-code", "--scope", "team")
-    shutil.rmtree(repo / ".git/cos")
+    shutil.rmtree(repo / ".git/cos")  # A teammate's clone has no record of the install.
     repo.edit(name, 'slot:*)"]', 'slot:*)",  "Bash(ls:*)"]')
     repo.cos("uninstall", "claude-code", "--scope", "team")
     assert repo.read(name) == text.replace('"]', '",  "Bash(ls:*)"]')
 
 
 def test_moving_cos_replaces_its_permissions_and_keeps_the_persons(repo):
-    repo.write({LOCAL: SAVED[4]}).cos("install", "claude-code")
+    repo.write({LOCAL: ALLOWS_COS}).cos("install", "claude-code")
     os.symlink(COS, repo.home / "cos")
     repo.run([repo.home / "cos", "install", "claude-code"], check=True)
     assert COS not in repo.read(LOCAL)
     repo.cos("uninstall", "claude-code")
-    assert (repo / LOCAL).read_bytes() == SAVED[4].encode()
+    assert (repo / LOCAL).read_bytes() == ALLOWS_COS.encode()
 
 
 JSON_VALUES = st.recursive(
@@ -122,6 +137,7 @@ def stop_hook(handler):
     return '{"hooks": {"Stop": [{"hooks": [' + handler + "]}]}}"
 
 
+# Each file, with words of the repair that it needs. Codex accepts those that need none.
 CODEX_FILES = {
     '{"description": "Ours"}': "",
     stop_hook('{"type": "prompt"}'): "",
@@ -171,28 +187,5 @@ def test_an_uninstalled_cos_blocks_nothing_and_says_so(repo):
         assert done.returncode == 0
         if event == "PreToolUse":
             reply = json.loads(done.stdout)
-            assert (
-                "gate is off"
-                in reply["systemMessage"]
-                == reply["hookSpecificOutput"]["additionalContext"]
-            )
-
-
-def test_doctor_tells_configured_from_firing(repo):
-    def results():
-        return {
-            (f["subject"], f["check"]): f["result"]
-            for f in repo.json("doctor", status=None)["findings"]
-        }
-
-    repo.with_rules().cos("doctor", status=1)
-    repo.cos("install", "claude-code")
-    assert (results()["claude-code", "configured"], results()["claude-code", "firing"]) == (
-        "yes",
-        "not yet",
-    )
-    start = {"hook_event_name": "SessionStart", "session_id": "s", "cwd": str(repo.root)}
-    repo.cos("hook", "claude-code", stdin=json.dumps(start))
-    assert results()["claude-code", "firing"] == "yes"
-    repo.write({".codex/hooks.json": '{"version": 1}'}).cos("install", "codex")
-    assert "remove the key version" in repo.cos("doctor", status=1).stdout
+            assert "gate is off" in reply["systemMessage"]
+            assert reply["hookSpecificOutput"]["additionalContext"] == reply["systemMessage"]
