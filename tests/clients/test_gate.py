@@ -189,8 +189,9 @@ def test_the_gate_holds_after_cd_out_of_the_project(rig):
 
 
 def test_a_write_that_slips_by_is_recorded(rig):
-    rig.project.write({"generate.py": "import sys\nopen(sys.argv[1], 'w')\n"}).commit()
-    rig.install().play(lambda _: (yield rig.shell("python generate.py slip.out")))
+    # Neither the name of the script nor the command shows that it writes.
+    rig.project.write({"job.py": "import sys\nopen(sys.argv[1], 'w')\n"}).commit()
+    rig.install().play(lambda _: (yield rig.shell("python job.py slip.out")))
     rig.run()
     assert slipped(rig) == ["slip.out"]
 
@@ -249,15 +250,17 @@ def test_pages_shrink_when_the_user_has_lowered_the_limit(rig):
 @only(CodeMode)
 def test_a_script_that_loads_yields_and_then_edits_is_denied(rig):
     def model(_):
-        yield script(
+        text = yield script(
             rig.run_command("cos anchor net:retry")
             + "await yield_control();\n"
             + rig.run_command(UNTIL_TOLD)
             + rig.apply_patch("old.out")
         )
-        assert "three times" in rig.seen()[-1]
+        assert "Script running" in text
+        assert "three times" in text
         (rig.project / "told").touch()
-        yield call("wait", {"cell_id": "1"})
+        text = yield call("wait", {"cell_id": "1"})
+        assert "your rules have not all reached you" in text
         yield rig.write("new.out")
 
     rig.install().play(model)
