@@ -11,32 +11,48 @@ TOKEN = "ghp_" + "a1B2" * 9
 
 @pytest.mark.parametrize(
     "secret",
-    [TOKEN, "AKIA" + "ABCD2345" * 2, "sk-ant-api03-" + "xY" * 30, "xoxb-123456789012-1234567890123-" + "aB3d" * 6,
-     "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxMjM0NTY3ODkwIn0." + "c2ln" * 9, "sk_live_" + "4eC3" * 9,
-     "-----BEGIN RSA PRIVATE KEY-----\nMIIEow\nAbc\n-----END RSA PRIVATE KEY-----"],
-)  # fmt: skip
+    [
+        TOKEN,
+        "AKIA" + "ABCD2345" * 2,
+        "sk-ant-api03-" + "xY" * 30,
+        "xoxb-123456789012-1234567890123-" + "aB3d" * 6,
+        "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxMjM0NTY3ODkwIn0." + "c2ln" * 9,
+        "sk_live_" + "4eC3" * 9,
+        "-----BEGIN RSA PRIVATE KEY-----\nMIIEow\nAbc\n-----END RSA PRIVATE KEY-----",
+    ],
+)
 def test_a_whole_credential_is_masked(secret):
     assert masked(f"Use {secret}. Thanks") == "Use [masked]. Thanks"
 
 
 def test_masking_takes_only_the_value_and_leaves_plain_words():
-    assert (
-        masked("postgres://app:hunter2@db/x DB_PASSWORD='s3cretvalue'")
-        == "postgres://app:[masked]@db/x DB_PASSWORD='[masked]'"
+    text = "postgres://app:{}@db/x DB_PASSWORD='{}'"
+    assert masked(text.format("hunter2", "s3cretvalue")) == text.format("[masked]", "[masked]")
+    plain = (
+        "The token is parsed in src/auth/token_provider_exceptions.py at 8.8.8.8; "
+        "password = read_password2(user), see 3f2a9c1d3f2a9c1d3f2a9c1d3f2a9c1d3f2a9c1d"
     )
-    plain = "The token is parsed in src/auth/token_provider_exceptions.py at 8.8.8.8; password = read_password2(user), see 3f2a9c1d3f2a9c1d3f2a9c1d3f2a9c1d3f2a9c1d"
     assert masked(plain) == plain
 
 
 @pytest.mark.parametrize(
     "text",
-    ["SECRET_KEY=9f8a7b6c5d4e3f2a", "DB_PASS=hunterhunter", "Pwd=hunter22;", "--password hunterhunter", "curl -u admin:hunter2 x",
-     "Authorization: Token 9f8a7b6c5d4e3f2a1b0c", 'the password is "hunter(&3)x"', "password: 1234567890", "postgres://u:hun/ter@h"],
-)  # fmt: skip
+    [
+        "SECRET_KEY=9f8a7b6c5d4e3f2a",
+        "DB_PASS=hunterhunter",
+        "Pwd=hunter22;",
+        "--password hunterhunter",
+        "curl -u admin:hunter2 x",
+        "Authorization: Token 9f8a7b6c5d4e3f2a1b0c",
+        'the password is "hunter(&3)x"',
+        "password: 1234567890",
+        "postgres://u:hun/ter@h",
+    ],
+)
 def test_credentials_that_only_their_surroundings_give_away(text):
-    assert "[masked]" in masked(text) and not any(
-        part in masked(text) for part in ("9f8a", "hun", "1234")
-    )
+    assert "[masked]" in masked(text)
+    for part in ("9f8a", "hun", "1234"):
+        assert part not in masked(text)
 
 
 @pytest.mark.parametrize(
@@ -115,9 +131,10 @@ def test_no_command_stores_or_prints_a_credential(repo):
     assert "Call it with [masked]" in repo.read("context/decisions.md")
 
 
-def test_an_errands_signal_holds_no_credential(repo):
+def test_a_relayed_command_holds_no_credential(repo):
     agent = Agent(repo.with_rules())
     agent.start()
     command = [*read_only(repo), COS, "state", "--next", f"Call it with {TOKEN}"]
     printed = repo.run(command, env={"CLAUDE_CODE_SESSION_ID": agent.session}).stdout
-    assert "COS_ERRAND" in printed and "Call it with [masked]" in printed
+    assert "COS_RELAY" in printed
+    assert "Call it with [masked]" in printed

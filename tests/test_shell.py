@@ -5,14 +5,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cos.shell import patch
+from cos.shell.effects import ANY_FILE, UNKNOWN
 from cos.shell.script import Script
 
 
 def writes(command, cwd="/p"):
-    paths = [
-        path.replace("\x01", "?").replace("\x02", "...") for path in Script(command, cwd).writes
-    ]
-    return sorted({os.path.relpath(path, cwd) for path in paths if path.startswith(cwd)})
+    found = set()
+    for path in Script(command, cwd).writes:
+        if path.startswith(cwd):
+            found.add(os.path.relpath(path, cwd).replace(UNKNOWN, "?").replace(ANY_FILE, "..."))
+    return sorted(found)
 
 
 @pytest.mark.parametrize(
@@ -63,9 +65,12 @@ def test_visible_writes(command, expected):
         "ls > /dev/null 2>&1; cat a | grep '>' | sort; echo 'rm a' \"> b\" >&2",
         "sed -n 1,5p a; awk '$1 > 2' a; [[ a > b ]]; echo $((1 > 2)); perl -Mstrict -e 1",
         "cp a /tmp/b; cd /tmp && rm a; tee /tmp/log; command -v rm; find . -name rm",
-        "git status; git diff > /tmp/d; git checkout -b new; git stash list; git restore --staged a; git clean -n",
-        "ls | xargs -I{} cp {} /tmp/out/; find /tmp/x | xargs rm; cp /tmp/a{,.bak}; env -C /tmp touch x",
-        "tar -xOf a; tar xf a --to-stdout; tar xf a -C/tmp; unzip -Z1 a; git apply --numstat a; git rm -n a",
+        "git status; git diff > /tmp/d; git checkout -b new; git stash list",
+        "git restore --staged a; git clean -n",
+        "ls | xargs -I{} cp {} /tmp/out/; find /tmp/x | xargs rm",
+        "cp /tmp/a{,.bak}; env -C /tmp touch x",
+        "tar -xOf a; tar xf a --to-stdout; tar xf a -C/tmp; unzip -Z1 a",
+        "git apply --numstat a; git rm -n a",
         "cat <<EOF\n> quoted\nEOF",
         "T=$(mktemp -d); echo x > $T/a; cd $T; touch b",
     ],
@@ -80,18 +85,17 @@ def test_globs_expand_to_the_files_they_match(project):
 
 
 def test_a_patch_names_every_file_and_added_text_names_none():
-    text = "*** Begin Patch\r\n*** Update File: a b\r\n*** Move to: c\n+*** Add File: no\n*** Delete File: d\n"
+    text = "*** Begin Patch\r\n*** Update File: a b\r\n*** Move to: c\n"
+    text += "+*** Add File: no\n*** Delete File: d\n"
     assert patch.paths(text) == ("a b", "c", "d")
 
 
 SCRAPS = "cd rm mv cp sed -i -t git -C find -exec xargs bash -c tar for in do done eval "
 SCRAPS += "a $a $( ) ( ' \" ` > << | ; && = \\ \n"
 
+WORDS = st.sampled_from([*SCRAPS.split(" "), "\ud800", "\0", "*", "{a,"])
 
-@given(
-    st.lists(st.sampled_from([*SCRAPS.split(" "), "\ud800", "\0", "*", "{a,"]), max_size=14).map(
-        " ".join
-    )
-)
+
+@given(st.lists(WORDS, max_size=14).map(" ".join))
 def test_any_command_can_be_read(command):
     assert all(map(os.path.isabs, Script(command, "/nowhere").writes))

@@ -7,8 +7,12 @@ import unicodedata
 import pytest
 
 from cos import hosts
+from cos.claims import claiming, leases
 from cos.hook.dispatch import handle
+from cos.model import CosError
 from cos.project import find, true_spelling
+from cos.store.agents import Who
+from cos.store.ledger import Ledger
 
 NFC = "caf\u00e9"
 NFD = "cafe\u0301"
@@ -146,3 +150,34 @@ def test_no_spelling_gets_an_unattended_agent_at_the_rules(folding, monkeypatch,
     payload = {"hook_event_name": "PreToolUse", "session_id": "s", "cwd": str(folding.root)}
     payload |= {"tool_name": "Write", "tool_input": {"file_path": path}}
     assert "unattended run" in handle(host, host.read(payload)).denial
+
+
+def claim(project, session, pattern):
+    who = Who("claude-code", session, session)
+    return claiming.claim(project.index(), who, [pattern], str(project.root), 0)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "path"),
+    [
+        ("SRC/DB/**", "src/db/m.py"),
+        ("src/New/*.py", "src/new/A.PY"),
+        ("new/\u00c9t\u00e9/**", "NEW/e\u0301TE\u0301/a.md"),
+    ],
+)
+def test_a_claim_holds_for_every_spelling(folding, pattern, path):
+    index = folding.index()
+    claim(folding, "one", pattern)
+    assert leases.owner(index.project, Ledger(index.project), path).session == "one"
+    with pytest.raises(CosError, match="is not free"):
+        claim(folding, "two", path)
+    released = claiming.release(index, Who("claude-code", "one", "one"), [pattern.upper()])
+    assert released["released"] == [pattern]
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="its file systems fold names")
+def test_claims_stay_apart_where_spellings_do(project):
+    claim(project, "one", "SRC/**")
+    here = project.index().project
+    assert leases.owner(here, Ledger(here), "src/db/m.py") is None
+    assert claim(project, "two", "src/**")["claimed"] == ["src/**"]

@@ -1,62 +1,36 @@
-"""Taking and giving up claims. Each runs in one transaction, so of several rivals exactly one wins."""
+"""Taking and giving up claims. Each is one transaction, so of several rivals exactly one wins."""
 
 from __future__ import annotations
 
-import os
-import re
 import time
 from typing import Any
 
 from cos.claims import leases
-from cos.claims.leases import Claim
 from cos.claims.overlap import overlap
+from cos.claims.patterns import patterns_of
 from cos.corpus import globs
-from cos.delivery import roots
-from cos.delivery.closure import reach
 from cos.model import CosError, UsageError, count, some
+from cos.project import Project
+from cos.store import claims
 from cos.store.agents import Who
+from cos.store.claims import Claim
 from cos.store.index import Index
 from cos.store.ledger import Ledger
 
 
 def claim(index: Index, who: Who, typed: list[str], cwd: str, minutes: float) -> dict[str, Any]:
     lease = 60 * (minutes or index.settings.claims_minutes)
-    wanted = [
-        Claim(
-            who.session,
-            pattern,
-            glob,
-            one.folder,
-            one.suffix,
-            one.regex,
-            lease,
-            time.time() + lease,
-            named,
-        )
-        for named in typed
-        for pattern, alternatives in _patterns(index, named, cwd).items()
-        for glob in alternatives
-        for one in globs.compile_all([f"/{glob}"])[:1]
-    ]
+    wanted = []
+    for named in typed:
+        wanted += _claims_for(index, who, named, cwd, lease)
     if not wanted:
         raise UsageError(f"{some(typed)} names no path", "is a shell variable unset?")
     with Ledger(index.project) as ledger:
         held = leases.live(ledger)
-        for theirs in (one for one in held if one.session != who.session):
-            for ours in wanted:
-                apart = not (
-                    ours.folder.startswith(theirs.folder) or theirs.folder.startswith(ours.folder)
-                )
-                if not apart and overlap(ours.glob, theirs.glob):
-                    remedy = "claim less, or leave the owner a note with `cos slot PATH NOTE`"
-                    raise CosError(
-                        f"{ours.pattern} is not free: {leases.whose(ledger, theirs)}", remedy
-                    )
-        ledger.rows("DELETE FROM claims")  # What has expired is gone for good.
-        rows = [tuple(one.fields().values()) for one in (*held, *wanted)]
-        ledger.many(
-            f"INSERT OR REPLACE INTO claims VALUES ({', '.join('?' * len(Claim.names))})", rows
-        )
+        for theirs in held:
+            if theirs.session != who.session:
+                _refuse_overlap(index.project, ledger, wanted, theirs)
+        claims.replace_all(ledger, held + wanted)  # What has expired is gone for good.
     patterns = list(dict.fromkeys(one.pattern for one in wanted))
     message = (
         f"Claimed {some(patterns, 20)}. "
@@ -65,64 +39,53 @@ def claim(index: Index, who: Who, typed: list[str], cwd: str, minutes: float) ->
     return {"session": who.session, "claimed": patterns, "message": message}
 
 
-def _patterns(index: Index, named: str, cwd: str) -> dict[str, list[str]]:
-    """Each pattern that a glob, path or rule id stands for, with its brace-free alternatives."""
-    try:
-        if re.fullmatch(r"[^/*{]+:([^/*{]+|\*)", named):
-            return {pattern: _alternatives(index, pattern) for pattern in _governed(index, named)}
-        is_glob = re.search(r"[*?{]", named) and not os.path.isabs(named)
-        at_root = index.project.relative(cwd) in (".", None)
-        (pattern,) = (
-            [named] if is_glob and at_root else roots.project_paths(index, [named], cwd) or [".."]
-        )
-        spelled = pattern if is_glob or "*" in pattern else f"/{globs.literal(pattern)}"
-        return {pattern: _alternatives(index, spelled)}
-    except ValueError as error:
-        raise UsageError(f"cannot claim {named}: {error}") from None
+def _claims_for(index: Index, who: Who, named: str, cwd: str, lease: float) -> list[Claim]:
+    found = []
+    for pattern, alternatives in patterns_of(index, named, cwd).items():
+        for glob in map(index.project.comparable, alternatives):
+            compiled = globs.compile_all([f"/{glob}"])[0]
+            one = Claim(
+                session=who.session,
+                pattern=pattern,
+                glob=glob,
+                folder=compiled.folder,
+                suffix=compiled.suffix,
+                regex=compiled.regex,
+                lease=lease,
+                expires=time.time() + lease,
+                named=named,
+            )
+            found.append(one)
+    return found
 
 
-def _alternatives(index: Index, pattern: str) -> list[str]:
-    """What looks like a file's name is not also taken for a folder, which would clash with every `*.md`."""
-    found = globs.alternatives(pattern)
-    files = [
-        one
-        for one in found
-        if os.path.splitext(one)[1].strip(".0123456789")
-        and not os.path.isdir(index.project.path(one))
-    ]
-    files += [one for one in found if os.path.isfile(index.project.path(one))]
-    return [one for one in found if one.removesuffix("/**") not in files or one in files]
-
-
-def _governed(index: Index, named: str) -> list[str]:
-    def with_children_only(rule_id: str) -> Any:
-        return next((rule.but(requires=()) for rule in index.rules([rule_id])), None)
-
-    rules = reach(with_children_only, roots.resolve(index, [named]))
-    patterns = [
-        pattern
-        for rule, pattern in index.rows("SELECT DISTINCT rule, pattern FROM globs")
-        if rule in rules
-    ]
-    if not patterns:
-        raise CosError(
-            f"{named} and its children govern no paths", "give it a `Paths:` line, or claim a glob"
-        )
-    return patterns
+def _refuse_overlap(project: Project, ledger: Ledger, wanted: list[Claim], theirs: Claim) -> None:
+    their_folder = project.comparable(theirs.folder)
+    for ours in wanted:
+        # Most claims lie in different folders, which is much quicker to tell.
+        are_nested = ours.folder.startswith(their_folder) or their_folder.startswith(ours.folder)
+        if are_nested and overlap(ours.glob, project.comparable(theirs.glob)):
+            raise CosError(
+                f"{ours.pattern} is not free: {leases.whose(ledger, theirs)}",
+                "claim less, or leave the owner a note with `cos slot PATH NOTE`",
+            )
 
 
 def release(index: Index, who: Who, typed: list[str]) -> dict[str, Any]:
+    """With nothing typed, all of the session's claims go."""
+    comparable = index.project.comparable
+    names = set(map(comparable, typed))
     with Ledger(index.project) as ledger:
-        own = leases.live(ledger, "session = ?", who.session)
-        going = [one for one in own if not typed or {one.named, one.pattern} & set(typed)]
-        if typed and not going:
+        own = leases.of_session(ledger, who.session)
+        patterns = []
+        for one in own:
+            is_meant = comparable(one.named) in names or comparable(one.pattern) in names
+            if (is_meant or not typed) and one.pattern not in patterns:
+                patterns.append(one.pattern)
+        if typed and not patterns:
             held = some(dict.fromkeys(one.pattern for one in own)) or "nothing"
             raise CosError(
                 f"session {who.session} has not claimed {some(typed)}", f"it holds {held}"
             )
-        ledger.many(
-            "DELETE FROM claims WHERE session = ? AND pattern = ?",
-            [(who.session, one.pattern) for one in going],
-        )
-    patterns = list(dict.fromkeys(one.pattern for one in going))
+        claims.delete(ledger, who.session, patterns)
     return {"released": patterns, "message": f"Released {count(len(patterns), 'claim')}."}

@@ -5,104 +5,88 @@ from __future__ import annotations
 import os
 import time
 
-from cos.record import Record
-from cos.store import agents
+from cos.project import Project
+from cos.store import agents, claims
+from cos.store.claims import Claim as Claim
 from cos.store.ledger import Ledger
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+_NEW_FILE = "\x01"  # A name that only a wildcard matches.
 
 
-class Claim(Record):
-    """One brace-free glob of a claimed pattern."""
+def covers(project: Project, claim: Claim, path: str) -> bool:
+    """Whether the claim takes in a path, as the project's file system compares names.
 
-    session: str
-    pattern: str
-    glob: str
-    folder: str
-    suffix: str
-    regex: str
-    lease: float
-    expires: float
-    named: str  # What the agent typed: the pattern, or a rule's id.
+    A folder ends in a slash. It is covered if the claim lies in it, or takes in its files.
+    """
+    path = project.comparable(path)
+    folder = project.comparable(claim.folder)
+    if path.endswith("/"):
+        path = path.removeprefix("./")
+        if folder.startswith(path):
+            return True
+        path += _NEW_FILE
+    if not (path.startswith(folder) and path.endswith(project.comparable(claim.suffix))):
+        return False
+    import re
 
-    def covers(self, path: str) -> bool:
-        """A folder, which ends in a slash, is covered if the claim lies in it or takes in its files."""
-        import re
-
-        if path.endswith("/"):
-            path = path.removeprefix("./")
-            if self.folder.startswith(path):
-                return True
-            path += "\x01"
-        return (
-            path.startswith(self.folder)
-            and path.endswith(self.suffix)
-            and bool(re.match(self.regex, path))
-        )
+    # A claim that an earlier version stored keeps the letter case in which it was typed.
+    flags = re.IGNORECASE if project.folds_case else re.NOFLAG
+    return bool(re.match(claim.regex, path, flags))
 
 
-def live(ledger: Ledger, where: str = "1", *values: Any) -> list[Claim]:
-    now = time.time()
-    claims = [
-        Claim(*row)
-        for row in ledger.rows(f"SELECT * FROM claims WHERE {where} ORDER BY rowid", *values)
-    ]
-    return [
-        claim
-        for claim in claims
-        if claim.expires > now or _written(ledger, claim.session) + claim.lease > now
-    ]
+def live(ledger: Ledger) -> list[Claim]:
+    return _unexpired(ledger, claims.of_all(ledger))
 
 
 def of_session(ledger: Ledger, session: str) -> list[Claim]:
-    return live(ledger, "session = ?", session)
+    return _unexpired(ledger, claims.of_session(ledger, session))
 
 
 def of_others(ledger: Ledger, session: str) -> list[Claim]:
-    return live(ledger, "session != ?", session)
+    return _unexpired(ledger, claims.of_others(ledger, session))
 
 
-def _written(ledger: Ledger, session: str) -> float:
+def _unexpired(ledger: Ledger, stored: list[Claim]) -> list[Claim]:
+    now = time.time()
+    found = []
+    for claim in stored:
+        if claim.expires > now or _last_activity(ledger, claim.session) + claim.lease > now:
+            found.append(claim)
+    return found
+
+
+def _last_activity(ledger: Ledger, session: str) -> float:
     """Polling a long command fires no hook, but the session's transcript grows."""
-    paths = ledger.column("SELECT transcript FROM agents WHERE session = ? AND NOT ended", session)
-    return max((os.path.getmtime(path) for path in paths if os.path.isfile(path)), default=0)
+    paths = filter(os.path.isfile, claims.running_transcripts(ledger, session))
+    return max(map(os.path.getmtime, paths), default=0)
 
 
-def owner(ledger: Ledger, path: str, other_than: str = "") -> Claim | None:
-    near = "session != ?1 AND (instr(?2, folder) = 1 OR substr(?2, -1) = '/')"
-    return next(
-        (claim for claim in live(ledger, near, other_than, path) if claim.covers(path)), None
-    )
+def owner(project: Project, ledger: Ledger, path: str, other_than: str = "") -> Claim | None:
+    for claim in claims.near(ledger, path, other_than):
+        if covers(project, claim, path) and _unexpired(ledger, [claim]):
+            return claim
+    return None
 
 
 def target_of(ledger: Ledger, session: str) -> str:
     for agent in agents.of_session(ledger, session):
         if agent.task and not agent.who.is_subagent:
             return agent.task.target
-    return "".join(
-        ledger.column(
-            "SELECT target FROM loads WHERE session = ? ORDER BY id DESC LIMIT 1", session
-        )
-    )
+    return claims.last_target(ledger, session)
 
 
 def whose(ledger: Ledger, claim: Claim) -> str:
-    target = target_of(ledger, claim.session)[:500]
-    return (
-        f"session {claim.session} has claimed {claim.pattern}"
-        + f" (its target: {target})" * bool(target)
-    )
+    text = f"session {claim.session} has claimed {claim.pattern}"
+    target = target_of(ledger, claim.session)
+    if target:
+        text += f" (its target: {target[:500]})"
+    return text
 
 
-def renew(ledger: Ledger, claims: list[Claim], extra: float) -> None:
+def renew(ledger: Ledger, own: list[Claim], extra: float) -> None:
     """A claim that has passed to another is gone from the table, and so is not brought back."""
-    rows = [(time.time() + extra, claim.session, claim.pattern, claim.glob) for claim in claims]
-    ledger.many(
-        "UPDATE claims SET expires = ? + lease WHERE session = ? AND pattern = ? AND glob = ?", rows
-    )
+    claims.restart_leases(ledger, own, time.time() + extra)
 
 
 def free(ledger: Ledger, session: str) -> None:
-    ledger.rows("DELETE FROM claims WHERE session = ?", session)
+    claims.delete_session(ledger, session)

@@ -16,31 +16,49 @@ def overlap(one: str, other: str) -> bool:
 
 def _segments(glob: str) -> list[str]:
     parts = glob.split("/")
-    return [*parts, "*"] if parts[-1] == "**" else parts
+    if parts[-1] == "**":
+        parts.append("*")  # `src/**` matches what is in the folder, and not `src` itself.
+    return parts
 
 
 def _segments_meet(one: str, other: str) -> bool:
-    pieces = (
-        [piece[0] if piece[0] == "*" else piece for piece in _PIECE.findall(segment)]
-        for segment in (one, other)
-    )
-    return _meet(next(pieces), next(pieces), "*", _characters_meet)
+    return _meet(_pieces(one), _pieces(other), "*", _characters_meet)
+
+
+def _pieces(segment: str) -> list[str]:
+    """Each is a star, or stands for one character."""
+    pieces = []
+    for piece in _PIECE.findall(segment):
+        if piece.startswith("*"):
+            piece = "*"
+        pieces.append(piece)
+    return pieces
+
+
+def _is_wildcard(piece: str) -> bool:
+    return piece == "?" or (piece.startswith("[") and len(piece) > 1)
 
 
 def _characters_meet(one: str, other: str) -> bool:
-    wide = [piece for piece in (one, other) if piece == "?" or (piece[0] == "[" and len(piece) > 1)]
-    if len(wide) == 1:
-        return fnmatchcase((other if wide[0] is one else one)[-1], wide[0].replace("[^", "[!"))
-    return bool(wide) or one[-1] == other[-1]
+    if _is_wildcard(other):
+        one, other = other, one
+    if _is_wildcard(other):
+        return True
+    character = other[-1]  # Without the backslash that may escape it.
+    if _is_wildcard(one):
+        return fnmatchcase(character, one.replace("[^", "[!"))
+    return one[-1] == character
 
 
 def _meet(
     one: Sequence[str], other: Sequence[str], star: str, same: Callable[[str, str], bool]
 ) -> bool:
     """A search through both patterns at once. A star takes any number of the other's items."""
-    stack, seen = [(0, 0)], set()
+    stack = [(0, 0)]  # Pairs of positions.
+    seen = set()
     while stack:
-        i, j = at = stack.pop()
+        at = stack.pop()
+        i, j = at
         if at == (len(one), len(other)):
             return True
         if at in seen or i > len(one) or j > len(other):

@@ -18,7 +18,9 @@ from cos.cli import (
     adopt,
     anchor,
     authoring,
+    away,
     check,
+    claims,
     continuity,
     corpus,
     insight,
@@ -26,7 +28,6 @@ from cos.cli import (
     options,
     route,
     setup,
-    sharing,
     statusline,
 )
 from cos.model import UsageError
@@ -50,8 +51,8 @@ GROUPS: dict[str, list[Callable[..., int | None]]] = {
         insight.prune,
     ],
     "Long work": [continuity.state, continuity.transcript],
-    "Many agents": [sharing.claim, sharing.release, sharing.slot, sharing.site],
-    "Unattended work": [sharing.away, sharing.back, loop.loop, loop.scaffold],
+    "Many agents": [claims.claim, claims.release, claims.slot, claims.site],
+    "Unattended work": [away.away, away.back, loop.loop, loop.scaffold],
     "Called by hosts": [setup.hook, statusline.statusline],
 }
 

@@ -134,7 +134,7 @@ def changes(context: Context, since: float, offset: int) -> Iterator[Change]:
             continue
         is_past_the_gate = (
             own[-1].gate_was_shut
-            or any(claim.covers(path) for claim in claims)
+            or any(leases.covers(context.project, claim, path) for claim in claims)
             or (context.agent.works_alone and context.is_rule_file(path))
             or lacks_a_rule(path)
         )

@@ -7,6 +7,7 @@ from typing import Any
 
 from cos.claims import leases, slots
 from cos.insight import status
+from cos.project import Project
 from cos.store import activity, agents
 from cos.store.index import Index
 from cos.store.ledger import Ledger
@@ -24,9 +25,9 @@ def board(index: Index, session: str, path: str) -> Row:
     live = status.sessions(index)
     tables = {
         "agents": live,
-        "claims": _claims(ledger, path),
-        "slots": _slots(ledger, path),
-        "blocked": _blocked_by_the_gate(ledger) + _blocked_by_their_own_word(live),
+        "claims": _claims(index.project, ledger, path),
+        "slots": _slots(index.project, ledger, path),
+        "blocked": _blocked_by_the_gate(index.project, ledger) + _blocked_by_their_own_word(live),
     }
     if session:
         for name, rows in tables.items():
@@ -35,8 +36,8 @@ def board(index: Index, session: str, path: str) -> Row:
     return {**tables, "last_change": last_change}
 
 
-def slot_json(ledger: Ledger, slot: slots.Slot) -> Row:
-    owner = leases.owner(ledger, slot.path)
+def slot_json(project: Project, ledger: Ledger, slot: slots.Slot) -> Row:
+    owner = leases.owner(project, ledger, slot.path)
     return {
         "id": slot.id,
         "path": slot.path,
@@ -51,11 +52,11 @@ def _concerns(row: Row, session: str) -> bool:
     return any(str(row.get(key)).startswith(session) for key in ("session", "from", "to"))
 
 
-def _claims(ledger: Ledger, path: str) -> list[Row]:
+def _claims(project: Project, ledger: Ledger, path: str) -> list[Row]:
     # A pattern with braces is stored as several globs, and is shown once.
     rows = {}
     for claim in leases.live(ledger):
-        if path and not claim.covers(path):
+        if path and not leases.covers(project, claim, path):
             continue
         rows[claim.session, claim.pattern] = {
             "session": claim.session,
@@ -66,15 +67,15 @@ def _claims(ledger: Ledger, path: str) -> list[Row]:
     return list(rows.values())
 
 
-def _slots(ledger: Ledger, path: str) -> list[Row]:
+def _slots(project: Project, ledger: Ledger, path: str) -> list[Row]:
     rows = []
     for slot in slots.open_slots(ledger):
         if not path or slot.path == path:
-            rows.append(slot_json(ledger, slot))
+            rows.append(slot_json(project, ledger, slot))
     return rows
 
 
-def _blocked_by_the_gate(ledger: Ledger) -> list[Row]:
+def _blocked_by_the_gate(project: Project, ledger: Ledger) -> list[Row]:
     rows = []
     live_sessions = set()
     for agent in status.live_agents(ledger):
@@ -85,7 +86,7 @@ def _blocked_by_the_gate(ledger: Ledger) -> list[Row]:
     for session, path in activity.recent_denials_by_claims(ledger):
         if session not in live_sessions:
             continue
-        owner = leases.owner(ledger, path, session)
+        owner = leases.owner(project, ledger, path, session)
         if owner:  # Otherwise the claim has ended since.
             rows.append({"session": session, "path": path, "by": owner.session})
     return rows

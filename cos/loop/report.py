@@ -30,7 +30,10 @@ def report(loop: Loop) -> dict[str, Any]:
     if branch.is_merged():
         holder = branch.persons_branch.removeprefix("refs/heads/")
     has_unmarked_tasks = any(not verdict.is_marked for verdict in loop.branch.verdicts().values())
+    open_slots = []
     ledger = Ledger.existing(loop.home)
+    if ledger:
+        open_slots = [slot_json(loop.home, ledger, slot) for slot in slots.open_slots(ledger)]
     return {
         "passed": not (blocked or unfinished),
         "stopped": stopped,
@@ -42,7 +45,7 @@ def report(loop: Loop) -> dict[str, Any]:
         "merge": handover.merge_command(branch, has_unmarked_tasks) or None,
         "set_aside": loop.tally.set_aside,
         "no_longer_ignored": loop.tally.no_longer_ignored,
-        "slots": [slot_json(ledger, slot) for slot in slots.open_slots(ledger)] if ledger else [],
+        "slots": open_slots,
         "candidates": candidates.names(loop.home),
         "rounds": loop.tally.rounds,
         "seconds": round(time.time() - loop.tally.started),

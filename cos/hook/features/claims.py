@@ -34,16 +34,19 @@ def refuse(context: Context) -> Effects:
 def _in_the_way(context: Context, write: Write, path: str) -> leases.Claim | None:
     if isinstance(write, Sweep) and write.endings:
         for claim in leases.of_others(context.ledger, context.who.session):
-            if claim.covers(path) and any(_may_end_so(claim, one) for one in write.endings):
+            may_match = any(_may_end_so(context, claim, one) for one in write.endings)
+            if may_match and leases.covers(context.project, claim, path):
                 return claim
         return None
     if isinstance(write, Unnamed) and path.endswith("/"):
         path += SOME_FILE
-    return leases.owner(context.ledger, path, context.who.session)
+    return leases.owner(context.project, context.ledger, path, context.who.session)
 
 
-def _may_end_so(claim: leases.Claim, ending: str) -> bool:
-    return claim.suffix.endswith(ending) or ending.endswith(claim.suffix)
+def _may_end_so(context: Context, claim: leases.Claim, ending: str) -> bool:
+    suffix = context.project.comparable(claim.suffix)
+    ending = context.project.comparable(ending)
+    return suffix.endswith(ending) or ending.endswith(suffix)
 
 
 def _why(context: Context, write: Write, path: str, claim: leases.Claim) -> str:
@@ -88,7 +91,8 @@ def _tell_slots(context: Context, own: list[leases.Claim]) -> Effects:
     session = context.who.session
     room = context.room - 2_000
     for slot in slots.open_slots(context.ledger):
-        if slot.told == session or not any(claim.covers(slot.path) for claim in own):
+        is_own = any(leases.covers(context.project, claim, slot.path) for claim in own)
+        if slot.told == session or not is_own:
             continue
         text = (
             f"cos: session {slot.author} left a note on {slot.path}, which you own. "

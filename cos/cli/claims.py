@@ -2,18 +2,24 @@
 
 import os
 import time
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from cos import caller, project
 from cos.cli.options import AsJson, OneSession, Session, rule_ids
 from cos.delivery import roots
-from cos.model import CosError, UsageError, count, some
+from cos.model import UsageError, some
 from cos.sandbox import relay
 from cos.store.index import Index
-from cos.store.ledger import Ledger
 from cos.terminal import CONTROLS, ago, print_json, print_table, say
+
+_TABLES = {
+    "agents": ("consumer", "agent", "state", "mode", "target"),
+    "claims": ("session", "pattern", "lease", "target"),
+    "slots": ("id", "path", "from", "to", "note"),
+    "blocked": ("session", "path", "by"),
+}
 
 
 def _errand(name: str, session: str, as_json: bool, **arguments: object) -> None:
@@ -98,58 +104,29 @@ def site(
     if json_:
         print_json(found)
         return
-    for one in found["claims"]:
-        one["lease"] = f"{max(0, one['expires'] - time.time()) / 60:.0f} min"
-    for name, columns in (
-        ("agents", "consumer agent state mode target"),
-        ("claims", "session pattern lease target"),
-        ("slots", "id path from to note"),
-        ("blocked", "session path by"),
-    ):
-        if found[name]:
-            print_table(
-                name.capitalize(),
-                columns.split(),
-                [[row[key] or "" for key in columns.split()] for row in found[name]],
-            )
-    if last := found["last_change"]:
-        print(
-            f"{last['path']} was last changed {ago(last['at'])} by {last['consumer']} session {last['session']} "
-            f"({last['kind']})."
-        )
-        print(
-            f"Target: {last['target'].translate(CONTROLS) or 'none'}\nRules: {some(last['rules'], 40) or 'none'}"
-        )
+    _print_board(found)
+    if found["last_change"]:
+        _print_last_change(found["last_change"])
     elif path:
         print(f"No session is known to have changed {path}.")
     elif not any(found.values()):
         say("Nobody is here.")
 
 
-def away(session: OneSession = "", json_: AsJson = False) -> None:
-    """Make the running sessions unattended until `cos back`."""
-    _set_away(True, session, json_)
+def _print_board(board: dict[str, Any]) -> None:
+    for one in board["claims"]:
+        minutes_left = max(0, one["expires"] - time.time()) / 60
+        one["lease"] = f"{minutes_left:.0f} min"
+    for name, columns in _TABLES.items():
+        rows = []
+        for row in board[name]:
+            rows.append([row[column] or "" for column in columns])
+        if rows:
+            print_table(name.capitalize(), columns, rows)
 
 
-def back(session: OneSession = "", json_: AsJson = False) -> None:
-    """Return after `cos away`. For a person: it refuses an agent's session."""
-    caller.refuse_agents("back")
-    _set_away(False, session, json_)
-
-
-def _set_away(is_away: bool, session: str, as_json: bool) -> None:
-    from cos.store.agents import set_away
-
-    ledger = Ledger.existing(project.find())
-    sessions = set_away(ledger, is_away, session) if ledger else []
-    if session and not sessions:
-        raise CosError(
-            f"no {'running' if is_away else 'unattended'} session starts with {session}",
-            "`cos status` lists them",
-        )
-    if as_json:
-        print_json({"sessions": sessions})
-    else:
-        say(
-            f"{count(len(sessions), 'session')} now {'unattended' if is_away else 'attended again'}."
-        )
+def _print_last_change(last: dict[str, Any]) -> None:
+    author = f"{last['consumer']} session {last['session']}"
+    print(f"{last['path']} was last changed {ago(last['at'])} by {author} ({last['kind']}).")
+    print(f"Target: {last['target'].translate(CONTROLS) or 'none'}")
+    print(f"Rules: {some(last['rules'], 40) or 'none'}")
