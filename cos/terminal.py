@@ -78,15 +78,17 @@ def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[obje
     rows = list(rows)
     cells = [[str(cell).translate(CONTROLS) for cell in row] for row in rows]
     if not sys.stdout.isatty():
-        print("\n".join([*([f"# {title}"] if title else []), *map("\t".join, [columns, *cells])]))
+        if title:
+            print(f"# {title}")
+        print("\n".join(map("\t".join, [columns, *cells])))
         return
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
-    table = Table(
-        title=Text(title, "bold") if title else None, title_justify="left", box=None, pad_edge=False
-    )
+    table = Table(title_justify="left", box=None, pad_edge=False)
+    if title:
+        table.title = Text(title, "bold")
     for at, name in enumerate(columns):
         numeric = bool(rows) and isinstance(rows[0][at], int)
         # A short word such as an id must stay whole, so that it can be copied.

@@ -27,11 +27,8 @@ def transcript(
     from cos.continuity import transcript as reduce
 
     here = project.find()
-    budget = (
-        Index(here, thorough=False, keep=False).settings.context_history
-        if budget is None
-        else budget
-    )
+    if budget is None:
+        budget = Index(here, thorough=False, keep=False).settings.context_history
     found = reduce.body(reduce.locate(here, session), here.root, budget)
     if json_:
         print_json(found)
@@ -76,7 +73,8 @@ def state(
     index = Index(project.find(), thorough=False)
     given = {"goal": goal, "next": next_, "stop": stop, "approval": approval, "note": note}
     values = {key: value for key, value in given.items() if value is not None}
-    lists = {
+    arguments = {
+        "values": values,
         "decide": decide,
         "replaces": replaces,
         "because": because,
@@ -84,10 +82,5 @@ def state(
         "answered": answered,
         "blocked": blocked,
     }
-    relay.run(
-        "state",
-        index,
-        caller.identify(index.project, session=session),
-        json_,
-        {"values": values, **lists},
-    )
+    who = caller.identify(index.project, session=session)
+    relay.run("state", index, who, json_, arguments)

@@ -8,19 +8,18 @@ from zlib import crc32
 from cos.files import read_text
 from cos.project import Project
 
-CURRENT, DECISIONS, MAP, TASKS = (
-    "context/current.md",
-    "context/decisions.md",
-    "context/map.md",
-    "context/tasks",
-)
+CURRENT = "context/current.md"
+DECISIONS = "context/decisions.md"
+MAP = "context/map.md"
+TASKS = "context/tasks"
 OVERGROWN = 6_000  # Bytes. A state file must fit in a hook's reply, beside other text.
 
 
 def task_file(session: str, target: str) -> str:
     """A task's own state. No other agent is given it."""
     readable = "".join(char for char in session if char.isascii() and char.isalnum())[:8]
-    return f"{TASKS}/{readable}-{crc32(f'{session} {target}'.encode(errors='replace')):08x}.md"
+    checksum = crc32(f"{session} {target}".encode(errors="replace"))
+    return f"{TASKS}/{readable}-{checksum:08x}.md"
 
 
 def content(project: Project, name: str) -> str:
@@ -32,7 +31,9 @@ def content(project: Project, name: str) -> str:
         return ""
     text = re.sub(r"(?s)<!--.*?-->\n?", "", read_text(path, name))
     text = re.sub(r"(?m)^## .*\n\s*(?=^##? |\Z)", "", text.rstrip() + "\n").strip()
-    return "" if text.startswith("# ") and "\n" not in text else text
+    if text.startswith("# ") and "\n" not in text:
+        return ""  # Only the title is left.
+    return text
 
 
 def announced(name: str, text: str) -> str:

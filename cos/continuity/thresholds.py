@@ -28,16 +28,19 @@ def amount(text: str, window: int) -> int:
     """Tokens, from `70%`, `225k`, `1m` or a plain number. Raises ValueError."""
     text = text.strip().lower().replace(" ", "")
     factor = {"%": window / 100, "k": 1_000, "m": 1_000_000}.get(text[-1:])
-    return int(float(text[:-1]) * factor) if factor else int(text)
+    if factor:
+        return int(float(text[:-1]) * factor)
+    return int(text)
 
 
 def marks(settings: Settings, window: int) -> list[int]:
     """A later threshold that the user has lowered pulls the earlier ones down with it."""
-    given = [
-        min(amount(getattr(settings, f"context_{level}"), window), int(_CAP * window))
-        for level in LEVELS
-    ]
-    return [min(given[at:]) for at in range(len(given))]
+    found: list[int] = []
+    ceiling = int(_CAP * window)
+    for name in reversed(LEVELS):
+        ceiling = min(ceiling, amount(getattr(settings, f"context_{name}"), window))
+        found.insert(0, ceiling)
+    return found
 
 
 def level(settings: Settings, usage: Usage) -> int:
@@ -47,26 +50,29 @@ def level(settings: Settings, usage: Usage) -> int:
 
 def prompt(settings: Settings, reached: int, self_compacts: bool) -> str:
     own: str = getattr(settings, f"context_{LEVELS[reached - 1]}_prompt")
-    advice = (
-        f"{_BY_TOOL[reached - 1]} {settings.context_compaction_prompt}"
-        if self_compacts
-        else _BY_STATE
-    )
-    return own or f"{_LEADS[reached - 1]} {advice}"
+    if own:
+        return own
+    lead = _LEADS[reached - 1]
+    if self_compacts:
+        return f"{lead} {_BY_TOOL[reached - 1]} {settings.context_compaction_prompt}"
+    return f"{lead} {_BY_STATE}"
 
 
 def bar(settings: Settings, usage: Usage, cycles: int) -> str:
-    """Cached tokens are dark, uncached ones grey and free ones light; N, W and F mark the thresholds."""
-    cached, used = (
-        min(_WIDTH, round(_WIDTH * number / usage.window))
-        for number in (usage.cached, usage.tokens)
+    uncached = max(0, usage.tokens - usage.cached)
+    free = max(0, usage.window - usage.tokens)
+    figures = (
+        f"{usage.cached / 1000:.0f}k cached {uncached / 1000:.0f}k uncached {free / 1000:.0f}k free"
     )
-    cells = list(("█" * min(cached, used)).ljust(used, "▒").ljust(_WIDTH, "·"))
+    share = usage.tokens / usage.window
+    return f"[{_cells(settings, usage)}] {share:.0%} · {figures} · cycle {cycles + 1}"
+
+
+def _cells(settings: Settings, usage: Usage) -> str:
+    """Cached tokens are dark, uncached ones grey, free ones light. N, W and F are thresholds."""
+    used = min(_WIDTH, round(_WIDTH * usage.tokens / usage.window))
+    cached = min(used, round(_WIDTH * usage.cached / usage.window))
+    cells = list("█" * cached + "▒" * (used - cached) + "·" * (_WIDTH - used))
     for letter, mark in zip("NWF", marks(settings, usage.window), strict=True):
         cells[_WIDTH * mark // usage.window] = letter
-    parts = (usage.cached, max(0, usage.tokens - usage.cached), max(0, usage.window - usage.tokens))
-    figures = " ".join(
-        f"{number / 1000:.0f}k {name}"
-        for number, name in zip(parts, ("cached", "uncached", "free"), strict=True)
-    )
-    return f"[{''.join(cells)}] {usage.tokens / usage.window:.0%} · {figures} · cycle {cycles + 1}"
+    return "".join(cells)

@@ -14,7 +14,7 @@ from cos.masking import masked
 from cos.model import CosError, UsageError
 from cos.project import Project
 
-# Each section's heading, the hint in a new file, and a word by which a reworded heading is still known.
+# Each section's heading, its hint in a new file, and a word that still tells a reworded heading.
 SECTIONS = {
     "goal": ("Goal", "What is true when the work is done.", "goal"),
     "decisions": ("Decisions in force", "One list item for each.", "decision"),
@@ -43,20 +43,22 @@ class Change:
 
 
 def create(project: Project) -> None:
-    hints = "".join(
-        f"\n## {title}\n<!-- {hint} -->\n" for title, hint, _ in SECTIONS.values() if hint
-    )
-    for name, text in ((state.MAP, _MAP), (state.CURRENT, f"# Current state\n{hints}")):
+    current = "# Current state\n"
+    for title, hint, _ in SECTIONS.values():
+        if hint:
+            current += f"\n## {title}\n<!-- {hint} -->\n"
+    for name, text in ((state.MAP, _MAP), (state.CURRENT, current)):
         if not os.path.lexists(project.path(name)):
             write_text(project.inside(name), text)
 
 
 def update(project: Project, name: str, change: Change, unattended: bool) -> None:
-    if unattended and (fixed := [key for key in _PERSONS_OWN if key in change.values]):
-        raise CosError(
-            f"an unattended agent cannot change its --{fixed[0]}",
-            "leave a --question for the person",
-        )
+    for key in _PERSONS_OWN:
+        if unattended and key in change.values:
+            raise CosError(
+                f"an unattended agent cannot change its --{key}",
+                "leave a --question for the person",
+            )
     if change.replaces and not (change.decide and change.because):
         raise UsageError(
             "--replaces needs both the new decision (--decide) and the reason (--because)"
@@ -65,19 +67,10 @@ def update(project: Project, name: str, change: Change, unattended: bool) -> Non
         project.prepare(project.inside(state.TASKS))
     text = _read(project, name, _NEW_TASK)
     for key, value in change.values.items():
-        text = _with_body(text, key, _as_text(value).split("\n") if value.strip() else [])
+        text = _with_body(text, key, _lines(_as_text(value)))
     if change.replaces:
         text, old = _without_item(text, name, "decisions", change.replaces)
-        day, new, why = (
-            time.strftime("%Y-%m-%d"),
-            _one_line(change.decide),
-            _one_line(change.because),
-        )
-        history = _read(project, state.DECISIONS, "# Replaced decisions\n\n")
-        write_text(
-            project.inside(state.DECISIONS),
-            f"{history}- {day}: {old}\n  Replaced by: {new}\n  Because: {why}\n",
-        )
+        _record_replacement(project, old, change)
     if change.answered:
         text, _ = _without_item(text, name, "questions", change.answered)
     for key, item in (("decisions", change.decide), ("questions", change.question)):
@@ -86,15 +79,20 @@ def update(project: Project, name: str, change: Change, unattended: bool) -> Non
     write_text(project.inside(name), text)
 
 
+def _record_replacement(project: Project, old: str, change: Change) -> None:
+    history = _read(project, state.DECISIONS, "# Replaced decisions\n\n")
+    history += f"- {time.strftime('%Y-%m-%d')}: {old}\n"
+    history += f"  Replaced by: {_one_line(change.decide)}\n"
+    history += f"  Because: {_one_line(change.because)}\n"
+    write_text(project.inside(state.DECISIONS), history)
+
+
 def carry(project: Project, old: str, new: str, whole: bool) -> None:
-    values = {
-        key: body
-        for key, body in sections(_read(project, old, "")).items()
-        if whole or key in _PERSONS_OWN
-    }
+    """Copy a task's state to another file: all of it, or only what a person decides."""
     text = _read(project, new, _NEW_TASK)
-    for key in filter(values.get, values):
-        text = _with_body(text, key, masked(values[key]).split("\n"))
+    for key, body in sections(_read(project, old, "")).items():
+        if body and (whole or key in _PERSONS_OWN):
+            text = _with_body(text, key, _lines(masked(body)))
     write_text(project.inside(new), text)
 
 
@@ -102,10 +100,18 @@ def sections(text: str) -> dict[str, str]:
     return {key: "\n".join(_body(text, key)) for key in SECTIONS}
 
 
-def _read(project: Project, name: str, new: str) -> str:
+def _read(project: Project, name: str, if_missing: str) -> str:
     path = project.inside(name)
-    text = read_text(path, name) if os.path.exists(path) else new
-    return text if text.endswith("\n") else text + "\n"
+    text = if_missing
+    if os.path.exists(path):
+        text = read_text(path, name)
+    return text.removesuffix("\n") + "\n"
+
+
+def _lines(text: str) -> list[str]:
+    if not text:
+        return []
+    return text.split("\n")
 
 
 def _as_text(value: str) -> str:
@@ -120,49 +126,49 @@ def _one_line(value: str) -> str:
 
 
 def _span(text: str, key: str) -> tuple[int, int] | None:
+    """The lines of a section's body, with its subsections."""
     found = outline(text).sections
     title, _, word = SECTIONS[key]
     exact = [one for one in found if one.title.lower().rstrip(":") == title.lower()]
-    for section in exact or [one for one in found if one.level > 1 and word in one.title.lower()]:
-        later = (
-            one.start for one in found if one.start > section.start and one.level <= section.level
-        )
-        return section.body, next(later, found[-1].end)
-    return None
+    reworded = [one for one in found if one.level > 1 and word in one.title.lower()]
+    if not (exact or reworded):
+        return None
+    section = (exact or reworded)[0]
+    for later in found:
+        if later.start > section.start and later.level <= section.level:
+            return section.body, later.start
+    return section.body, found[-1].end
 
 
 def _body(text: str, key: str) -> list[str]:
     span = _span(text, key)
-    body = (
-        re.sub(r"(?s)<!--.*?-->", "", "\n".join(text.split("\n")[slice(*span)])).strip()
-        if span
-        else ""
-    )
-    return body.split("\n") if body else []
+    if span is None:
+        return []
+    start, end = span
+    body = "\n".join(text.split("\n")[start:end])
+    return _lines(re.sub(r"(?s)<!--.*?-->", "", body).strip())
 
 
 def _with_body(text: str, key: str, body: list[str]) -> str:
-    span, lines = _span(text, key), text.split("\n")
+    lines = text.split("\n")
+    span = _span(text, key)
     if span is None:
         return "\n".join([*lines, f"## {SECTIONS[key][0]}", *body, ""])
-    return "\n".join([*lines[: span[0]], *body, "", *lines[span[1] :]])
+    start, end = span
+    return "\n".join([*lines[:start], *body, "", *lines[end:]])
 
 
 def _without_item(text: str, name: str, key: str, words: str) -> tuple[str, str]:
+    """The text without the one list item that holds the words, and that item."""
     items = re.split(r"\n(?=[-*+] |\d+[.)] )", "\n".join(_body(text, key)))
     wanted = _one_line(words).lower()
     # An item that a person typed into the file may still hold a credential.
     found = [item for item in items if wanted in " ".join(masked(item).lower().split())]
     if len(found) != 1:
-        shared = (
-            ""
-            if found or name == state.CURRENT
-            else f"; those that hold for everyone stand in {state.CURRENT}"
-        )
-        raise CosError(
-            f"{len(found)} of the {key} in {name} hold the words: {words}",
-            f"quote words of just one{shared}",
-        )
+        remedy = "quote words of just one"
+        if not found and name != state.CURRENT:
+            remedy += f"; those that hold for everyone stand in {state.CURRENT}"
+        raise CosError(f"{len(found)} of the {key} in {name} hold the words: {words}", remedy)
     rest = "\n".join(item for item in items if item is not found[0])
     removed = " ".join(masked(found[0]).lstrip("-*+ ").split())
-    return _with_body(text, key, rest.split("\n") if rest else []), removed
+    return _with_body(text, key, _lines(rest)), removed
