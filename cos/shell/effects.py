@@ -26,6 +26,7 @@ class Call(Record):
     cwd: str
     stdin: Stream
     saved: Mapping[str, Stream] = {}  # What the script has put into files before, by path.
+    is_filtered: bool = False  # It is part of a pipe, or its output is saved or captured.
 
 
 # Text that flows between commands. A call stands for its output, which is seldom needed.
@@ -47,11 +48,18 @@ class Evaluates(Record):
     parameters: tuple[str, ...] = ()  # From `$0` on.
 
 
+class Task(Record):
+    """The program runs shell text that the project keeps under a name, as `npm run` does."""
+
+    text: str
+    folder: str = "."
+
+
 class Hidden(Record):
     """The program could write what its command does not show."""
 
 
-Effect = Write | Runs | Evaluates | Hidden
+Effect = Write | Runs | Evaluates | Task | Hidden
 Effects = Sequence[Effect]
 
 
@@ -69,5 +77,7 @@ def below(folder: str, effects: Effects) -> Effects:
     for effect in effects:
         if isinstance(effect, Write):
             effect = effect.but(path=os.path.join(folder, effect.path))
+        elif isinstance(effect, Task):
+            effect = effect.but(folder=os.path.join(folder, effect.folder))
         moved.append(effect)
     return moved

@@ -9,7 +9,7 @@ from tree_sitter import Language, Node, Parser
 
 from cos.record import Record
 from cos.shell import places, programs
-from cos.shell.effects import ANY_FILE, UNKNOWN, Call, Effect, Evaluates, Hidden, Runs, Stream
+from cos.shell.effects import ANY_FILE, UNKNOWN, Call, Effect, Evaluates, Hidden, Runs, Stream, Task
 from cos.shell.options import operands
 from cos.shell.words import Scope, TooLarge, source
 from cos.shell.wrappers import Unwrapped
@@ -61,6 +61,7 @@ class _Setting(Record):
     filtered: bool = False  # Its output goes to a pipe, a file or a substitution.
     in_place: bool = True  # It runs once, from where it stands in the script's own text.
     shells: int = 0  # How many `bash -c` and the like it is within.
+    tasks: tuple[str, ...] = ()  # The text of each task that it is within.
 
 
 class _Reader:
@@ -290,7 +291,7 @@ class _Reader:
             return
         for arguments in bare.argument_lists():
             self._step()
-            call = Call(bare.words[0], arguments, cwd, setting.stdin, self._saved)
+            call = Call(bare.words[0], arguments, cwd, setting.stdin, self._saved, setting.filtered)
             for effect in programs.effects(call):
                 self.apply(effect, cwd, setting)
 
@@ -329,11 +330,26 @@ class _Reader:
                 self._start(Unwrapped(words, setting.stdin), places.absolute(folder, cwd), setting)
             case Evaluates():
                 self._evaluate(effect, cwd, setting)
+            case Task(text, folder):
+                self._task(text, places.absolute(folder, cwd), setting)
             case _:
                 for write in places.resolve(effect, cwd):
                     self.changes[write] = None
                     if not isinstance(write, Named) or "*" in write.path:
                         self.opaque = True
+
+    def _task(self, text: str, cwd: str, setting: _Setting) -> None:
+        """Only a task's writes count. Its commands are not the agent's own."""
+        if text in setting.tasks:
+            return  # It starts its namesake in other packages, by a way that is not understood.
+        inner = _Reader(cwd)
+        inner._steps = self._steps
+        inner.read(text, setting.but(in_place=False, tasks=(*setting.tasks, text)))
+        self._steps = inner._steps
+        for write in inner.changes:
+            # Tasks make and remove reports and output folders, which are nobody's source.
+            if not isinstance(write, Named) or os.path.isfile(write.path):
+                self.changes[write] = None
 
     def _within(self, cwd: str, words: list[str], setting: _Setting) -> None:
         outer = self._scope.cwd

@@ -1,7 +1,7 @@
 """Judging any program by what its command says: its options, its verbs and its name.
 
-No list of programs can be complete, but their authors share a vocabulary. A command that says
-nothing of writing is let through, so tests, linters and builds stay free.
+No list of programs can be complete, but their authors share a vocabulary. Tests, linters and builds
+stay free. Where a command says nothing, `tasks` and `unknown_tools` look further.
 """
 
 from __future__ import annotations
@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 
 from cos.shell import vocabulary as known
-from cos.shell.effects import Call, Effect, Effects, Hidden, Runs, below, named
+from cos.shell.effects import Call, Effect, Effects, Hidden, Runs, Task, below, named
 from cos.shell.options import given, has_letter, is_path, operands, values
 from cos.shell.writes import Named, Sweep, Unnamed
 
@@ -28,7 +28,7 @@ def effects(call: Call) -> Effects:
     ):
         # `yarn jest` runs the installed program of that name.
         return [Runs(call.arguments[call.arguments.index(tool) :], folder)]
-    return [*below(folder, reading.writes()), Hidden()]
+    return [*below(folder, reading.writes() or reading.tasks()), Hidden()]
 
 
 class _Reading:
@@ -47,9 +47,10 @@ class _Reading:
 
     def writes(self) -> Effects:
         line = " ".join([self.name, *self.arguments])
-        if self._is_dry():
+        is_writing_call = line.startswith(known.WRITING_CALLS)
+        if self._is_dry(is_writing_call):
             return []
-        if line.startswith(known.WRITING_CALLS) and not line.startswith("uv version -"):
+        if is_writing_call and not line.startswith("uv version -"):
             return self._outputs() or self._created()
         if self.name in known.ELSEWHERE:
             return self._fetched()
@@ -67,7 +68,7 @@ class _Reading:
             return self._rewritten()
         return self._by_verbs()
 
-    def _is_dry(self) -> bool:
+    def _is_dry(self, is_writing_call: bool = False) -> bool:
         if self.name in known.TASK_RUNNERS and given(self.arguments, "-n -q --just-print"):
             return "-q" not in self.arguments or self.name == "make"
         if any(option.startswith("check-") for option in self.options):
@@ -77,7 +78,7 @@ class _Reading:
         dry = self.options & known.DRY_OPTIONS
         # With a value, these choose what is written, as in `add x --version 2`.
         if values(self.arguments, "--version", "--test") and dry <= {"version", "test"}:
-            return self._verb() not in known.CREATING | known.REWRITING
+            return not (is_writing_call or self._verb() in known.CREATING | known.REWRITING)
         if dry == {"diff"} and self.options & {"w", "write", "fix"} and self.name != "ruff":
             return False
         return bool(dry) or "-h" in self.arguments[-1:]
@@ -132,7 +133,34 @@ class _Reading:
             return [Unnamed(".")]  # Alone, they install.
         if self.name == "pre-commit" and self.operands[:1] == ["run"]:
             return self._rewritten()  # Most of its hooks are formatters.
-        return self._outputs()
+        return self._outputs() or self._unknown()
+
+    def _unknown(self) -> Effects:
+        is_script = "." in self.name  # It is the project's own, and is run to try it out.
+        if is_script or self.name in _NODE_MANAGERS or not self.operands:
+            return []
+        from cos.shell import unknown_tools
+
+        return unknown_tools.effects(self.call)
+
+    def tasks(self) -> Effects:
+        """What the project's tasks stand for: one called `lint` may well fix what it finds."""
+        if given(self.arguments, known.OTHER_TASK_FILES) or "workspace" in self.arguments:
+            return []
+        if self.name in _NODE_MANAGERS:
+            names = [word for word in self.operands if word not in ("run", "run-script")][:1]
+        elif self.name in ("make", "just"):
+            names = [word for word in self.operands if word.replace("-", "_").isidentifier()]
+        else:
+            return []
+        names = [name for name in names if not known.FREE_TASKS.intersection(_parts(name)[:1])]
+        if not names or self._is_dry():
+            return []
+        from cos.shell import tasks
+
+        if self.name in _NODE_MANAGERS:
+            return [Task(tasks.package_script(names[0], self.call.cwd))]
+        return [Task(tasks.recipe(self.name, name, self.call.cwd)) for name in names]
 
     def _verb(self) -> str:
         """The word that says what the command does; empty if none is known."""
@@ -184,8 +212,10 @@ class _Reading:
         if self.name in ("yq", "tomlq"):
             return words[-1:]  # The expression before it can look like a path.
         # A verb such as `format` may also be a folder's name.
-        if words and _verb_in(words[0]) in known.REWRITING | {"check", "lint"}:
-            words = words[not self._is_file(words[0]) :]
+        if words and not self._is_file(words[0]):
+            is_verb = _verb_in(words[0]) in known.REWRITING | {"check", "lint"}
+            if is_verb:
+                words = words[1:]
         return [word for word in words if is_path(word, self.call.cwd)]
 
     def _created(self) -> Effects:

@@ -14,13 +14,13 @@ LOOKING = table("""
 # These end the search for a verb: what follows names a test or a target.
 RUNNING = table("""
     test tests t spec e2e lint vet expand typecheck analyze analyse build compile bench benchmark
-    serve
-    start dev preview logs doc docs tree graph query plan eval console shell config cache clean
-    publish deploy login push watch report inspect debug scan env version
+    serve start dev preview logs doc docs tree graph query plan eval console shell config cache
+    clean publish deploy login push watch report inspect debug scan env version
 """)
 REWRITING = table("""
     fmt format reformat fix autofix autocorrect correct prettify prettier beautify codemod rewrite
-    revert refactor modernize replace apply write
+    revert refactor modernize replace apply write sort optimize optimise minify normalize organize
+    staged
 """)
 CREATING = table("""
     add install i ci uninstall remove rm un update up upgrade autoupdate bump lock sync tidy vendor
@@ -80,11 +80,17 @@ CHECKERS = table("""
     shellcheck hadolint yamllint actionlint gcc g++ cc c++ clang clang++ rustc javac kotlinc swiftc
     ghc nvcc as ld cmake ninja xcodebuild msbuild esbuild webpack rollup tsup swc babel
     vitest py_compile compileall sphinx-build valgrind gdb lldb strace perf hyperfine nm objdump
-    readelf
-    uvicorn gunicorn cProfile timeit pdb pydoc doctest coverage
+    readelf ts-prune uvicorn gunicorn cProfile timeit pdb pydoc doctest coverage
 """)
 # Each operand is a task of its own. Here `install` ends a build, and adds no package.
 TASK_RUNNERS = table("make gmake gradle gradlew mvn mvnw sbt just task rake turbo mage ant lein")
+# Tasks that begin so write only what they build, so their text is not looked up.
+FREE_TASKS = table("""
+    test tests t e2e build all compile install clean distclean start dev serve run watch preview
+    bench coverage cov dist package doc docs typecheck ls list view
+""")
+# With these, a task is not the one in the working folder's usual file.
+OTHER_TASK_FILES = "-w --workspace -ws --workspaces -r --recursive -F --filter -f --file --justfile"
 
 _PYTHON = (".py", ".pyi", ".ipynb")
 _C = (".c", ".h", ".cc", ".cpp", ".cxx", ".hpp", ".m", ".mm")
