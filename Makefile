@@ -4,14 +4,17 @@ BIOME_VERSION := 2.6.12
 BIOME_HOME := .venv/biome-$(BIOME_VERSION)
 BIOME := $(BIOME_HOME)/node_modules/.bin/biome
 
-.PHONY: demo test lint biome docs bench
+.PHONY: demo test test-clients lint biome docs bench
 
 demo: .venv/.with-run  ## Show a real closure from this project's own rules
 	$(BIN)/cos anchor store:migrations --intent "Add a column to the ledger" \
 		--target "Old ledgers still open"
 
 test: .venv/.with-dev
-	$(BIN)/pytest -q -n auto $(TESTS)
+	$(BIN)/pytest -q -n auto -m "not client" $(TESTS)
+
+test-clients: .venv/.with-dev  ## Drive the real agent clients against a scripted model
+	$(BIN)/pytest -q -n auto -m client $(TESTS)
 
 lint: .venv/.with-all biome
 	$(BIN)/ruff check .

@@ -55,10 +55,15 @@ class Record:
 
     def but(self, **changes: Any) -> Self:
         """A copy with some fields changed."""
-        return type(self)(**(self.__dict__ | changes))
+        for name in changes:
+            if name not in self.names:
+                raise TypeError(f"{type(self).__name__} has no field {name}")
+        copy = object.__new__(type(self))
+        copy.__dict__.update(self.__dict__, **changes)
+        return copy
 
     def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and self.fields() == other.fields()
+        return self is other or (type(other) is type(self) and self.fields() == other.fields())
 
     def __hash__(self) -> int:
         return hash(tuple(self.fields().values()))

@@ -62,7 +62,7 @@ def anchored(state: State, call: AnchorCall, asks: bool, turn: str) -> Anchored:
     approval: Approval = Awaited(turn)
     if not asks or task.unattended:
         approval = Granted()
-    elif not (isinstance(state.stage, Unanchored) or tasks.is_new(state.task, call)):
+    elif not (isinstance(state.stage, Unanchored) or tasks.is_new(state.stage.task, call)):
         approval = state.stage.approval
     return Anchored(task, approval)
 

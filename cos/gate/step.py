@@ -37,7 +37,7 @@ def step(state: State, event: Event, facts: Facts) -> tuple[State, Verdict, tupl
         case Stopped():
             outcome = approval.on_stop(_end_of_message(outcome, facts))
         case Observed():
-            pass
+            pass  # Catching up was all.
     return outcome.state, verdict, outcome.effects
 
 

@@ -20,10 +20,8 @@ def in_mode(task: Task, is_unattended: bool) -> Task:
     return task.but(unattended=task.unattended or is_unattended)
 
 
-def is_new(current: Task | None, call: AnchorCall) -> bool:
+def is_new(current: Task, call: AnchorCall) -> bool:
     """Whether `cos anchor` starts another task. Only another target does."""
-    if current is None:
-        return True
     return not call.add and call.task.target not in ("", current.target)
 
 

@@ -61,9 +61,13 @@ class HookFacts:
         return self._index.has_rules()
 
     def closure(self, task: Task) -> list[str]:
+        """Edit after edit asks the same, so the index keeps the answer until a rule changes."""
         from cos.delivery.closure import closure_ids
 
-        return closure_ids(self._index, task)
+        seeds = sorted({*task.roots, *self.governors(task.paths, task.commands)})
+        key = f"closure {task.unattended} {' '.join(seeds)}"
+        found: list[str] = self._index.derived(key, lambda: closure_ids(self._index, task))
+        return found
 
     def governors(self, paths: Sequence[str], commands: Sequence[str]) -> list[str]:
         from cos.delivery.closure import governing

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 
-import tree_sitter_bash
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
 
 from cos.record import Record
 from cos.shell import places, programs
 from cos.shell.effects import ANY_FILE, UNKNOWN, Call, Effect, Evaluates, Hidden, Runs, Stream, Task
+from cos.shell.grammar import PARSER
 from cos.shell.options import operands
 from cos.shell.words import Scope, TooLarge, source
 from cos.shell.wrappers import Unwrapped
@@ -20,7 +20,6 @@ _MOST_STEPS = 20_000  # About a second's work.
 _MOST_NESTED_SHELLS = 8
 _REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
 _WRITING = (">", ">>", ">|", "&>", "&>>", ">&")
-_PARSER = Parser(Language(tree_sitter_bash.language()))
 
 
 class Command(Record):
@@ -80,7 +79,7 @@ class _Reader:
     def read(self, text: str, setting: _Setting) -> None:
         if len(text) > _LONGEST_TEXT or setting.shells > _MOST_NESTED_SHELLS:
             raise TooLarge
-        root = _PARSER.parse(text.encode(errors="replace")).root_node
+        root = PARSER.parse(text.encode(errors="replace")).root_node
         if root.has_error:
             self.opaque = True
         self._visit(root, setting, [])

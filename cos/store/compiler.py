@@ -5,12 +5,12 @@ from __future__ import annotations
 import json
 import os
 import re
-import sqlite3
 
 from cos.corpus import conflicts, header
 from cos.files import Unreadable, read_text
 from cos.model import CosError, Problem, Rule, tuples
 from cos.project import Project, folded
+from cos.store.database import sqlite3
 from cos.store.sources import UNSETTLED, Sources
 
 TYPE_CHECKING = False

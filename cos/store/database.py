@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-import sqlite3
+# The package `sqlite3` only adds adapters for dates to this module. cos stores none, and importing
+# `datetime` for them is a tenth of a hook's time. The warm path takes the name from here.
+import _sqlite3 as sqlite3
 import time
 
 from cos.files import stamp
@@ -11,6 +13,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
+
+__all__ = ["code", "connect", "is_damage", "patiently", "sqlite3"]
 
 _POLL = 0.05  # SQLite's own back-off grows, which starves whoever has waited longest.
 _LONGEST = 45.0

@@ -7,12 +7,12 @@ from __future__ import annotations
 
 import json
 import os
-import sqlite3
 
 from cos.files import stamp
 from cos.model import Problem, Rule, Settings, tuples
 from cos.project import CONFIG, Project, User, current_user, folded
 from cos.store import database
+from cos.store.database import sqlite3
 from cos.store.sources import UNSETTLED, Sources
 
 TYPE_CHECKING = False
@@ -127,9 +127,11 @@ class Index:
         def keep() -> None:
             self._run("INSERT OR REPLACE INTO notes VALUES (?, ?)", (key, json.dumps(compute())))
 
-        if self.note(key) is None:
+        value = self.note(key)
+        if value is None:
             self._mending(lambda: self.write(keep))
-        return self.note(key)
+            value = self.note(key)
+        return value
 
     # Rules and files.
 

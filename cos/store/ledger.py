@@ -6,12 +6,12 @@ It uses a rollback journal, since a sandboxed reader cannot open a closed WAL fi
 from __future__ import annotations
 
 import os
-import sqlite3
 import time
 
 from cos.model import CosError
 from cos.project import Project
 from cos.store import database
+from cos.store.database import sqlite3
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

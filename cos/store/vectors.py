@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 import re
-import sqlite3
 from contextlib import closing
 from zlib import crc32
 
 from cos.model import Rule
 from cos.record import Record
 from cos.store import database
+from cos.store.database import sqlite3
 from cos.store.index import Index
 from cos.store.search import ROUTABLE
 

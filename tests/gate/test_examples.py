@@ -3,7 +3,7 @@
 import pytest
 
 from cos.gate import proof
-from cos.gate.events import Call, Observed, Returned, Started
+from cos.gate.events import Call, Fetch, Observed, Returned, Started
 from cos.gate.outcome import (
     Advise,
     Allow,
@@ -545,3 +545,145 @@ def test_only_a_subagent_that_lets_a_step_pass_is_taken_to_have_no_shell(agent):
     with_shell = Agent(agent.session, parent=agent).start()
     with_shell.message(READING)
     assert [reason(with_shell) for _ in range(3)] == ["unanchored"] * 3
+
+
+def test_the_main_agent_and_a_pushing_hosts_subagent_are_taken_to_have_a_shell(session, pushing):
+    for agent in (Agent(session).start(), Agent(pushing, parent=Agent(pushing)).start()):
+        assert "no shell" not in agent.message(FREE)[0].text
+    (denial,) = Agent(session, parent=Agent(session)).start().message(FREE)
+    assert "cos anchor" in denial.text
+    assert "no shell" in denial.text
+
+
+def test_a_subagent_is_told_that_its_parent_waits(with_user):
+    child = Agent(with_user, parent=started(with_user, target="One")).start()
+    assert "the agent that started you" in child.message(FREE)[0].text
+
+
+def test_a_denial_carries_as_many_pages_as_it_can(agent):
+    agent.message(Anchor.of("c:root"))
+    child = Agent(agent.session, parent=agent).start()
+    assert child.tell(FREE).text.count("COS_END") > 1
+
+
+# Corners.
+
+
+def test_a_rule_that_came_without_its_trial_items_is_not_held_whole(agent):
+    agent.message(Anchor.of("e:items", "x:extra", target="One", unattended=True))
+    agent.message(Anchor.of(target="Two"))
+    assert reason(agent, Call(paths=("src/e.py",))) == "late"
+
+
+def test_pages_that_change_beside_an_edit_come_too_late_for_it(agent):
+    agent.message(Anchor.of("x:extra", lines=1))
+    agent.session.is_away = True
+    assert reason(agent) == "loading"
+
+
+def test_returning_sends_nothing_if_nothing_was_withheld(session):
+    session.is_away = True
+    agent = started(session, "g:small")
+    session.is_away = False
+    assert reason(agent) is None
+
+
+def test_a_first_page_that_the_host_cuts_shrinks_at_once(session):
+    session.output_limit = 900
+    agent = started(session, "b:command", "e:items", "x:extra")
+    assert agent.state.page_size > 0
+
+
+def test_pages_shrink_again_and_a_later_anchor_keeps_their_size(session):
+    session.output_limit = 300
+    agent = started(session, "d:long")
+    fetch_all(agent)
+    key, cuts = agent.state.pending.id.split(".")
+    agent.session.deliveries.clear()
+    agent.message(FREE)
+    assert agent.state.pending.id == f"{key}.{int(cuts) + 1}"
+    agent.message(Anchor.of("z:far", lines=1))
+    assert effects(agent, RecordLoad)[-1].request.page_size == agent.state.page_size > 0
+
+
+def test_a_page_of_another_delivery_says_nothing_of_this_one(agent):
+    agent.message(Anchor.of("c:root"))
+    cut = Fetch("other", 2, "<persisted-output>", is_unfiltered=True)
+    agent.tell(Returned(fetches=(cut,)))
+    assert agent.state.page_size == 0
+    agent.tell(Returned(fetches=(cut.but(delivery=""),)))
+    assert agent.state.page_size > 0
+
+
+def test_a_load_stays_unverified_when_its_pages_are_cut_anew(agent):
+    agent.message(Anchor.of("c:root"))
+    pending = agent.state.pending
+    altered = f"COS_DELIVERY {pending.id} page 2 of 9\n***\nCOS_END page 2 of 9"
+    agent.tell(Returned(fetches=(Fetch(pending.id, 2, altered, is_unfiltered=True),)))
+    agent.session.deliveries.clear()
+    agent.message(FREE)
+    fetch_all(agent)
+    assert not effects(agent, CompleteLoad)[-1].is_proven
+
+
+def test_pages_that_the_first_has_named_are_not_named_again(agent):
+    agent.message(Anchor.of("a:path"))
+    assert "have not reached you" not in agent.told()
+
+
+def test_the_hosts_record_is_searched_from_the_first_push(pushing):
+    agent = started(pushing, "g:small")
+    assert "Sentence 0 of g:small" in agent.context[agent.state.pending.offset][1]
+
+
+def test_notes_that_have_not_arrived_go_over_to_the_next_delivery(session):
+    agent = Agent(session, notes=(("state", "A long goal.\n" * 300),)).start()
+    agent.message(Anchor.of(lines=1))
+    assert dict(effects(agent, RecordLoad)[-1].request.notes) == dict(agent.notes)
+
+
+def test_a_restored_context_gets_the_state_of_its_own_task(agent):
+    agent.message(Anchor.of(target="One"))
+    agent.notes = (("state", "State of {task.target}"),)
+    agent.tell(Started("rewind"))
+    assert "State of One" in agent.told()
+    assert "State of One" in Agent(agent.session, parent=agent, notes=agent.notes).start().told()
+
+
+def test_a_restore_tells_an_agent_that_still_has_to_wait(with_user):
+    agent = started(with_user, target="One")
+    agent.compact()
+    assert "Edits wait for their reply" in agent.text()
+
+
+def test_a_prompt_in_a_new_turn_is_a_reply_even_if_the_last_never_stopped(with_user):
+    agent = started(with_user, target="One")
+    agent.interrupt()
+    agent.prompt()
+    assert reason(agent) is None
+
+
+def test_a_rewind_before_any_task_sends_the_first_pages_again(session):
+    agent = Agent(session, notes=(("state", "A long goal.\n" * 300),)).start()
+    agent.prompt()
+    agent.message(Page(agent.state.pending.id, 1))
+    agent.rewind(1)
+    agent.prompt()
+    assert reason(agent) == "unanchored"
+    assert loads(agent) == ["start", "start"]
+
+
+def test_restores_that_are_read_in_part_count_towards_an_overflow(agent):
+    agent.message(Anchor.of("c:root"))
+    for _ in range(3):
+        agent.message(Page(agent.state.pending.id, 1), READING)
+        agent.compact()
+    assert (agent.state.name, agent.state.pending) == ("overflow", None)
+
+
+@pytest.mark.parametrize("room", [1_300, 2_000, 2_700])
+def test_the_gates_text_fits_a_small_reply(session, room):
+    session.room = room
+    agent = Agent(session, notes=(("state", "A goal.\n" * 100),)).start()
+    assert "Rule files" in agent.told() or "11 rule files" in agent.told()
+    assert ("A goal." in agent.told()) == (agent.state.pending is None)

@@ -13,8 +13,8 @@ from cos.delivery.closure import closure_ids, governing
 from cos.events import Printed, Pushed
 from cos.gate import approval, messages, sending
 from cos.gate.events import Call, Fetch, Prompted, Returned, Started, Stopped
-from cos.gate.outcome import Deny, SaveDelivery, Tell
-from cos.gate.state import State
+from cos.gate.outcome import Deny, Effect, SaveDelivery, Tell, Verdict
+from cos.gate.state import Approval, Granted, State
 from cos.gate.step import step
 from cos.model import AnchorCall, Task
 from cos.store.agents import Who
@@ -107,6 +107,7 @@ class Session:
         self.is_away = False
         self.enforces = True
         self.can_prove = True
+        self.room = 9_900
         self.output_limit = 10_000  # The host cuts a command's output, or a pushed page, here.
         self.deliveries = {}
         self.scheduled = set()  # The turns that a timer began.
@@ -134,6 +135,7 @@ class Agent:
     def tell(self, event):
         self.state, verdict, effects = step(self.state, event, Facts(self))
         self.effects += effects
+        self._check_the_form(verdict, effects)
         for effect in effects:
             if isinstance(effect, SaveDelivery):
                 self.session.deliveries[effect.delivery.id] = effect.delivery
@@ -142,6 +144,15 @@ class Agent:
             elif isinstance(effect, Tell):
                 self._receive(effect.text)
         return verdict
+
+    def _check_the_form(self, verdict, effects):
+        assert isinstance(verdict, Verdict)
+        assert all(isinstance(effect, Effect) for effect in effects)
+        assert isinstance(getattr(self.state.stage, "approval", Granted()), Approval)
+        told = [effect.text for effect in effects if isinstance(effect, Tell)]
+        assert "None" not in "".join([*told, getattr(verdict, "text", "")])
+        if self.session.channel == PRINTED:
+            assert len("\n\n".join(told).encode()) <= self.session.room
 
     def _as_the_host_passes(self, text, may_cut):
         return text[: self.session.output_limit] if may_cut else text
@@ -328,7 +339,6 @@ class Facts:
 
     session = "s"
     batches = True
-    room = 9_900
 
     def __init__(self, agent):
         self._agent = agent
@@ -339,6 +349,7 @@ class Facts:
         self.is_unattended = self.is_away = agent.session.is_away
         self.enforces = agent.session.enforces
         self.channel = agent.session.channel
+        self.room = agent.session.room
 
     def has_rules(self):
         return self._index.has_rules()
@@ -387,9 +398,10 @@ class Facts:
         return plan.is_outdated(self._index, pages)
 
     def state_notes(self, task):
-        return self._agent.notes
+        return tuple((name, text.format(task=task)) for name, text in self._agent.notes)
 
     def history_notes(self, task, is_short):
+        assert task == self._agent.state.task
         return (("history", "A little was said." if is_short else "Much was said."),)
 
     def can_prove(self):

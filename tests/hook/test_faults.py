@@ -119,5 +119,5 @@ def test_hooks_import_nothing_heavy(agent, tool, also):
 
 
 def test_every_name_in_the_table_of_features_is_a_function():
-    for name, _ in features.BEFORE_THE_GATE + features.AFTER_THE_GATE:
-        assert callable(features.named(name))
+    for feature in features.BEFORE_THE_GATE + features.AFTER_THE_GATE:
+        assert callable(features.named(feature.name))

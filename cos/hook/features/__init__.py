@@ -20,6 +20,7 @@ from cos.events import (
     Stop,
     UnknownTool,
 )
+from cos.record import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,54 +30,80 @@ if TYPE_CHECKING:
     from cos.hook.effects import FeatureEffect
 
     Effects = Iterator[FeatureEffect]
-    Feature = Callable[[Context], Iterable[FeatureEffect]]
-    Table = tuple[tuple[str, tuple[type, ...]], ...]
+    Function = Callable[[Context], Iterable[FeatureEffect]]
+
+
+class Feature(Record):
+    name: str  # A module here, and a function in it.
+    events: tuple[type, ...]
+    applies: Callable[[Context], object] | None = None  # Where it seldom does.
+
+
+def _compacts_itself(context: Context) -> bool:
+    return context.host.self_compacts
+
+
+def _is_unattended(context: Context) -> bool:
+    return context.agent.works_alone
+
+
+def _remembers(name: str) -> Callable[[Context], bool]:
+    return lambda context: name in context.agent.memory
+
+
+def _mentions(word: str) -> Callable[[Context], bool]:
+    return lambda context: word in getattr(context.event.what, "command", "")
+
 
 _WRITING = (Edit, Shell)
+_OPAQUE = (Shell, UnknownTool)
 _ANY_TOOL = (Edit, Shell, OtherTool, UnknownTool)
 _ANY_EVENT = (*_ANY_TOOL, Results, Request, Start, Prompt, Inquiry, Stop, End)
 
 # A denial here ends this table, and the gate is not asked: no delivery would make the call right.
-BEFORE_THE_GATE: Table = (
-    ("thresholds.demand_compaction", _ANY_TOOL),
-    ("unattended.refuse", _WRITING),
-    ("claims.refuse", _WRITING),
-    ("thresholds.begin_cycle", (Start,)),
-    ("state.on_start", (Start,)),
-    ("state.tell_changes", (Prompt, Results)),
-    ("thresholds.watch", (Results,)),
-    ("rule_changes.after_calls", (Results, Stop, End)),
-    ("rule_changes.accept", (Prompt,)),
+BEFORE_THE_GATE = (
+    Feature("thresholds.demand_compaction", _ANY_TOOL, _compacts_itself),
+    Feature("unattended.refuse_commands", (Shell,), _mentions("cos")),
+    Feature("unattended.refuse_writes", _WRITING, _is_unattended),
+    Feature("claims.refuse", _WRITING),
+    Feature("thresholds.begin_cycle", (Start,)),
+    Feature("state.on_start", (Start,)),
+    Feature("state.tell_changes", (Prompt, Results)),
+    Feature("thresholds.watch", (Results,)),
+    Feature("rule_changes.after_calls", (Results, Stop, End), _remembers("Watched")),
+    Feature("session.accept_rule_changes", (Prompt,)),
 )
 
 # These see the verdict, and the agent's state both before and after.
-AFTER_THE_GATE: Table = (
-    ("recording.call", _ANY_TOOL),
-    ("anchor_commands.prepare", (Shell,)),
-    ("audit.call_begins", (Shell, UnknownTool)),
-    ("rule_changes.before_call", (Shell, UnknownTool)),
-    ("audit.calls_end", (Results,)),
-    ("audit.turn_ends", (Stop, End)),
-    ("evidence.collect", (Start, Results, Stop, End)),
-    ("state.carry_over", (Results,)),
-    ("shortlist.offer", (Prompt,)),
-    ("session.on_start", (Start,)),
-    ("session.on_prompt", (Prompt,)),
-    ("session.on_stop", (Stop, End)),
-    ("recording.other_checkout", _WRITING),
-    ("claims.keep", _ANY_EVENT),
-    ("thresholds.answer_inquiry", (Inquiry,)),
-    ("thresholds.show_bar", _ANY_EVENT),
+AFTER_THE_GATE = (
+    Feature("recording.call", _ANY_TOOL),
+    Feature("anchor_commands.prepare", (Shell,), _mentions("anchor")),
+    Feature("audit.call_begins", _OPAQUE),
+    Feature("rule_changes.before_call", _OPAQUE, _is_unattended),
+    Feature("audit.calls_end", (Results,), _remembers("Unaudited")),
+    Feature("audit.turn_ends", (Stop, End), _remembers("Unaudited")),
+    Feature("evidence.collect", (Start, Results, Stop, End)),
+    Feature("state.carry_over", (Results,)),
+    Feature("shortlist.offer", (Prompt,), lambda context: context.agent.task is None),
+    Feature("session.on_start", (Start,)),
+    Feature("session.on_prompt", (Prompt,)),
+    Feature("session.on_stop", (Stop, End)),
+    Feature("recording.other_checkout", _WRITING),
+    Feature("claims.keep", _ANY_EVENT),
+    Feature("thresholds.answer_inquiry", (Inquiry,)),
+    Feature("thresholds.show_bar", _ANY_EVENT, _compacts_itself),
 )
 
 
-def listening(table: Table, context: Context) -> Iterator[Feature]:
-    for name, events in table:
-        if isinstance(context.event.what, events):
-            yield named(name)
+def listening(table: Iterable[Feature], context: Context) -> Iterator[Function]:
+    for feature in table:
+        if not isinstance(context.event.what, feature.events):
+            continue
+        if feature.applies is None or feature.applies(context):
+            yield named(feature.name)
 
 
-def named(name: str) -> Feature:
+def named(name: str) -> Function:
     module, function = name.split(".")
-    feature: Feature = getattr(__import__(f"{__name__}.{module}", fromlist=[function]), function)
-    return feature
+    found: Function = getattr(__import__(f"{__name__}.{module}", fromlist=[function]), function)
+    return found

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from cos.events import Shell
 from cos.gate.outcome import Deny
+from cos.hook.anchoring import DeniedCalls, anchor_calls
 from cos.hook.context import Context
 from cos.hook.effects import Remember, Rewrite
 
@@ -15,10 +16,6 @@ if TYPE_CHECKING:
 def prepare(context: Context) -> Effects:
     what = context.event.what
     assert isinstance(what, Shell)
-    if "anchor" not in what.command:
-        return
-    from cos.hook.anchoring import DeniedCalls
-
     if isinstance(context.verdict, Deny):
         yield Remember(DeniedCalls((*context.recall(DeniedCalls).ids[-9:], context.event.call)))
     elif context.who.is_subagent and not context.host.agent_variable:
@@ -27,8 +24,6 @@ def prepare(context: Context) -> Effects:
 
 def _name_the_subagent(context: Context, command: str) -> Effects:
     """In this host a subagent's shell does not know whose it is, so each call is told."""
-    from cos.hook.anchoring import anchor_calls
-
     assert context.script
     if not context.who.agent.replace("-", "").isalnum():
         return  # Such an id could not stand in a command unquoted.

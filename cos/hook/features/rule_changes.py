@@ -10,7 +10,7 @@ from __future__ import annotations
 import os
 import time
 
-from cos.events import Prompt, Results
+from cos.events import Results
 from cos.gate.outcome import Notify, Tell
 from cos.hook.context import Context
 from cos.hook.effects import Afterwards, Remember, Store
@@ -30,7 +30,7 @@ class Watched(Record):
 
 
 def before_call(context: Context) -> Effects:
-    if not (context.agent.works_alone and may_write_unseen(context)):
+    if not may_write_unseen(context):
         return
     memory = context.recall(Watched)
     call = context.event.call
@@ -84,16 +84,3 @@ def _undo(context: Context, names: list[str]) -> Effects:
         f"cos: {some(names)} cannot be changed in an unattended run, so your change was undone. "
         f"Offer a change of rule with `{context.cos()} propose`."
     )
-
-
-def accept(context: Context) -> Effects:
-    prompt = context.event.what
-    assert isinstance(prompt, Prompt)
-    if not (prompt.human and context.agent.attended) or context.agent.works_alone:
-        return
-    if changed := kept_rules.changed(context.project):
-        yield Afterwards(kept_rules.accept, (context.project,))
-        yield Notify(
-            f"{some(changed)} changed while an unattended agent was at work. "
-            "That change holds from now on; `git diff` shows it."
-        )

@@ -11,7 +11,7 @@ from cos.gate.outcome import Notify, Tell
 from cos.hook.context import Context
 from cos.hook.effects import Afterwards, Store, Update
 from cos.model import some
-from cos.store import agents
+from cos.store import agents, kept_rules
 from cos.store.index import Index
 
 TYPE_CHECKING = False
@@ -52,6 +52,20 @@ def on_prompt(context: Context) -> Effects:
     assert isinstance(prompt, Prompt)
     if prompt.human:
         yield Afterwards(blocked.clear, (context.project, context.who.session))
+
+
+def accept_rule_changes(context: Context) -> Effects:
+    """A person is there again, so what `rule_changes` has held back takes effect."""
+    prompt = context.event.what
+    assert isinstance(prompt, Prompt)
+    if not (prompt.human and context.agent.attended) or context.agent.works_alone:
+        return
+    if changed := kept_rules.changed(context.project):
+        yield Afterwards(kept_rules.accept, (context.project,))
+        yield Notify(
+            f"{some(changed)} changed while an unattended agent was at work. "
+            "That change holds from now on; `git diff` shows it."
+        )
 
 
 def on_stop(context: Context) -> Effects:

@@ -19,7 +19,7 @@ def offer(context: Context) -> Effects:
     prompt = context.event.what
     assert isinstance(prompt, Prompt)
     # The loop's prompt names the roots itself.
-    if context.agent.task or context.agent.round or not (prompt.human and context.room):
+    if context.agent.round or not (prompt.human and context.room):
         return
     if not context.index.has_rules():
         return

@@ -58,7 +58,7 @@ def watch(context: Context) -> Effects:
 
 def demand_compaction(context: Context) -> Effects:
     """In a host whose agent can compact itself, no other tool runs once the context is full."""
-    if not context.host.self_compacts or isinstance(context.former.stage, Overflow):
+    if isinstance(context.former.stage, Overflow):
         return
     from cos.continuity import thresholds
 
@@ -71,8 +71,6 @@ def demand_compaction(context: Context) -> Effects:
 
 
 def show_bar(context: Context) -> Effects:
-    if not context.host.self_compacts:
-        return
     from cos.continuity import thresholds
 
     line = thresholds.bar(context.settings, usage(context), context.agent.compactions)

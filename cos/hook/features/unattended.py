@@ -6,7 +6,6 @@ import os
 
 from cos import hosts
 from cos.continuity import state
-from cos.events import Shell
 from cos.hook.context import Context
 from cos.hook.features.recording import objection
 from cos.project import CONFIG, true_spelling, user_config, within
@@ -21,17 +20,28 @@ _REWRITING = ("adopt", "freeze", "init", "install", "prune", "rename", "uninstal
 _FIXED_ENDINGS = (".md", ".toml", ".json", ".ts", ".db")  # Those of the fixed files.
 
 
-def refuse(context: Context) -> Effects:
-    if name := _command_for_a_person(context):
-        why = f"`cos {name}` is for a person. {_advice(context)}"
-        yield from objection(context, "unattended", f"cos {name}", why)
-    elif context.agent.works_alone and context.writes:
-        fixed = _fixed_paths(context)
-        for write in context.writes:
-            if _touches(context, write, fixed):
-                name = context.project.relative(write.path) or write.path
-                yield from objection(context, "unattended", name, _why(context, write, name))
-                return
+def refuse_commands(context: Context) -> Effects:
+    from cos.shell.cos_calls import cos_calls
+
+    assert context.script
+    for call in cos_calls(context.script):
+        if "--help" in call.words or "--dry-run" in call.words:
+            continue
+        if call.name in _FOR_PERSONS or (context.agent.works_alone and call.name in _REWRITING):
+            why = f"`cos {call.name}` is for a person. {_advice(context)}"
+            yield from objection(context, "unattended", f"cos {call.name}", why)
+            return
+
+
+def refuse_writes(context: Context) -> Effects:
+    if not context.writes:
+        return
+    fixed = _fixed_paths(context)
+    for write in context.writes:
+        if _touches(context, write, fixed):
+            name = context.project.relative(write.path) or write.path
+            yield from objection(context, "unattended", name, _why(context, write, name))
+            return
 
 
 def _advice(context: Context) -> str:
@@ -49,20 +59,6 @@ def _why(context: Context, write: Write, name: str) -> str:
             "rules or settings there. Name the files or folders that you mean."
         )
     return f"{name} cannot be changed in an unattended run. {_advice(context)}"
-
-
-def _command_for_a_person(context: Context) -> str:
-    what = context.event.what
-    if not (context.script and isinstance(what, Shell) and "cos" in what.command):
-        return ""
-    from cos.shell.cos_calls import cos_calls
-
-    for call in cos_calls(context.script):
-        if "--help" in call.words or "--dry-run" in call.words:
-            continue
-        if call.name in _FOR_PERSONS or (context.agent.works_alone and call.name in _REWRITING):
-            return call.name
-    return ""
 
 
 def _fixed_paths(context: Context) -> list[str]:
