@@ -14,10 +14,8 @@ DIRECT = ("anchor", "check", "route", "statusline")
 
 def main() -> None:
     gc.disable()  # A direct command ends before a collection could pay for itself.
-    words = [
-        word if word.isascii() else os.fsencode(word).decode(errors="replace")
-        for word in sys.argv[1:]
-    ]
+    # Bytes that are no UTF-8 could be neither printed nor stored.
+    words = [os.fsencode(word).decode(errors="replace") for word in sys.argv[1:]]
     open_streams()
     folders = []
     while words[:1] == ["-C"] and len(words) > 1:

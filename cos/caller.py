@@ -21,7 +21,7 @@ MANUAL = "manual"
 def identify(
     project: Project, consumer: str = "", session: str = "", agent: str = ""
 ) -> tuple[Who, Agent | None]:
-    """From the options, or else from the host's environment. With its state, if a hook has fired."""
+    """From the options, or else from the host's environment. With its row, if a hook has run."""
     candidates = _in_the_environment(consumer, session, agent)
     if not candidates:
         candidates = [Who(consumer or MANUAL, session or MANUAL, agent or session or MANUAL)]

@@ -111,7 +111,7 @@ class Event(Record):
     window: int  # In tokens; 0 if the host does not say.
     what: What
     heard: bool  # Whether the answer to this event can reach the model.
-    usage: Usage = Usage()  # Only Pi sends these two along; ask the host for them.
+    usage: Usage = Usage()  # Few hosts send these two along, so ask the host for them.
     attended: bool = False
 
 

@@ -14,8 +14,11 @@ settings.load_profile("seeded")
 
 def need(present, what):
     """Skip a test whose tool is missing, except where CI has installed them all."""
-    if not present:
-        (pytest.fail if os.environ.get("COS_TEST_ALL") else pytest.skip)(f"{what} is not installed")
+    if present:
+        return
+    if os.environ.get("COS_TEST_ALL"):
+        pytest.fail(f"{what} is not installed")
+    pytest.skip(f"{what} is not installed")
 
 
 def need_program(name):
@@ -24,14 +27,12 @@ def need_program(name):
 
 @pytest.fixture(autouse=True)
 def no_host_around(monkeypatch, tmp_path):
-    """Tests that call cos in process must not see this machine's user config or an agent's session."""
+    """Tests that call cos in process must not see this machine's settings or sessions."""
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
-    for name in [
-        name
-        for name in os.environ
-        if name.startswith(("CLAUDE", "CODEX", "PI_")) or name == "COS_MODE"
-    ]:
-        monkeypatch.delenv(name)
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    for name in list(os.environ):
+        if name.startswith(("CLAUDE", "CODEX", "PI_", "COS_MODE")):
+            monkeypatch.delenv(name)
 
 
 @pytest.fixture
@@ -47,7 +48,7 @@ def repo(project):
 
 @pytest.fixture
 def unpack(tmp_path):
-    """Unpack a third-party corpus. None is part of this project, so these tests skip without them."""
+    """Unpack a third-party corpus. None is part of this project, so its tests may skip."""
 
     def unpack(name, into):
         archive = Path(os.environ.get("COS_TEST_DATA", "missing"), f"{name}.tar.gz")

@@ -1,4 +1,4 @@
-"""`cos anchor`. It works without writing: the hook, which runs outside any sandbox, moves the gate."""
+"""`cos anchor`. It works without writing. The hook runs outside any sandbox, and moves the gate."""
 
 from __future__ import annotations
 

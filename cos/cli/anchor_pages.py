@@ -1,4 +1,4 @@
-"""`cos anchor` for an agent: pages that its host will not cut, or a signal for a hook that pushes."""
+"""`cos anchor` for an agent: pages that its host will not cut, or a signal for the hook."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ _PAGE_FOR_A_SCRIPT = 28_000  # Bytes, for a consumer that is no host and asks fo
 def print_stored(
     index: Index, agent: Agent | None, delivery_id: str, number: int, roots: list[str]
 ) -> bool:
-    """Print a page of a delivery that is under way. False if the arguments must say what to print."""
+    """Print a page of a delivery under way. False if the arguments must say what to print."""
     pending = agent.gate.pending if agent else None
     if agent and pending and not delivery_id and _is_part_of_the_task(index, agent, roots):
         delivery_id = pending.id
@@ -36,9 +36,8 @@ def print_stored(
         return False
     stored = _stored(index, delivery_id)
     if stored is None:
-        print(
-            f"No delivery {delivery_id} is under way: a later one has taken its place. {_HOOK_NAMES}"
-        )
+        gone = f"No delivery {delivery_id} is under way: a later one has taken its place."
+        print(f"{gone} {_HOOK_NAMES}")
     elif agent and isinstance(hosts.named(agent.who.consumer).channel, Pushed):
         print(_FOLLOWS if pending else "You hold these rules already. Go on.")
     elif plan.is_outdated(index, [_numbered(stored, number)]):
@@ -96,7 +95,7 @@ def print_for_the_hook(index: Index, agent: Agent, call: AnchorCall, number: int
 def print_without_hooks(
     index: Index, who: Who, call: AnchorCall, delivery_id: str, number: int
 ) -> loads.Load:
-    """Nothing may be stored, so each page's command repeats the call, with a checksum of the rules."""
+    """Nothing may be stored, so each page's command repeats the call, with a checksum."""
     from zlib import crc32
 
     load = plan.asked_for(plan.load(index, loads.new_key(), who, "anchor", call.task, {}), call)

@@ -73,7 +73,7 @@ def _main(
 ) -> None:
     """Give a coding agent the rules its task needs, and prove that they arrived.
 
-    Start with `cos adopt`, then `cos install claude-code` (or `codex`, or `pi`).
+    Start with `cos adopt`, then `cos install HOST`.
     """
     os.chdir(folder)
 
@@ -98,7 +98,7 @@ class _Command(TyperCommand):
 
 
 def _registrable(command: Callable[..., int | None]) -> Callable[..., None]:
-    """The command with its annotations resolved, its result as the exit status, and examples kept as typed."""
+    """The command with its annotations resolved, and with its result as the exit status."""
 
     @wraps(command)
     def call(**arguments: Any) -> None:
@@ -130,15 +130,19 @@ def build() -> typer.Typer:
 
 
 def run(words: list[str]) -> int:
-    if os.environ.get("_COS_COMPLETE") != "complete_bash":
-        return _run(words)
-    # bash splits an id at its colon, and puts a completion in the place of the last part alone.
-    typed = os.environ["COMP_WORDS"].split("\n")[: int(os.environ["COMP_CWORD"]) + 1]
+    if os.environ.get("_COS_COMPLETE") == "complete_bash":
+        return _complete_for_bash(words)
+    return _run(words)
+
+
+def _complete_for_bash(words: list[str]) -> int:
+    """bash splits an id at its colon, and puts a completion in the place of the last part alone."""
+    up_to_the_cursor = int(os.environ["COMP_CWORD"]) + 1
+    typed = os.environ["COMP_WORDS"].split("\n")[:up_to_the_cursor]
     joined = re.sub(r"\n:\n?", ":", "\n".join(typed))
-    os.environ.update(
-        COMP_WORDS=joined,
-        COMP_CWORD=str(joined.count("\n") + int(os.environ["COMP_CWORD"]) + 1 - len(typed)),
-    )
+    not_begun = up_to_the_cursor - len(typed)  # 1 if the cursor stands after a space.
+    os.environ["COMP_WORDS"] = joined
+    os.environ["COMP_CWORD"] = str(joined.count("\n") + not_begun)
     with redirect_stdout(io.StringIO()) as printed:
         status = _run(words)
     kept = joined.rpartition("\n")[2].rfind(":") + 1

@@ -6,13 +6,13 @@ from typer import Argument, Option
 
 from cos import project
 from cos.model import CosError
+from cos.store import lookup
 from cos.store.index import Index
 
 
 def rule_ids(incomplete: str) -> list[str]:
     try:
-        sql = "SELECT DISTINCT id FROM rules WHERE instr(id, ?) = 1 ORDER BY id LIMIT 500"
-        return Index(project.find()).column(sql, incomplete.lower())
+        return lookup.ids_to_complete(Index(project.find()), incomplete.lower())
     except CosError:
         return []
 

@@ -76,7 +76,7 @@ def request_of(
     page_size: int,
     notes: Notes,
 ) -> LoadRequest:
-    """What `cos anchor` delivers. The command prints it and the hook expects it, so both ask here."""
+    """What `cos anchor` delivers. The command prints it and the hook expects it, so both ask."""
     is_addition = call.add and stage.task != call.task
     return LoadRequest(
         id=key,
@@ -116,7 +116,7 @@ def send(
 
 
 def cut_anew(outcome: Outcome, facts: Facts) -> Outcome:
-    """New pages for what has not arrived, since they must be smaller or their rules have changed."""
+    """New pages for what has not arrived, since they must be smaller or have changed."""
     state = outcome.state
     assert state.pending
     key, _, cuts = state.pending.id.partition(".")

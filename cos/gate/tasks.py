@@ -16,7 +16,7 @@ def extended(task: Task, more: Task) -> Task:
 
 
 def in_mode(task: Task, is_unattended: bool) -> Task:
-    """A task as its rules are chosen. The session's mode is not stored in it, since that changes."""
+    """A task as its rules are chosen. The session's mode can change, so it is not stored."""
     return task.but(unattended=task.unattended or is_unattended)
 
 

@@ -1,4 +1,4 @@
-"""Learning what an agent asked of `cos anchor`: from the output's first line, or from the command."""
+"""Learning what an agent asked of `cos anchor`: from the output's first line, or the command."""
 
 from __future__ import annotations
 

@@ -39,7 +39,7 @@ def _fingerprint(word: str) -> str:
 
 
 def names(context: Context) -> list[str]:
-    """What the call names as files that it might write: in its text, or in a script that it runs."""
+    """The files that a call might write, as its text or a script that it runs names them."""
     what = context.event.what
     if isinstance(what, UnknownTool):
         return _fingerprints(what.arguments)

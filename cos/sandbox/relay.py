@@ -1,4 +1,4 @@
-"""A command that has to write. In a sandbox it cannot, so it prints a line that asks the hook to."""
+"""A command that has to write. In a sandbox it cannot, so it asks the hook to."""
 
 from __future__ import annotations
 

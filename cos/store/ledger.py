@@ -103,7 +103,8 @@ class Ledger:
         version: int = self.rows("PRAGMA user_version")[0][0]
         if version > VERSION:
             raise LedgerError(
-                f"{self.path} was written by a newer cos (format {version}; this one reads up to {VERSION})",
+                f"{self.path} was written by a newer cos"
+                f" (format {version}; this one reads up to {VERSION})",
                 "upgrade cos; the ledger was left untouched",
             )
         return version

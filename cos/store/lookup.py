@@ -88,3 +88,8 @@ def mentions(index: Index, sources: Iterable[str], targets: Iterable[str]) -> li
 
 def dangling_mentions(index: Index) -> list[Mention]:
     return index.rows("SELECT * FROM mentions WHERE target NOT IN (SELECT id FROM rules)")
+
+
+def ids_to_complete(index: Index, start: str) -> list[str]:
+    query = "SELECT DISTINCT id FROM rules WHERE instr(id, ?) = 1 ORDER BY id LIMIT 500"
+    return index.column(query, start)

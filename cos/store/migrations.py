@@ -56,22 +56,24 @@ def m002_gate(db: Database) -> None:
         """
         CREATE TABLE agents (
             consumer TEXT NOT NULL, session TEXT NOT NULL, agent TEXT NOT NULL, root TEXT NOT NULL,
-            transcript TEXT NOT NULL, started REAL NOT NULL, seen REAL NOT NULL, ended INTEGER NOT NULL,
-            attended INTEGER NOT NULL, unattended INTEGER NOT NULL, away INTEGER NOT NULL, window INTEGER NOT NULL,
-            version INTEGER NOT NULL, gate TEXT NOT NULL, state TEXT NOT NULL, marks TEXT NOT NULL,
-            PRIMARY KEY (session, agent, consumer)
+            transcript TEXT NOT NULL, started REAL NOT NULL, seen REAL NOT NULL,
+            ended INTEGER NOT NULL, attended INTEGER NOT NULL, unattended INTEGER NOT NULL,
+            away INTEGER NOT NULL, window INTEGER NOT NULL, version INTEGER NOT NULL,
+            gate TEXT NOT NULL, state TEXT NOT NULL, marks TEXT NOT NULL, PRIMARY KEY (session,
+            agent, consumer)
         );
         CREATE TABLE holdings (agent TEXT PRIMARY KEY, rules TEXT NOT NULL);
         CREATE TABLE deliveries (pin TEXT PRIMARY KEY, agent TEXT NOT NULL, delivery TEXT NOT NULL);
         CREATE INDEX deliveries_agent ON deliveries (agent);
         CREATE TABLE facts (
-            key TEXT NOT NULL UNIQUE, at REAL NOT NULL, consumer TEXT NOT NULL, session TEXT NOT NULL,
-            agent TEXT NOT NULL, kind TEXT NOT NULL, subject TEXT NOT NULL, detail TEXT NOT NULL
+            key TEXT NOT NULL UNIQUE, at REAL NOT NULL, consumer TEXT NOT NULL,
+            session TEXT NOT NULL, agent TEXT NOT NULL, kind TEXT NOT NULL, subject TEXT NOT NULL,
+            detail TEXT NOT NULL
         );
         CREATE INDEX facts_subject ON facts (subject, kind);
         CREATE TABLE calls (
-            agent TEXT NOT NULL, call TEXT NOT NULL, root TEXT NOT NULL, started REAL NOT NULL, ended REAL,
-            shut INTEGER NOT NULL, words TEXT NOT NULL, PRIMARY KEY (agent, call)
+            agent TEXT NOT NULL, call TEXT NOT NULL, root TEXT NOT NULL, started REAL NOT NULL,
+            ended REAL, shut INTEGER NOT NULL, words TEXT NOT NULL, PRIMARY KEY (agent, call)
         )
         """,
     )
@@ -94,8 +96,8 @@ def m004_claims(db: Database) -> None:
             named TEXT NOT NULL, PRIMARY KEY (session, pattern, glob)
         );
         CREATE TABLE slots (
-            id INTEGER PRIMARY KEY AUTOINCREMENT, at REAL NOT NULL, path TEXT NOT NULL, note TEXT NOT NULL,
-            author TEXT NOT NULL, told TEXT NOT NULL, closed REAL
+            id INTEGER PRIMARY KEY AUTOINCREMENT, at REAL NOT NULL, path TEXT NOT NULL,
+            note TEXT NOT NULL, author TEXT NOT NULL, told TEXT NOT NULL, closed REAL
         );
         CREATE INDEX slots_open ON slots (closed)
         """,
