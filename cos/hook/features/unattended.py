@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from cos.hook.features import Effects
 
 _FOR_PERSONS = ("back", "review")  # No agent may run these.
-_REWRITING = ("adopt", "freeze", "init", "install", "prune", "rename", "uninstall")
+# `away` is among them since, from a person, it lets held-back rules apply.
+_REWRITING = ("adopt", "away", "freeze", "init", "install", "prune", "rename", "uninstall")
 _FIXED_ENDINGS = (".md", ".toml", ".json", ".ts", ".db")  # Those of the fixed files.
 
 
