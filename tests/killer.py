@@ -11,11 +11,11 @@ import itertools
 import os
 import shutil
 import signal
-import sqlite3
 import sys
 from pathlib import Path
 
 from cos.__main__ import main
+from cos.store.database import sqlite3
 
 # Loaded once, before the forks. Imports would otherwise take most of the time.
 SLOW_MODULES = ("cos.cli.app", "filelock", "markdown_it", "pydantic.main", "sqlite_utils", "yaml")

@@ -221,7 +221,12 @@ def test_away_and_back(repo):
     assert agent.denial() == ""
     assert agent.seen.count("is away") == 1
     assert agent.status()["mode"] == "unattended"
-    for command in ("env -i cos back", "cos rename net:jitter a:b", "sh -c 'eval cos b\"\"ack'"):
+    for command in (
+        "env -i cos back",
+        "env -i cos away",
+        "cos rename net:jitter a:b",
+        "sh -c 'eval cos b\"\"ack'",
+    ):
         assert "for a person" in agent.bash(command)
     assert "unattended run" in agent.bash("rm -rf rules")
     agent.follow(agent.start("compact"))
