@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cos.gate import calls, messages, sending
+from cos.gate import denials, messages, sending
 from cos.gate.events import Call, Event
 from cos.gate.outcome import Outcome, Tell
 from cos.gate.state import Anchored
@@ -20,7 +20,7 @@ def announce(outcome: Outcome, event: Event, facts: Facts) -> Outcome:
         return outcome  # The rules that return can come with this command's result.
     outcome = outcome.having(away=False).plus(Tell(messages.BACK))
     state = outcome.state
-    if not (isinstance(state.stage, Anchored) and calls.missing_rules(state, Call(), facts)):
+    if not (isinstance(state.stage, Anchored) and denials.missing_rules(state, Call(), facts)):
         return outcome
     outcome = sending.send(outcome, facts, "restore")
     return sending.offer(outcome, facts, messages.RETURNING_RULES, before_a_call=before_a_call)

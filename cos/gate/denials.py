@@ -1,98 +1,136 @@
-"""A call has to wait. Set off what it waits for, and tell the agent what to do."""
+"""A tool is about to run. This is where an edit is denied."""
 
 from __future__ import annotations
 
-from cos.events import Printed
-from cos.gate import messages
+from cos.gate import approval
 from cos.gate.events import Call
-from cos.gate.outcome import Outcome
-from cos.gate.state import Anchored
-from cos.model import Task, size_of
+from cos.gate.outcome import Advise, Allow, Deny, Outcome, Repair, Tell, Verdict
+from cos.gate.state import Anchored, Overflow, RewindCheck, State, Unanchored
+from cos.gate.tasks import extended, in_mode
+from cos.model import Task
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cos.gate.facts import Facts
     from cos.gate.outcome import Obstacle
 
-_ROOM_FOR_COMMANDS = 8_000  # Bytes of a denial.
-_ROOM_FOR_WORDS = 4_000  # Bytes of a denial, for the target and the advice.
+
+def obstacle(state: State, call: Call, facts: Facts) -> Obstacle | None:
+    """Why an edit or a governed command has to wait. None lets it through.
+
+    The invariant: when a call goes through, every rule in the closure of the agent's task and of
+    that call was in the request that produced it. A state holds a rule only once it is known to
+    have been in that request.
+    """
+    if call.anchors or state.anchor_is_running:
+        return "same-step"  # The task is changing, and its rules cannot have been read.
+    if not call.paths and not missing_rules(state, call, facts):
+        return None  # A command that changes no file needs its rules, and nothing more.
+    if isinstance(state.stage, Unanchored):
+        return "unanchored"
+    if isinstance(state.stage, Overflow):
+        return "overflow"
+    if state.pending:
+        return "loading"
+    if missing_rules(state, call, facts):
+        return "late"
+    if state.awaits_reply or facts.parent_waits():
+        return "waiting"
+    return None
 
 
-def way_forward(
-    outcome: Outcome, reason: Obstacle, call: Call, facts: Facts
-) -> tuple[Outcome, str]:
-    task = outcome.state.task or Task()
-    match reason:
-        case "same-step":
-            text = messages.SAME_STEP
-        case "unanchored":
-            text = messages.unanchored(facts.cos(), call.paths)
-            if _may_lack_a_shell(outcome, facts):
-                outcome = outcome.having(shell="told")
-                text += f"\n{messages.WITHOUT_A_SHELL}"
-        case "overflow":
-            text = messages.overflow(task)
-        case "waiting" if facts.is_subagent:
-            text = messages.PARENT_WAITS
-        case "waiting":
-            text = messages.waiting(task)
-        case "loading":
-            outcome, pages = _the_pages(outcome, facts)
-            text = messages.loading(task) + pages
-        case "late":
-            outcome, lead = _load_late(outcome, call, facts)
-            outcome, pages = _the_pages(outcome, facts)
-            text = lead + pages
-    return outcome, f"cos: {text}"
+def missing_rules(state: State, call: Call, facts: Facts) -> set[str]:
+    """The rules that the task and the call need, and that the agent does not hold."""
+    task = extended(state.task or Task(), Task(paths=call.paths, commands=call.commands))
+    task = in_mode(task, facts.is_unattended)
+    needed = set(facts.closure(task))
+    if task.unattended:
+        return needed.difference(state.held())
+    return needed - state.held_whole()
 
 
-def _may_lack_a_shell(outcome: Outcome, facts: Facts) -> bool:
-    is_possible = facts.is_subagent and isinstance(facts.channel, Printed)
-    return is_possible and outcome.state.shell != "used"
+def judge(outcome: Outcome, call: Call, facts: Facts) -> tuple[Outcome, Verdict]:
+    if call.is_shell:
+        outcome = outcome.having(shell="used")
+    verdict: Verdict = Allow()
+    if (call.paths or call.commands) and facts.has_rules():
+        outcome, verdict = _judge_governed(outcome, call, facts)
+    if call.anchors and facts.batches and not isinstance(verdict, Deny):
+        outcome = outcome.having(anchor_is_running=True)
+    return outcome, verdict
 
 
-def _load_late(outcome: Outcome, call: Call, facts: Facts) -> tuple[Outcome, str]:
-    from cos.gate import calls, sending
+def _judge_governed(outcome: Outcome, call: Call, facts: Facts) -> tuple[Outcome, Verdict]:
+    if not call.commands and facts.mends_broken_rules(call.paths):
+        return outcome, Repair()
+    was_open = outcome.state.name == "open"
+    outcome = _catch_up(outcome, call, facts)
+    reason = obstacle(outcome.state, call, facts)
+    if reason is None:
+        return outcome.having(restores=0), Allow()
+    from cos.gate import remedies
 
+    outcome, text = remedies.way_forward(outcome, reason, call, facts)
+    if facts.enforces:
+        return outcome, Deny(reason, text)
+    if was_open:  # Otherwise the agent knows already that the gate is shut.
+        outcome = outcome.plus(Tell(text))
+    return outcome, Advise(reason)
+
+
+def _catch_up(outcome: Outcome, call: Call, facts: Facts) -> Outcome:
+    """Take in what only matters for an edit, and costs too much to look for at every event."""
     state = outcome.state
-    assert isinstance(state.stage, Anchored)
-    task = state.stage.task
-    if calls.missing_rules(state, call, facts) == calls.missing_rules(state, Call(), facts):
-        # It is the task that lacks rules: after a rewind, or since its closure has grown.
-        return sending.send(outcome, facts, "restore"), messages.loading(task)
-    governors = facts.governors(call.paths, call.commands)
-    lacking = tuple(rule for rule in governors if rule not in state.held())
-    outcome = outcome.having(
-        stage=state.stage.but(task=calls.with_governed_parts(task, call, facts))
-    )
-    outcome = sending.send(outcome, facts, "late", lacking=lacking)
-    return outcome, messages.late(calls.with_governed_parts(Task(target=task.target), call, facts))
+    if isinstance(state.stage, Unanchored) and facts.is_subagent:
+        outcome = _give_a_subagent_a_task(outcome, call, facts)
+    outcome = approval.confirm(outcome, facts)
+    outcome = approval.waive_if_nobody_can_reply(outcome, facts)
+    return _drop_what_was_rewound(outcome, facts)
 
 
-def _the_pages(outcome: Outcome, facts: Facts) -> tuple[Outcome, str]:
-    """How the agent gets the missing pages."""
+def _give_a_subagent_a_task(outcome: Outcome, call: Call, facts: Facts) -> Outcome:
+    """Its parent may have anchored since it began. If not, one with no shell gets what
+    `cos anchor --none` would give."""
+    from cos.gate import receiving, starts
+
+    task = facts.parent_task()
+    if task is None and outcome.state.shell == "none":
+        task = Task()
+    if task is None:
+        return outcome
+    outcome = starts.inherit(outcome, with_governed_parts(task, call, facts), facts)
+    # If it holds all of that already, there is nothing to wait for.
+    return receiving.settle(outcome, facts, "")
+
+
+def with_governed_parts(task: Task, call: Call, facts: Facts) -> Task:
+    """A call's governed paths and commands join the task, so that their rules return with it."""
+    paths = tuple(path for path in call.paths if facts.governors([path], []))
+    return extended(task, Task(paths=paths, commands=call.commands))
+
+
+def _drop_what_was_rewound(outcome: Outcome, facts: Facts) -> Outcome:
+    """The user can go back to an earlier prompt, and no event says so. Look once in each turn."""
+    state = outcome.state
+    if state.rewind_check.turn == facts.turn:
+        return outcome
+    turns = {turn for arrival in state.arrivals for turn in arrival.turns}
+    if state.pending:
+        turns.update(state.pending.turns)
+    turns -= {"", facts.turn}
+    bookmark = state.rewind_check.bookmark
+    lost: set[str] = set()
+    if turns:
+        surviving, bookmark = facts.surviving(turns, bookmark)
+        lost = turns - surviving
+    arrivals = tuple(arrival for arrival in state.arrivals if lost.isdisjoint(arrival.turns))
+    outcome = outcome.having(arrivals=arrivals, rewind_check=RewindCheck(facts.turn, bookmark))
+    if not lost or not state.pending:
+        return outcome
     from cos.gate import sending
 
-    outcome, pending, delivery = sending.under_way(outcome, facts)
-    commands = messages.page_commands(facts.cos(), pending.id, pending.missing, _ROOM_FOR_COMMANDS)
-    unsent = [number for number in pending.missing if number not in pending.pushed]
-    if not unsent:
-        if scripts := facts.open_scripts(pending.offset):
-            return outcome, messages.wait_for_scripts(scripts)
-        return outcome, messages.sent_after_the_call(commands)
-    if not (_may_lack_a_shell(outcome, facts) and facts.enforces):
-        return outcome, messages.fetch_and_retry(commands)
-    assert isinstance(facts.channel, Printed)
-    # The denial itself carries pages, and the step's results will show whether they arrived.
-    room = facts.channel.denial_size - _ROOM_FOR_WORDS - size_of(commands)
-    texts: list[str] = []
-    for number in unsent:
-        text = delivery.pages[number - 1].text
-        room -= size_of(text)
-        if texts and room < 0:
-            break
-        texts.append(text)
-    carried = tuple(unsent[: len(texts)])
-    outcome = outcome.having(pending=pending.but(pushed=pending.pushed + carried))
-    rest = messages.page_commands(facts.cos(), pending.id, unsent[len(texts) :], _ROOM_FOR_COMMANDS)
-    return outcome, messages.pages_in_a_denial(texts, rest)
+    # The delivery under way was planned for an agent that held more, and some of its pages may
+    # have gone too.
+    if isinstance(state.stage, Anchored):
+        return sending.send(outcome, facts, "restore")
+    return sending.send(outcome, facts, "start")

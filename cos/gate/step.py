@@ -21,9 +21,9 @@ def step(state: State, event: Event, facts: Facts) -> tuple[State, Verdict, tupl
         outcome = _catch_up(outcome, event, facts)
     match event:
         case Call():
-            from cos.gate import calls
+            from cos.gate import denials
 
-            outcome, verdict = calls.judge(outcome, event, facts)
+            outcome, verdict = denials.judge(outcome, event, facts)
         case Returned():
             outcome = _after_tools(outcome, event, facts)
         case Started():
