@@ -116,6 +116,9 @@ class Root(Record):
     bytes: int  # What it adds to the roots above it.
 
 
+EVERY_FILE = "**"  # As a path of a task: all the project's files.
+
+
 class Task(Record):
     """What an agent declares in preflight; its closure follows from this."""
 

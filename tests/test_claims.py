@@ -89,13 +89,21 @@ def test_a_command_that_may_rewrite_anothers_files_is_denied(two):
     for command in (
         "git stash",
         "git stash push -- src",
+        "git pull --rebase --autostash",
+        "git -c rebase.autoStash=true rebase main",
+        "git checkout -m other",
         "find . -exec sed -i s/a/b/ {} +",
         "git grep -l x | xargs sed -i s/a/b/",
         "cos report --html src/report.html",
     ):
         assert "session one has claimed src/**" in shell_denial(other, command), command
         assert "has claimed" not in shell_denial(owner, command), command
-    for command in ("npm install", "git stash push -- docs", "cos report --html docs/report.html"):
+    for command in (
+        "npm install",
+        "git stash push -- docs",
+        "git stash pop",
+        "cos report --html docs/report.html",
+    ):
         assert shell_denial(other, command) == "", command
 
 

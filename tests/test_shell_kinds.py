@@ -44,11 +44,13 @@ def test_writes_are_told_from_reads(case, root, monkeypatch):
 @pytest.mark.parametrize(
     ("command", "expected"),
     [
-        ("git stash", [Sweep(".")]),
-        ("git stash push -- src", [Sweep("src")]),
+        ("git stash", [Sweep(".", is_mechanical=True)]),
+        ("git stash push -- src", [Sweep("src", is_mechanical=True)]),
+        ("git stash pop", [Unnamed(".")]),
+        ("uv version --bump patch", [Unnamed(".")]),
         ("find . -exec sed -i s/a/b/ {} +", [Sweep(".")]),
         ("git grep -l x | xargs sed -i s/a/b/", [Sweep(".")]),
-        ("ruff format .", [Sweep(".", (".py", ".pyi", ".ipynb"))]),
+        ("ruff format .", [Sweep(".", (".py", ".pyi", ".ipynb"), is_mechanical=True)]),
         ("npm install", [Unnamed(".")]),
         ("git pull", [Unnamed(".")]),
         ("cos -C src rename a:b a:c", [RuleFiles("src")]),
@@ -108,8 +110,9 @@ def test_a_task_is_judged_by_what_it_stands_for(tmp_path, newline):
     (tmp_path / "app/src").mkdir(parents=True)
     (tmp_path / "app/Makefile").write_text(MAKEFILE, newline=newline)
     (tmp_path / "app/package.json").write_text("\ufeff" + json.dumps({"scripts": SCRIPTS}))
+    formatted = Sweep("app/src", (".go",), is_mechanical=True)
     for command in ("make -C app lint", "cd app; make qa", "cd app; yarn qa"):
-        assert changes(command, tmp_path) == [Sweep("app/src", (".go",))], command
+        assert changes(command, tmp_path) == [formatted], command
     for command in ("make audit", "make -n lint", "npm run style", "npm run odd", "npm run gone"):
         assert changes(f"cd app; {command}", tmp_path) == [], command
     assert changes("cd app; pnpm each; pnpm --filter web lint", tmp_path) == []

@@ -64,4 +64,6 @@ def waive_if_nobody_can_reply(outcome: Outcome, facts: Facts) -> Outcome:
 
 def is_outstanding(state: State, facts: Facts) -> bool:
     """Whether an agent would have to wait if it sent an edit now. Its subagents wait with it."""
+    if isinstance(state.stage, Unanchored):
+        return facts.asks()  # Otherwise handing the work to a subagent would skip the reply.
     return waive_if_nobody_can_reply(confirm(Outcome(state), facts), facts).state.awaits_reply

@@ -116,7 +116,8 @@ SAME_STEP = (
 )
 WITHOUT_A_SHELL = "If you have no shell, send the edit again, and cos will bring the rules."
 PARENT_WAITS = (
-    "edits wait for the user's reply to the target of the agent that started you. "
+    "edits wait until the agent that started you has run `cos anchor` "
+    "and the user has replied to its target. "
     "Change nothing: report that, and end."
 )
 

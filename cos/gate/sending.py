@@ -60,7 +60,8 @@ def anchored(state: State, call: AnchorCall, asks: bool, turn: str) -> Anchored:
     """The stage to which `cos anchor` leads. `asks` says whether a new target waits for a reply."""
     task = tasks.after(state.task, call)
     approval: Approval = Awaited(turn)
-    if not asks or task.unattended:
+    # `--unattended` is the agent's own word, so it cannot end a wait that has begun.
+    if not asks or (task.unattended and not state.awaits_reply):
         approval = Granted()
     elif not (isinstance(state.stage, Unanchored) or tasks.is_new(state.stage.task, call)):
         approval = state.stage.approval

@@ -7,7 +7,8 @@ import os
 from cos.events import Edit, End, Event, Prompt, Results, Shell, Start, Stop
 from cos.gate import events as gate
 from cos.hook.context import Context
-from cos.shell.writes import Named, RuleFiles, Unnamed, Write
+from cos.model import EVERY_FILE
+from cos.shell.writes import Named, RuleFiles, Sweep, Unnamed, Write
 from cos.store.index import Index
 
 TYPE_CHECKING = False
@@ -56,10 +57,11 @@ def for_gate(context: Context) -> gate.Event:
         case Edit():
             return gate.Call(context.paths)
         case Shell():
+            paths = context.paths
+            if any(_rewrites_anything(context, write) for write in context.writes):
+                paths = (EVERY_FILE, *paths)
             commands = governed_commands(context)
-            return gate.Call(
-                context.paths, commands, is_shell=True, anchors=_anchors(context, what)
-            )
+            return gate.Call(paths, commands, is_shell=True, anchors=_anchors(context, what))
         case Results():
             return _returned(context, what)
         case Start(source) if source in ("compact", "rewind"):
@@ -72,6 +74,14 @@ def for_gate(context: Context) -> gate.Event:
         case Stop() | End():
             return gate.Stopped()
     return gate.Observed()
+
+
+def _rewrites_anything(context: Context, write: Write) -> bool:
+    """As `git grep -l x | xargs sed -i` does. `git stash` or `ruff format .` would not be worth
+    all the rules of a project, since no rule could change what they write."""
+    if not isinstance(write, Sweep) or write.is_mechanical:
+        return False
+    return context.project.relative(write.path) == "."
 
 
 def governed_commands(context: Context) -> tuple[str, ...]:

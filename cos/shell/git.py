@@ -25,6 +25,8 @@ def effects(call: Call) -> Effects:
     command, *arguments = words
     if given(arguments, _ONLY_LOOKING):
         return []
+    if any(setting.lower().endswith(".autostash=true") for setting in values(own, "-c")):
+        arguments = [*arguments, "--autostash"]
     inner = call.but(arguments=arguments, cwd=os.path.normpath(os.path.join(call.cwd, folder)))
     return below(folder, _writes(command, inner))
 
@@ -56,7 +58,8 @@ def _writes(command: str, call: Call) -> Effects:
                 return []
             return patched(operands(arguments, "-p"), call, strip=1)
         case "am" | "cherry-pick" | "merge" | "pull" | "rebase" | "revert":
-            if given(arguments, "--abort --skip"):
+            # `--autostash` takes uncommitted work away, and may bring it back with conflicts.
+            if given(arguments, "--abort --skip --autostash"):
                 return _whole_tree(call)
             return [Unnamed(".")]
         case "filter-branch" | "filter-repo":
@@ -102,7 +105,7 @@ def _checkout(command: str, paths: list[str], call: Call) -> Effects:
         first = [path for path in paths[:1] if _is_pathspec(path, call)]
         if first or paths[1:]:
             return _pathspecs(first + paths[1:], call)
-    if given(arguments, "-f --force --discard-changes"):
+    if given(arguments, "-f --force --discard-changes -m --merge"):
         return _whole_tree(call)
     if "-" in arguments or set(paths) - {"HEAD"}:
         return [Unnamed(".")]
@@ -125,6 +128,8 @@ def _stash(paths: list[str], call: Call) -> Effects:
     match paths:
         case ["list" | "show" | "drop" | "clear" | "create" | "store", *_]:
             return []
+        case ["pop" | "apply" | "branch", *_]:
+            return [Unnamed(".")]
         case ["push", _, *_]:
             return _pathspecs(paths[1:], call)
         case [first, *_] if first != "push" and "--" in call.arguments:
@@ -135,13 +140,19 @@ def _stash(paths: list[str], call: Call) -> Effects:
 def _pathspecs(words: list[str], call: Call) -> Effects:
     if any(word.startswith(":") for word in words):
         return _whole_tree(call)
-    return named([streams.pathspec(word, call.cwd) for word in words])
+    writes: list[Named | Sweep] = []
+    for write in named([streams.pathspec(word, call.cwd) for word in words]):
+        if ANY_FILE in write.path:
+            writes.append(Sweep(write.path, is_mechanical=True))
+        else:
+            writes.append(write)
+    return writes
 
 
 def _whole_tree(call: Call) -> Effects:
     """Also from a subfolder, these commands change the whole checkout."""
     here = project.find(call.cwd)
     if not here.git_top:
-        return [Sweep(".")]
+        return [Sweep(".", is_mechanical=True)]
     # A project can be one folder of a larger checkout.
-    return [Sweep(here.git_top), Sweep(here.root)]
+    return [Sweep(folder, is_mechanical=True) for folder in (here.git_top, here.root)]

@@ -38,7 +38,7 @@ def _split_before(path: str, characters: str) -> tuple[str, str]:
 def _with_placeholder(write: Write, path: str) -> Write:
     folder, rest = _split_before(path, UNKNOWN + ANY_FILE + "*")
     if isinstance(write, Sweep):
-        return Sweep(folder, write.endings or _endings(rest))
+        return write.but(path=folder, endings=write.endings or _endings(rest))
     if not isinstance(write, Named):
         return write.but(path=folder)
     if ANY_FILE in rest:

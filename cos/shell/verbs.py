@@ -50,7 +50,7 @@ class _Reading:
         is_writing_call = line.startswith(known.WRITING_CALLS)
         if self._is_dry(is_writing_call):
             return []
-        if is_writing_call and not line.startswith("uv version -"):
+        if is_writing_call and not _only_shows_the_version(line):
             return self._outputs() or self._created()
         if self.name in known.ELSEWHERE:
             return self._fetched()
@@ -200,10 +200,10 @@ class _Reading:
             for path in _without_braces(word.removesuffix("...") or "."):
                 is_folder = os.path.isdir(os.path.join(self.call.cwd, path))
                 if is_folder or not os.path.splitext(path)[1]:
-                    effects.append(Sweep(path, endings))
+                    effects.append(Sweep(path, endings, is_mechanical=True))
                 else:
                     effects.append(Named(path))
-        return effects or [Sweep(".", endings)]
+        return effects or [Sweep(".", endings, is_mechanical=True)]
 
     def _targets(self) -> list[str]:
         if self.name in known.TASK_RUNNERS:
@@ -292,6 +292,10 @@ def _parts(name: str) -> list[str]:
     if not name.islower():
         name = "".join(f" {letter}" if letter.isupper() else letter for letter in name)
     return name.lower().translate(_SEPARATORS).split()
+
+
+def _only_shows_the_version(line: str) -> bool:
+    return line.startswith("uv version -") and "--bump" not in line
 
 
 def _without_braces(word: str) -> list[str]:

@@ -16,6 +16,7 @@ class Sweep(Record):
 
     path: str
     endings: tuple[str, ...] = ()  # If given, only files whose names end so.
+    is_mechanical: bool = False  # git or a formatter decides on the new text, and not the agent.
 
 
 class Unnamed(Record):

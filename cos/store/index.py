@@ -9,7 +9,7 @@ import json
 import os
 
 from cos.files import stamp
-from cos.model import Problem, Rule, Settings, tuples
+from cos.model import EVERY_FILE, Problem, Rule, Settings, tuples
 from cos.project import CONFIG, Project, User, current_user, folded
 from cos.store import database
 from cos.store.database import sqlite3
@@ -191,6 +191,8 @@ class Index:
         A folder ends in a slash, and stands for a new file in it. A folder other than the root
         also stands for whatever is governed further down.
         """
+        if path == EVERY_FILE:
+            return [rule for (rule,) in self.rows("SELECT DISTINCT rule FROM globs ORDER BY rule")]
         found = set()
         if path.endswith("/"):
             folder = path.removeprefix("./")

@@ -60,7 +60,7 @@ def test_a_subagent_waits_with_its_parent_and_its_message_is_no_reply(rig):
         text = yield from rig.fetch(text)
         assert "three times" in text
         text = yield rig.write("unasked.out")
-        assert "the target of the agent that started you" in text
+        assert "the agent that started you" in text
         # The message must find the parent idle, or it joins the running turn.
         assert parent_is_idle.wait(PATIENCE)
         yield call("SendMessage", to="main", summary="Yes", message="Yes, go on.")

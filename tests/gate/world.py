@@ -175,7 +175,11 @@ class Agent:
             if origin == "timer":
                 self.session.scheduled.add(self.turn)
         self.tell(Prompted(by_a_person=origin != "agent"))
-        if origin == "person" and not (joins_the_turn and self.anchored_in == self.turn):
+        if (
+            origin == "person"
+            and self.task
+            and not (joins_the_turn and self.anchored_in == self.turn)
+        ):
             self.is_approved = True
         self.is_in_a_turn = True
 
@@ -278,10 +282,11 @@ class Agent:
         if call.paths:
             assert self.state.task is not None
             lead = self.parent or self
-            assert lead.task is None or lead.is_approved or not lead.waits_for_a_reply()
+            assert lead.is_approved or not lead.waits_for_a_reply()
 
     def waits_for_a_reply(self):
-        return self.session.has_a_user and not (self.was_ever_away or self.task.unattended)
+        is_unattended = self.was_ever_away or (self.task and self.task.unattended)
+        return self.session.has_a_user and not is_unattended
 
     was_ever_away = False  # While the user is away nobody waits, and that is not taken back.
 
@@ -302,6 +307,8 @@ class Agent:
                 return messages_sent
             if verdict.reason == "waiting":
                 lead = self.parent or self
+                if lead.task is None:
+                    lead.message(Anchor.of("g:small"))
                 lead.stop()
                 lead.prompt()
             elif verdict.reason == "overflow" or (verdict.reason == "unanchored" and has_a_shell):

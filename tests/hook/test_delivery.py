@@ -272,3 +272,16 @@ def test_rules_are_gated_like_any_file_unless_they_are_broken(agent):
 
 def test_the_hook_knows_the_options_of_the_command():
     assert anchor.__kwdefaults__ == AnchorOptions().fields()
+
+
+def test_a_rewrite_of_the_whole_tree_needs_every_path_rule_unless_a_tool_decides_the_text(agent):
+    agent.project.write({"src/jobs/a.py": "old\n"}).commit()
+    agent.opened()
+    assert "governed" not in agent.bash("git stash", "git checkout .", "ruff format .")
+
+    rewrite = "git grep -l old | xargs sed -i s/old/new/"
+    agent.follow(agent.bash(rewrite))
+    assert agent.project.read("src/jobs/a.py") == "old\n"
+    assert "Retry three times" in agent.seen
+    agent.bash(rewrite)
+    assert agent.project.read("src/jobs/a.py") == "new\n"

@@ -166,3 +166,17 @@ def test_it_does_so_too_if_its_parent_has_no_task(agent):
     assert "no shell" in child.write("src/jobs/a.py")
     assert "three times" in child.write("src/jobs/a.py")
     assert child.write("src/jobs/a.py") == ""
+
+
+def test_an_agent_cannot_end_its_own_wait(attended):
+    attended.opened("--none --target One")
+    attended.anchor("--none --target One --unattended")
+    assert "wait for the user's reply" in attended.denial()
+
+
+def test_a_subagent_waits_for_a_parent_that_has_shown_no_target(attended):
+    attended.start()
+    subagent = Agent(attended.project, attended.session, "sub", attended=True)
+    subagent.start("subagent")
+    subagent.anchor("--none --target One")
+    assert "the agent that started you" in subagent.denial()

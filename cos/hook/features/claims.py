@@ -56,7 +56,7 @@ def _why(context: Context, write: Write, path: str, claim: leases.Claim) -> str:
     if isinstance(write, Sweep):
         return (
             f"this may rewrite any file below {quote(path)}, and {whose}. "
-            "Name only the files or folders that are yours."
+            "Name only the files or folders that are yours, or wait until that claim ends."
         )
     named = quote(path if path.isprintable() else claim.folder or ".")
     return (

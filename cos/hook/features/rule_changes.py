@@ -57,6 +57,10 @@ def after_calls(context: Context) -> Effects:
             f"{context.who.session} ran. Agents keep the former rules until your next message "
             "or `cos back`."
         )
+        yield Tell(
+            f"cos: {some(others)} changed, but the former rules hold until a person is back. "
+            "Leave that as it is, mention it in your report, and go on."
+        )
     running = tuple(call for call in memory.calls if call not in ended)
     yield Remember(Watched(running, others))
     yield Afterwards(kept_rules.end_watch, (context.project, ended))

@@ -56,7 +56,7 @@ def _advice(context: Context) -> str:
 def _why(context: Context, write: Write, name: str) -> str:
     if isinstance(write, Sweep):
         return (
-            f"this may rewrite any file below {name}, and an unattended run cannot change the "
+            f"this may rewrite any file below {name}/, and an unattended run cannot change the "
             "rules or settings there. Name the files or folders that you mean."
         )
     return f"{name} cannot be changed in an unattended run. {_advice(context)}"
