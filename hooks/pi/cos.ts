@@ -40,8 +40,8 @@ export default function (pi) {
   globalThis[LOADED] = true;
   let owed = []; // Text for the model's next request.
   let results = [];
-  let note; // Set by self_compact, until the turn ends.
-  let shown; // The deliveries in the last request.
+  let note = ""; // Set by self_compact, until the turn ends.
+  let shown = null; // The deliveries in the last request.
   let run = "";
   let cached = 0;
 
@@ -114,12 +114,12 @@ export default function (pi) {
   pi.on("turn_end", async (event, ctx) => {
     cached = event.message.usage?.cacheRead ?? 0;
     if (!event.toolResults.length) return;
-    const reported = results.splice(0).filter((one) => note === undefined || one.command);
+    const reported = results.splice(0).filter((one) => !note || one.command);
     await hook(ctx, "Results", { results: reported });
     const entries = [...event.entries];
-    if (note !== undefined) {
+    if (note) {
       entries.push({ type: "compaction", summary: note, firstKeptEntryId: null });
-      note = undefined;
+      note = "";
       await restart(ctx, "compact");
     }
     if (owed.length) entries.push({ type: "custom_message", ...message(take()) });

@@ -687,3 +687,16 @@ def test_the_gates_text_fits_a_small_reply(session, room):
     agent = Agent(session, notes=(("state", "A goal.\n" * 100),)).start()
     assert "Rule files" in agent.told() or "11 rule files" in agent.told()
     assert ("A goal." in agent.told()) == (agent.state.pending is None)
+
+
+def test_a_project_with_no_rules_gets_its_state_and_no_gate(session, monkeypatch):
+    monkeypatch.setattr(Facts, "has_rules", lambda self: False)
+    agent = Agent(session, notes=(("state", "The goal is near."),)).start()
+    assert "The goal is near." in agent.told()
+    assert "CONTEXT_GATE" not in agent.told()
+
+
+def test_an_addition_can_make_the_task_unattended(agent):
+    agent.message(Anchor.of("g:small"))
+    agent.message(Anchor.of("x:extra", add=True, unattended=True))
+    assert agent.state.task.unattended
