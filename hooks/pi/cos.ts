@@ -39,7 +39,7 @@ export default function (pi) {
   if (globalThis[LOADED]) return; // Installed both for the user and for the project.
   globalThis[LOADED] = true;
   let owed = []; // Text for the model's next request.
-  let results = [];
+  const results = [];
   let note = ""; // Set by self_compact, until the turn ends.
   let shown = null; // The deliveries in the last request.
   let run = "";
