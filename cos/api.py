@@ -130,13 +130,17 @@ class OpenProject:
 
     def route(
         self,
-        intent: str,
+        intent: str = "",
         *,
+        topics: str | Iterable[str] = (),
         paths: Path | Iterable[Path] = (),
         budget: int | None = None,
         unattended: bool = False,
     ) -> Route:
-        """Independent roots for a task in plain words, whose closure fits `budget` bytes."""
+        """Independent roots for a task in plain words, whose closure fits `budget` bytes.
+
+        `topics` are the concepts of the task, in the words that a rule's heading would use.
+        """
         from cos.delivery.closure import closure
         from cos.routing.suggestion import suggest
 
@@ -147,7 +151,7 @@ class OpenProject:
             named = self._project_paths(index, paths, warnings)
             task = Task(intent, paths=named, unattended=unattended)
             budget = budget or index.settings.route_budget
-            roots = suggest(index, task, budget, warn=warnings.append)
+            roots = suggest(index, task, " ".join(_texts(topics)), budget, warn=warnings.append)
             found = closure(index, task.but(roots=tuple(root.id for root in roots)))
         if found.size > budget:
             warnings.append(

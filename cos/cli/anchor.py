@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
     from typer import Option
 
-    from cos.cli.options import AsJson, DryRun, Paths, Roots, Session, Unattended
+    from cos.cli.options import AsJson, DryRun, Paths, Roots, Session, Topics, Unattended
 
 
 def anchor(
@@ -30,6 +30,7 @@ def anchor(
     target: Annotated[
         str, Option(metavar="TEXT", help="What will be true when the work is done.")
     ] = "",
+    topics: Topics = None,
     path: Paths = None,
     add: Annotated[
         bool, Option("--add", help="Add to the present task; its target and approval stay.")
@@ -52,7 +53,7 @@ def anchor(
 ) -> int:
     """Deliver the closure of some roots, and record it.
 
-    Example: `cos anchor net:retry --intent "Retry mail" --target "Mail is retried" --path mail.py`
+    Example: `cos anchor --topics "retries backoff" --intent "Retry mail" --target "It is retried"`
     """
     here = project.find()
     who, known = caller.identify(here, consumer, session, agent)
@@ -66,6 +67,7 @@ def anchor(
     options = anchor_call.AnchorOptions(
         intent=intent,
         target=target,
+        topics=topics,
         path=path,
         add=add,
         none=none,

@@ -30,6 +30,10 @@ Session = Annotated[
 OneSession = Annotated[
     str, Option(metavar="ID", help="Only this session; the start of its id is enough.")
 ]
+Topics = Annotated[
+    list[str] | None,
+    Option(metavar="WORDS", help="The task's concepts, as a rule's heading would name them."),
+]
 Unattended = Annotated[bool, Option("--unattended", help="Withhold `[try]` and `[useful]` rules.")]
 RuleId = Annotated[str, Argument(metavar="ID", help="A rule's id.", autocompletion=rule_ids)]
 Roots = Annotated[list[str] | None, Argument(metavar="ROOT", help=_ROOT, autocompletion=rule_ids)]

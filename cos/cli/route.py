@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
     from typer import Argument, Option
 
-    from cos.cli.options import AsJson, Paths, Unattended
+    from cos.cli.options import AsJson, Paths, Topics, Unattended
 
 
 def route(
@@ -20,6 +20,7 @@ def route(
         list[str] | None, Argument(metavar="INTENT", help="The task, in plain words.")
     ] = None,
     *,
+    topics: Topics = None,
     path: Paths = None,
     budget: Annotated[
         int,
@@ -30,14 +31,16 @@ def route(
 ) -> int:
     """Suggest independent roots for an intent, whose closure fits a budget.
 
-    Example: `cos route "retry failed mail jobs" --path src/jobs/mail.py`
+    Example: `cos route "retry failed mail jobs" --topics "retries backoff" --path src/jobs/mail.py`
     """
-    if (intent is None and path is None) or budget < 0:
+    if (intent is None and topics is None and path is None) or budget < 0:
         raise UsageError(
-            "route needs an intent, and a budget above 0", 'try: cos route "what you want to do"'
+            "route needs an intent or --topics, and a budget above 0",
+            'try: cos route "what you want to do"',
         )
     found = api.for_commands().route(
         " ".join(intent or ()),
+        topics=topics or (),
         paths=path or (),
         budget=budget or None,
         unattended=unattended or caller.is_unattended(),

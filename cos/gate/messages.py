@@ -31,23 +31,22 @@ def gate_text(session: str, cos: str, asks: bool) -> str:
         ending = "Then show the user the target once, and stop until they reply."
     return (
         f"CONTEXT_GATE required (session {session})\n"
-        "This project's rules must reach you before you change a file. Reading is free. "
-        "Collect three things:\n"
-        "1. The intent: what the user wants, in their words.\n"
-        "2. The roots: the fewest independent entries of the map below that cover the intent.\n"
-        "3. The target: one sentence on what will be true when you are done.\n"
-        f"Load the rules with:\n{_how_to_anchor(cos, ' --path FILE')} {ending}"
+        "Before you change a file, load this project's rules for your task. "
+        "Send this command in the same step as your first reads, and edit in a later step:\n"
+        f"{_how_to_anchor(cos, ' --path FILE')} {ending}"
     )
 
 
 def _how_to_anchor(cos: str, paths: str) -> str:
-    # zsh refuses a `*` that matches no file, unless it is quoted.
     return (
-        f'  {cos} anchor ROOT... --intent "..." --target "..."{paths}\n'
-        "A root is a rule file's name, a rule's id or `'namespace:*'` in quotes; "
-        "all that it leads to comes with it. "
-        "Give --path for each file that you expect to edit, and --none if no root applies. "
-        "Run it on its own, without a pipe, and read all that it returns."
+        f'  {cos} anchor --topics "..." --intent "..." --target "..."{paths}\n'
+        "--topics: up to 12 words for the concepts of the task, "
+        "as a rule's heading would name them.\n"
+        "--intent: what the user wants, in their words.\n"
+        "--target: one sentence on what will be true when you are done.\n"
+        "--path: once for each file that you expect to edit, or each folder for larger work.\n"
+        "To load a rule file or a rule as well, put its name after `anchor`. "
+        "Give the command a call of its own, with no pipe, and read all that it returns."
     )
 
 
@@ -127,8 +126,9 @@ def unanchored(cos: str, paths: Sequence[str]) -> str:
 
     named = "".join(f" --path {quote(path)}" for path in paths[:5] if path.isprintable())
     return (
-        "CONTEXT_GATE required: no rules are loaded. "
-        f"Choose roots (`{cos} list --files` shows them) and run:\n{_how_to_anchor(cos, named)}"
+        "CONTEXT_GATE required: load this project's rules for your task first. "
+        "Run this, beside any reads that you still need, and try again in a later step:\n"
+        f"{_how_to_anchor(cos, named)}"
     )
 
 

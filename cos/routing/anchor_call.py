@@ -18,6 +18,7 @@ class AnchorOptions(Record):
 
     intent: str = ""
     target: str = ""
+    topics: list[str] | None = None
     path: list[str] | None = None
     add: bool = False
     none: bool = False
@@ -48,10 +49,11 @@ def resolve(
             "--none says that no root applies, but roots are given", "leave out one or the other"
         )
     intent = _stated(options.intent)
-    if not (roots or intent or options.path or options.none or options.add):
+    topics = " ".join(options.topics or ())
+    if not (roots or topics or intent or options.path or options.none or options.add):
         raise UsageError(
             "nothing to anchor on",
-            "give a root (`cos list` shows them), --intent, --path or --none",
+            "give a root (`cos list` shows them), --topics, --intent, --path or --none",
         )
     warnings = []
     paths = typed.project_paths(index, options.path or (), cwd)
@@ -64,16 +66,33 @@ def resolve(
         paths=tuple(paths),
         unattended=options.unattended,
     )
-    if roots or options.none or not intent:
-        asked = tuple(root for root in map(typed.bare, roots) if root in task.roots)
-        return AnchorCall(task, options.add, asked=asked), warnings
-    from cos.routing.suggestion import suggest
-
-    suggested = suggest(index, task, index.settings.route_budget, warnings.append)
-    routed = tuple(root.id for root in suggested)
+    asked = tuple(root for root in map(typed.bare, roots) if root in task.roots)
+    call = AnchorCall(task, options.add, asked=asked)
+    has_chosen = bool(roots or options.none)
+    if not topics and (has_chosen or not intent):
+        return call, warnings
+    routed = _routed(index, task, topics, warnings)
+    if not routed and has_chosen:
+        return call, warnings
     if not routed:
         warnings.append("no root fits this intent, so only `always` and path rules load")
-    return AnchorCall(task.but(roots=routed), options.add, routed=True), warnings
+    return call.but(task=task.but(roots=task.roots + routed), routed=True), warnings
+
+
+def _routed(index: Index, task: Task, topics: str, warnings: list[str]) -> tuple[str, ...]:
+    """The roots that routing finds, without those that the task's own roots lead to."""
+    from cos.delivery.closure import closure
+    from cos.routing.suggestion import suggest
+
+    budget = index.settings.route_budget
+    if topics:
+        # The `always` and path rules load anyway, and must not crowd out what was asked for.
+        budget += closure(index, task.but(roots=())).size
+    found = [root.id for root in suggest(index, task, topics, budget, warnings.append)]
+    if not task.roots:
+        return tuple(found)
+    covered = closure(index, task).via
+    return tuple(root for root in found if root not in covered)
 
 
 def _stated(text: str) -> str:

@@ -1,4 +1,4 @@
-"""From an intent to independent roots whose closure fits a budget."""
+"""From an intent and its topics to independent roots whose closure fits a budget."""
 
 from __future__ import annotations
 
@@ -16,7 +16,13 @@ from cos.store.ledger import Ledger
 
 KEYWORDS = 0.4  # Their weight beside meaning.
 LEARNED = 2.0  # The weight of past choices beside the other two.
+INTENT = 0.3  # The weight of those three beside the topics, which are the better guide.
+_INTENTS_BEST = 0.6  # The least score of the intent's best rule, in case the topics leave it out.
 _FLOOR = 0.35  # Of the best score. Below it a rule would only pad the closure.
+# With topics the right rules come early. Once the roots bring this many bytes, only a strong match
+# is still taken.
+_ENOUGH = 12_000
+_STRONG = 0.8  # Of the best score.
 _NAMED = 1.0  # The score of what the intent names, which no ranked rule reaches.
 _BEST_RANKED = 0.999
 _MOST_EXPLAINED = 12  # Words for which it is looked up which rules hold them.
@@ -26,6 +32,12 @@ class Effort(Record):
     rules: int  # About how many are scored.
     files: int
     tries: int  # How many candidates are tried against the budget.
+
+
+class _Candidate(Record):
+    id: str
+    score: float
+    limit: float = float("inf")  # It is left out if the roots would then bring more bytes.
 
 
 THOROUGH = Effort(rules=60_000, files=40, tries=200)
@@ -39,6 +51,7 @@ def route(
     ledger: Ledger | None,
     meaning: Scores | None = None,
     effort: Effort = THOROUGH,
+    topics: str = "",
 ) -> list[Root]:
     """`meaning` holds the rules that are near the intent by their embeddings, if there are any."""
     search.prepare(index)
@@ -52,18 +65,21 @@ def route(
         keywords = {}
     own = ranking.scaled(_sum(meaning, keywords, KEYWORDS))
     past = _past_choices(index, ledger, task.intent)
-    ranked = ranking.in_company(catalogue, _sum(own, past, LEARNED), effort.files)
+    scores = _sum(own, past, LEARNED)
+    topics = terms.with_aliases(topics, index.settings.route_aliases)
+    if topic_words := terms.words(topics):
+        scores = _with_topics(index, scores, topic_words, effort)
+    ranked = ranking.in_company(catalogue, scores, effort.files)
 
-    reasons = _named(index, intent, task.paths)
-    candidates = [(_NAMED, rule_id) for rule_id in reasons]
-    for score, rule in ranked[: effort.tries]:
-        if score >= _FLOOR * ranked[0][0]:
-            candidates.append((min(score, _BEST_RANKED), rule.id))
+    reasons = _named(index, f"{topics} {intent}", task.paths)
+    candidates = [_Candidate(rule_id, _NAMED) for rule_id in reasons]
+    candidates += _worth_trying(ranked[: effort.tries], has_topics=bool(topic_words))
     roots = _fitting(catalogue, task, candidates, budget)
 
     matched = {}
     if effort is THOROUGH:
-        matched = search.matching(index, known[:_MOST_EXPLAINED], [root.id for root in roots])
+        explained = list(dict.fromkeys(topic_words + known))[:_MOST_EXPLAINED]
+        matched = search.matching(index, explained, [root.id for root in roots])
 
     def why(rule_id: str) -> str:
         if rule_id in reasons:
@@ -78,6 +94,42 @@ def route(
         return "; ".join(signs) or "related to the intent"
 
     return [root.but(why=why(root.id)) for root in roots]
+
+
+def named_roots(index: Index, task: Task, budget: int) -> list[Root]:
+    """Only the rules that the intent names, or that govern a path in it."""
+    intent = terms.with_aliases(task.intent, index.settings.route_aliases)
+    reasons = _named(index, intent, task.paths)
+    if not reasons:
+        return []
+    candidates = [_Candidate(rule_id, _NAMED) for rule_id in reasons]
+    roots = _fitting(Catalogue(index), task, candidates, budget)
+    return [root.but(why=reasons[root.id]) for root in roots]
+
+
+def _with_topics(index: Index, of_intent: Scores, topics: list[str], effort: Effort) -> Scores:
+    """The scores once the topics count too. Topics that find nothing leave it to the intent."""
+    keywords, _ = ranking.by_keywords(index, topics, 10 * effort.files, effort.rules)
+    scores = ranking.by_topics(index, _sum(keywords, of_intent, INTENT), topics)
+    if not scores:
+        return of_intent
+    if of_intent:
+        best = max(of_intent, key=of_intent.__getitem__)
+        scores[best] = max(scores.get(best, 0), _INTENTS_BEST)
+    return scores
+
+
+def _worth_trying(ranked: list[tuple[float, Rule]], has_topics: bool) -> list[_Candidate]:
+    candidates = []
+    for score, rule in ranked:
+        best = ranked[0][0]
+        if score < _FLOOR * best:
+            break
+        candidate = _Candidate(rule.id, min(score, _BEST_RANKED))
+        if has_topics and score < _STRONG * best:
+            candidate = candidate.but(limit=_ENOUGH)
+        candidates.append(candidate)
+    return candidates
 
 
 def _is_off_topic(index: Index, words: list[str], known: list[str], keywords: Scores) -> bool:
@@ -130,7 +182,7 @@ def _paths_among(index: Index, words: list[str]) -> list[str]:
 
 
 def _fitting(
-    catalogue: Catalogue, task: Task, candidates: list[tuple[float, str]], budget: int
+    catalogue: Catalogue, task: Task, candidates: list[_Candidate], budget: int
 ) -> list[Root]:
     """Take each candidate that still fits. One that leads to earlier roots takes their place."""
     find = catalogue.__getitem__
@@ -139,23 +191,26 @@ def _fitting(
     paid = always | reach(find, governing(catalogue.index, task.paths), always)
     covered = set(always)
     room = budget - _size(catalogue, paid)
+    spent = 0
     chosen: Scores = {}
-    for score, rule_id in candidates:
+    for candidate in candidates:
+        rule_id = candidate.id
         if rule_id in covered or not _can_be_root(catalogue[rule_id], task):
             continue
-        added = reach(find, [rule_id], paid, room)
+        added = reach(find, [rule_id], paid, min(room, candidate.limit) - spent)
         if not added and rule_id not in paid:
             continue  # It does not fit.
         whole = reach(find, [rule_id])
         inside = whole.intersection(chosen)
         if any(chosen[root] == _NAMED for root in inside):
             continue  # What was named stays a root.
+        score = candidate.score
         for root in inside:
             score = max(score, chosen.pop(root))
         chosen[rule_id] = score
         paid |= added
         covered |= whole
-        room -= _size(catalogue, added)
+        spent += _size(catalogue, added)
 
     roots = []
     counted = set(always)

@@ -18,12 +18,12 @@ def learned(ledger: Ledger, words: list[str]) -> dict[str, float]:
 
     Roots that routing chose are left out, or it would feed on its own suggestions.
     """
-    own = _stems(words[:_MOST_WORDS])
+    own = terms.stems(words[:_MOST_WORDS])
     if not own:
         return {}
     past = []
     for intent, roots in intents.holding(ledger, own, _MOST_COMPARED):
-        past.append((_stems(terms.words(intent)), roots))
+        past.append((terms.stems(terms.words(intent)), roots))
     weights = {}
     for stem in own:
         # A word that most of these intents share says little.
@@ -36,10 +36,6 @@ def learned(ledger: Ledger, words: list[str]) -> dict[str, float]:
             for root in roots:
                 found[root] = max(found.get(root, 0), likeness)
     return found
-
-
-def _stems(words: list[str]) -> set[str]:
-    return {word.removesuffix("s")[:5] for word in words}
 
 
 def _likeness(own: set[str], other: set[str], weights: dict[str, float]) -> float:

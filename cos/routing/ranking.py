@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from cos.model import Rule
+from cos.routing import terms
 from cos.store import lookup, search
 from cos.store.index import Index
 
@@ -12,6 +13,7 @@ FAMILY = 0.5  # What the best sibling, or the parent, adds.
 SIZE_PENALTY = 0.15  # The power of its size by which a subtree's score is divided.
 FREE_BYTES = 600  # A subtree up to this size pays no penalty.
 _MOST_TERMS = 24
+_FEW_TOPICS = 3
 
 Scores = dict[str, float]
 
@@ -60,6 +62,25 @@ def by_keywords(index: Index, words: list[str], most: int, effort: int) -> tuple
         # Where every word is common, only a title can tell rules apart.
         found = search.scores_by_id(index, known[:4], most, titles_only=True)
     return scaled(found), known
+
+
+def by_topics(index: Index, scores: Scores, topics: list[str]) -> Scores:
+    """Those of these rules that are about the topics.
+
+    Topics are written as headings are, so a rule whose whole heading they hold counts double.
+    """
+    wanted = terms.stems(topics)
+    held = search.count_held(index, topics[:_MOST_TERMS], scores)
+    least_held = 1
+    if len(topics) > _FEW_TOPICS:
+        least_held = 2  # Of many words, one turns up in a text by chance.
+    kept = {}
+    for rule_id, title in lookup.titles_of(index, held).items():
+        heading = terms.stems(terms.words(title))
+        share = len(heading & wanted) / max(1, len(heading))
+        if share or held[rule_id] >= least_held:
+            kept[rule_id] = scores[rule_id] * (1 + share)
+    return scaled(kept)
 
 
 def in_company(catalogue: Catalogue, own: Scores, files: int) -> list[tuple[float, Rule]]:

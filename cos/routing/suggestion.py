@@ -18,15 +18,16 @@ def _say(warning: str) -> None:
 
 
 def suggest(
-    index: Index, task: Task, budget: int, warn: Callable[[str], None] = _say
+    index: Index, task: Task, topics: str, budget: int, warn: Callable[[str], None] = _say
 ) -> list[Root]:
     """`warn` is told of each means of routing that the project has but cannot use now."""
     from cos.store import vectors
 
     meaning = None
-    if task.intent.strip():
+    text = task.intent.strip() or topics.strip()
+    if text:
         try:
-            meaning = vectors.meaning(index, task.intent)
+            meaning = vectors.meaning(index, text)
         except vectors.OutOfDate:
             warn(
                 "routing by keywords alone, since the embeddings are out of date;"
@@ -38,7 +39,7 @@ def suggest(
         warn(f"routing without the ledger: {error.message}")
         ledger = None
     try:
-        return choice.route(index, task, budget, ledger, meaning)
+        return choice.route(index, task, budget, ledger, meaning, topics=topics)
     finally:
         if ledger:
             ledger.db.close()

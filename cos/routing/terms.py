@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
 
 MOST_CHARACTERS = 4_000
-_STOP_WORDS = """
+_STOP_LIST = """
     a about after again all also am an and another any are aren as at back be because been before
     being both but by can cannot could d did didn do does doesn doing don done down each else even
     ever every few for from get gets getting give go going got had has hasn have having he hello
@@ -23,15 +23,20 @@ _STOP_WORDS = """
     use using ve very want wants was way we well were what when where whether which while who
     whoever whose why will with without won would yes yet you your
 """
+_STOP_WORDS = frozenset(_STOP_LIST.split())
 # Anything but punctuation may be part of a word; SQLite's tokenizer has the last say.
 _WORD = r"[^\x00-/:-@\[-`{-\x7f\u2000-\u206f\u3000-\u303f\ud800-\udfff]+"
 
 
 def words(text: str) -> list[str]:
     """Each once, in lower case and in their order."""
-    stop = set(_STOP_WORDS.split())
     found = re.findall(_WORD, searchable(text[:MOST_CHARACTERS]).lower())
-    return [word for word in dict.fromkeys(found) if word not in stop]
+    return [word for word in dict.fromkeys(found) if word not in _STOP_WORDS]
+
+
+def stems(words: list[str]) -> set[str]:
+    """A rough cut, under which most forms of a word are the same."""
+    return {word.removesuffix("s")[:5] for word in words}
 
 
 def with_aliases(intent: str, aliases: Mapping[str, Sequence[str]]) -> str:

@@ -60,6 +60,11 @@ def files_of(index: Index, ids: Iterable[str]) -> list[tuple[str, str]]:
     return index.rows(f"SELECT id, file FROM rules WHERE id IN {EACH}", json.dumps(list(ids)))
 
 
+def titles_of(index: Index, ids: Iterable[str]) -> dict[str, str]:
+    query = f"SELECT id, title FROM rules WHERE id IN {EACH}"
+    return dict(index.rows(query, json.dumps(list(ids))))
+
+
 def outlines_of(index: Index, files: Iterable[str]) -> list[Rule]:
     """The rules of these files, without their texts."""
     return index.select(f"file IN {EACH}", json.dumps(list(files)), text=False)

@@ -67,9 +67,12 @@ def _entry(
     return number, searchable(titles), searchable(text)
 
 
-def _query(terms: Iterable[str]) -> str:
+def _query(terms: Iterable[str], titles_only: bool = False) -> str:
     """Each term is quoted, so no text is read as query syntax."""
-    return " OR ".join('"{}"'.format(term.replace('"', '""')) for term in terms)
+    query = " OR ".join('"{}"'.format(term.replace('"', '""')) for term in terms)
+    if titles_only:
+        return f"titles: ({query})"
+    return query
 
 
 def frequency(index: Index, term: str, most: int) -> int:
@@ -78,16 +81,33 @@ def frequency(index: Index, term: str, most: int) -> int:
     return int(index.column(sql, _query([term]), most)[0])
 
 
-def matching(index: Index, terms: list[str], ids: list[str]) -> dict[str, list[str]]:
+def matching(
+    index: Index, terms: list[str], ids: list[str], titles_only: bool = False
+) -> dict[str, list[str]]:
     """For each of these rules, the terms that it holds."""
     found: dict[str, list[str]] = {}
     # CROSS JOIN makes SQLite start from the few rules, not from all that hold the term.
     sql = f"""SELECT id FROM rules CROSS JOIN search ON search.rowid = number
         WHERE id IN {EACH} AND search MATCH ?"""
     for term in terms:
-        for rule in index.column(sql, json.dumps(ids), _query([term])):
+        for rule in index.column(sql, json.dumps(ids), _query([term], titles_only)):
             found.setdefault(rule, []).append(term)
     return found
+
+
+def count_held(index: Index, terms: list[str], ids: Iterable[str]) -> dict[str, int]:
+    """How many of the terms each of these rules holds, if any. Unlike `matching`, it suits many."""
+    sql = f"SELECT number, id FROM rules WHERE id IN {EACH}"
+    by_number = dict(index.rows(sql, json.dumps(list(ids))))
+    # The plus keeps SQLite from running the search again for each rule.
+    sql = f"SELECT rowid FROM search WHERE search MATCH ? AND +rowid IN {EACH}"
+    numbers = json.dumps(list(by_number))
+    counts: dict[str, int] = {}
+    for term in terms:
+        for number in index.column(sql, _query([term]), numbers):
+            rule = by_number[number]
+            counts[rule] = counts.get(rule, 0) + 1
+    return counts
 
 
 def scores(
@@ -96,13 +116,10 @@ def scores(
     """BM25 by rule number, for the best rules."""
     if not terms:
         return {}
-    query = _query(terms)
-    if titles_only:
-        query = f"titles: ({query})"
     # A word in a title weighs half as much again as one in the text.
     sql = """SELECT rowid, -bm25(search, 1.5) AS score FROM search
         WHERE search MATCH ? ORDER BY score DESC LIMIT ?"""
-    return dict(index.rows(sql, query, most))
+    return dict(index.rows(sql, _query(terms, titles_only), most))
 
 
 def scores_by_id(

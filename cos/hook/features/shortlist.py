@@ -23,15 +23,14 @@ def offer(context: Context) -> Effects:
         return
     if not context.index.has_rules():
         return
-    from cos.routing import choice
+    from cos.routing.shortlist import shortlist
 
     task = Task(prompt.text, unattended=context.agent.works_alone)
-    budget = context.settings.route_budget
-    roots = choice.route(context.index, task, budget, context.ledger, effort=choice.QUICK)
+    roots = shortlist(context.index, task, context.ledger)
     if not roots:
         return
     rules = {rule.id: rule for rule in context.index.rules(root.id for root in roots)}
-    lines = ["cos: roots that may fit this message. You decide which to anchor on."]
+    lines = ["cos: these rules may fit this message. Name those that do in `cos anchor`."]
     for root in roots[:_MOST_ROOTS]:
         rule = rules[root.id]
         title = " > ".join((*rule.trail[:1], rule.title))[:120]
