@@ -10,7 +10,7 @@ from typer import Argument, Option
 from cos import project
 from cos.authoring import listing
 from cos.cli.options import AsJson, Paths, Roots, RuleId, rule_ids
-from cos.delivery import render, roots
+from cos.delivery import render, roots, sizes
 from cos.model import Rule, Task, UsageError, count, some
 from cos.store import authoring as queries
 from cos.store import lookup
@@ -34,42 +34,63 @@ def list_(
     files: Annotated[bool, Option("--files", help="One row for each file.")] = False,
     json_: AsJson = False,
 ) -> None:
-    """List rules: all, or those under some roots.
+    """List rules, all or those under some roots, with the bytes that each would load.
 
     Example: `cos list --domain ui --tag required`
     """
     chosen = listing.Filter(
         under or [], domain.lower(), kind.lower(), class_, tag or [], path or []
     )
-    rules = listing.select(Index(project.find()), chosen)
+    index = Index(project.find())
+    rules = listing.select(index, chosen)
     if files:
-        _print_files(rules, json_)
-    elif json_:
-        print_json([render.listing_json(rule) for rule in rules])
-    else:
-        _print_rules(rules)
-
-
-def _print_files(rules: list[Rule], json_: bool) -> None:
-    counts = Counter(rule.file for rule in rules)
-    files: dict[str, dict[str, object]] = {}
-    for rule in rules:
-        if rule.file not in files:  # A file goes by the title of its first rule.
-            files[rule.file] = {"file": rule.file, "rules": counts[rule.file], "title": rule.title}
+        _print_files(rules, sizes.of_files(index), json_)
+        return
+    loads = sizes.of_rules(index)
     if json_:
-        print_json(list(files.values()))
+        print_json([render.listing_json(rule) | {"loads": loads[rule.id]} for rule in rules])
     else:
-        rows = [list(file.values()) for file in files.values()]
-        print_table("", ("file", "rules", "title"), rows)
+        _print_rules(rules, loads)
 
 
-def _print_rules(rules: list[Rule]) -> None:
+def _print_files(rules: list[Rule], measured: dict[str, sizes.FileSize], json_: bool) -> None:
+    counts = Counter(rule.file for rule in rules)
+    titles: dict[str, str] = {}
+    for rule in rules:
+        titles.setdefault(rule.file, rule.title)  # A file goes by the title of its first rule.
+    if json_:
+        files = []
+        for file, title in titles.items():
+            summary = {"file": file, "rules": counts[file], "title": title}
+            files.append(summary | _size_json(measured[file]))
+        print_json(files)
+        return
+    rows: list[tuple[object, ...]] = []
+    for file, title in titles.items():
+        rows.append((file, counts[file], title, _cell(measured[file].size)))
+        for heading in measured[file].headings:
+            rows.append((f"  {heading.id}", "", f"  {heading.title}", _cell(heading.size)))
+    print_table("", ("file", "rules", "title", "loads"), rows)
+
+
+def _size_json(file: sizes.FileSize) -> dict[str, object]:
+    headings = [{"id": one.id, "title": one.title, "loads": one.size} for one in file.headings]
+    return {"loads": file.size, "headings": headings}
+
+
+def _cell(size: int | None) -> int | str:
+    if size is None:
+        return sizes.shown(size)
+    return size
+
+
+def _print_rules(rules: list[Rule], loads: dict[str, int | None]) -> None:
     rows = []
     for rule in rules:
         indent = "  " * len(rule.trail)
         tags = "retired" if rule.replaced_by else " ".join(rule.tags)
-        rows.append((rule.id, indent + rule.title, tags, rule.size))
-    print_table("", ("id", "title", "tags", "bytes"), rows)
+        rows.append((rule.id, indent + rule.title, tags, rule.size, _cell(loads[rule.id])))
+    print_table("", ("id", "title", "tags", "bytes", "loads"), rows)
 
 
 def index(json_: AsJson = False) -> None:

@@ -14,9 +14,16 @@ if TYPE_CHECKING:
 def fitting(index: Index, cos: str, room: int) -> str:
     """The most telling map that fits in `room` bytes."""
     files = index.described_files()
-    for text in _maps_of_files(files, cos):
-        if size_of(text) <= room:
-            return text
+    names_alone = _names_alone(files, cos)
+    # Where not even the names fit, nothing needs measuring.
+    if size_of(names_alone) <= room:
+        maps: list[str] = index.derived(
+            f"maps for {cos}", lambda: list(_maps_with_sizes(index, files, cos))
+        )
+        for text in maps:
+            if size_of(text) <= room:
+                return text
+        return names_alone
     for text in _maps_of_domains(files, cos):
         if size_of(text) <= room:
             return text
@@ -25,23 +32,49 @@ def fitting(index: Index, cos: str, room: int) -> str:
 
 def least_size(index: Index, cos: str, room: int) -> int:
     """The size of the shortest map that names every file, or 0 if even that does not fit."""
-    size = min(map(size_of, _maps_of_files(index.described_files(), cos)))
+    size = size_of(_names_alone(index.described_files(), cos))
     return size if size <= room else 0
 
 
-def _maps_of_files(files: list[tuple[str, str, str]], cos: str) -> Iterator[str]:
-    """Each is shorter than the one before."""
+def _names_alone(files: list[tuple[str, str, str]], cos: str) -> str:
     roots = _root_names([path for path, _, _ in files])
-    head = f"Rule files (`{cos} list FILE` shows the rules in one):\n"
-    described = []
+    listed = " ".join(root.removesuffix(".rules") for root in roots)
+    return f"Rule files (`{cos} list FILE` shows the rules in one):\n{listed}"
+
+
+def _maps_with_sizes(index: Index, files: list[tuple[str, str, str]], cos: str) -> Iterator[str]:
+    """Each tells less than the one before."""
+    from cos.delivery import sizes
+
+    measured = sizes.measure_files(index)
+    roots = _root_names([path for path, _, _ in files])
+    named = []
     titled = []
-    for root, (_, title, description) in zip(roots, files, strict=True):
-        described.append(f"{root}: {description or title}")
-        titled.append(f"{root}: {title[:40]}")
-    yield head + "\n".join(described)
-    yield head + "\n".join(titled)
-    yield head + " ".join(roots)
-    yield head + " ".join(root.removesuffix(".rules") for root in roots)
+    described = []
+    headings = []
+    ids = []
+    for root, (path, title, description) in zip(roots, files, strict=True):
+        entry = f"{root} ({sizes.shown(measured[path].size)})"
+        named.append(entry)
+        titled.append(f"{entry}: {title[:40]}")
+        described.append(f"{entry}: {description or title}")
+        with_titles = ""
+        without_titles = ""
+        for heading in measured[path].headings:
+            line = f"\n  {heading.id} ({sizes.shown(heading.size)})"
+            with_titles += f"{line}: {heading.title[:60]}"
+            without_titles += line
+        headings.append(with_titles)
+        ids.append(without_titles)
+    head = f"Rule files, with the bytes that each loads (`{cos} list FILE` shows its rules)"
+    for entries, parts in ((described, headings), (titled, headings), (titled, ids), (named, ids)):
+        lines = [entry + part for entry, part in zip(entries, parts, strict=True)]
+        advice = ""
+        if any(parts):
+            advice = ". Of a large file, name only the indented rules that you need"
+        yield f"{head}{advice}:\n" + "\n".join(lines)
+    yield f"{head}:\n" + "\n".join(titled)
+    yield f"{head}:\n" + " ".join(named)
 
 
 def _root_names(paths: list[str]) -> list[str]:

@@ -42,7 +42,7 @@ def _subject(message: str) -> list[str]:
 
 
 def _plain_forms(word: str) -> set[str]:
-    """What a word may be a form of: `file` for `files`, `merge` for `merged`, `run` for `running`."""
+    """What a word may be a form of: `merge` for `merged`, and `run` for `running`."""
     forms = {word}
     for ending in ("s", "es", "ed", "ing"):
         if word.endswith(ending):

@@ -43,3 +43,13 @@ def children_of_textless(index: Index, ids: Iterable[str]) -> list[str]:
     """The children of those among these rules that are only a title."""
     query = f"SELECT children FROM rules WHERE id IN {EACH} AND size = 0"
     return "".join(index.column(query, json.dumps(list(ids)))).split()
+
+
+def weighed_edges(index: Index) -> list[tuple[str, str, str, str, int, str]]:
+    """Each rule's file, id, title and parent, the bytes that it delivers, and where it leads."""
+    return index.rows(
+        """SELECT file, id, title, parent,
+            CASE WHEN replaced_by != '' THEN 0 ELSE size END,
+            CASE WHEN replaced_by != '' THEN replaced_by ELSE children || requires END
+        FROM rules ORDER BY file, line"""
+    )
