@@ -3,7 +3,8 @@
     python -m bench.routing GUIDES CASES.jsonl... [--semantic] [--replay]
 
 GUIDES holds NAME.tar.gz for each corpus; the corpora are not part of this project.
-A case is {"corpus", "intent", "gold": [{"file", "heading"}]}.
+A case is {"corpus", "intent", "gold": [{"file", "heading"}]}. One that also has "topics" is routed
+a third time, with them and the default budget.
 With --replay the cases run in order, and each is anchored on its right roots once it is scored.
 """
 
@@ -14,10 +15,19 @@ import tarfile
 import tempfile
 from collections import defaultdict
 from pathlib import Path
+from statistics import mean
 
 from bench.timing import environment
 
 BUDGETS = (28_000, 8_000)
+
+
+def ways_to_route(case):
+    """The options of each, by its name in the results."""
+    ways = {f"intent, budget {budget:,}": ["--budget", str(budget)] for budget in BUDGETS}
+    if "topics" in case:
+        ways["intent and topics"] = ["--topics", case["topics"]]
+    return ways
 
 
 def cos(folder, *words):
@@ -53,7 +63,8 @@ def main():
     parser.add_argument("--replay", action="store_true")
     args = parser.parse_args()
     projects = {}
-    hits = defaultdict(list)  # By file and budget: for each right rule, whether it was found.
+    hits = defaultdict(list)  # By file and way: for each right rule, whether it was found.
+    sizes = defaultdict(list)  # Likewise: the bytes of each closure.
     with tempfile.TemporaryDirectory() as scratch:
         for path in args.cases:
             for case in map(json.loads, path.read_text("utf-8").splitlines()):
@@ -62,14 +73,16 @@ def main():
                     projects[name] = adopted(args.guides, name, Path(scratch), args.semantic)
                 folder, ids = projects[name]
                 gold = [ids[one["file"], one["heading"]] for one in case["gold"]]
-                for budget in BUDGETS:
-                    routed = cos(folder, "route", case["intent"], "--budget", str(budget))
-                    assert routed["bytes"] <= budget
-                    hits[path.name, budget] += [rule in routed["rules"] for rule in gold]
+                for way, options in ways_to_route(case).items():
+                    routed = cos(folder, "route", case["intent"], *options)
+                    hits[path.name, way] += [rule in routed["rules"] for rule in gold]
+                    sizes[path.name, way].append(routed["bytes"])
                 if args.replay:
                     cos(folder, "anchor", *gold, "--intent", case["intent"])
-    for (name, budget), found in hits.items():
-        print(f"{name}  {budget:>6,} bytes  recall {sum(found) / len(found):.3f} of {len(found)}")
+    for (name, way), found in hits.items():
+        recall = f"recall {mean(found):.3f} of {len(found)}"
+        size = f"mean {mean(sizes[name, way]):,.0f} bytes, most {max(sizes[name, way]):,}"
+        print(f"{name}  {way:21}  {recall}  {size}")
 
 
 if __name__ == "__main__":
