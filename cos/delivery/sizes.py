@@ -82,8 +82,7 @@ class _Sizes:
             self._children.setdefault(parent, []).append(rule_id)
 
     def of_every_rule(self) -> dict[str, Size]:
-        # Children before their parents, which then learn at once that they are beyond counting.
-        return {rule_id: self._of([rule_id]) for rule_id in reversed(self._own)}
+        return {rule_id: self._of([rule_id]) for rule_id in self._deepest_first()}
 
     def of_every_file(self) -> Json:
         found = {}
@@ -110,6 +109,21 @@ class _Sizes:
             level = [rule_id for rule_id in below if rule_id not in sizes]
         in_order = sorted(sizes, key=self._places.__getitem__)
         return [(rule_id, self._titles[rule_id], sizes[rule_id]) for rule_id in in_order]
+
+    def _deepest_first(self) -> list[str]:
+        """Each rule after those that it leads to, so it learns at once if it is beyond counting."""
+        ordered = []
+        unseen = set(self._own)
+        stack = [(rule_id, False) for rule_id in self._own]
+        while stack:
+            rule_id, is_finished = stack.pop()
+            if is_finished:
+                ordered.append(rule_id)
+            elif rule_id in unseen:
+                unseen.remove(rule_id)
+                stack.append((rule_id, True))
+                stack += [(onward, False) for onward in self._leads_to[rule_id]]
+        return ordered
 
     def _of(self, roots: list[str]) -> Size:
         reached: set[str] = set()

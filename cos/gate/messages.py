@@ -126,7 +126,7 @@ def unanchored(cos: str, paths: Sequence[str]) -> str:
 
     named = "".join(f" --path {quote(path)}" for path in paths[:5] if path.isprintable())
     return (
-        "CONTEXT_GATE required: load this project's rules for your task first. "
+        "CONTEXT_GATE required: no rules are loaded, and this project's rules must come first. "
         "Run this, beside any reads that you still need, and try again in a later step:\n"
         f"{_how_to_anchor(cos, named)}"
     )
