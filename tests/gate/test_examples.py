@@ -1,5 +1,7 @@
 """What the gate does and records in particular cases. The invariant is checked in all of them."""
 
+import re
+
 import pytest
 
 from cos.gate import proof
@@ -370,7 +372,7 @@ def test_what_returns_beside_an_edit_comes_too_late_for_it(session, pushing, is_
 def test_always_rules_and_the_state_come_with_the_gates_text(session):
     agent = Agent(session, notes=(("state", "The goal is near."),)).start()
     assert "CONTEXT_GATE required (session s)" in agent.told()
-    assert "g: Title" in agent.told()
+    assert re.search(r"\ng \([\d,]+\): Title", agent.told())
     assert "The goal is near." in agent.told()
     assert agent.state.pending is None
     assert list(agent.state.held()) == ["m:always"]
