@@ -8,7 +8,7 @@ import sys
 from cos import hosts
 from cos.events import Pushed
 from cos.hosts.base import UNLIMITED, Host
-from cos.model import CosError, Settings
+from cos.model import CosError
 from cos.project import Project, find
 from cos.store import agents, kept_rules
 from cos.store.agents import Agent, Who
@@ -94,10 +94,19 @@ def launcher(project: Project, cwd: str) -> str:
     return f"{cos} -C {quote(project.root)}"
 
 
-def waits_for_replies(settings: Settings, agent: Agent) -> bool:
-    """Whether an agent's new target waits for the user, if the session has one."""
-    is_wanted = settings.gate_approval and settings.gate_mode == "enforce"
-    return is_wanted and not agent.is_unattended and not agent.who.is_subagent
+def must_anchor(index: Index) -> bool:
+    """Whether an agent has to declare its task."""
+    from cos.delivery import on_request
+
+    return index.settings.gate_approval is True or on_request.exists(index)
+
+
+def waits_for_replies(index: Index, agent: Agent) -> bool:
+    """Whether an agent's large task waits for the user, if the session has one."""
+    settings = index.settings
+    if not settings.gate_approval or settings.gate_mode != "enforce":
+        return False
+    return not (agent.is_unattended or agent.who.is_subagent) and must_anchor(index)
 
 
 def page_size(host: Host) -> int:

@@ -15,11 +15,14 @@ if TYPE_CHECKING:
 
 class Start(Record):
     source: Source
+    has_parts: bool = False  # Other handlers of this event give the `always` rules.
+    may_lack_a_shell: bool = False  # It is a subagent whose tools its author has chosen.
 
 
 class Prompt(Record):
     text: str
     human: bool
+    approves_a_plan: bool = False  # The client sends it when the user accepts a plan.
 
 
 class Edit(Record):
@@ -49,6 +52,8 @@ class Result(Record):
     call: str
     command: str  # Empty unless the tool is the shell.
     output: str
+    file: str = ""  # The file that a reading tool was asked for.
+    is_the_users_answer: bool = False  # To a plan, which they approved, or to a question.
 
 
 class Results(Record):

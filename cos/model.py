@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
     Json = dict[str, Any]
     RuleSource = Literal["rule-folder", "personal"]
-    LoadKind = Literal["anchor", "add", "late", "restore", "inherit", "start"]
+    LoadKind = Literal["anchor", "add", "late", "restore", "inherit", "start", "ahead", "prompt"]
     Severity = Literal["error", "warning"]
     ViaKind = Literal["root", "always", "path", "child", "requires"]
 
@@ -181,7 +181,7 @@ class Settings(Record):
     rules: tuple[str, ...] = ("rules",)
     personal: tuple[str, ...] = ()
     gate_mode: Literal["enforce", "advise"] = "enforce"
-    gate_approval: bool = True
+    gate_approval: bool | Literal["large"] = "large"
     check_ignore: tuple[str, ...] = ()
     check_closure_share: float = 0.3
     check_axis_names: bool = False

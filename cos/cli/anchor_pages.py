@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 
 from cos import caller, hosts
-from cos.delivery import plan, signal
+from cos.delivery import closure, plan, signal
 from cos.delivery import roots as typed
 from cos.events import Pushed
 from cos.gate import messages, proof, sending
 from cos.gate.outcome import LoadRequest
-from cos.model import AnchorCall, CosError, Delivery, Notes, Page, UsageError, count
+from cos.model import AnchorCall, CosError, Delivery, Notes, Page, Task, UsageError, count
 from cos.store import deliveries, loads
 from cos.store.agents import Agent, Who
 from cos.store.index import Index
@@ -63,6 +63,23 @@ def _stored(index: Index, delivery_id: str) -> Delivery | None:
         ) from None
 
 
+class _Terms:
+    """`cos.gate.facts.Terms`, as far as a command can know them."""
+
+    turn = ""
+
+    def __init__(self, index: Index, agent: Agent) -> None:
+        self._index = index
+        self._agent = agent
+        self.all_are_large = index.settings.gate_approval is True
+
+    def asks(self) -> bool:
+        return self._agent.attended and caller.waits_for_replies(self._index, self._agent)
+
+    def size_of_roots(self, task: Task) -> int:
+        return closure.size_of_roots(self._index, task)
+
+
 def print_for_the_hook(index: Index, agent: Agent, call: AnchorCall, number: int) -> None:
     """Print what the gate will expect once the hook has read this command's result."""
     host = hosts.named(agent.who.consumer)
@@ -71,8 +88,7 @@ def print_for_the_hook(index: Index, agent: Agent, call: AnchorCall, number: int
     notes: Notes = ()
     if state.pending and (former := _stored(index, state.pending.id)):
         notes = former.owed_notes(state.pending.missing)
-    asks = caller.waits_for_replies(index.settings, agent) and agent.attended
-    stage = sending.anchored(state, call, asks, turn="")
+    stage = sending.anchored(state, call, _Terms(index, agent))
     page_size = caller.page_size(host)
     request = sending.request_of(state, stage, key, call, agent.is_unattended, page_size, notes)
     load = plan.requested_load(index, agent.who, request)

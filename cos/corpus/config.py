@@ -16,6 +16,7 @@ from pydantic import (
     Field,
     NonNegativeInt,
     PositiveInt,
+    TypeAdapter,
     ValidationError,
 )
 
@@ -54,9 +55,19 @@ class _Table(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
+def _approval(value: object) -> object:
+    word = str(value).strip().lower()
+    if word == "large":
+        return word
+    try:
+        return TypeAdapter(bool).validate_python(word)
+    except ValidationError:
+        raise ValueError('write "large", true or false') from None
+
+
 class _Gate(_Table):
     mode: Annotated[Literal["enforce", "advise"], Lower] | None = None
-    approval: bool | None = None
+    approval: Annotated[bool | Literal["large"], BeforeValidator(_approval)] | None = None
 
 
 def _warning(code: str) -> str:

@@ -56,6 +56,13 @@ def closure_ids(index: Index, task: Task) -> list[str]:
     return [rule_id for _, _, rule_id in delivered]
 
 
+def size_of_roots(index: Index, task: Task) -> int:
+    """The bytes that a task's roots bring, with no regard to `always` and path rules."""
+    walk = Walk(index, task.unattended)
+    walk.follow([(root, Via("root")) for root in task.roots])
+    return sum(rule.size for rule in walk.rules)
+
+
 def _current(index: Index, ids: Iterable[str]) -> dict[str, None]:
     """What these ids stand for today, each once and in their order."""
     replacements = index.replacements()

@@ -36,11 +36,18 @@ class _Block(Record):
 
 
 def paginate(
-    contents: Contents, delivery_id: str, size: int, command: str, signal: str = ""
+    contents: Contents,
+    delivery_id: str,
+    size: int,
+    command: str,
+    signal: str = "",
+    after: int = 0,
+    fills_pages: bool = False,
 ) -> tuple[Page, ...]:
     """`command` is a page's command up to its number, or empty if the hook names the pages.
 
-    `signal` ends the first line, for the hook to read.
+    `signal` ends the first line, for the hook to read. `after` pages of the delivery exist
+    already. With `fills_pages`, even a short rule is continued rather than leave room unused.
     """
     if size_of(signal) > size // 5:
         signal = ""  # Then the hook reads the command itself.
@@ -50,12 +57,12 @@ def paginate(
     listing_size = 0
     if command:
         listing_size = line_size * min(named_at_once, _most_pages(contents, size))
-    packer = _Packer(size - _FRAME, named_at_once, listing_size, size_of(signal))
+    packer = _Packer(size - _FRAME, named_at_once, listing_size, size_of(signal), fills_pages)
     _pack(contents, packer)
 
-    last = len(packer.pages)
+    last = after + len(packer.pages)
     pages = []
-    for number, blocks in enumerate(packer.pages, 1):
+    for number, blocks in enumerate(packer.pages, after + 1):
         first_line = f"{proof.first_words(delivery_id, number)} {last}"
         if signal and number == 1:
             first_line += f" {signal}"
@@ -120,7 +127,10 @@ def _weight(text: str) -> int:
 class _Packer:
     """Fills one page after another. Every `named_at_once`th page keeps room for commands."""
 
-    def __init__(self, room: int, named_at_once: int, listing_size: int, signal_size: int) -> None:
+    def __init__(
+        self, room: int, named_at_once: int, listing_size: int, signal_size: int, fills_pages: bool
+    ) -> None:
+        self._fills_pages = fills_pages
         self.pages: list[list[_Block]] = [[]]
         self._room = room
         self._named_at_once = named_at_once
@@ -139,14 +149,18 @@ class _Packer:
         """Returns whether the block stayed in one piece."""
         if not block.text:
             return True
-        if _weight(block.text) <= self._largest:
+        first_most = self._largest
+        if self._fills_pages and self._left >= _LEAST_ROOM:
+            first_most = self._left
+        if _weight(block.text) <= first_most:
             self._place(block)
             return True
         continued = ""
         if block.name:
             continued = f"(continued: {block.name})\n"
         lead = ""
-        for part in _parts(block.text, max(self._largest - _weight(continued), 100)):
+        most = max(self._largest - _weight(continued), 100)
+        for part in _parts(block.text, min(first_most, most), most):
             self._place(block.but(text=lead + part, proof_from=0))
             lead = continued
         return False
@@ -162,10 +176,11 @@ class _Packer:
         self._left -= _weight(block.text)
 
 
-def _parts(text: str, most: int) -> Iterator[str]:
+def _parts(text: str, first_most: int, later_most: int) -> Iterator[str]:
     """Pieces that end at a line's end if they can, and else at a space."""
     start = 0
     while start < len(text):
+        most = later_most if start else first_most
         piece = text[start : start + most]
         while _weight(piece) > most:
             piece = piece[: len(piece) * 9 // 10]

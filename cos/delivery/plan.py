@@ -9,6 +9,7 @@ from cos.delivery import pages, render, signal
 from cos.delivery.closure import closure
 from cos.gate import messages
 from cos.gate.outcome import LoadRequest
+from cos.gate.state import Approval, Awaited, Unasked
 from cos.model import AnchorCall, Delivery, Task, count
 from cos.store.agents import Who
 from cos.store.index import Index
@@ -19,15 +20,6 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping
 
     from cos.model import LoadKind, Page
-
-_AT_THE_END = (
-    "When you act on a rule, cite its id in your message. "
-    "When the task closes, offer any rule that you found missing: `cos propose --help`."
-)
-_WAIT_FOR_A_REPLY = (
-    "When you have every page, show the user the target, once, and stop. "
-    "Edits wait for their reply."
-)
 
 
 def load(
@@ -51,6 +43,8 @@ def requested_load(index: Index, who: Who, request: LoadRequest) -> Load:
     index.refresh()
     key = request.id.partition(".")[0]
     planned = load(index, key, who, request.kind, request.task, request.held)
+    if request.kind == "prompt":
+        return planned.but(rules=())
     if request.call:
         return asked_for(planned, request.call)
     return planned.but(named=request.lacking)
@@ -59,17 +53,17 @@ def requested_load(index: Index, who: Who, request: LoadRequest) -> Load:
 def delivery(planned: Load, request: LoadRequest, page_command: str = "") -> Delivery:
     """With `page_command`, the agent's own command prints the first page. That page then names
     the others, and starts with what the hook must know of the command."""
-    closing = []
-    if planned.kind != "start":
-        closing = _closing(planned, request.awaits_reply)
     contents = pages.Contents(
-        opening="\n".join(messages.statement(planned.task)),
+        opening=_opening(planned),
         rules=planned.rules,
         loaded={rule.id for rule in planned.closure.rules},
         changed=request.held.keys(),
         notes=request.notes,
-        closing="\n".join(closing),
+        closing="\n".join(_closing(planned, request.approval)),
     )
+    if former := request.joins:
+        more = pages.paginate(contents, former.id, request.page_size, "", after=len(former.pages))
+        return former.but(pages=former.pages + more)
     first_line = ""
     if page_command and request.call:
         first_line = signal.write(request.call, planned.who.session)
@@ -77,14 +71,30 @@ def delivery(planned: Load, request: LoadRequest, page_command: str = "") -> Del
     return Delivery(request.id, request.page_size, cut, request.notes)
 
 
-def _closing(planned: Load, awaits_reply: bool) -> list[str]:
-    lines = render.closing(planned.closure)
+def _opening(planned: Load) -> str:
+    """An agent is told its task only where it cannot know it."""
+    match planned.kind:
+        case "ahead":
+            return messages.ahead_of(planned.task)
+        case "start" if planned.rules:
+            return messages.FOR_EVERY_TASK
+        case "inherit" | "restore":
+            return "\n".join(messages.statement(planned.task))
+    return ""
+
+
+def _closing(planned: Load, approval: Approval) -> list[str]:
+    lines = render.remarks(planned.closure)
+    if planned.kind in ("start", "ahead", "late"):
+        return lines
     if kept := len(planned.closure.rules) - len(planned.rules):
         rules = count(kept, "rule")
         lines.append(f"Not sent again: {rules} that you already hold. They still apply.")
-    lines.append(_AT_THE_END)
-    if awaits_reply:
-        lines.append(_WAIT_FOR_A_REPLY)
+    lines.append(messages.AT_THE_END)
+    if isinstance(approval, Awaited):
+        lines.append(messages.WAIT_FOR_A_REPLY)
+    elif isinstance(approval, Unasked) and planned.kind == "anchor":
+        lines.append(messages.SHOW_THE_TARGET)
     return lines
 
 

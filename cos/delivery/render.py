@@ -67,8 +67,8 @@ def rule_texts(rules: Sequence[Rule]) -> list[str]:
     return texts
 
 
-def closing(closure: Closure) -> list[str]:
-    """What was left out, what is wrong, and the size."""
+def remarks(closure: Closure) -> list[str]:
+    """What was left out, and what is wrong."""
     lines = []
     if closure.withheld:
         withheld = ", ".join(closure.withheld)
@@ -82,14 +82,14 @@ def closing(closure: Closure) -> list[str]:
         lines.append(f"No longer in the corpus: {some(gone, 50)}")
     for problem in closure.problems:
         lines.append(f"Problem: {problem}")
-    rules = count(len(closure.rules), "rule")
-    size = closure.size
-    lines.append(f"Size: {rules}, {size:,} bytes, about {tokens(size):,} tokens.")
     return lines
 
 
 def whole(task: Task, closure: Closure) -> str:
-    parts = ["\n".join(opening(task)), *rule_texts(closure.rules), "\n".join(closing(closure))]
+    rules = count(len(closure.rules), "rule")
+    size = f"Size: {rules}, {closure.size:,} bytes, about {tokens(closure.size):,} tokens."
+    closing = "\n".join([*remarks(closure), size])
+    parts = ["\n".join(opening(task)), *rule_texts(closure.rules), closing]
     return "\n\n".join(filter(None, parts))
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cos.gate.outcome import Outcome, Tell
-from cos.gate.state import Approval, Awaited, Granted, State, Unanchored, Unconfirmed
+from cos.gate.state import Approval, Awaited, Granted, State, Unanchored, Unasked, Unconfirmed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,21 +21,31 @@ def _with(outcome: Outcome, approval: Approval) -> Outcome:
     return outcome.having(stage=outcome.state.stage.but(approval=approval))
 
 
-def on_prompt(outcome: Outcome, facts: Facts) -> Outcome:
+def on_reply(outcome: Outcome, facts: Facts) -> Outcome:
+    """A prompt has come while the agent waits."""
     from cos.gate import messages
 
-    outcome = confirm(outcome, facts)
+    awaited = _of(outcome)
     task = outcome.state.task
-    if task is None:
+    assert isinstance(awaited, Awaited) and task
+    if awaited.turn and facts.joined_turn(awaited.turn):
+        return outcome  # The user typed it before the agent had shown its target.
+    outcome = _with(outcome, Unconfirmed(facts.turn))
+    return outcome.plus(Tell(messages.replied(task, facts.cos())))
+
+
+def on_answer(outcome: Outcome) -> Outcome:
+    """The user has approved a plan or answered a question. That holds for the whole turn."""
+    outcome = outcome.having(was_answered=True)
+    if _of(outcome) is None:
         return outcome
-    match _of(outcome):
-        case Awaited(turn) if turn and facts.joined_turn(turn):
-            return outcome  # The user typed it before the agent had shown its target.
-        case Awaited():
-            outcome = _with(outcome, Unconfirmed(facts.turn))
-            return outcome.plus(Tell(messages.replied(task, facts.cos())))
-        case _ if task.target:
-            return outcome.plus(Tell(messages.reminder(task)))
+    return _with(outcome, Granted())
+
+
+def on_growth(outcome: Outcome, facts: Facts) -> Outcome:
+    """A small task has turned large."""
+    if isinstance(_of(outcome), Unasked):
+        return _with(outcome, Awaited(facts.turn))
     return outcome
 
 
@@ -62,8 +72,9 @@ def waive_if_nobody_can_reply(outcome: Outcome, facts: Facts) -> Outcome:
     return outcome
 
 
-def is_outstanding(state: State, facts: Facts) -> bool:
-    """Whether an agent would have to wait if it sent an edit now. Its subagents wait with it."""
-    if isinstance(state.stage, Unanchored):
-        return facts.asks()  # Otherwise handing the work to a subagent would skip the reply.
+def is_outstanding(state: State, facts: Facts, is_large: bool) -> bool:
+    """Whether a subagent of this agent has to wait."""
+    if isinstance(_of(Outcome(state)), Unasked | None):
+        # Otherwise handing the work to a subagent would skip the reply.
+        return facts.asks() and (is_large or facts.all_are_large)
     return waive_if_nobody_can_reply(confirm(Outcome(state), facts), facts).state.awaits_reply

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from cos.gate import approval
+from cos.gate import approval, course
 from cos.gate.events import Call
 from cos.gate.outcome import Advise, Allow, Deny, Outcome, Repair, Tell, Verdict
-from cos.gate.state import Anchored, Overflow, RewindCheck, State, Unanchored
+from cos.gate.state import Anchored, Granted, Overflow, RewindCheck, State, Unanchored, Undeclared
 from cos.gate.tasks import extended, in_mode
 from cos.model import Task
 
@@ -24,17 +24,21 @@ def obstacle(state: State, call: Call, facts: Facts) -> Obstacle | None:
     """
     if call.anchors or state.anchor_is_running:
         return "same-step"  # The task is changing, and its rules cannot have been read.
-    if not call.paths and not missing_rules(state, call, facts):
-        return None  # A command that changes no file needs its rules, and nothing more.
+    if not call.needs_a_task and not missing_rules(state, call, facts):
+        return None  # A command that changes nothing needs its rules, and nothing more.
     if isinstance(state.stage, Unanchored):
         return "unanchored"
     if isinstance(state.stage, Overflow):
         return "overflow"
-    if state.pending:
-        return "loading"
-    if missing_rules(state, call, facts):
+    if course.strays(state, call):
+        return "elsewhere"
+    missing = missing_rules(state, call, facts)
+    if missing and missing - rules_on_their_way(state, facts):
         return "late"
-    if state.awaits_reply or facts.parent_waits():
+    if missing or state.is_loading:
+        return "loading"
+    so_far = course.of(state)
+    if state.awaits_reply or facts.parent_waits(bool(so_far and so_far.is_large)):
         return "waiting"
     return None
 
@@ -49,11 +53,18 @@ def missing_rules(state: State, call: Call, facts: Facts) -> set[str]:
     return needed - state.held_whole()
 
 
+def rules_on_their_way(state: State, facts: Facts) -> set[str]:
+    delivery = state.pending and facts.delivery(state.pending.id)
+    if not (state.pending and delivery):
+        return set()
+    return {chunk.name for chunk in delivery.chunks(state.pending.missing)}
+
+
 def judge(outcome: Outcome, call: Call, facts: Facts) -> tuple[Outcome, Verdict]:
     if call.is_shell:
         outcome = outcome.having(shell="used")
     verdict: Verdict = Allow()
-    if (call.paths or call.commands) and facts.has_rules():
+    if (call.needs_a_task or call.commands) and facts.has_rules():
         outcome, verdict = _judge_governed(outcome, call, facts)
     if call.anchors and facts.batches and not isinstance(verdict, Deny):
         outcome = outcome.having(anchor_is_running=True)
@@ -61,13 +72,13 @@ def judge(outcome: Outcome, call: Call, facts: Facts) -> tuple[Outcome, Verdict]
 
 
 def _judge_governed(outcome: Outcome, call: Call, facts: Facts) -> tuple[Outcome, Verdict]:
-    if not call.commands and facts.mends_broken_rules(call.paths):
+    if call.paths and not call.commands and facts.mends_broken_rules(call.paths):
         return outcome, Repair()
     was_open = outcome.state.name == "open"
     outcome = _catch_up(outcome, call, facts)
     reason = obstacle(outcome.state, call, facts)
     if reason is None:
-        return outcome.having(restores=0), Allow()
+        return course.note_edit(outcome, call).having(restores=0), Allow()
     from cos.gate import remedies
 
     outcome, text = remedies.way_forward(outcome, reason, call, facts)
@@ -83,9 +94,22 @@ def _catch_up(outcome: Outcome, call: Call, facts: Facts) -> Outcome:
     state = outcome.state
     if isinstance(state.stage, Unanchored) and facts.is_subagent:
         outcome = _give_a_subagent_a_task(outcome, call, facts)
+    if isinstance(outcome.state.stage, Unanchored) and not facts.must_anchor():
+        outcome = outcome.having(stage=Anchored(Task(), Granted(), Undeclared()))
+    outcome = _notice_growth(outcome, call, facts)
     outcome = approval.confirm(outcome, facts)
     outcome = approval.waive_if_nobody_can_reply(outcome, facts)
     return _drop_what_was_rewound(outcome, facts)
+
+
+def _notice_growth(outcome: Outcome, call: Call, facts: Facts) -> Outcome:
+    so_far = course.of(outcome.state)
+    if so_far is None or so_far.is_large or not course.outgrows(so_far, call):
+        return outcome
+    if course.strays(outcome.state, call):
+        return outcome  # The file may belong to another task.
+    stage = outcome.state.stage.but(course=so_far.but(is_large=True))
+    return approval.on_growth(outcome.having(stage=stage), facts)
 
 
 def _give_a_subagent_a_task(outcome: Outcome, call: Call, facts: Facts) -> Outcome:

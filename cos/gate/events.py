@@ -14,10 +14,14 @@ class Started(Record):
     """A context begins. Only `resume` still holds what the former one did."""
 
     how: Literal["new", "resume", "compact", "rewind"]
+    has_parts: bool = False  # Other handlers give it the `always` rules.
+    may_lack_a_shell: bool = False
 
 
 class Prompted(Record):
     by_a_person: bool
+    approves_a_plan: bool = False
+    commands: tuple[str, ...] = ()  # The governed commands that it names.
 
 
 class Call(Record):
@@ -27,6 +31,11 @@ class Call(Record):
     commands: tuple[str, ...] = ()  # The first words of the governed commands in it.
     is_shell: bool = False
     anchors: bool = False  # It runs `cos anchor`.
+    publishes: bool = False  # It commits, pushes or the like.
+
+    @property
+    def needs_a_task(self) -> bool:
+        return bool(self.paths) or self.publishes
 
 
 class Fetch(Record):
@@ -46,6 +55,8 @@ class Returned(Record):
     fetches: tuple[Fetch, ...] = ()
     printed: str = ""  # What the `cos anchor` commands among them showed.
     did_other_work: bool = False  # Some tool did something else than load rules.
+    reads: tuple[str, ...] = ()  # The files that they showed by name, from the project's root.
+    has_an_answer: bool = False  # The user has approved a plan, or answered a question.
 
 
 class Stopped(Record):

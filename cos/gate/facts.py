@@ -14,9 +14,26 @@ from cos.gate.outcome import LoadRequest
 from cos.model import Delivery, Notes, Page, Task
 
 
-class Facts(Protocol):
+class Terms(Protocol):
+    """What decides whether a target waits. `cos anchor` has to know that as well as the hook."""
+
+    @property
+    def turn(self) -> str:
+        """Empty where the host names none."""
+
+    @property
+    def all_are_large(self) -> bool:
+        """Whether the settings make every task wait."""
+
+    def asks(self) -> bool:
+        """Whether a large task has to wait for the user's reply."""
+
+    def size_of_roots(self, task: Task) -> int:
+        """The bytes that its roots bring."""
+
+
+class Facts(Terms, Protocol):
     session: str
-    turn: str  # Empty where the host names none.
     is_subagent: bool
     is_unattended: bool  # By `COS_MODE` or by `cos away`.
     is_away: bool
@@ -24,10 +41,14 @@ class Facts(Protocol):
     channel: Channel
     batches: bool  # One `Returned` follows all the calls of a message.
     room: int  # Bytes of context that the reply can take. 0 if the model will not hear it.
+    most_room: int  # Those that an empty reply can take.
 
     # The rules.
 
     def has_rules(self) -> bool: ...
+
+    def must_anchor(self) -> bool:
+        """Whether there are rules to choose from, or the settings ask for a target."""
 
     def closure(self, task: Task) -> list[str]:
         """The ids of the rules that a task needs."""
@@ -64,6 +85,12 @@ class Facts(Protocol):
     def delivery(self, delivery_id: str) -> Delivery | None:
         """One that an earlier step planned."""
 
+    def parts(self) -> Delivery | None:
+        """The `always` rules as other handlers give them. None if they give none."""
+
+    def parts_handed_over(self) -> str:
+        """What those handlers have noted that they gave."""
+
     def is_outdated(self, pages: Sequence[Page]) -> bool:
         """Whether a rule on these pages has changed or gone."""
 
@@ -89,8 +116,7 @@ class Facts(Protocol):
 
     # People and other agents.
 
-    def asks(self) -> bool:
-        """Whether a new target has to wait for the user's reply."""
+    def prompt_as_intent(self) -> str: ...
 
     def joined_turn(self, turn: str) -> bool:
         """Whether this prompt was typed while that turn was still running."""
@@ -100,7 +126,8 @@ class Facts(Protocol):
 
     def parent_task(self) -> Task | None: ...
 
-    def parent_waits(self) -> bool: ...
+    def parent_waits(self, is_large: bool) -> bool:
+        """Whether a subagent's work, large or small, has to wait for a reply to its parent."""
 
     def inherited(self, task: Task) -> dict[str, str]:
         """The rules that a subagent took over with its parent's context, with their hashes."""

@@ -12,14 +12,16 @@ _LONGEST_TARGET = 2_000  # Characters. A reply has little room, and a target may
 
 # When a context begins.
 
-FOR_EVERY_TASK = (
-    "There are rules or state that hold for every task. "
-    "`cos anchor` brings them along; if you will not anchor, read them first."
+NOTHING_TO_CHOOSE = (
+    "This project's rules reach you from a tool called cos, in blocks marked COS_DELIVERY, "
+    "as you read and edit files. Follow them, and cite a rule's [#id] when you act on it."
 )
+FOR_EVERY_TASK = "These project rules hold for every task."
+FETCH_THE_FIRST = "Some rules or notes hold for every task. Read them along with your first step."
 STATE_ALONE = "cos has the current state for you."
 RESUMED_RULES = "Some of its rules have not reached you."
 INHERITED_RULES = (
-    "Their rules must reach you before you change a file. "
+    "cos: this project's rules must reach you before you change a file. "
     "If you have no shell, go on: they come with your first edit."
 )
 RESTORED_RULES = "Your rules and what was said must reach you again before you change a file."
@@ -65,10 +67,6 @@ def statement(task: Task) -> list[str]:
     return lines
 
 
-def inherited(session: str) -> str:
-    return f"CONTEXT_GATE required (session {session}): you inherit your parent's roots."
-
-
 def restored(session: str, task: Task) -> str:
     text = f"cos (session {session}): your context has changed, and your task goes on."
     if task.target:
@@ -83,8 +81,12 @@ RETURNING_RULES = "Some of them have not reached you, and edits wait for them."
 PAGES_CHANGED = "The pages that you still need have changed."
 
 
-def reminder(task: Task) -> str:
-    return f"cos target: {task.target[:500]}"
+def reminder(task: Task, cos: str) -> str:
+    return (
+        f"cos target: {task.target[:500] or 'none was stated'}\n"
+        f"If this message asks for other work, run `{cos} anchor` again with its own --intent, "
+        "--target, --topics and --path, in the same step as your first reads."
+    )
 
 
 def replied(task: Task, cos: str) -> str:
@@ -146,15 +148,30 @@ def _target(task: Task) -> str:
     return f"Your target stays: {task.target[:_LONGEST_TARGET]}\n"
 
 
+def with_the_target(text: str, task: Task) -> str:
+    first_line, _, rest = text.partition("\n")
+    return f"{first_line}\n{_target(task)}{rest}"
+
+
 def waiting(task: Task) -> str:
     return (
-        "edits wait for the user's reply. "
-        f"Run nothing: show them the target, and stop. {_target(task)}"
+        "a task of this size waits for the user's reply. "
+        f"Tell them your target and plan, and end your turn. {_target(task)}"
     )
 
 
-def loading(task: Task) -> str:
-    return f"your rules have not all reached you. {_target(task)}"
+def elsewhere(paths: Sequence[str], task: Task, cos: str) -> str:
+    return (
+        f"{some(paths)} is outside the folders of your target "
+        f"({task.target[:500] or 'none was stated'}). Which is it?\n"
+        "- It serves that target: send the edit again.\n"
+        f"- It is other work: run `{cos} anchor` with its own --intent, --target, --topics and "
+        "--path, and send the edit in the step after."
+    )
+
+
+LOADING = "this has to wait for rules that you have not read."
+BESIDE_THIS = "They are in a message beside this one. Read them, then try again."
 
 
 def late(task: Task) -> str:
@@ -162,18 +179,18 @@ def late(task: Task) -> str:
     # A path whose last part the command does not spell out is named by its folder.
     named = [path if path.isprintable() else f"{path.rpartition('/')[0]}/" for path in task.paths]
     named += [f"`{words}`" for words in task.commands]
-    return f"{some(named)} is governed by rules that you lack. {_target(task)}"
+    return f"{some(named)} is governed by rules that you lack."
 
 
 def fetch_and_retry(commands: str) -> str:
-    return f"{commands}\nRead the result, then try again."
+    return f"Fetch them, then try again.\n{commands}\n"
 
 
 def sent_after_the_call(commands: str) -> str:
-    return (
-        "They were sent after you wrote this call. Read them, and try again in a new step. "
-        f"Only if they are not there: {commands}\n"
-    )
+    text = "They came after you wrote this call. Read them, and try again in a new step."
+    if commands:
+        text += f"\nOnly if they are not there: {commands}\n"
+    return text
 
 
 def wait_for_scripts(cells: list[str]) -> str:
@@ -183,19 +200,35 @@ def wait_for_scripts(cells: list[str]) -> str:
     )
 
 
-def pages_in_a_denial(pages: list[str], commands_for_the_rest: str) -> str:
-    parts = ["They follow. Read them, then send the edit again.", *pages]
-    if commands_for_the_rest:
-        parts.append(
-            "More pages follow when you send the edit again. "
-            f"If you have a shell, this is quicker. {commands_for_the_rest}\n"
-        )
+def pages_in_a_denial(
+    pages: list[str], has_more: bool, commands: str, may_lack_a_shell: bool
+) -> str:
+    parts = ["They follow. Read them, then try again.", *pages]
+    if has_more and may_lack_a_shell:
+        parts.append("More pages follow when you try again.")
+    if commands and may_lack_a_shell:
+        parts.append(f"If you have a shell, this is quicker. {commands}\n")
+    elif commands:
+        parts.append(f"Fetch the other pages first. {commands}\n")
     return "\n\n".join(parts)
 
 
 # Pages.
 
+AT_THE_END = (
+    "Cite a rule's [#id] when you act on it. If a rule was missing, see `cos propose --help`."
+)
+SHOW_THE_TARGET = "Name your target in your next message, and go on without waiting."
+WAIT_FOR_A_REPLY = (
+    "Edits wait for the user's reply. Read what you need, then tell them your target and plan, "
+    "and end your turn. A plan that they accept in plan mode is that reply."
+)
 STILL_MISSING = "cos: some rules have not reached you, and edits wait for them."
+
+
+def ahead_of(task: Task) -> str:
+    named = [*task.paths, *(f"`{words}`" for words in task.commands)]
+    return f"These project rules apply to your work on {some(named)}."
 
 
 def page_command(cos: str, delivery_id: str) -> str:
@@ -221,6 +254,11 @@ def ask_for(command: str, numbers: Sequence[int]) -> str:
 
 
 # For the user.
+
+
+def goes_ahead(task: Task) -> str:
+    return f"a small task goes ahead, with this target: {task.target[:500]}"
+
 
 DOES_NOT_FIT = (
     "the task's rules do not fit the context window; ask for fewer roots, or a larger window"

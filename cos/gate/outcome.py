@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cos.gate.state import State
+from cos.gate.state import Approval, Granted, State
 from cos.model import AnchorCall, Delivery, Notes, Task, size_of
 from cos.record import Record
 
@@ -13,7 +13,9 @@ if TYPE_CHECKING:
     from cos.model import LoadKind
 
     # The ledger records these words.
-    Obstacle = Literal["same-step", "unanchored", "overflow", "loading", "late", "waiting"]
+    Obstacle = Literal[
+        "same-step", "unanchored", "overflow", "elsewhere", "loading", "late", "waiting"
+    ]
 
 
 class Allow(Record):
@@ -46,10 +48,11 @@ class LoadRequest(Record):
     task: Task
     held: dict[str, str]
     page_size: int
-    awaits_reply: bool = False
+    approval: Approval = Granted()
     notes: Notes = ()
     call: AnchorCall | None = None  # The command that asked for it, if one did.
     lacking: tuple[str, ...] = ()  # For a late load, the governing rules that set it off.
+    joins: Delivery | None = None  # The delivery under way, if its pages are to follow those.
 
 
 class Tell(Record):
@@ -92,7 +95,12 @@ class SaveDelivery(Record):
     delivery: Delivery
 
 
-Effect = Tell | Notify | RecordLoad | AmendLoad | SupersedeLoad | CompleteLoad | SaveDelivery
+class ForgetParts(Record):
+    """Drop the notes of what the other handlers gave."""
+
+
+_LoadEffect = RecordLoad | AmendLoad | SupersedeLoad | CompleteLoad
+Effect = Tell | Notify | _LoadEffect | SaveDelivery | ForgetParts
 
 
 class Outcome(Record):

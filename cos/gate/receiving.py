@@ -43,14 +43,10 @@ def _count(
     incomplete = {chunk.name for chunk in delivery.chunks(missing)}
     chunks = [one for one in delivery.chunks(numbers) if one.hash and one.name not in incomplete]
     if chunks:
-        rules = {chunk.name: chunk.hash for chunk in chunks}
-        abridged = tuple(chunk.name for chunk in chunks if chunk.is_abridged)
-        outcome = outcome.having(
-            arrivals=(*outcome.state.arrivals, Arrival(turns, rules, abridged))
-        )
+        outcome = outcome.having(arrivals=(*outcome.state.arrivals, Arrival.of(turns, chunks)))
     if not missing:
-        completion = CompleteLoad(sending.key_of(pending.id), pending.is_proven)
-        return outcome.having(pending=None).plus(completion)
+        completions = [CompleteLoad(key, pending.is_proven) for key in sending.keys_of(pending)]
+        return outcome.having(pending=None).plus(*completions)
     pushed = tuple(number for number in pending.pushed if number in missing)
     return outcome.having(pending=pending.but(missing=missing, pushed=pushed, turns=turns))
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cos.events import Printed
-from cos.gate import messages
+from cos.gate import course, denials, messages, sending
 from cos.gate.events import Call
 from cos.gate.outcome import Outcome
 from cos.gate.state import Anchored
@@ -11,6 +11,8 @@ from cos.model import Task, size_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from cos.gate.facts import Facts
     from cos.gate.outcome import Obstacle
 
@@ -36,13 +38,16 @@ def way_forward(
             text = messages.PARENT_WAITS
         case "waiting":
             text = messages.waiting(task)
-        case "loading":
-            outcome, pages = _the_pages(outcome, facts)
-            text = messages.loading(task) + pages
-        case "late":
-            outcome, lead = _load_late(outcome, call, facts)
-            outcome, pages = _the_pages(outcome, facts)
-            text = lead + pages
+        case "elsewhere":
+            text = messages.elsewhere(course.strays(outcome.state, call), task, facts.cos())
+            # Whatever the answer is, the edit needs its rules, and they can come right away.
+            if denials.missing_rules(outcome.state, call, facts) and facts.enforces:
+                outcome, pages = _the_rules(outcome, call, facts)
+                text += f"\nEither way, {pages}"
+            outcome = course.note_question(outcome, call, facts.batches and facts.enforces)
+        case "loading" | "late":
+            outcome, text = _the_rules(outcome, call, facts)
+            text = messages.with_the_target(text, task)
     return outcome, f"cos: {text}"
 
 
@@ -51,42 +56,57 @@ def _may_lack_a_shell(outcome: Outcome, facts: Facts) -> bool:
     return is_possible and outcome.state.shell != "used"
 
 
-def _load_late(outcome: Outcome, call: Call, facts: Facts) -> tuple[Outcome, str]:
-    from cos.gate import denials, sending
-
+def _the_rules(outcome: Outcome, call: Call, facts: Facts) -> tuple[Outcome, str]:
+    """Send for the rules that the call lacks, and say where they are."""
     state = outcome.state
     assert isinstance(state.stage, Anchored)
-    task = state.stage.task
-    if denials.missing_rules(state, call, facts) == denials.missing_rules(state, Call(), facts):
+    missing = denials.missing_rules(state, call, facts)
+    lead = messages.LOADING
+    if missing == denials.missing_rules(state, Call(), facts):
         # It is the task that lacks rules: after a rewind, or since its closure has grown.
-        return sending.send(outcome, facts, "restore"), messages.loading(task)
-    governors = facts.governors(call.paths, call.commands)
-    lacking = tuple(rule for rule in governors if rule not in state.held())
-    outcome = outcome.having(
-        stage=state.stage.but(task=denials.with_governed_parts(task, call, facts))
-    )
-    outcome = sending.send(outcome, facts, "late", lacking=lacking)
-    return outcome, messages.late(
-        denials.with_governed_parts(Task(target=task.target), call, facts)
-    )
+        if missing - denials.rules_on_their_way(state, facts):
+            outcome = sending.send(outcome, facts, "restore")
+    else:
+        lead = messages.late(denials.with_governed_parts(Task(), call, facts))
+        task = denials.with_governed_parts(state.stage.task, call, facts)
+        outcome = outcome.having(stage=state.stage.but(task=task))
+        governors = facts.governors(call.paths, call.commands)
+        lacking = tuple(rule for rule in governors if rule not in state.held())
+        page_size = state.page_size or facts.page_size()
+        outcome = sending.add(outcome, facts, "late", task, page_size, lacking)
+    outcome, pages = _the_pages(outcome, facts)
+    return outcome, f"{lead} {pages}"
 
 
 def _the_pages(outcome: Outcome, facts: Facts) -> tuple[Outcome, str]:
-    """How the agent gets the missing pages."""
-    from cos.gate import sending
-
-    outcome, pending, delivery = sending.under_way(outcome, facts)
-    commands = messages.page_commands(facts.cos(), pending.id, pending.missing, _ROOM_FOR_COMMANDS)
-    unsent = [number for number in pending.missing if number not in pending.pushed]
-    if not unsent:
+    """The denial brings the missing pages itself wherever the host allows."""
+    outcome, pending, _ = sending.under_way(outcome, facts)
+    if not pending.unsent:
         if scripts := facts.open_scripts(pending.offset):
             return outcome, messages.wait_for_scripts(scripts)
+        commands = _commands(outcome, facts, pending.missing)
         return outcome, messages.sent_after_the_call(commands)
-    if not (_may_lack_a_shell(outcome, facts) and facts.enforces):
-        return outcome, messages.fetch_and_retry(commands)
-    assert isinstance(facts.channel, Printed)
-    # The denial itself carries pages, and the step's results will show whether they arrived.
-    room = facts.channel.denial_size - _ROOM_FOR_WORDS - size_of(commands)
+    if facts.enforces and isinstance(facts.channel, Printed):
+        return _carry_pages(outcome, facts, facts.channel)
+    can_push = facts.can_prove() and not outcome.state.page_size
+    if facts.enforces and can_push:
+        return sending.push(outcome, facts, pending.unsent), messages.BESIDE_THIS
+    return outcome, messages.fetch_and_retry(_commands(outcome, facts, pending.missing))
+
+
+def _commands(outcome: Outcome, facts: Facts, numbers: Sequence[int]) -> str:
+    pending = outcome.state.pending
+    assert pending
+    if outcome.state.shell == "none":
+        return ""
+    return messages.page_commands(facts.cos(), pending.id, numbers, _ROOM_FOR_COMMANDS)
+
+
+def _carry_pages(outcome: Outcome, facts: Facts, channel: Printed) -> tuple[Outcome, str]:
+    """The step's results will show whether the pages arrived."""
+    outcome, pending, delivery = sending.under_way(outcome, facts)
+    unsent = pending.unsent
+    room = channel.denial_size - _ROOM_FOR_WORDS - size_of(_commands(outcome, facts, unsent))
     texts: list[str] = []
     for number in unsent:
         text = delivery.pages[number - 1].text
@@ -95,6 +115,8 @@ def _the_pages(outcome: Outcome, facts: Facts) -> tuple[Outcome, str]:
             break
         texts.append(text)
     carried = tuple(unsent[: len(texts)])
+    rest = unsent[len(texts) :]
     outcome = outcome.having(pending=pending.but(pushed=pending.pushed + carried))
-    rest = messages.page_commands(facts.cos(), pending.id, unsent[len(texts) :], _ROOM_FOR_COMMANDS)
-    return outcome, messages.pages_in_a_denial(texts, rest)
+    commands = _commands(outcome, facts, rest)
+    may_lack_a_shell = _may_lack_a_shell(outcome, facts)
+    return outcome, messages.pages_in_a_denial(texts, bool(rest), commands, may_lack_a_shell)

@@ -3,24 +3,36 @@
 from __future__ import annotations
 
 from cos.events import Pushed
-from cos.gate import messages, tasks
+from cos.gate import course, messages, tasks
 from cos.gate.outcome import (
     AmendLoad,
     LoadRequest,
+    Notify,
     Outcome,
     RecordLoad,
     SaveDelivery,
     SupersedeLoad,
     Tell,
 )
-from cos.gate.state import Anchored, Approval, Awaited, Granted, Pending, State, Unanchored
+from cos.gate.state import (
+    Anchored,
+    Approval,
+    Awaited,
+    Course,
+    Granted,
+    OnTarget,
+    Pending,
+    State,
+    Unanchored,
+    Unasked,
+)
 from cos.model import AnchorCall, Delivery, Notes, Task, size_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from cos.gate.facts import Facts
+    from cos.gate.facts import Facts, Terms
     from cos.model import LoadKind
 
 
@@ -33,7 +45,7 @@ def pending_delivery(outcome: Outcome, facts: Facts) -> Delivery | None:
     pending = outcome.state.pending
     if pending is None:
         return None
-    for effect in outcome.effects:
+    for effect in reversed(outcome.effects):
         if isinstance(effect, SaveDelivery) and effect.delivery.id == pending.id:
             return effect.delivery  # It was planned in this very step.
     return facts.delivery(pending.id)
@@ -56,16 +68,36 @@ def _owed_notes(outcome: Outcome, facts: Facts) -> Notes:
     return ()
 
 
-def anchored(state: State, call: AnchorCall, asks: bool, turn: str) -> Anchored:
-    """The stage to which `cos anchor` leads. `asks` says whether a new target waits for a reply."""
-    task = tasks.after(state.task, call)
-    approval: Approval = Awaited(turn)
-    # `--unattended` is the agent's own word, so it cannot end a wait that has begun.
-    if not asks or (task.unattended and not state.awaits_reply):
-        approval = Granted()
-    elif not (isinstance(state.stage, Unanchored) or tasks.is_new(state.stage.task, call)):
-        approval = state.stage.approval
-    return Anchored(task, approval)
+def anchored(state: State, call: AnchorCall, terms: Terms) -> Anchored:
+    """The stage to which `cos anchor` leads."""
+    former = state.declared_task
+    task = tasks.after(former, call)
+    is_new = former is None or tasks.is_new(former, call)
+    so_far = Course()
+    if not is_new:
+        so_far = course.of(state) or so_far
+    is_large = (
+        so_far.is_large
+        or terms.all_are_large
+        or course.names_much(call)
+        or terms.size_of_roots(task) > course.MOST_ROOT_BYTES
+    )
+    approval = _approval_of(state, task, is_new, is_large, terms)
+    return Anchored(task, approval, so_far.but(is_large=is_large, focus=OnTarget()))
+
+
+def _approval_of(state: State, task: Task, is_new: bool, is_large: bool, terms: Terms) -> Approval:
+    if state.was_answered or not terms.asks():
+        return Granted()
+    stage = state.stage
+    # The agent's own word cannot end a wait that has begun: no smaller target, no `--unattended`.
+    if state.awaits_reply and not isinstance(stage, Unanchored):
+        return Awaited(terms.turn) if is_new else stage.approval
+    if task.unattended:
+        return Granted()
+    if not (is_new or isinstance(stage, Unanchored) or isinstance(stage.approval, Unasked)):
+        return stage.approval
+    return Awaited(terms.turn) if is_large else Unasked()
 
 
 def request_of(
@@ -85,7 +117,7 @@ def request_of(
         task=tasks.in_mode(stage.task, is_unattended),
         held=state.held(),
         page_size=state.page_size or page_size,
-        awaits_reply=isinstance(stage.approval, Awaited),
+        approval=stage.approval,
         notes=notes,
         call=call,
     )
@@ -94,26 +126,64 @@ def request_of(
 def anchor(outcome: Outcome, key: str, call: AnchorCall, facts: Facts) -> Outcome:
     """The agent has run `cos anchor`."""
     state = outcome.state
-    stage = anchored(state, call, facts.asks(), facts.turn)
+    stage = anchored(state, call, facts)
     notes = _owed_notes(outcome, facts)
     request = request_of(state, stage, key, call, facts.is_unattended, facts.page_size(), notes)
     outcome = _supersede(outcome, facts).having(stage=stage, restores=0)
+    if isinstance(stage.approval, Unasked) and call.task.target and not call.add:
+        outcome = outcome.plus(Notify(messages.goes_ahead(stage.task)))
     return _begin(outcome.plus(RecordLoad(request)), facts.plan(request))
 
 
-def send(
-    outcome: Outcome, facts: Facts, kind: LoadKind, notes: Notes = (), lacking: tuple[str, ...] = ()
-) -> Outcome:
+def send(outcome: Outcome, facts: Facts, kind: LoadKind, notes: Notes = ()) -> Outcome:
     """A delivery that cos starts by itself. With no task, it holds the `always` rules."""
     notes = tuple(dict(_owed_notes(outcome, facts) + notes).items())
     outcome = _supersede(outcome, facts)
-    request = _request(outcome.state, facts, facts.new_key(), kind, notes).but(lacking=lacking)
+    request = _request(outcome.state, facts, facts.new_key(), kind, notes)
     delivery = facts.plan(request)
-    if outcome.state.task or delivery.has_rules():
+    if outcome.state.declared_task or delivery.has_rules():
         outcome = outcome.plus(RecordLoad(request))
     elif not notes:
         return outcome
     return _begin(outcome, delivery)
+
+
+def add(
+    outcome: Outcome,
+    facts: Facts,
+    kind: LoadKind,
+    task: Task,
+    page_size: int,
+    lacking: tuple[str, ...] = (),
+) -> Outcome:
+    """The rules of `task` that are neither held nor on their way, behind those that are."""
+    if outcome.state.pending:
+        outcome, _, _ = under_way(outcome, facts)
+    state = outcome.state
+    pending = state.pending
+    former = pending_delivery(outcome, facts)
+    request = _request(state, facts, facts.new_key(), kind, ())
+    held = request.held
+    if pending and former:
+        held = held | {chunk.name: chunk.hash for chunk in former.chunks(pending.missing)}
+    task = task.but(
+        intent=request.task.intent, target=request.task.target, unattended=request.task.unattended
+    )
+    request = request.but(task=task, held=held, page_size=page_size, lacking=lacking, joins=former)
+    delivery = facts.plan(request)
+    first = len(former.pages) + 1 if former else 1
+    numbers = tuple(range(first, len(delivery.pages) + 1))
+    if not any(chunk.hash for chunk in delivery.chunks(numbers)):
+        return outcome
+    if pending:
+        pending = pending.but(
+            missing=pending.missing + numbers, joined=(*pending.joined, request.id)
+        )
+    else:
+        pending = Pending(delivery.id, numbers)
+    if kind == "ahead":
+        pending = pending.but(ahead=pending.ahead + numbers)
+    return outcome.having(pending=pending).plus(RecordLoad(request), SaveDelivery(delivery))
 
 
 def cut_anew(outcome: Outcome, facts: Facts) -> Outcome:
@@ -124,20 +194,26 @@ def cut_anew(outcome: Outcome, facts: Facts) -> Outcome:
     delivery_id = f"{key}.{int(cuts or 0) + 1}"
     kind: LoadKind = "add" if state.task else "start"
     request = _request(state, facts, delivery_id, kind, _owed_notes(outcome, facts))
-    outcome = outcome.plus(AmendLoad(request))
+    outcome = _give_up(outcome, facts, state.pending.joined).plus(AmendLoad(request))
     return _begin(outcome, facts.plan(request), state.pending.is_proven)
 
 
 def _request(
     state: State, facts: Facts, delivery_id: str, kind: LoadKind, notes: Notes
 ) -> LoadRequest:
+    held = state.held()
+    if state.awaits_parts and (parts := facts.parts()):
+        held |= {chunk.name: chunk.hash for page in parts.pages for chunk in page.chunks}
+    approval: Approval = Granted()
+    if state.awaits_reply and facts.asks():
+        approval = Awaited(facts.turn)
     return LoadRequest(
         id=delivery_id,
         kind=kind,
         task=tasks.in_mode(state.task or Task(), facts.is_unattended),
-        held=state.held(),
+        held=held,
         page_size=state.page_size or facts.page_size(),
-        awaits_reply=state.awaits_reply and facts.asks(),
+        approval=approval,
         notes=notes,
     )
 
@@ -148,15 +224,26 @@ def _begin(outcome: Outcome, delivery: Delivery, is_proven: bool = True) -> Outc
     return outcome.having(pending=pending).plus(SaveDelivery(delivery))
 
 
+def keys_of(pending: Pending) -> tuple[str, ...]:
+    """Those of all the loads in a delivery."""
+    return (key_of(pending.id), *pending.joined)
+
+
 def _supersede(outcome: Outcome, facts: Facts) -> Outcome:
-    """Give up the pending delivery. The record keeps only the rules that did arrive."""
-    delivery = pending_delivery(outcome, facts)
-    if delivery:
-        held = outcome.state.held()
-        chunks = [chunk for page in delivery.pages for chunk in page.chunks]
-        arrived = tuple(chunk.name for chunk in chunks if held.get(chunk.name) == chunk.hash)
-        outcome = outcome.plus(SupersedeLoad(key_of(delivery.id), arrived))
+    if pending := outcome.state.pending:
+        outcome = _give_up(outcome, facts, keys_of(pending))
     return outcome.having(pending=None)
+
+
+def _give_up(outcome: Outcome, facts: Facts, keys: tuple[str, ...]) -> Outcome:
+    """The record of these loads keeps only the rules that did arrive."""
+    delivery = pending_delivery(outcome, facts)
+    if delivery is None:
+        return outcome
+    held = outcome.state.held()
+    chunks = [chunk for page in delivery.pages for chunk in page.chunks]
+    arrived = tuple(chunk.name for chunk in chunks if held.get(chunk.name) == chunk.hash)
+    return outcome.plus(*(SupersedeLoad(key, arrived) for key in keys))
 
 
 def offer(
@@ -172,7 +259,9 @@ def offer(
     if not (outcome.state.pending and facts.room):
         return outcome
     outcome, pending, delivery = under_way(outcome, facts)
-    unsent = [number for number in pending.missing if number not in pending.pushed]
+    unsent = [number for number in pending.unsent if number not in pending.ahead]
+    if not unsent:
+        return outcome
     room = outcome.room_left(facts.room)
     if len(delivery.pages) == 1:
         text = delivery.pages[0].text
@@ -181,6 +270,8 @@ def offer(
         if not (printed or before_a_call) and size_of(text) < room:
             # Hook context of this size reaches the model whole, and no setting lowers the limit.
             return receiving.settle(outcome.plus(Tell(text)), facts, text)
+    if outcome.state.shell == "none":
+        return outcome  # The denial of its first edit brings them.
     command = messages.page_command(facts.cos(), pending.id)
     if all(f"{command} {number}\n" in printed for number in unsent):
         return outcome

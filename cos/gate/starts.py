@@ -5,7 +5,17 @@ from __future__ import annotations
 from cos.gate import messages, sending
 from cos.gate.events import Started
 from cos.gate.outcome import Notify, Outcome, Tell
-from cos.gate.state import Anchored, Arrival, Granted, Overflow, RewindCheck, State, Unanchored
+from cos.gate.state import (
+    Anchored,
+    Arrival,
+    Course,
+    Granted,
+    Overflow,
+    RewindCheck,
+    State,
+    Unanchored,
+    Undeclared,
+)
 from cos.model import Notes, Task, size_of
 
 TYPE_CHECKING = False
@@ -18,19 +28,23 @@ _MARGIN = 600  # Bytes for the words around the map.
 
 
 def start(outcome: Outcome, event: Started, facts: Facts) -> Outcome:
-    if event.how in ("compact", "rewind"):
-        return _restore(outcome, facts, is_compaction=event.how == "compact")
     if event.how == "new":
         outcome = Outcome(State())
-    if task := outcome.state.task:
+    is_kept = event.how == "resume" and not outcome.state.takes_parts
+    outcome = outcome.having(awaits_parts=event.has_parts and not is_kept and bool(facts.parts()))
+    if event.may_lack_a_shell and outcome.state.shell == "unknown":
+        outcome = outcome.having(shell="none")
+    if event.how in ("compact", "rewind"):
+        return _restore(outcome, facts, is_compaction=event.how == "compact")
+    if outcome.state.task:
         outcome = outcome.having(anchor_is_running=False)
-        outcome = outcome.plus(Tell(messages.resumed(facts.session, task)))
+        if task := outcome.state.declared_task:
+            outcome = outcome.plus(Tell(messages.resumed(facts.session, task)))
         return sending.offer(outcome, facts, messages.RESUMED_RULES)
     if task := facts.parent_task():
         outcome = inherit(outcome, task, facts)
-        outcome = outcome.plus(Tell(messages.inherited(facts.session)))
         return sending.offer(outcome, facts, messages.INHERITED_RULES)
-    return _raise(outcome, facts, facts.state_notes(None))
+    return _with_no_task(outcome, facts, facts.state_notes(None))
 
 
 def inherit(outcome: Outcome, task: Task, facts: Facts) -> Outcome:
@@ -38,19 +52,28 @@ def inherit(outcome: Outcome, task: Task, facts: Facts) -> Outcome:
     if rules := facts.inherited(task):
         outcome = outcome.having(arrivals=(*outcome.state.arrivals, Arrival((), rules)))
     # It waits for as long as its parent does, and needs no reply of its own.
-    outcome = outcome.having(stage=Anchored(task, Granted()))
+    course = Course() if facts.must_anchor() else Undeclared()
+    outcome = outcome.having(stage=Anchored(task, Granted(), course))
     return sending.send(outcome, facts, "inherit", facts.state_notes(task))
 
 
-def _raise(outcome: Outcome, facts: Facts, notes: Notes) -> Outcome:
-    """Tell an agent with no task how to declare one."""
+def _with_no_task(outcome: Outcome, facts: Facts, notes: Notes) -> Outcome:
+    """Give the `always` rules and the notes, and ask for an anchor where one is needed."""
     outcome = sending.send(outcome, facts, "start", notes)
     if not facts.has_rules():
         return sending.offer(outcome, facts, messages.STATE_ALONE)
+    if not facts.must_anchor():
+        outcome = outcome.having(stage=Anchored(Task(), Granted(), Undeclared()))
+        outcome = outcome.plus(Tell(messages.NOTHING_TO_CHOOSE))
+    elif outcome.state.shell != "none":
+        outcome = ask_for_an_anchor(outcome, facts)
+    return sending.offer(outcome, facts, messages.FETCH_THE_FIRST)
+
+
+def ask_for_an_anchor(outcome: Outcome, facts: Facts) -> Outcome:
     outcome = outcome.plus(Tell(messages.gate_text(facts.session, facts.cos(), facts.asks())))
     room = outcome.room_left(facts.room)
-    outcome = outcome.plus(Tell(facts.corpus_map(room - _room_for_pages(outcome, facts, room))))
-    return sending.offer(outcome, facts, messages.FOR_EVERY_TASK)
+    return outcome.plus(Tell(facts.corpus_map(room - _room_for_pages(outcome, facts, room))))
 
 
 def _room_for_pages(outcome: Outcome, facts: Facts, room: int) -> int:
@@ -85,8 +108,9 @@ def _restore(outcome: Outcome, facts: Facts, is_compaction: bool) -> Outcome:
         # If the last restore left no room to work in, this one brings less of the conversation.
         notes = facts.history_notes(state.task, is_short=restores > 1) + notes
     if state.task is None:
-        return _raise(outcome, facts, notes)
-    outcome = outcome.plus(Tell(messages.restored(facts.session, state.task)))
+        return _with_no_task(outcome, facts, notes)
+    if state.declared_task:
+        outcome = outcome.plus(Tell(messages.restored(facts.session, state.declared_task)))
     outcome = sending.send(outcome, facts, "restore", notes)
     return sending.offer(outcome, facts, messages.RESTORED_RULES)
 

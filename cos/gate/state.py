@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cos.model import Task
+from cos.model import Chunk, Task
 from cos.record import Record
 
 TYPE_CHECKING = False
@@ -18,6 +18,10 @@ class Granted(Record):
     """The user has replied to the target, or nobody is there to ask."""
 
 
+class Unasked(Record):
+    """The task is small, so it goes on without a reply."""
+
+
 class Awaited(Record):
     """The user has not replied to the target."""
 
@@ -30,7 +34,34 @@ class Unconfirmed(Record):
     turn: str
 
 
-Approval = Granted | Awaited | Unconfirmed
+Approval = Granted | Unasked | Awaited | Unconfirmed
+
+
+class OnTarget(Record):
+    """Nothing suggests that the agent works on anything but its target."""
+
+
+class InDoubt(Record):
+    """The user has written since the agent anchored, and may have asked for other work."""
+
+
+class Asked(Record):
+    """The running step has edits elsewhere, and the agent is being asked about them."""
+
+    paths: tuple[str, ...]
+
+
+class Course(Record):
+    """What has become of a task that the agent declared."""
+
+    is_large: bool = False
+    edited: tuple[str, ...] = ()  # The first few files.
+    folders: tuple[str, ...] = ()  # Those of all the files that it has edited.
+    focus: OnTarget | InDoubt | Asked = OnTarget()
+
+
+class Undeclared(Record):
+    """There was nothing to choose, so the task is whatever the user asks."""
 
 
 class Unanchored(Record):
@@ -40,6 +71,7 @@ class Unanchored(Record):
 class Anchored(Record):
     task: Task
     approval: Approval
+    course: Course | Undeclared = Course()
 
 
 class Overflow(Record):
@@ -59,6 +91,11 @@ class Arrival(Record):
     rules: dict[str, str]  # Each id with the hash of the text that arrived.
     abridged: tuple[str, ...] = ()  # Those that came without their [try] and [useful] items.
 
+    @classmethod
+    def of(cls, turns: tuple[str, ...], chunks: list[Chunk]) -> Arrival:
+        rules = {chunk.name: chunk.hash for chunk in chunks}
+        return cls(turns, rules, tuple(chunk.name for chunk in chunks if chunk.is_abridged))
+
 
 class Pending(Record):
     """How far a delivery has come."""
@@ -69,6 +106,12 @@ class Pending(Record):
     offset: int = 0  # The transcript's size before the first of those.
     turns: tuple[str, ...] = ()  # The turns in which the other pages arrived.
     is_proven: bool = True  # False once a page had to be taken on trust.
+    ahead: tuple[int, ...] = ()  # Pages that no call has needed yet. Nothing waits for them.
+    joined: tuple[str, ...] = ()  # The keys of later loads, whose pages were put at the end.
+
+    @property
+    def unsent(self) -> list[int]:
+        return [number for number in self.missing if number not in self.pushed]
 
 
 class RewindCheck(Record):
@@ -88,12 +131,37 @@ class State(Record):
     restores: int = 0  # Compactions in a row that came right after the rules had returned.
     page_size: int = 0  # In bytes, once the host has cut a page. Until then 0.
     rewind_check: RewindCheck = RewindCheck()
+    awaits_parts: bool = False  # Other handlers were to give the `always` rules to a new context.
+    was_answered: bool = False  # In this turn the user has approved a plan or answered a question.
 
     @property
     def task(self) -> Task | None:
         if isinstance(self.stage, Unanchored):
             return None
         return self.stage.task
+
+    @property
+    def declared_task(self) -> Task | None:
+        if isinstance(self.stage, Anchored) and isinstance(self.stage.course, Undeclared):
+            return None
+        return self.task
+
+    @property
+    def is_loading(self) -> bool:
+        return bool(self.pending and set(self.pending.missing) - set(self.pending.ahead))
+
+    @property
+    def is_frozen(self) -> bool:
+        """From a declared task's first edit on, reading a file brings no rules."""
+        stage = self.stage
+        if isinstance(stage, Anchored) and isinstance(stage.course, Course):
+            return bool(stage.course.edited)
+        return False
+
+    @property
+    def takes_parts(self) -> bool:
+        """Whether a context that goes on is given the `always` rules."""
+        return self.awaits_parts or not (self.arrivals or self.pending)
 
     @property
     def awaits_reply(self) -> bool:
@@ -106,7 +174,7 @@ class State(Record):
             return "raised"
         if isinstance(self.stage, Overflow):
             return "overflow"
-        if self.pending:
+        if self.is_loading:
             return "loading"
         if self.awaits_reply:
             return "waiting"

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from cos.events import Pushed
-from cos.gate import approval
+from cos.gate import approval, course
 from cos.gate.events import Call, Event, Observed, Prompted, Returned, Started, Stopped
 from cos.gate.outcome import Allow, Effect, Outcome, Verdict
 from cos.gate.state import State
+from cos.model import Task
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,9 +34,11 @@ def step(state: State, event: Event, facts: Facts) -> tuple[State, Verdict, tupl
         case Prompted():
             outcome = _end_of_message(outcome, facts)
             if event.by_a_person:
-                outcome = approval.on_prompt(outcome.having(restores=0), facts)
+                from cos.gate import prompts
+
+                outcome = prompts.on_prompt(outcome.having(was_answered=False), event, facts)
         case Stopped():
-            outcome = approval.on_stop(_end_of_message(outcome, facts))
+            outcome = approval.on_stop(_end_of_message(outcome, facts)).having(was_answered=False)
         case Observed():
             pass  # Catching up was all.
     return outcome.state, verdict, outcome.effects
@@ -43,6 +46,10 @@ def step(state: State, event: Event, facts: Facts) -> tuple[State, Verdict, tupl
 
 def _catch_up(outcome: Outcome, event: Event, facts: Facts) -> Outcome:
     """Take in what has changed without an event of its own."""
+    if outcome.state.awaits_parts:
+        from cos.gate import parts
+
+        outcome = parts.collect(outcome, facts, before_a_call=isinstance(event, Call))
     pending = outcome.state.pending
     if pending and pending.pushed and isinstance(facts.channel, Pushed):
         from cos.gate import receiving
@@ -61,11 +68,19 @@ def _after_tools(outcome: Outcome, event: Returned, facts: Facts) -> Outcome:
         outcome = outcome.having(restores=0)  # The rules have left room to work in.
     if state.shell == "told":
         outcome = outcome.having(shell="none")
+    if event.has_an_answer:
+        outcome = approval.on_answer(outcome)
     if event.anchors or state.pending:
         from cos.gate import receiving
 
         outcome = receiving.after_tools(outcome, event, facts)
-    return _end_of_message(outcome, facts)
+    outcome = _end_of_message(outcome, facts)
+    reads = () if outcome.state.is_frozen else event.reads
+    if reads or outcome.state.pending:
+        from cos.gate import ahead
+
+        outcome = ahead.bring(outcome, Task(paths=reads), facts)
+    return outcome
 
 
 def _end_of_message(outcome: Outcome, facts: Facts) -> Outcome:
@@ -74,4 +89,4 @@ def _end_of_message(outcome: Outcome, facts: Facts) -> Outcome:
     if pending and not isinstance(facts.channel, Pushed):
         # A page in a denial that has not arrived by now is lost.
         outcome = outcome.having(pending=pending.but(pushed=()))
-    return outcome.having(anchor_is_running=False)
+    return course.end_step(outcome).having(anchor_is_running=False)

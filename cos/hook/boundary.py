@@ -6,7 +6,9 @@ import json
 import sys
 
 from cos import hosts
-from cos.events import Event, Reply
+from cos.events import Event, Reply, Start
+from cos.hosts.base import Host
+from cos.model import CosError
 
 # If the payload makes no sense, its name still says whether the model will hear the answer.
 _HEARD = ("SessionStart", "UserPromptSubmit", "PreToolUse")
@@ -20,25 +22,38 @@ def run(words: list[str]) -> int:
     try:
         payload = json.loads(sys.stdin.buffer.read())
         name = payload["hook_event_name"]
-        if len(words) != 1 or words[0] not in hosts.NAMES:
+        if not words or words[0] not in hosts.NAMES:
             raise ValueError(f"`cos hook` takes one of {', '.join(hosts.NAMES)}")
         host = hosts.named(words[0])
         event = host.read(payload)
         if event is None:
             return 0
-        from cos.hook.dispatch import handle
-
-        reply = handle(host, event)
+        reply = _reply(host, event, words[1:])
     except Exception as error:
+        if "--part" in words:
+            return 0  # The gate's own handler reports a fault, and sends for the missing rules.
         reply = _gate_off(error, name, event)
     if answer := host.answer(name, event, reply):
         print(answer)
     return 0
 
 
-def _gate_off(error: Exception, name: str, event: Event | None) -> Reply:
-    from cos.model import CosError
+def _reply(host: Host, event: Event, options: list[str]) -> Reply:
+    match options, event.what:
+        case ["--part", number], _:
+            from cos.hook.parts import hand_over
 
+            return hand_over(host, event, int(number))
+        case ["--with-parts"], Start() as start:
+            event = event.but(what=start.but(has_parts=True))
+        case [_, *_], _:
+            raise CosError(f"`cos hook` does not take {' '.join(options)}", "install it again")
+    from cos.hook.dispatch import handle
+
+    return handle(host, event)
+
+
+def _gate_off(error: Exception, name: str, event: Event | None) -> Reply:
     if isinstance(error, CosError | OSError):
         why = str(error)
     elif event is None:

@@ -7,11 +7,13 @@ pays only for what it asks.
 from __future__ import annotations
 
 from cos import caller
-from cos.events import Printed
+from cos.events import Printed, Prompt
 from cos.gate import approval
 from cos.gate import outcome as gate
+from cos.hook import translation
 from cos.hook.context import Context
 from cos.hook.effects import FeatureEffect, Store
+from cos.hosts.base import CONTEXT
 from cos.model import Delivery, Notes, Page, Task
 
 TYPE_CHECKING = False
@@ -19,6 +21,9 @@ if TYPE_CHECKING:
     from collections.abc import Collection, Sequence
 
     from cos.store.loads import Load
+
+
+_LONGEST_INTENT = 200  # Characters of a prompt.
 
 
 class HookFacts:
@@ -38,6 +43,8 @@ class HookFacts:
         self.channel = context.host.channel
         self.batches = context.host.batches
         self.room = context.room
+        self.most_room = CONTEXT
+        self.all_are_large = context.settings.gate_approval is True
 
     def in_hook_terms(self, effect: gate.Effect) -> FeatureEffect:
         """One of the gate's effects, as what the hook does for it."""
@@ -47,15 +54,32 @@ class HookFacts:
 
         match effect:
             case gate.RecordLoad(request):
-                return Store(loads.record, (self._loads[request.id], "pending"))
+                return Store(loads.record, (self._load(request), "pending"))
             case gate.AmendLoad(request):
-                return Store(loads.amend, (self._loads[request.id],))
+                return Store(loads.amend, (self._load(request),))
             case gate.SupersedeLoad(key, arrived):
                 return Store(loads.supersede, (key, arrived))
             case gate.CompleteLoad(key, is_proven):
                 return Store(loads.prove, (key, "verified" if is_proven else "unverified"))
             case gate.SaveDelivery(delivery):
                 return Store(deliveries.replace, (self._context.who, delivery))
+            case gate.ForgetParts():
+                return Store(deliveries.forget_parts, (self._context.who,))
+
+    def _load(self, request: gate.LoadRequest) -> Load:
+        from cos.delivery import plan
+
+        if request.id not in self._loads:
+            self._loads[request.id] = plan.requested_load(self._index, self._context.who, request)
+        return self._loads[request.id]
+
+    def must_anchor(self) -> bool:
+        return caller.must_anchor(self._index)
+
+    def size_of_roots(self, task: Task) -> int:
+        from cos.delivery.closure import size_of_roots
+
+        return size_of_roots(self._index, task)
 
     def has_rules(self) -> bool:
         return self._index.has_rules()
@@ -118,8 +142,7 @@ class HookFacts:
         from cos.delivery import plan
         from cos.gate import messages
 
-        load = plan.requested_load(self._index, self._context.who, request)
-        self._loads[request.id] = load
+        load = self._load(request)
         if request.call and isinstance(self.channel, Printed):
             return plan.delivery(load, request, messages.page_command(self.cos(), request.id))
         return plan.delivery(load, request)
@@ -130,6 +153,20 @@ class HookFacts:
         if delivery_id not in self._deliveries:
             self._deliveries[delivery_id] = deliveries.find(self._context.ledger, delivery_id)
         return self._deliveries[delivery_id]
+
+    def parts(self) -> Delivery | None:
+        from cos.delivery import parts
+
+        lead = self._context.parent() or self._context.agent
+        is_unattended = self.is_unattended
+        if not translation.begins_anew(self._event):
+            is_unattended = is_unattended or lead.works_alone
+        return parts.delivery(self._index, is_unattended)
+
+    def parts_handed_over(self) -> str:
+        from cos.store import deliveries
+
+        return "\n".join(deliveries.noted_parts(self._context.ledger, self._context.who))
 
     def is_outdated(self, pages: Sequence[Page]) -> bool:
         from cos.delivery import plan
@@ -164,9 +201,16 @@ class HookFacts:
         return self._host.surviving(self._event, turns, bookmark)
 
     def asks(self) -> bool:
-        context = self._context
-        is_wanted = caller.waits_for_replies(context.settings, context.agent)
+        is_wanted = caller.waits_for_replies(self._index, self._context.agent)
         return is_wanted and self._host.attended(self._event)
+
+    def prompt_as_intent(self) -> str:
+        from cos.masking import masked
+
+        assert isinstance(self._event.what, Prompt)
+        # A credential that the cut would halve has to be seen whole.
+        beginning = masked(self._event.what.text.strip()[: 20 * _LONGEST_INTENT])
+        return " ".join(beginning.encode(errors="replace").decode().split())[:_LONGEST_INTENT]
 
     def joined_turn(self, turn: str) -> bool:
         return self._host.joined_turn(self._event, turn)
@@ -178,13 +222,13 @@ class HookFacts:
         parent = self._context.parent()
         return parent.task if parent else None
 
-    def parent_waits(self) -> bool:
+    def parent_waits(self, is_large: bool) -> bool:
         parent = self._context.parent()
         if not (parent and parent.attended):
             return False
         event = self._event.but(agent=self.session, transcript=parent.transcript)
         parents_facts = HookFacts(self._context.but(agent=parent, event=event))
-        return approval.is_outstanding(parent.gate, parents_facts)
+        return approval.is_outstanding(parent.gate, parents_facts, is_large)
 
     def inherited(self, task: Task) -> dict[str, str]:
         from cos.delivery.closure import closure

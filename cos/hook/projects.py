@@ -36,6 +36,12 @@ def concerned(host: Host, event: Event, writes: list[Write]) -> list[Share]:
     return shares + _further(host, event, home, shares)
 
 
+def speaking(host: Host, event: Event) -> Index | None:
+    """The rules of the one project whose answer to a start reaches the model."""
+    shares = concerned(host, event, [])
+    return shares[0].index if shares else None
+
+
 def _written_in(host: Host, event: Event, writes: list[Write], home: Project) -> list[Share]:
     """Each project that the call writes in, and the agent's own, which judges all other paths."""
     shares: dict[str, Share] = {}  # By ledger, since a repository's worktrees share one gate.
@@ -87,8 +93,10 @@ def _further(host: Host, event: Event, home: Project, served: list[Share]) -> li
 
 
 def _overheard(event: Event) -> Event:
-    if event.what == Start("compact"):
-        event = event.but(what=Start("rewind"))  # The same loss, without the history.
+    if isinstance(event.what, Start):
+        source = event.what.source
+        # The same loss, without the history or the `always` rules.
+        event = event.but(what=Start("rewind" if source == "compact" else source))
     return event.but(heard=False)
 
 

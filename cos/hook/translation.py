@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 # It stands for the name of a file that a command does not spell out. No glob singles it out.
 SOME_FILE = "\x02"
+_BETWEEN_WORDS = r"[\s.,;!?`'\"()]+"
+_LONGEST_PROMPT = 2_000  # Characters that are searched for commands. The rest is pasted text.
 
 
 def begins_anew(event: Event) -> bool:
@@ -61,19 +63,51 @@ def for_gate(context: Context) -> gate.Event:
             if any(_rewrites_anything(context, write) for write in context.writes):
                 paths = (EVERY_FILE, *paths)
             commands = governed_commands(context)
-            return gate.Call(paths, commands, is_shell=True, anchors=_anchors(context, what))
+            anchors = _anchors(context, what)
+            return gate.Call(paths, commands, True, anchors, publishes=_publishes(context))
         case Results():
             return _returned(context, what)
-        case Start(source) if source in ("compact", "rewind"):
-            return gate.Started(source)
         case Start():
-            # A subagent that is woken again still has its context, like a resumed session.
-            return gate.Started("new" if begins_anew(context.event) else "resume")
+            return _started(context.event, what)
         case Prompt():
-            return gate.Prompted(what.human)
+            commands = _commands_named_in(context, what.text) if what.human else ()
+            return gate.Prompted(what.human, what.approves_a_plan, commands)
         case Stop() | End():
             return gate.Stopped()
     return gate.Observed()
+
+
+def _started(event: Event, start: Start) -> gate.Started:
+    # A subagent that is woken again still has its context, like a resumed session.
+    started = gate.Started("resume", start.has_parts, start.may_lack_a_shell)
+    if start.source in ("compact", "rewind"):
+        return started.but(how=start.source)
+    if begins_anew(event):
+        return started.but(how="new")
+    return started
+
+
+def _commands_named_in(context: Context, prompt: str) -> tuple[str, ...]:
+    """People say "commit", and mean `git commit`."""
+    import re
+
+    from cos.store import graph
+
+    governed = graph.governed_commands(context.index)
+    if not governed:
+        return ()
+    said = f" {' '.join(re.split(_BETWEEN_WORDS, prompt[:_LONGEST_PROMPT].lower()))} "
+    return tuple(words for words in governed if f" {words.removeprefix('git ')} " in said)
+
+
+def _publishes(context: Context) -> bool:
+    from cos.shell.publishing import publishes
+
+    assert context.script
+    for command in context.script.commands:
+        if publishes(command.words) and context.project.relative(command.cwd):
+            return True
+    return False
 
 
 def _rewrites_anything(context: Context, write: Write) -> bool:
@@ -116,7 +150,10 @@ def _returned(context: Context, results: Results) -> gate.Returned:
     returned = gate.Returned(
         outputs=tuple(result.output for result in results.results),
         did_other_work=len(loading) < len(results.results),
+        has_an_answer=any(result.is_the_users_answer for result in results.results),
     )
+    if loading or not context.agent.gate.is_frozen:
+        returned = returned.but(reads=_reads(context, results))
     if not loading:
         return returned
     from cos.hook import anchoring
@@ -124,3 +161,18 @@ def _returned(context: Context, results: Results) -> gate.Returned:
     anchors, fetches = anchoring.found_in(context, loading)
     printed = "".join(f"{result.output}\n" for result in loading)
     return returned.but(anchors=anchors, fetches=fetches, printed=printed)
+
+
+def _reads(context: Context, results: Results) -> tuple[str, ...]:
+    """The project's files that the tools have shown by name, and that some rule governs."""
+    cwd = os.path.abspath(context.event.cwd)
+    shown = []
+    for result in results.results:
+        if result.file:
+            shown.append(os.path.join(cwd, os.path.expanduser(result.file)))
+        elif result.command:
+            from cos.shell.reads import shown_files
+
+            shown += shown_files(result.command, cwd)
+    names = [context.project.relative(path) for path in dict.fromkeys(shown)]
+    return tuple(name for name in names if name and context.index.governing(name))

@@ -73,7 +73,7 @@ def _is_verified(loads: list[Load]) -> bool:
     for load in loads:
         if load.kind == "start" or load.proof == "superseded":
             continue
-        if load.kind in ("inherit", "restore") and load.proof == "pending":
+        if load.kind in ("inherit", "restore", "ahead") and load.proof == "pending":
             continue  # cos offered a copy that the agent never fetched, so it could not edit.
         if load.proof != "verified":
             return False

@@ -15,7 +15,7 @@ rules = ["rules"]   # folders inside the project, searched recursively for *.md
 
 [gate]
 mode = "enforce"    # "advise" prints the gate and records, but never denies
-approval = true     # an interactive session waits for your reply to its target
+approval = "large"  # which tasks wait for your reply to their target: "large", true or false
 """
 
 _STARTER = {

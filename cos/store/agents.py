@@ -4,18 +4,8 @@ from __future__ import annotations
 
 import json
 
-from cos.gate.state import (
-    Anchored,
-    Arrival,
-    Awaited,
-    Granted,
-    Overflow,
-    Pending,
-    RewindCheck,
-    State,
-    Unanchored,
-    Unconfirmed,
-)
+from cos.gate import state as gate_state
+from cos.gate.state import State
 from cos.model import Task, tuples
 from cos.record import Record
 from cos.store.ledger import Ledger
@@ -27,8 +17,7 @@ if TYPE_CHECKING:
     from cos.model import Json
 
 # A stored state names these classes, so renaming one needs a migration.
-_PARTS = (Anchored, Arrival, Awaited, Granted, Overflow, Pending, RewindCheck, Unanchored)
-_KINDS = {kind.__name__: kind for kind in (State, Task, Unconfirmed, *_PARTS)}
+_KINDS = {name: kind for name, kind in vars(gate_state).items() if isinstance(kind, type)}
 _KIND = "$"  # No rule has this id, so it cannot clash with a key of `Arrival.rules`.
 _COLUMNS = """consumer, session, agent, root, transcript, started, seen, ended, attended,
     unattended, away, window, version, round, compactions, state, memory"""

@@ -36,3 +36,21 @@ def replace(ledger: Ledger, who: Who, delivery: Delivery) -> None:
     """An agent has one delivery under way at a time."""
     drop(ledger, who)
     save(ledger, who, delivery)
+
+
+def _parts_key(who: Who) -> str:
+    """Not the agent's own key, under which a new delivery drops the former."""
+    return f"parts of {who.key}"
+
+
+def note_part(ledger: Ledger, who: Who, number: int, text: str) -> None:
+    key = _parts_key(who)
+    ledger.rows("INSERT OR REPLACE INTO deliveries VALUES (?, ?, ?)", f"{key} {number}", key, text)
+
+
+def noted_parts(ledger: Ledger, who: Who) -> list[str]:
+    return ledger.column("SELECT delivery FROM deliveries WHERE agent = ?", _parts_key(who))
+
+
+def forget_parts(ledger: Ledger, who: Who) -> None:
+    ledger.rows("DELETE FROM deliveries WHERE agent = ?", _parts_key(who))

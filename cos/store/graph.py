@@ -53,3 +53,20 @@ def weighed_edges(index: Index) -> list[tuple[str, str, str, str, int, str]]:
             CASE WHEN replaced_by != '' THEN replaced_by ELSE children || requires END
         FROM rules ORDER BY file, line"""
     )
+
+
+def triggered(index: Index) -> list[str]:
+    """The rules that name a path or a command."""
+    return index.column("SELECT rule FROM globs UNION SELECT rule FROM commands")
+
+
+def has_text_outside(index: Index, ids: Iterable[str]) -> bool:
+    """Whether another rule than these says something that an agent should follow."""
+    query = f"""SELECT 1 FROM rules WHERE id NOT IN {EACH} AND replaced_by = ''
+        AND file_class NOT IN ('drift', 'projection') AND (text != '' OR children = '') LIMIT 1"""
+    return bool(index.rows(query, json.dumps(list(ids))))
+
+
+def governed_commands(index: Index) -> list[str]:
+    """The first words of each command that a rule names."""
+    return index.column("SELECT DISTINCT words FROM commands")

@@ -121,5 +121,7 @@ def untaken_key(ledger: Ledger, session: str, roots: tuple[str, ...]) -> str:
 
 
 def has_verified_anchor(ledger: Ledger, session: str) -> bool:
-    sql = "SELECT 1 FROM loads WHERE session = ? AND kind = 'anchor' AND proof = 'verified'"
+    """Where there is nothing to choose, the prompt stands for the anchor."""
+    sql = """SELECT 1 FROM loads
+        WHERE session = ? AND kind IN ('anchor', 'prompt') AND proof = 'verified'"""
     return bool(ledger.rows(sql, session))

@@ -109,7 +109,9 @@ export default function (pi) {
   });
   pi.on("tool_result", (event) => {
     const command = event.toolName === "bash" ? event.input.command : "";
-    results.push({ id: event.toolCallId, command, output: command && textOf(event.content) });
+    const file = event.toolName === "read" ? event.input.path : "";
+    const output = command && textOf(event.content);
+    results.push({ id: event.toolCallId, command, file, output });
   });
   pi.on("turn_end", async (event, ctx) => {
     cached = event.message.usage?.cacheRead ?? 0;

@@ -8,8 +8,8 @@ import itertools
 import re
 from dataclasses import dataclass, field
 
-from cos.delivery import corpus_map, plan
-from cos.delivery.closure import closure_ids, governing
+from cos.delivery import corpus_map, parts, plan
+from cos.delivery.closure import closure_ids, governing, size_of_roots
 from cos.events import Printed, Pushed
 from cos.gate import approval, messages, sending
 from cos.gate.events import Call, Fetch, Prompted, Returned, Started, Stopped
@@ -106,6 +106,8 @@ class Session:
         self.has_a_user = has_a_user
         self.is_away = False
         self.enforces = True
+        self.must_anchor = True
+        self.all_are_large = True
         self.can_prove = True
         self.room = 9_900
         self.output_limit = 10_000  # The host cuts a command's output, or a pushed page, here.
@@ -126,6 +128,7 @@ class Agent:
     read: int = 0  # How much of the context was in the model's latest request.
     effects: list = field(default_factory=list)
     notes: tuple = ()
+    parts_given: str = ""
     # The world's own account of the task.
     task: Task | None = None
     is_approved: bool = False
@@ -248,7 +251,7 @@ class Agent:
         if self.session.channel == PUSHED:
             return "The hook gives you the rules."
         facts = Facts(self)
-        stage = sending.anchored(self.state, call, facts.asks(), "")
+        stage = sending.anchored(self.state, call, facts)
         request = sending.request_of(
             self.state, stage, key, call, facts.is_unattended, PAGE_SIZE, ()
         )
@@ -356,7 +359,23 @@ class Facts:
         self.is_unattended = self.is_away = agent.session.is_away
         self.enforces = agent.session.enforces
         self.channel = agent.session.channel
-        self.room = agent.session.room
+        self.room = self.most_room = agent.session.room
+        self.all_are_large = agent.session.all_are_large
+
+    def must_anchor(self):
+        return self._session.must_anchor
+
+    def size_of_roots(self, task):
+        return size_of_roots(self._index, task)
+
+    def prompt_as_intent(self):
+        return "What the user said."
+
+    def parts(self):
+        return parts.delivery(self._index, self.is_unattended)
+
+    def parts_handed_over(self):
+        return self._agent.parts_given
 
     def has_rules(self):
         return self._index.has_rules()
@@ -427,7 +446,8 @@ class Facts:
         return turns.intersection(self._agent.turns), bookmark
 
     def asks(self):
-        return self._session.has_a_user and not (self.is_away or self.is_subagent)
+        is_wanted = self._session.has_a_user and self.must_anchor()
+        return is_wanted and not (self.is_away or self.is_subagent)
 
     def joined_turn(self, turn):
         return self.turn == turn
@@ -438,9 +458,9 @@ class Facts:
     def parent_task(self):
         return self._agent.parent and self._agent.parent.state.task
 
-    def parent_waits(self):
+    def parent_waits(self, is_large):
         parent = self._agent.parent
-        return bool(parent) and approval.is_outstanding(parent.state, Facts(parent))
+        return bool(parent) and approval.is_outstanding(parent.state, Facts(parent), is_large)
 
     def inherited(self, task):
         return {}

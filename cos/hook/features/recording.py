@@ -35,7 +35,7 @@ def objection(context: Context, reason: str, subject: str, why: str) -> Effects:
 def call(context: Context) -> Effects:
     match context.verdict:
         case Deny(reason) if reason not in _NOT_THE_GATES:
-            subject = (*context.paths, *governed_commands(context))[0]
+            subject = (*context.paths, *governed_commands(context), "a commit or push")[0]
             yield Store(facts.add, (context.who, "denial", subject, reason))
         case Advise(reason):
             yield from _edits(context, "early-edit", reason)

@@ -43,6 +43,7 @@ EDIT_TOOLS = {
     "MultiEdit": "file_path",
     "NotebookEdit": "notebook_path",
 }
+_WITH_A_SHELL = ("general-purpose", "Explore", "Plan")  # Of the client's own subagents.
 
 
 class ClaudeCode(Host):
@@ -186,7 +187,9 @@ def _what(payload: Json) -> What | None:
         case "SessionStart":
             return Start(payload.get("source", "startup"))
         case "SubagentStart":
-            return Start("subagent")
+            return Start(
+                "subagent", may_lack_a_shell=payload.get("agent_type") not in _WITH_A_SHELL
+            )
         case "UserPromptSubmit":
             text = payload["prompt"].strip()
             is_human = not (payload.get("agent_id") or is_relayed(text))
@@ -215,10 +218,13 @@ def _tool_call(tool: str, arguments: Json) -> What | None:
 
 
 def _result(call: Json) -> Result:
-    command = ""
-    if call["tool_name"] == "Bash":
-        command = call["tool_input"].get("command", "")
-    return Result(call.get("tool_use_id", ""), command, text_of(call.get("tool_response")))
+    result = Result(call.get("tool_use_id", ""), "", text_of(call.get("tool_response")))
+    match call["tool_name"]:
+        case "Bash":
+            return result.but(command=call["tool_input"].get("command", ""))
+        case "Read":
+            return result.but(file=call["tool_input"].get("file_path", ""))
+    return result
 
 
 def _usage_of(figures: object) -> Usage:

@@ -86,7 +86,7 @@ class InstalledHooks:
                 if not shutil.which(program):
                     return Answer("no", f"the hooks call {program}, which is not found", again)
 
-        starts = commands["SessionStart"]
+        starts = [command for command in commands["SessionStart"] if " --part " not in command]
         if runs_equal_commands_once:
             starts = list(set(starts))
         if len(starts) > 1:
@@ -94,6 +94,9 @@ class InstalledHooks:
             return Answer("no", f"every hook runs twice: see {self.paths}", fix)
         if self._lacks_a_matcher():
             return Answer("no", "the hooks do not cover all the tools that can write", again)
+        for event, groups in self._installer.hooks().items():
+            if len(commands[event]) < sum(len(group["hooks"]) for group in groups):
+                return Answer("no", f"{event} lacks the hooks that give the `always` rules", again)
         return None
 
     def _commands(self) -> dict[str, list[str]]:

@@ -17,7 +17,8 @@ from cos.model import CosError
 Json = dict[str, Any]
 # cos by name or by path, as a shell command starts.
 LAUNCHER = r"""(?:'[^']*/cos'|"[^"]*/cos"|(?:\S*/)?cos)"""
-OUR_HOOK = re.compile(rf"\s*({LAUNCHER}) hook [\w-]+(?: \|\| (?:true|echo '[^']*'))?\s*")
+_PART = r"(?: --with-parts| --part \d+)?"
+OUR_HOOK = re.compile(rf"\s*({LAUNCHER}) hook [\w-]+{_PART}(?: \|\| (?:true|echo '[^']*'))?\s*")
 
 
 def is_ours(handler: object) -> bool:

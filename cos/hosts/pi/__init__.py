@@ -175,7 +175,9 @@ def _tool_call(tool: str, arguments: Json) -> What | None:
 
 
 def _result(call: Json) -> Result:
-    return Result(call["id"], call["command"], call["output"])
+    return Result(
+        call["id"], call["command"], call["output"], call.get("file", "").removeprefix("@")
+    )
 
 
 HOST = Pi()

@@ -1,0 +1,46 @@
+"""Rules that come before the call that will need them, so that it need not be denied."""
+
+from __future__ import annotations
+
+from cos.events import Pushed
+from cos.gate import sending
+from cos.gate.outcome import Outcome, Tell
+from cos.model import Task, size_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cos.gate.facts import Facts
+
+_ROOM_FOR_OTHERS = 400  # Bytes of a reply that a page leaves to what else the hook has to say.
+
+
+def bring(outcome: Outcome, likely: Task, facts: Facts) -> Outcome:
+    """`likely` has the files that the agent has read, or the commands that the user has named."""
+    if outcome.state.name == "overflow" or not facts.room:
+        return outcome
+    if facts.governors(likely.paths, likely.commands):
+        page_size = outcome.state.page_size or facts.page_size()
+        if not isinstance(facts.channel, Pushed):
+            page_size = min(page_size, facts.most_room - _ROOM_FOR_OTHERS)
+        outcome = sending.add(outcome, facts, "ahead", likely, page_size)
+    return hand_over(outcome, facts)
+
+
+def hand_over(outcome: Outcome, facts: Facts) -> Outcome:
+    """As many of these pages as the reply can carry. The others come with later results."""
+    from cos.gate import receiving
+
+    pending = outcome.state.pending
+    if not (pending and pending.ahead and facts.room):
+        return outcome
+    outcome, pending, delivery = sending.under_way(outcome, facts)
+    numbers = [number for number in pending.unsent if number in pending.ahead]
+    if isinstance(facts.channel, Pushed):
+        # A host that has cut a page would also cut several in one reply.
+        return sending.push(outcome, facts, numbers[:1] if outcome.state.page_size else numbers)
+    for number in numbers:
+        text = delivery.pages[number - 1].text
+        if outcome.state.pending is None or size_of(text) >= outcome.room_left(facts.room):
+            break
+        outcome = receiving.settle(outcome.plus(Tell(text)), facts, text)
+    return outcome

@@ -1,0 +1,31 @@
+"""The files that a command shows by name. A search shows none."""
+
+from __future__ import annotations
+
+import os
+
+from cos.shell.options import table
+
+_VIEWERS = table("bat cat head less more nl sed tail")
+
+
+def may_show_a_file(text: str) -> bool:
+    """A quick filter that needs no parser. After a pipe, a viewer only cuts some output."""
+    for separator in ("&&", "||", ";", "(", "'", '"'):
+        text = text.replace(separator, "\n")
+    first_words = [line.split()[0] for line in text.split("\n") if line.strip()]
+    return any(os.path.basename(word) in _VIEWERS for word in first_words)
+
+
+def shown_files(text: str, cwd: str) -> list[str]:
+    """Absolute paths of files that exist."""
+    if not may_show_a_file(text):
+        return []
+    from cos.shell.script import Script
+
+    found = []
+    for command in Script(text, cwd).commands:
+        program, *arguments = command.words
+        if program in _VIEWERS:
+            found += [os.path.join(command.cwd, word) for word in arguments]
+    return [path for path in found if path.isprintable() and os.path.isfile(path)]
