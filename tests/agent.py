@@ -35,7 +35,7 @@ class Agent:
         self.seen = ""  # All that the model has been sent.
         self.notices = []  # What the user has been shown.
 
-    def hook(self, event, **fields):
+    def hook(self, event, *options, **fields):
         payload = {
             "hook_event_name": event,
             "session_id": self.session,
@@ -47,7 +47,8 @@ class Agent:
         if self.agent:
             payload |= {"agent_id": self.agent, "agent_type": "general-purpose"}
         env = self.env | {"CLAUDE_PROJECT_DIR": str(self.began_in)}
-        printed = self.project.cos("hook", "claude-code", stdin=json.dumps(payload), env=env).stdout
+        words = ["hook", "claude-code", *options]
+        printed = self.project.cos(*words, stdin=json.dumps(payload), env=env).stdout
         reply = json.loads(printed or "{}")
         if "systemMessage" in reply:
             self.notices.append(reply["systemMessage"])
@@ -77,18 +78,35 @@ class Agent:
         return self.hook("SubagentStop" if self.agent else "Stop", last_assistant_message=message)
 
     def denial(self, path="a.py"):
-        """Why a Write is denied; empty if it goes through."""
+        """Why a Write is denied; empty if it goes through. Rules in a denial reach the model."""
+        denial = self.try_to_write(path)
+        if "COS_DELIVERY" in denial:
+            self._report_write(denial)
+        return denial
+
+    def try_to_write(self, path):
         arguments = {"file_path": str(self.project / path)}
         reply = self.hook("PreToolUse", tool_name="Write", tool_input=arguments)
         return reply.get("permissionDecisionReason", "")
 
     def write(self, path="a.py"):
         """A message with one Write, whose result goes to the model. Returns the denial."""
-        denial = self.denial(path)
+        denial = self.try_to_write(path)
+        self._report_write(denial)
+        return denial
+
+    def _report_write(self, denial):
         self.seen += denial
         call = {"tool_name": "Write", "tool_input": {}, "tool_response": denial or "Written."}
         self.hook("PostToolBatch", tool_calls=[call])
-        return denial
+
+    def read(self, *paths):
+        """A message that reads files. Returns what the hook added."""
+        calls = []
+        for path in paths:
+            arguments = {"file_path": str(self.project / path)}
+            calls.append({"tool_name": "Read", "tool_input": arguments, "tool_response": "Text."})
+        return self.context("PostToolBatch", tool_calls=calls)
 
     def bash(self, *commands, prefix=()):
         """One message of shell calls. Returns their results, and what the hook added."""

@@ -78,7 +78,7 @@ def _opening(planned: Load) -> str:
             return messages.ahead_of(planned.task)
         case "start" if planned.rules:
             return messages.FOR_EVERY_TASK
-        case "inherit" | "restore":
+        case "inherit":
             return "\n".join(messages.statement(planned.task))
     return ""
 

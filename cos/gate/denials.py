@@ -32,11 +32,10 @@ def obstacle(state: State, call: Call, facts: Facts) -> Obstacle | None:
         return "overflow"
     if course.strays(state, call):
         return "elsewhere"
-    missing = missing_rules(state, call, facts)
-    if missing and missing - rules_on_their_way(state, facts):
-        return "late"
-    if missing or state.is_loading:
+    if state.is_loading:
         return "loading"
+    if missing_rules(state, call, facts):
+        return "late"
     so_far = course.of(state)
     if state.awaits_reply or facts.parent_waits(bool(so_far and so_far.is_large)):
         return "waiting"
@@ -51,13 +50,6 @@ def missing_rules(state: State, call: Call, facts: Facts) -> set[str]:
     if task.unattended:
         return needed.difference(state.held())
     return needed - state.held_whole()
-
-
-def rules_on_their_way(state: State, facts: Facts) -> set[str]:
-    delivery = state.pending and facts.delivery(state.pending.id)
-    if not (state.pending and delivery):
-        return set()
-    return {chunk.name for chunk in delivery.chunks(state.pending.missing)}
 
 
 def judge(outcome: Outcome, call: Call, facts: Facts) -> tuple[Outcome, Verdict]:

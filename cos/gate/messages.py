@@ -68,10 +68,9 @@ def statement(task: Task) -> list[str]:
 
 
 def restored(session: str, task: Task) -> str:
-    text = f"cos (session {session}): your context has changed, and your task goes on."
-    if task.target:
-        text += f"\nTarget: {task.target[:_LONGEST_TARGET]}"
-    return text
+    lines = [f"cos (session {session}): your context has changed, and your task goes on."]
+    lines += [line[:_LONGEST_TARGET] for line in statement(task)]
+    return "\n".join(lines)
 
 
 # When the user speaks, leaves or returns.

@@ -64,7 +64,8 @@ def _the_rules(outcome: Outcome, call: Call, facts: Facts) -> tuple[Outcome, str
     lead = messages.LOADING
     if missing == denials.missing_rules(state, Call(), facts):
         # It is the task that lacks rules: after a rewind, or since its closure has grown.
-        if missing - denials.rules_on_their_way(state, facts):
+        outcome, coming = sending.rules_on_their_way(outcome, facts)
+        if missing.difference(coming):
             outcome = sending.send(outcome, facts, "restore")
     else:
         lead = messages.late(denials.with_governed_parts(Task(), call, facts))

@@ -60,6 +60,14 @@ def under_way(outcome: Outcome, facts: Facts) -> tuple[Outcome, Pending, Deliver
     return outcome, outcome.state.pending, delivery
 
 
+def rules_on_their_way(outcome: Outcome, facts: Facts) -> tuple[Outcome, dict[str, str]]:
+    """The id of each rule on the missing pages, with its hash."""
+    if outcome.state.pending is None:
+        return outcome, {}
+    outcome, pending, delivery = under_way(outcome, facts)
+    return outcome, {chunk.name: chunk.hash for chunk in delivery.chunks(pending.missing)}
+
+
 def _owed_notes(outcome: Outcome, facts: Facts) -> Notes:
     pending = outcome.state.pending
     delivery = pending_delivery(outcome, facts)
@@ -157,15 +165,12 @@ def add(
     lacking: tuple[str, ...] = (),
 ) -> Outcome:
     """The rules of `task` that are neither held nor on their way, behind those that are."""
-    if outcome.state.pending:
-        outcome, _, _ = under_way(outcome, facts)
+    outcome, coming = rules_on_their_way(outcome, facts)
     state = outcome.state
     pending = state.pending
     former = pending_delivery(outcome, facts)
     request = _request(state, facts, facts.new_key(), kind, ())
-    held = request.held
-    if pending and former:
-        held = held | {chunk.name: chunk.hash for chunk in former.chunks(pending.missing)}
+    held = request.held | coming
     task = task.but(
         intent=request.task.intent, target=request.task.target, unattended=request.task.unattended
     )

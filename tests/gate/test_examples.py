@@ -158,7 +158,7 @@ def test_pages_whose_rules_have_changed_are_cut_anew(agent, monkeypatch):
 def test_a_pushed_page_counts_only_for_calls_that_were_written_after_it(pushing):
     agent = started(pushing, "c:root")
     assert "Sentence 199 of d:long" in agent.told()
-    assert "sent after you wrote this call" in agent.tell(FREE).text
+    assert "came after you wrote this call" in agent.tell(FREE).text
     assert reason(agent) is None
 
 
@@ -224,14 +224,14 @@ def test_anchoring_again_keeps_the_intent_the_target_and_the_mode(agent):
 # Calls.
 
 
-def test_a_late_load_names_what_set_it_off_and_its_pages(agent):
+def test_a_late_load_names_what_set_it_off_and_brings_the_rules(agent):
     agent.message(Anchor.of(target="One"))
     (denial,) = agent.message(GOVERNED.but(commands=("git commit",)))
     assert denial.reason == "late"
     assert "cos: src/a.py, `git commit` is governed" in denial.text
     assert "Your target stays: One" in denial.text
-    assert [page.number for page in Page.named_in(denial.text)] == list(agent.state.pending.missing)
-    assert "Sentence" not in denial.text
+    assert "Sentence 49 of z:far" in denial.text
+    assert reason(agent, GOVERNED.but(commands=("git commit",))) is None
 
 
 def test_a_governed_command_needs_its_rules_but_no_reply(with_user):
@@ -256,7 +256,7 @@ def test_an_edit_beside_an_anchor_waits_for_the_next_step(agent):
 
 @pytest.mark.parametrize("ending", ["prompt", "stop", "compact", "resume"])
 def test_an_anchor_whose_result_never_comes_holds_nothing_later(agent, ending):
-    agent.message(Anchor.of())
+    agent.message(Anchor.of(paths=("free.py",)))
     agent.interrupt()
     if ending == "resume":
         agent.tell(Started("resume"))
@@ -284,9 +284,7 @@ def test_advice_is_given_only_where_the_agent_could_not_know(agent):
 
 
 def test_the_agent_is_told_to_wait_only_if_it_has_to(with_user, session):
-    assert "stop until they reply" in Agent(with_user).start().told()
-    assert "go on working" in Agent(session).start().told()
-    assert "Edits wait for their reply" in started(with_user, target="One").text()
+    assert "Edits wait for the user's reply" in started(with_user, target="One").text()
     assert "Edits wait" not in started(session, target="One").text()
     assert "Edits wait" not in started(with_user, target="One", unattended=True).text()
 
@@ -294,13 +292,13 @@ def test_the_agent_is_told_to_wait_only_if_it_has_to(with_user, session):
 def test_a_reply_approves_and_later_prompts_recall_the_target(with_user):
     agent = started(with_user, target="One")
     agent.prompt()  # Typed during the turn.
-    assert "show them the target" in agent.message(FREE)[0].text
+    assert "Tell them your target" in agent.message(FREE)[0].text
     agent.stop()
     agent.prompt()
     assert "replied to your target (One)" in agent.told()
     assert reason(agent) is None
     agent.prompt()
-    assert agent.told().endswith("cos target: One")
+    assert "cos target: One\nIf this message asks for other work" in agent.told()
     agent.message(Anchor.of("g:small"))
     assert reason(agent) is None
 
@@ -447,7 +445,7 @@ def test_compactions_before_the_first_page_are_not_the_rules_fault(agent):
 
 
 def test_a_rewind_drops_only_what_its_turns_brought(agent):
-    agent.message(Anchor.of("g:small"))
+    agent.message(Anchor.of("g:small", paths=("free.py",)))
     agent.stop()
     agent.prompt()
     agent.message(Anchor.of("x:extra", add=True))
@@ -497,7 +495,6 @@ def test_a_subagent_is_not_sent_what_came_with_its_parents_context(agent, monkey
     agent.message(Anchor.of("x:extra"))
     monkeypatch.setattr(Facts, "inherited", lambda self, task: task and agent.state.held())
     child = Agent(agent.session, parent=agent, notes=(("state", "The goal is near."),)).start()
-    assert "you inherit" in child.told()
     assert "The goal is near." in child.told()
     assert "Sentence" not in child.told()
     assert (loads(child), child.state.name) == (["inherit"], "open")
@@ -510,7 +507,7 @@ def test_a_subagent_takes_the_task_that_its_parent_declares_later(agent):
     assert child.state.task.target == "One"
 
 
-def test_denials_carry_pages_until_the_subagent_shows_that_it_has_a_shell(agent):
+def test_parallel_denials_carry_each_page_once(agent):
     agent.message(Anchor.of("c:root"))
     child = Agent(agent.session, parent=agent).start()
     first, second = child.message(FREE, FREE)
@@ -519,8 +516,6 @@ def test_denials_carry_pages_until_the_subagent_shows_that_it_has_a_shell(agent)
     assert "COS_END" in second.text
     assert len(first.text) <= agent.session.channel.denial_size
     assert Page.named_in(first.text)
-    child.message(READING)
-    assert "COS_END" not in child.message(FREE)[0].text
 
 
 def test_a_page_in_a_denial_that_never_arrived_is_sent_again(agent):
@@ -655,7 +650,7 @@ def test_a_restored_context_gets_the_state_of_its_own_task(agent):
 def test_a_restore_tells_an_agent_that_still_has_to_wait(with_user):
     agent = started(with_user, target="One")
     agent.compact()
-    assert "Edits wait for their reply" in agent.text()
+    assert "Edits wait for the user's reply" in agent.text()
 
 
 def test_a_prompt_in_a_new_turn_is_a_reply_even_if_the_last_never_stopped(with_user):

@@ -327,8 +327,8 @@ class Anchor:
     lines: int | None = None  # As with `| head`.
 
     @classmethod
-    def of(cls, *roots, target="", add=False, unattended=False, lines=None):
-        task = Task(target=target, roots=roots, unattended=unattended)
+    def of(cls, *roots, target="", add=False, unattended=False, lines=None, paths=()):
+        task = Task(target=target, roots=roots, paths=paths, unattended=unattended)
         return cls(AnchorCall(task, add), lines)
 
 

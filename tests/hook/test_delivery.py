@@ -58,7 +58,7 @@ def test_a_large_closure_takes_two_round_trips_and_counts_once(agent, sandboxed)
 
     first = agent.bash("cos anchor big:all --target Big", prefix=prefix)
 
-    assert page_commands(agent.denial()) == page_commands(first)
+    assert agent.status()["state"] == "loading"
     assert agent.follow(first, prefix=prefix) == 1
     assert agent.denial() == ""
     assert holds_big(agent)
@@ -85,7 +85,8 @@ def test_a_skipped_page_keeps_the_gate_shut_and_is_named(agent):
     agent.start()
     skipped, *others = page_commands(agent.bash("cos anchor big:all"))
     assert page_commands(agent.bash(*others)) == [skipped]
-    assert page_commands(agent.denial()) == [skipped]
+    assert "COS_END page 2 of" in agent.denial()
+    assert agent.denial() == ""
 
 
 def test_a_narrower_anchor_does_not_excuse_what_a_path_rule_requires(agent):
@@ -93,7 +94,7 @@ def test_a_narrower_anchor_does_not_excuse_what_a_path_rule_requires(agent):
     agent.project.write({"rules/a.md": scoped})
     agent.start()
     agent.bash("cos anchor a:first")
-    assert "have not all reached you" in agent.bash("git commit --dry-run")
+    assert "rules that you lack" in agent.bash("git commit --dry-run")
 
     denial = agent.anchor("--none").denial()
 
@@ -120,7 +121,7 @@ def test_an_edit_beside_a_new_load_is_denied_even_when_the_gate_was_open(agent):
 
 
 def test_an_interrupted_anchor_holds_up_no_later_edit(agent):
-    agent.opened()
+    agent.opened("--path a.py")
     agent.hook("PreToolUse", tool_name="Bash", tool_input={"command": "cos anchor net:retry"})
     agent.prompt()
     assert agent.denial() == ""
@@ -146,8 +147,7 @@ def test_pages_shrink_until_they_arrive_and_a_long_rule_is_continued(repo, limit
 
 def test_a_host_that_alters_the_text_locks_nobody_out(agent):
     agent.start()
-    agent.bash("cos anchor net:give-up | head -1")
-    (command,) = page_commands(agent.denial())
+    (command,) = page_commands(agent.bash("cos anchor net:give-up | head -1"))
     env = {"CLAUDE_CODE_SESSION_ID": agent.session}
     output = agent.project.run(["bash", "-c", command], env=env).stdout
     call = {"tool_name": "Bash", "tool_input": {"command": command}}
@@ -179,13 +179,10 @@ def test_a_governed_path_or_command_loads_late_under_the_frozen_target(agent):
     agent.opened("--none --target 'Tidy up'")
     denial = agent.denial("src/jobs/mail.py")
     assert "Tidy up" in denial
-    assert "three times" not in agent.seen
-
-    agent.follow(denial)
+    assert "three times" in denial
     assert agent.denial("src/jobs/mail.py") == ""
-    assert "three times" in agent.seen
 
-    agent.follow(agent.bash("git -C . commit --dry-run"))
+    agent.bash("git -C . commit --dry-run")
     assert "imperative" in agent.seen
     assert "governed" not in agent.bash("git commit --dry-run")
     late_loads = agent.project.sql("SELECT roots FROM loads WHERE kind = 'late'")

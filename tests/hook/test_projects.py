@@ -11,7 +11,8 @@ def with_a_nested_project(repo):
 
 
 def test_a_nested_project_has_a_gate_of_its_own_that_hears_replies_and_compactions(repo):
-    agent = Agent(with_a_nested_project(repo), attended=True).opened("--none --target Top")
+    with_a_nested_project(repo).write({"pkg/cos.toml": "[gate]\napproval = true"})
+    agent = Agent(repo, attended=True).opened("--path a.py --target Top")
     agent.prompt()
     assert f"-C {repo.root}/pkg" in agent.denial("pkg/m.py")
     agent.follow(agent.bash("cos -C pkg anchor --none --target Inner"))
@@ -23,10 +24,7 @@ def test_a_nested_project_has_a_gate_of_its_own_that_hears_replies_and_compactio
 
     agent.follow(agent.start("compact"))
 
-    denial = agent.denial("pkg/m.py")
-    assert denial
-    agent.follow(denial)
-    assert "OWN-RULE" in agent.seen
+    assert "OWN-RULE" in agent.denial("pkg/m.py")
     assert agent.denial("pkg/m.py") == ""
 
 
@@ -58,7 +56,7 @@ def test_a_session_that_began_above_the_project_is_gated_as_one_inside(repo):
     agent = Agent(repo.with_rules(), attended=True)
     agent.began_in = agent.cwd = repo.root.parent
     agent.start()
-    agent.bash("cos -C app anchor net:retry --target One")
+    agent.bash("cos -C app anchor net:retry --target One --path app/")
     assert "user's reply" in agent.denial()
     agent.stop()
     assert "has replied" in agent.prompt()

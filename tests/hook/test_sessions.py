@@ -10,7 +10,8 @@ from tests.hook.conftest import holds_big
 
 @pytest.fixture
 def attended(agent):
-    return Agent(agent.project, attended=True)
+    """Every task of its waits for a reply."""
+    return Agent(agent.project.write({"cos.toml": "[gate]\napproval = true"}), attended=True)
 
 
 def subagent_of(agent):
@@ -21,7 +22,7 @@ def test_a_new_target_waits_for_a_persons_reply(attended):
     agent = attended
     agent.start()
     agent.prompt("Retry mail.")
-    assert "stop" in agent.bash("cos anchor net:retry --target 'Mail is retried'")
+    assert "end your turn" in agent.bash("cos anchor net:retry --target 'Mail is retried'")
     agent.stop()
     agent.prompt("<task-notification>done</task-notification>")
     assert "user's reply" in agent.denial()
@@ -29,7 +30,7 @@ def test_a_new_target_waits_for_a_persons_reply(attended):
 
     assert "anchor` again" in agent.prompt("Yes.")
     assert agent.denial() == ""
-    assert agent.prompt() == "cos target: Mail is retried"
+    assert agent.prompt().startswith("cos target: Mail is retried\n")
 
     assert agent.anchor("git:commit --add --target Other").denial() == ""
     assert agent.status()["target"] == "Mail is retried"
@@ -85,7 +86,7 @@ def test_after_compaction_the_rules_return_with_no_new_approval(attended):
     text = attended.start("compact")
 
     assert "The goal" in text
-    assert attended.denial()
+    assert attended.status()["state"] == "loading"
     assert attended.follow(text) == 1
     assert holds_big(attended)
     assert attended.denial() == ""
@@ -109,13 +110,13 @@ def test_a_rewind_that_drops_the_rules_shuts_the_gate(agent):
     agent.start()
     prompt("first", after=None)
     prompt("second", after="first")
-    agent.anchor("net:retry")
+    agent.anchor("net:retry --path a.py")
     prompt("third", after="second")
     assert agent.denial() == ""
 
     prompt("rewound", after="first")
 
-    assert "have not all reached you" in agent.denial()
+    assert "three times" in agent.denial()
 
 
 def test_a_subagent_inherits_the_roots_and_gets_its_own_delivery(agent):
