@@ -21,11 +21,19 @@ def big_corpus(rules=40, size=5000):
 
 class Agent:
     def __init__(
-        self, project, session=None, agent=None, attended=False, env=None, limit=OUTPUT_LIMIT
+        self,
+        project,
+        session=None,
+        agent=None,
+        attended=False,
+        env=None,
+        limit=OUTPUT_LIMIT,
+        kind="general-purpose",
     ):
         self.project = project
         self.session = session or str(uuid.uuid4())
         self.agent = agent  # Its id, if it is a subagent.
+        self.kind = kind  # Of subagent.
         self.limit = limit
         self.env = {"CLAUDE_CODE_SESSION_ATTENDED": str(int(attended)), **(env or {})}
         self.began_in = project.root
@@ -45,7 +53,7 @@ class Agent:
             **fields,
         }
         if self.agent:
-            payload |= {"agent_id": self.agent, "agent_type": "general-purpose"}
+            payload |= {"agent_id": self.agent, "agent_type": self.kind}
         env = self.env | {"CLAUDE_PROJECT_DIR": str(self.began_in)}
         words = ["hook", "claude-code", *options]
         printed = self.project.cos(*words, stdin=json.dumps(payload), env=env).stdout

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from cos.gate.messages import statement
 from cos.model import Closure, Rule, Task, Via, count, some, tokens
 
 TYPE_CHECKING = False
@@ -15,15 +16,6 @@ _NO_AUTHORITY = {
     "drift": " (drift: a known duplicate, not an authority)",
     "projection": " (projection: a derived view, not an authority)",
 }
-
-
-def opening(task: Task) -> list[str]:
-    lines = []
-    if task.intent:
-        lines.append(f"Intent: {task.intent}")
-    if task.target:
-        lines.append(f"Target: {task.target}")
-    return lines
 
 
 def rule_text(rule: Rule, previous: Rule | None, loaded: Collection[str], note: str = "") -> str:
@@ -89,7 +81,7 @@ def whole(task: Task, closure: Closure) -> str:
     rules = count(len(closure.rules), "rule")
     size = f"Size: {rules}, {closure.size:,} bytes, about {tokens(closure.size):,} tokens."
     closing = "\n".join([*remarks(closure), size])
-    parts = ["\n".join(opening(task)), *rule_texts(closure.rules), closing]
+    parts = ["\n".join(statement(task)), *rule_texts(closure.rules), closing]
     return "\n\n".join(filter(None, parts))
 
 

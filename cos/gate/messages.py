@@ -27,15 +27,13 @@ INHERITED_RULES = (
 RESTORED_RULES = "Your rules and what was said must reach you again before you change a file."
 
 
-def gate_text(session: str, cos: str, asks: bool) -> str:
-    ending = "Then go on working."
-    if asks:
-        ending = "Then show the user the target once, and stop until they reply."
+def gate_text(session: str, cos: str) -> str:
     return (
         f"CONTEXT_GATE required (session {session})\n"
-        "Before you change a file, load this project's rules for your task. "
-        "Send this command in the same step as your first reads, and edit in a later step:\n"
-        f"{_how_to_anchor(cos, ' --path FILE')} {ending}"
+        "Before you change a file or commit, load this project's rules for your task. "
+        "Send this command in the same step as your first reads, and edit in a later step. "
+        "A mere question needs it only if rules may bear on the answer.\n"
+        f"{_how_to_anchor(cos, ' --path FILE')}"
     )
 
 

@@ -71,7 +71,7 @@ def _with_no_task(outcome: Outcome, facts: Facts, notes: Notes) -> Outcome:
 
 
 def ask_for_an_anchor(outcome: Outcome, facts: Facts) -> Outcome:
-    outcome = outcome.plus(Tell(messages.gate_text(facts.session, facts.cos(), facts.asks())))
+    outcome = outcome.plus(Tell(messages.gate_text(facts.session, facts.cos())))
     room = outcome.room_left(facts.room)
     return outcome.plus(Tell(facts.corpus_map(room - _room_for_pages(outcome, facts, room))))
 

@@ -451,7 +451,7 @@ def test_a_rewind_drops_only_what_its_turns_brought(agent):
     agent.message(Anchor.of("x:extra", add=True))
     agent.rewind(1)
     agent.prompt()
-    assert reason(agent) == "late"
+    assert agent.tell(FREE).reason == "late"
     assert sorted(agent.state.held()) == ["g:small", "m:always"]
     assert loads(agent)[-1] == "restore"
 

@@ -14,15 +14,18 @@ from hypothesis.stateful import (
 )
 
 from cos.gate.events import Call
-from tests.gate.world import PATHS, PRINTED, PUSHED, ROOTS, Agent, Anchor, Page, Session
+from tests.gate.world import PATHS, PRINTED, PUSHED, ROOTS, Agent, Anchor, Page, Read, Session
 
 EXAMPLES = int(os.environ.get("COS_TEST_EXAMPLES", "120"))
 MOST_MESSAGES = 21
 
 calls = st.one_of(
     st.builds(lambda path: Call(paths=(path,)), st.sampled_from(PATHS)),
+    st.just(Call(commands=("git commit",), is_shell=True, publishes=True)),
     st.just(Call(commands=("git commit",), is_shell=True)),
+    st.just(Call(is_shell=True, publishes=True)),
 )
+reads = st.builds(Read, st.sampled_from(PATHS))
 filters = st.sampled_from([None, None, None, 3, 12])
 anchors = st.builds(
     lambda roots, **options: Anchor.of(*roots, **options),
@@ -31,6 +34,7 @@ anchors = st.builds(
     add=st.booleans(),
     unattended=st.sampled_from([False, False, True]),
     lines=filters,
+    paths=st.sampled_from([(), (), ("src/",)]),
 )
 who = st.sampled_from(["main", "main", "subagent"])
 
@@ -39,10 +43,19 @@ class AnySession(RuleBasedStateMachine):
     index = None
     channel = None
 
-    @initialize(has_a_user=st.booleans(), output_limit=st.sampled_from([100_000, 100_000, 1_500]))
-    def start(self, has_a_user, output_limit):
+    @initialize(
+        has_a_user=st.booleans(),
+        output_limit=st.sampled_from([100_000, 100_000, 1_500]),
+        anchoring=st.sampled_from(["every task waits", "large tasks wait", "nothing to choose"]),
+        parts=st.sampled_from(["none", "given", "failed"]),
+    )
+    def start(self, has_a_user, output_limit, anchoring, parts):
         self.session = Session(self.index, self.channel, has_a_user)
         self.session.output_limit = output_limit
+        self.session.all_are_large = anchoring == "every task waits"
+        self.session.must_anchor = anchoring != "nothing to choose"
+        if self.channel == PRINTED:
+            self.session.parts = parts
         self.main = Agent(self.session).start()
         self.main.prompt()
         self.subagent = None
@@ -53,7 +66,7 @@ class AnySession(RuleBasedStateMachine):
             self.main.prompt("agent")
         return (name == "subagent" and self.subagent) or self.main
 
-    @rule(name=who, tools=st.lists(st.one_of(calls, anchors), min_size=1, max_size=3))
+    @rule(name=who, tools=st.lists(st.one_of(calls, reads, anchors), min_size=1, max_size=3))
     def send_a_message(self, name, tools):
         self._agent(name).message(*tools)
 

@@ -107,6 +107,7 @@ class Session:
         self.is_away = False
         self.enforces = True
         self.must_anchor = True
+        self.parts = "none"  # Or "given", or "failed".
         self.all_are_large = True
         self.can_prove = True
         self.room = 9_900
@@ -164,7 +165,7 @@ class Agent:
         self.context.append((self.turn, text))
 
     def start(self):
-        self.tell(Started("resume" if self.parent else "new"))
+        self._begin("resume" if self.parent else "new")
         if self.parent:
             self.task = self.parent.task
         return self
@@ -200,7 +201,15 @@ class Agent:
     def compact(self):
         self.context = []
         self.read = 0
-        self.tell(Started("compact"))
+        self._begin("compact")
+
+    def _begin(self, how):
+        """With parts, other handlers give the `always` rules, unless they fail."""
+        self.parts_given = ""
+        self.tell(Started(how, has_parts=self.session.parts != "none"))
+        if self.session.parts == "given":
+            self.parts_given = "\n".join(page.text for page in Facts(self).parts().pages)
+            self.context.append(("", self.parts_given))
 
     def rewind(self, count):
         """Go back some prompts. No event says so."""
@@ -212,14 +221,17 @@ class Agent:
     # One message of the model's.
 
     def message(self, *tools):
-        """Each tool is a Call, an Anchor or a Page. Returns the verdicts on the Calls."""
+        """Each tool is a Call, a Read, an Anchor or a Page. Returns the verdicts on the Calls."""
         self.read = len(self.context)
         request = self.text()
         verdicts = []
         outputs = []
         anchors = []
         fetches = []
+        reads = tuple(tool.path for tool in tools if isinstance(tool, Read))
         for tool in tools:
+            if isinstance(tool, Read):
+                continue
             if isinstance(tool, Call):
                 verdicts.append(self.tell(tool))
                 if isinstance(verdicts[-1], Deny):
@@ -243,7 +255,8 @@ class Agent:
         for position, (_, call) in enumerate(anchors):
             self._note_task(call.but(add=call.add or position > 0))
         printed = "".join(f"{fetch.output}\n" for fetch in fetches)
-        self.tell(Returned(tuple(outputs), tuple(anchors), tuple(fetches), printed, bool(verdicts)))
+        returned = Returned(tuple(outputs), tuple(anchors), tuple(fetches), printed, bool(verdicts))
+        self.tell(returned.but(reads=reads))
         return verdicts
 
     def _first_page(self, key, call):
@@ -274,7 +287,7 @@ class Agent:
         self.task = self.task.but(roots=roots, unattended=self.task.unattended or asked.unattended)
 
     def _check_the_invariant(self, call, request):
-        if not (call.paths or call.commands):
+        if not (call.paths or call.commands or call.publishes):
             return
         # A subagent that has no task yet takes the one that its parent has now.
         task = self.task or (self.parent and self.state.task) or Task()
@@ -282,14 +295,16 @@ class Agent:
         for rule in needed(task.roots, call.paths, call.commands, is_unattended):
             for sentence in sentences(rule, is_unattended):
                 assert sentence in request, f"{call} went through without {rule}"
-        if call.paths:
+        if call.paths or call.publishes:
             assert self.state.task is not None
             lead = self.parent or self
             assert lead.is_approved or not lead.waits_for_a_reply()
 
     def waits_for_a_reply(self):
         is_unattended = self.was_ever_away or (self.task and self.task.unattended)
-        return self.session.has_a_user and not is_unattended
+        if is_unattended or not (self.session.has_a_user and self.session.must_anchor):
+            return False
+        return self.session.all_are_large or bool(self.task and "src/" in self.task.paths)
 
     was_ever_away = False  # While the user is away nobody waits, and that is not taken back.
 
@@ -330,6 +345,11 @@ class Anchor:
     def of(cls, *roots, target="", add=False, unattended=False, lines=None, paths=()):
         task = Task(target=target, roots=roots, paths=paths, unattended=unattended)
         return cls(AnchorCall(task, add), lines)
+
+
+@dataclass(frozen=True)
+class Read:
+    path: str
 
 
 @dataclass(frozen=True)

@@ -172,7 +172,7 @@ def test_it_does_so_too_if_its_parent_has_no_task(agent):
 def test_an_agent_cannot_end_its_own_wait(attended):
     attended.opened("--none --target One")
     attended.anchor("--none --target One --unattended")
-    assert "wait for the user's reply" in attended.denial()
+    assert "user's reply" in attended.denial()
 
 
 def test_a_subagent_waits_for_a_parent_that_has_shown_no_target(attended):

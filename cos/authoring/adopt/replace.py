@@ -19,11 +19,11 @@ from cos.store.index import Index
 
 _MAP = """\
 {start}
-This project's rules are in `{folder}/`. Before you change a file, load those that your task needs:
+This project's rules are in `{folder}/`. If a hook of the tool cos has spoken to you, follow that.
+If not, load the rules that your task needs before you change a file:
 
-    cos anchor ROOT... --intent "..." --target "..." --path FILE
+    cos anchor --topics "concepts of the task" --intent "..." --target "..." --path FILE
 
-`cos list --files` shows the roots, and `cos route "your task"` suggests some.
 {end}
 """
 _LOSERS = {"AGENTS.md": "tools that read AGENTS.md and run no cos hook"}
