@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from cos.corpus import names
+from cos.delivery import on_request
 from cos.model import count, size_of
 from cos.store.index import Index
 
@@ -10,11 +11,15 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+_FEW_FILES = 8
+
 
 def fitting(index: Index, cos: str, room: int) -> str:
     """The most telling map that fits in `room` bytes."""
-    files = index.described_files()
-    names_alone = _names_alone(files, cos)
+    files = _to_choose_from(index)
+    if not files:
+        return ""
+    names_alone = _names_alone(index, files, cos)
     # Where not even the names fit, nothing needs measuring.
     if size_of(names_alone) <= room:
         maps: list[str] = index.derived(
@@ -32,12 +37,21 @@ def fitting(index: Index, cos: str, room: int) -> str:
 
 def least_size(index: Index, cos: str, room: int) -> int:
     """The size of the shortest map that names every file, or 0 if even that does not fit."""
-    size = size_of(_names_alone(index.described_files(), cos))
+    size = size_of(_names_alone(index, _to_choose_from(index), cos))
     return size if size <= room else 0
 
 
-def _names_alone(files: list[tuple[str, str, str]], cos: str) -> str:
-    roots = _root_names([path for path, _, _ in files])
+def _to_choose_from(index: Index) -> list[tuple[str, str, str]]:
+    """Among many files, those whose rules all come by themselves would only cost tokens."""
+    files = index.described_files()
+    if len(files) <= _FEW_FILES:
+        return files
+    wanted = set(on_request.files(index))
+    return [described for described in files if described[0] in wanted]
+
+
+def _names_alone(index: Index, files: list[tuple[str, str, str]], cos: str) -> str:
+    roots = _root_names(index, files)
     listed = " ".join(root.removesuffix(".rules") for root in roots)
     return f"Rule files (`{cos} list FILE` shows the rules in one):\n{listed}"
 
@@ -47,7 +61,7 @@ def _maps_with_sizes(index: Index, files: list[tuple[str, str, str]], cos: str) 
     from cos.delivery import sizes
 
     measured = sizes.measure_files(index)
-    roots = _root_names([path for path, _, _ in files])
+    roots = _root_names(index, files)
     named = []
     titled = []
     described = []
@@ -77,15 +91,15 @@ def _maps_with_sizes(index: Index, files: list[tuple[str, str, str]], cos: str) 
     yield f"{head}:\n" + " ".join(named)
 
 
-def _root_names(paths: list[str]) -> list[str]:
+def _root_names(index: Index, files: list[tuple[str, str, str]]) -> list[str]:
     """What an agent types for each file: its name, or its path where two share a name."""
-    stems = [names.stem(path) for path in paths]
-    uses = dict.fromkeys(stems, 0)
-    for stem in stems:
+    stems = {path: names.stem(path) for path, _, _ in index.described_files()}
+    uses = dict.fromkeys(stems.values(), 0)
+    for stem in stems.values():
         uses[stem] += 1
     roots = []
-    for stem, path in zip(stems, paths, strict=True):
-        roots.append(stem if uses[stem] == 1 else path[: -len(".md")])
+    for path, _, _ in files:
+        roots.append(stems[path] if uses[stems[path]] == 1 else path[: -len(".md")])
     return roots
 
 

@@ -1,4 +1,4 @@
-"""Whether an agent has anything to choose."""
+"""The rules that come with no `always` rule, no path and no command, so an agent must choose."""
 
 from __future__ import annotations
 
@@ -8,12 +8,17 @@ from cos.store import graph
 from cos.store.index import Index
 
 
-def exists(index: Index) -> bool:
-    """Whether some rule would come with no `always` rule, no path and no command."""
+def files(index: Index) -> list[str]:
+    """Those that hold such a rule."""
 
-    def compute() -> bool:
+    def compute() -> list[str]:
         automatic = closure_ids(index, Task(roots=tuple(graph.triggered(index))))
-        return graph.has_text_outside(index, automatic)
+        return graph.files_with_other_rules(index, automatic)
 
-    found: bool = index.derived("has on-request rules", compute)
+    found: list[str] = index.derived("files with on-request rules", compute)
+    return found
+
+
+def exists(index: Index) -> bool:
+    found: bool = index.derived("has on-request rules", lambda: bool(files(index)))
     return found

@@ -60,11 +60,11 @@ def triggered(index: Index) -> list[str]:
     return index.column("SELECT rule FROM globs UNION SELECT rule FROM commands")
 
 
-def has_text_outside(index: Index, ids: Iterable[str]) -> bool:
-    """Whether another rule than these says something that an agent should follow."""
-    query = f"""SELECT 1 FROM rules WHERE id NOT IN {EACH} AND replaced_by = ''
-        AND file_class NOT IN ('drift', 'projection') AND (text != '' OR children = '') LIMIT 1"""
-    return bool(index.rows(query, json.dumps(list(ids))))
+def files_with_other_rules(index: Index, ids: Iterable[str]) -> list[str]:
+    """Those in which another rule than these says something that an agent should follow."""
+    query = f"""SELECT DISTINCT file FROM rules WHERE id NOT IN {EACH} AND replaced_by = ''
+        AND file_class NOT IN ('drift', 'projection') AND (text != '' OR children = '')"""
+    return index.column(query, json.dumps(list(ids)))
 
 
 def governed_commands(index: Index) -> list[str]:

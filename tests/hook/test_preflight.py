@@ -82,6 +82,13 @@ def test_a_rule_to_choose_that_is_added_later_counts_from_the_next_message(free)
     assert "cos anchor" in free.denial()
 
 
+def test_among_many_files_the_map_has_only_those_with_something_to_choose(repo):
+    more = {f"rules/p{n}.md": f"# P [#p:r{n}]\nPaths: `p{n}/**`\n\nText.\n" for n in range(9)}
+    text = Agent(repo.write(AUTOMATIC | ON_REQUEST | more)).start()
+    assert "taste (" in text
+    assert "p3 (" not in text
+
+
 def test_a_wrong_value_of_approval_names_the_right_ones(repo):
     repo.write({"cos.toml": '[gate]\napproval = "big"'})
     assert 'cos.toml:2: gate.approval: write "large"' in repo.cos("list", status=1).stderr
