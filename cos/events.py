@@ -41,6 +41,8 @@ class Shell(Record):
 class OtherTool(Record):
     """A tool that changes no file is about to run."""
 
+    file: str = ""  # The one that it is going to show, where the gate needs to know that early.
+
 
 class UnknownTool(Record):
     """A tool that may change files is about to run, such as one of an MCP server."""

@@ -110,11 +110,13 @@ class Agent:
 
     def read(self, *paths):
         """A message that reads files. Returns what the hook added."""
+        added = ""
         calls = []
         for path in paths:
             arguments = {"file_path": str(self.project / path)}
+            added += self.context("PreToolUse", tool_name="Read", tool_input=arguments)
             calls.append({"tool_name": "Read", "tool_input": arguments, "tool_response": "Text."})
-        return self.context("PostToolBatch", tool_calls=calls)
+        return added + self.context("PostToolBatch", tool_calls=calls)
 
     def bash(self, *commands, prefix=()):
         """One message of shell calls. Returns their results, and what the hook added."""

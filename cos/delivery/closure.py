@@ -57,10 +57,13 @@ def closure_ids(index: Index, task: Task) -> list[str]:
 
 
 def size_of_roots(index: Index, task: Task) -> int:
-    """The bytes that a task's roots bring, with no regard to `always` and path rules."""
+    """The bytes that a task's roots add to the rules that would come anyway."""
+    if not task.roots:
+        return 0
+    anyway = set(closure_ids(index, task.but(roots=())))
     walk = Walk(index, task.unattended)
     walk.follow([(root, Via("root")) for root in task.roots])
-    return sum(rule.size for rule in walk.rules)
+    return sum(rule.size for rule in walk.rules if rule.id not in anyway)
 
 
 def _current(index: Index, ids: Iterable[str]) -> dict[str, None]:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _ROOM_FOR_OTHERS = 400  # Bytes of a reply that a page leaves to what else the hook has to say.
 
 
-def bring(outcome: Outcome, likely: Task, facts: Facts) -> Outcome:
+def bring(outcome: Outcome, likely: Task, facts: Facts, before_a_call: bool = False) -> Outcome:
     """`likely` has the files that the agent has read, or the commands that the user has named."""
     if outcome.state.name == "overflow" or not facts.room:
         return outcome
@@ -23,10 +23,19 @@ def bring(outcome: Outcome, likely: Task, facts: Facts) -> Outcome:
         if not isinstance(facts.channel, Pushed):
             page_size = min(page_size, facts.most_room - _ROOM_FOR_OTHERS)
         outcome = sending.add(outcome, facts, "ahead", likely, page_size)
-    return hand_over(outcome, facts)
+    return _hand_over(outcome, facts, before_a_call)
 
 
-def hand_over(outcome: Outcome, facts: Facts) -> Outcome:
+def count_told(outcome: Outcome, facts: Facts) -> Outcome:
+    """The step has ended, so the pages that came beside its calls are in the next request."""
+    from cos.gate import receiving
+
+    outcome, pending, delivery = sending.under_way(outcome, facts)
+    texts = [delivery.pages[number - 1].text for number in pending.told]
+    return receiving.settle(outcome, facts, "\n".join(texts))
+
+
+def _hand_over(outcome: Outcome, facts: Facts, before_a_call: bool) -> Outcome:
     """As many of these pages as the reply can carry. The others come with later results."""
     from cos.gate import receiving
 
@@ -40,7 +49,14 @@ def hand_over(outcome: Outcome, facts: Facts) -> Outcome:
         return sending.push(outcome, facts, numbers[:1] if outcome.state.page_size else numbers)
     for number in numbers:
         text = delivery.pages[number - 1].text
-        if outcome.state.pending is None or size_of(text) >= outcome.room_left(facts.room):
+        pending = outcome.state.pending
+        if pending is None or size_of(text) >= outcome.room_left(facts.room):
             break
-        outcome = receiving.settle(outcome.plus(Tell(text)), facts, text)
+        outcome = outcome.plus(Tell(text))
+        if before_a_call:
+            # An edit in the same step was written without it.
+            told = pending.but(pushed=(*pending.pushed, number), told=(*pending.told, number))
+            outcome = outcome.having(pending=told)
+        else:
+            outcome = receiving.settle(outcome, facts, text)
     return outcome

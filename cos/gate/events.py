@@ -32,6 +32,7 @@ class Call(Record):
     is_shell: bool = False
     anchors: bool = False  # It runs `cos anchor`.
     publishes: bool = False  # It commits, pushes or the like.
+    reads: tuple[str, ...] = ()  # The governed files that it is going to show.
 
     @property
     def needs_a_task(self) -> bool:

@@ -184,9 +184,9 @@ def fetch_and_retry(commands: str) -> str:
 
 
 def sent_after_the_call(commands: str) -> str:
-    text = "They came after you wrote this call. Read them, and try again in a new step."
+    text = "Those rules came after you wrote this call. Read them, and try again in a new step."
     if commands:
-        text += f"\nOnly if they are not there: {commands}\n"
+        text += f"\nOnly if you cannot find them: {commands}\n"
     return text
 
 
@@ -217,15 +217,16 @@ AT_THE_END = (
 )
 SHOW_THE_TARGET = "Name your target in your next message, and go on without waiting."
 WAIT_FOR_A_REPLY = (
-    "Edits wait for the user's reply. Read what you need, then tell them your target and plan, "
-    "and end your turn. A plan that they accept in plan mode is that reply."
+    "This task is large. Edits wait for the user's reply. "
+    "Read what you need, then tell them your target and plan, and end your turn. "
+    "A plan that they accept in plan mode is that reply."
 )
 STILL_MISSING = "cos: some rules have not reached you, and edits wait for them."
 
 
 def ahead_of(task: Task) -> str:
     named = [*task.paths, *(f"`{words}`" for words in task.commands)]
-    return f"These project rules apply to your work on {some(named)}."
+    return f"These project rules apply to your work on {some(named)}. No page needs fetching."
 
 
 def page_command(cos: str, delivery_id: str) -> str:

@@ -44,9 +44,12 @@ def _count(
     chunks = [one for one in delivery.chunks(numbers) if one.hash and one.name not in incomplete]
     if chunks:
         outcome = outcome.having(arrivals=(*outcome.state.arrivals, Arrival.of(turns, chunks)))
+    still_open = pending.but(missing=missing).open_loads()
+    for key in pending.open_loads():
+        if key not in still_open:
+            outcome = outcome.plus(CompleteLoad(key, pending.is_proven))
     if not missing:
-        completions = [CompleteLoad(key, pending.is_proven) for key in sending.keys_of(pending)]
-        return outcome.having(pending=None).plus(*completions)
+        return outcome.having(pending=None)
     pushed = tuple(number for number in pending.pushed if number in missing)
     return outcome.having(pending=pending.but(missing=missing, pushed=pushed, turns=turns))
 

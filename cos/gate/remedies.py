@@ -42,8 +42,11 @@ def way_forward(
             text = messages.elsewhere(course.strays(outcome.state, call), task, facts.cos())
             # Whatever the answer is, the edit needs its rules, and they can come right away.
             if denials.missing_rules(outcome.state, call, facts) and facts.enforces:
-                outcome, pages = _the_rules(outcome, call, facts)
-                text += f"\nEither way, {pages}"
+                likely = denials.with_governed_parts(task, call, facts)
+                page_size = outcome.state.page_size or facts.page_size()
+                outcome = sending.add(outcome, facts, "ahead", likely, page_size)
+                outcome, pages = _the_pages(outcome, facts)
+                text += f"\nEither way, {messages.LOADING} {pages}"
             outcome = course.note_question(outcome, call, facts.batches and facts.enforces)
         case "loading" | "late":
             outcome, text = _the_rules(outcome, call, facts)
@@ -85,7 +88,9 @@ def _the_pages(outcome: Outcome, facts: Facts) -> tuple[Outcome, str]:
     if not pending.unsent:
         if scripts := facts.open_scripts(pending.offset):
             return outcome, messages.wait_for_scripts(scripts)
-        commands = _commands(outcome, facts, pending.missing)
+        commands = ""  # A page in a denial that is lost comes again with the next.
+        if not isinstance(facts.channel, Printed):
+            commands = _commands(outcome, facts, pending.missing)
         return outcome, messages.sent_after_the_call(commands)
     if facts.enforces and isinstance(facts.channel, Printed):
         return _carry_pages(outcome, facts, facts.channel)

@@ -20,6 +20,7 @@ from cos.gate.state import (
     Awaited,
     Course,
     Granted,
+    Joined,
     OnTarget,
     Pending,
     State,
@@ -34,11 +35,6 @@ if TYPE_CHECKING:
 
     from cos.gate.facts import Facts, Terms
     from cos.model import LoadKind
-
-
-def key_of(delivery_id: str) -> str:
-    """The key of a delivery's load, which stays when its pages are cut anew."""
-    return delivery_id.partition(".")[0]
 
 
 def pending_delivery(outcome: Outcome, facts: Facts) -> Delivery | None:
@@ -181,9 +177,8 @@ def add(
     if not any(chunk.hash for chunk in delivery.chunks(numbers)):
         return outcome
     if pending:
-        pending = pending.but(
-            missing=pending.missing + numbers, joined=(*pending.joined, request.id)
-        )
+        joined = (*pending.joined, Joined(request.id, first))
+        pending = pending.but(missing=pending.missing + numbers, joined=joined)
     else:
         pending = Pending(delivery.id, numbers)
     if kind == "ahead":
@@ -199,7 +194,8 @@ def cut_anew(outcome: Outcome, facts: Facts) -> Outcome:
     delivery_id = f"{key}.{int(cuts or 0) + 1}"
     kind: LoadKind = "add" if state.task else "start"
     request = _request(state, facts, delivery_id, kind, _owed_notes(outcome, facts))
-    outcome = _give_up(outcome, facts, state.pending.joined).plus(AmendLoad(request))
+    later_loads = [other for other in state.pending.open_loads() if other != key]
+    outcome = _give_up(outcome, facts, later_loads).plus(AmendLoad(request))
     return _begin(outcome, facts.plan(request), state.pending.is_proven)
 
 
@@ -229,18 +225,13 @@ def _begin(outcome: Outcome, delivery: Delivery, is_proven: bool = True) -> Outc
     return outcome.having(pending=pending).plus(SaveDelivery(delivery))
 
 
-def keys_of(pending: Pending) -> tuple[str, ...]:
-    """Those of all the loads in a delivery."""
-    return (key_of(pending.id), *pending.joined)
-
-
 def _supersede(outcome: Outcome, facts: Facts) -> Outcome:
     if pending := outcome.state.pending:
-        outcome = _give_up(outcome, facts, keys_of(pending))
+        outcome = _give_up(outcome, facts, pending.open_loads())
     return outcome.having(pending=None)
 
 
-def _give_up(outcome: Outcome, facts: Facts, keys: tuple[str, ...]) -> Outcome:
+def _give_up(outcome: Outcome, facts: Facts, keys: list[str]) -> Outcome:
     """The record of these loads keeps only the rules that did arrive."""
     delivery = pending_delivery(outcome, facts)
     if delivery is None:

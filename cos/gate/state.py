@@ -97,6 +97,13 @@ class Arrival(Record):
         return cls(turns, rules, tuple(chunk.name for chunk in chunks if chunk.is_abridged))
 
 
+class Joined(Record):
+    """A later load, whose pages were put at the end of a delivery."""
+
+    key: str
+    first_page: int
+
+
 class Pending(Record):
     """How far a delivery has come."""
 
@@ -107,7 +114,21 @@ class Pending(Record):
     turns: tuple[str, ...] = ()  # The turns in which the other pages arrived.
     is_proven: bool = True  # False once a page had to be taken on trust.
     ahead: tuple[int, ...] = ()  # Pages that no call has needed yet. Nothing waits for them.
-    joined: tuple[str, ...] = ()  # The keys of later loads, whose pages were put at the end.
+    told: tuple[int, ...] = ()  # Of those, the ones given beside the running step's calls.
+    joined: tuple[Joined, ...] = ()
+
+    @property
+    def key(self) -> str:
+        """That of the first load, which stays when the pages are cut anew."""
+        return self.id.partition(".")[0]
+
+    def open_loads(self) -> list[str]:
+        """The keys of those that still miss a page."""
+        keys = []
+        for number in self.missing:
+            later = [load.key for load in self.joined if load.first_page <= number]
+            keys.append(later[-1] if later else self.key)
+        return list(dict.fromkeys(keys))
 
     @property
     def unsent(self) -> list[int]:

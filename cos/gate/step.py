@@ -25,6 +25,8 @@ def step(state: State, event: Event, facts: Facts) -> tuple[State, Verdict, tupl
             from cos.gate import denials
 
             outcome, verdict = denials.judge(outcome, event, facts)
+            if isinstance(verdict, Allow):
+                outcome = _beside_a_call(outcome, event, facts)
         case Returned():
             outcome = _after_tools(outcome, event, facts)
         case Started():
@@ -62,7 +64,23 @@ def _catch_up(outcome: Outcome, event: Event, facts: Facts) -> Outcome:
     return outcome
 
 
+def _beside_a_call(outcome: Outcome, call: Call, facts: Facts) -> Outcome:
+    """Where a step's results have little room for rules, each of its calls carries some too."""
+    state = outcome.state
+    if isinstance(facts.channel, Pushed) or not (call.reads or state.pending):
+        return outcome
+    if state.task is None or state.anchor_is_running or state.is_frozen:
+        return outcome  # `cos anchor` would print the same rules again.
+    from cos.gate import ahead
+
+    return ahead.bring(outcome, Task(paths=call.reads), facts, before_a_call=True)
+
+
 def _after_tools(outcome: Outcome, event: Returned, facts: Facts) -> Outcome:
+    if outcome.state.pending and outcome.state.pending.told:
+        from cos.gate import ahead
+
+        outcome = ahead.count_told(outcome, facts)
     state = outcome.state
     if event.did_other_work and state.name != "loading":
         outcome = outcome.having(restores=0)  # The rules have left room to work in.
@@ -88,5 +106,5 @@ def _end_of_message(outcome: Outcome, facts: Facts) -> Outcome:
     pending = outcome.state.pending
     if pending and not isinstance(facts.channel, Pushed):
         # A page in a denial that has not arrived by now is lost.
-        outcome = outcome.having(pending=pending.but(pushed=()))
+        outcome = outcome.having(pending=pending.but(pushed=(), told=()))
     return course.end_step(outcome).having(anchor_is_running=False)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from cos.events import Edit, End, Event, Prompt, Results, Shell, Start, Stop
+from cos.events import Edit, End, Event, OtherTool, Prompt, Results, Shell, Start, Stop
 from cos.gate import events as gate
 from cos.hook.context import Context
 from cos.model import EVERY_FILE
@@ -59,12 +59,9 @@ def for_gate(context: Context) -> gate.Event:
         case Edit():
             return gate.Call(context.paths)
         case Shell():
-            paths = context.paths
-            if any(_rewrites_anything(context, write) for write in context.writes):
-                paths = (EVERY_FILE, *paths)
-            commands = governed_commands(context)
-            anchors = _anchors(context, what)
-            return gate.Call(paths, commands, True, anchors, publishes=_publishes(context))
+            return _shell_call(context, what)
+        case OtherTool(file) if file:
+            return gate.Call(reads=_governed(context, [file]))
         case Results():
             return _returned(context, what)
         case Start():
@@ -75,6 +72,26 @@ def for_gate(context: Context) -> gate.Event:
         case Stop() | End():
             return gate.Stopped()
     return gate.Observed()
+
+
+def _shell_call(context: Context, shell: Shell) -> gate.Call:
+    assert context.script
+    paths = context.paths
+    if any(_rewrites_anything(context, write) for write in context.writes):
+        paths = (EVERY_FILE, *paths)
+    shown = []
+    if not context.agent.gate.is_frozen:
+        from cos.shell import reads
+
+        shown = reads.shown_by(context.script)
+    return gate.Call(
+        paths=paths,
+        commands=governed_commands(context),
+        is_shell=True,
+        anchors=_anchors(context, shell),
+        publishes=_publishes(context),
+        reads=_governed(context, shown),
+    )
 
 
 def _started(event: Event, start: Start) -> gate.Started:
@@ -164,15 +181,23 @@ def _returned(context: Context, results: Results) -> gate.Returned:
 
 
 def _reads(context: Context, results: Results) -> tuple[str, ...]:
-    """The project's files that the tools have shown by name, and that some rule governs."""
-    cwd = os.path.abspath(context.event.cwd)
     shown = []
     for result in results.results:
         if result.file:
-            shown.append(os.path.join(cwd, os.path.expanduser(result.file)))
+            shown.append(result.file)
         elif result.command:
-            from cos.shell.reads import shown_files
+            from cos.shell import reads
 
-            shown += shown_files(result.command, cwd)
-    names = [context.project.relative(path) for path in dict.fromkeys(shown)]
-    return tuple(name for name in names if name and context.index.governing(name))
+            shown += reads.shown_files(result.command, os.path.abspath(context.event.cwd))
+    return _governed(context, shown)
+
+
+def _governed(context: Context, files: list[str]) -> tuple[str, ...]:
+    """Those of the files that some rule governs, by their paths from the project's root."""
+    cwd = os.path.abspath(context.event.cwd)
+    names = []
+    for file in dict.fromkeys(files):
+        name = context.project.relative(os.path.join(cwd, os.path.expanduser(file)))
+        if name and name.isprintable() and context.index.governing(name):
+            names.append(name)
+    return tuple(names)

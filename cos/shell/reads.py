@@ -6,6 +6,10 @@ import os
 
 from cos.shell.options import table
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cos.shell.script import Script
+
 _VIEWERS = table("bat cat head less more nl sed tail")
 
 
@@ -23,8 +27,12 @@ def shown_files(text: str, cwd: str) -> list[str]:
         return []
     from cos.shell.script import Script
 
+    return shown_by(Script(text, cwd))
+
+
+def shown_by(script: Script) -> list[str]:
     found = []
-    for command in Script(text, cwd).commands:
+    for command in script.commands:
         program, *arguments = command.words
         if program in _VIEWERS:
             found += [os.path.join(command.cwd, word) for word in arguments]

@@ -231,6 +231,7 @@ class Agent:
         reads = tuple(tool.path for tool in tools if isinstance(tool, Read))
         for tool in tools:
             if isinstance(tool, Read):
+                self.tell(Call(reads=(tool.path,)))
                 continue
             if isinstance(tool, Call):
                 verdicts.append(self.tell(tool))

@@ -101,13 +101,15 @@ def test_a_wrong_value_of_approval_names_the_right_ones(repo):
     "command", ["cat api/a.py", "cd api && sed -n 1,5p a.py", "nl -ba api/a.py | head -3"]
 )
 def test_a_command_that_shows_a_file_brings_its_rules(free, command):
-    assert "API-RULE" in free.bash(command)
+    free.bash(command)
+    assert free.seen.count("API-RULE") == 1
     assert free.denial("api/a.py") == ""
 
 
 @pytest.mark.parametrize("command", ["grep -n a api/a.py | head", "ls api", "cat api/none.py"])
 def test_a_search_brings_nothing(free, command):
-    assert "API-RULE" not in free.bash(command)
+    free.bash(command)
+    assert "API-RULE" not in free.seen
 
 
 def test_a_read_brings_each_rule_once_also_before_the_anchor(choosing):
@@ -138,6 +140,25 @@ def test_large_rules_come_bit_by_bit_and_hold_up_no_other_edit(repo):
 
     assert agent.write("api/a.py") == ""
     assert [agent.seen.count(f"END-OF-{number}.") for number in range(6)] == [1] * 6
+
+
+def test_rules_that_come_beside_a_read_do_not_serve_an_edit_in_the_same_step(free):
+    arguments = {"file_path": str(free.project / "api/a.py")}
+    assert "API-RULE" in free.context("PreToolUse", tool_name="Read", tool_input=arguments)
+    assert "came after you wrote this call" in free.write("api/a.py")
+    assert free.write("api/a.py") == ""
+    assert free.seen.count("API-RULE") == 1
+
+
+def test_an_anchor_is_proven_while_rules_for_a_read_are_still_on_their_way(choosing):
+    big = big_corpus(8).replace("\n\n", "\nPaths: `api/**`\n\n", 1)
+    long = big_corpus(8).replace("big:", "long:")
+    choosing.project.write({"rules/big.md": big, "rules/long.md": long})
+    first_page = choosing.bash("cos anchor long:all")
+    choosing.read("api/a.py")
+    choosing.follow(first_page)
+    proofs = dict(choosing.project.sql("SELECT kind, proof FROM loads"))
+    assert (proofs["anchor"], proofs["ahead"]) == ("verified", "pending")
 
 
 def test_a_message_that_names_a_command_brings_its_rules(free):
@@ -228,6 +249,12 @@ def test_only_a_large_task_waits(choosing, arguments, waits):
     assert ("user's reply" in choosing.denial()) == waits
     assert ("Edits wait" in choosing.seen) == waits
     assert any("Done" in notice for notice in choosing.notices) != waits
+
+
+def test_rules_that_come_with_the_named_files_make_no_task_large(choosing):
+    big = big_corpus(6).replace("\n\n", "\nPaths: `api/**`\n\n", 1)
+    choosing.project.write({"rules/big.md": big})
+    assert choosing.anchor("big:all --path api/a.py").denial("api/a.py") == ""
 
 
 def test_a_small_task_turns_large_at_its_seventh_file(choosing):

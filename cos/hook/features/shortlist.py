@@ -23,13 +23,18 @@ def offer(context: Context) -> Effects:
         return
     if not context.index.has_rules():
         return
+    from cos.delivery import on_request
     from cos.routing.shortlist import shortlist
 
     task = Task(prompt.text, unattended=context.agent.works_alone)
     roots = shortlist(context.index, task, context.ledger)
+    rules = {rule.id: rule for rule in context.index.rules(root.id for root in roots)}
+    if roots:
+        # The rules of the other files come by themselves when they are needed.
+        files = on_request.files(context.index)
+        roots = [root for root in roots if rules[root.id].file in files]
     if not roots:
         return
-    rules = {rule.id: rule for rule in context.index.rules(root.id for root in roots)}
     lines = ["cos: these rules may fit this message. Name those that do in `cos anchor`."]
     for root in roots[:_MOST_ROOTS]:
         rule = rules[root.id]

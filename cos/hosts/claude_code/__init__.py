@@ -208,6 +208,8 @@ def _tool_call(tool: str, arguments: Json) -> What | None:
         return Shell(arguments["command"], arguments)
     if tool in EDIT_TOOLS:
         return Edit((arguments[EDIT_TOOLS[tool]],))
+    if tool == "Read":
+        return OtherTool(arguments["file_path"])
     if tool.startswith("mcp__"):
         from cos.hosts import tools
 
