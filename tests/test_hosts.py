@@ -17,11 +17,16 @@ def event(host, name, **fields):
     return host.read({"hook_event_name": name, "session_id": "s", **fields})
 
 
-def edit_event(host, tmp_path, rows, **fields):
+def transcript(tmp_path, *rows):
     log = tmp_path / "log.jsonl"
     log.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return str(log)
+
+
+def edit_event(host, tmp_path, rows, **fields):
+    log = transcript(tmp_path, *rows)
     call = {"tool_name": "Bash", "tool_input": {"command": "touch a"}}
-    return event(host, "PreToolUse", transcript_path=str(log), **call, **fields)
+    return event(host, "PreToolUse", transcript_path=log, **call, **fields)
 
 
 def test_no_code_outside_the_hosts_names_one():
@@ -146,3 +151,102 @@ def test_a_rewind_drops_the_turns_on_the_abandoned_branch(tmp_path):
     rows.append({"uuid": "c", "parentUuid": "a", "promptId": "three"})
     rewound = edit_event(CLAUDE, tmp_path, rows, prompt_id="three")
     assert CLAUDE.surviving(rewound, turns, landmark)[0] == {"one", "three"}
+
+
+def claude_is_answered(tool, output, **fields):
+    call = {"tool_name": tool, "tool_input": {}, "tool_response": output}
+    (result,) = event(CLAUDE, "PostToolBatch", tool_calls=[call], **fields).what.results
+    return result.is_the_users_answer
+
+
+APPROVED = "User has approved your plan. You can now start coding."
+CLAUDE_RESULTS = [
+    ("ExitPlanMode", APPROVED, True),
+    ("ExitPlanMode", [{"type": "text", "text": APPROVED}], True),
+    ("ExitPlanMode", "User has approved exiting plan mode. You can now proceed.", True),
+    ("ExitPlanMode", f"The user doesn't want to proceed. The user said:\n{APPROVED}", False),
+    ("ExitPlanMode", "PreToolUse:ExitPlanMode hook error: Not yet.", False),
+    ("ExitPlanMode", None, False),
+    ("AskUserQuestion", 'Your questions have been answered: "Which?"="Left".', True),
+    ("AskUserQuestion", 'The user answered: "Which?"="neither". Read the answers', True),
+    ("AskUserQuestion", "The user did not answer the questions.", False),
+    ("AskUserQuestion", "No response after 60s — the user may be away from keyboard.", False),
+    ("Bash", APPROVED, False),
+]
+
+
+@pytest.mark.parametrize(("tool", "output", "counts"), CLAUDE_RESULTS)
+def test_only_the_users_approval_or_answer_counts_in_claude_code(tool, output, counts):
+    assert claude_is_answered(tool, output) == counts
+    assert not claude_is_answered(tool, output, agent_id="child")
+
+
+def test_a_plan_that_began_the_session_counts_for_its_first_turn(tmp_path):
+    log = transcript(tmp_path, {"type": "mode"}, {"type": "user", "planContent": "Retry."})
+    assert claude_is_answered("Bash", "", transcript_path=log)
+    assert not claude_is_answered("Bash", "", transcript_path=log, prompt_id="second")
+    assert not claude_is_answered("Bash", "", transcript_path=log, agent_id="child")
+    log = transcript(tmp_path, {"type": "user"}, {"type": "user", "planContent": "Retry."})
+    assert not claude_is_answered("Bash", "", transcript_path=log)
+
+
+PLAN_MODE_WRITES = [
+    ("plan", "plans/new.md", False),
+    ("plan", "link/../link/new.md", False),
+    ("plan", "plans/old.md", True),
+    ("plan", "plans/chosen.md", True),
+    ("default", "plans/new.md", True),
+]
+
+
+@pytest.mark.parametrize(("mode", "path", "is_gated"), PLAN_MODE_WRITES)
+def test_only_the_file_that_claude_code_named_is_the_plan(tmp_path, mode, path, is_gated):
+    folder = tmp_path / "plans"
+    folder.mkdir()
+    (tmp_path / "link").symlink_to(folder)
+    call = {"type": "tool_use", "input": {"planFilePath": str(folder / "chosen.md")}}
+    log = transcript(
+        tmp_path,
+        {"attachment": {"type": "plan_mode", "planFilePath": str(folder / "old.md")}},
+        {"attachment": {"type": "plan_mode", "planFilePath": str(folder / "new.md")}},
+        {"type": "assistant", "message": {"content": [call]}},
+    )
+    write = {"tool_name": "Write", "tool_input": {"file_path": path}, "permission_mode": mode}
+    edit = event(CLAUDE, "PreToolUse", transcript_path=log, cwd=str(tmp_path), **write)
+    assert (edit is not None) == is_gated
+
+
+CODEX_PROMPTS = {
+    "Implement the plan.": True,
+    "Read the approved plan at /home/a/approved-plan.md and implement it.": True,
+    '<send_user_message_question_reply>\n[{"answer":"Left"}]': True,
+    "Implement the plan. But first tell me what it costs.": False,
+    "Read the approved plan at docs/plan.md and list its risks.": False,
+}
+
+
+@pytest.mark.parametrize(("prompt", "counts"), CODEX_PROMPTS.items())
+def test_only_the_prompts_that_codex_writes_approve_a_plan(prompt, counts):
+    assert event(CODEX, "UserPromptSubmit", prompt=prompt).what.approves_a_plan == counts
+    relayed = event(CODEX, "UserPromptSubmit", prompt=prompt, agent_id="child")
+    assert not relayed.what.approves_a_plan
+
+
+ANSWERED = '{"answers": {"way": {"answers": ["Left"]}, "when": {"answers": []}}}'
+CODEX_RESULTS = [
+    ("request_user_input", ANSWERED, True),
+    ("request_user_input", '{"answers": {"way": {"answers": []}}}', False),
+    ("request_user_input", '{"answers": {}}', False),
+    ("request_user_input", "request_user_input is unavailable in Default mode", False),
+    ("request_user_input_async", '{"accepted": true}', False),
+    ("mcp__quiz__read", ANSWERED, False),
+]
+
+
+@pytest.mark.parametrize(("tool", "output", "counts"), CODEX_RESULTS)
+def test_only_an_answered_question_counts_in_codex(tool, output, counts):
+    call = {"tool_name": tool, "tool_input": {}, "tool_response": output}
+    (result,) = event(CODEX, "PostToolUse", **call).what.results
+    assert result.is_the_users_answer == counts
+    (result,) = event(CODEX, "PostToolUse", agent_id="child", **call).what.results
+    assert not result.is_the_users_answer

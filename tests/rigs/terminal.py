@@ -8,6 +8,7 @@ import pyte
 ENTER = "\r"
 UP = "\x1b[A"
 DOWN = "\x1b[B"
+SHIFT_LEFT = "\x1b[1;2D"
 
 _ROWS = 50
 _COLUMNS = 140

@@ -44,6 +44,16 @@ EDIT_TOOLS = {
     "NotebookEdit": "notebook_path",
 }
 _WITH_A_SHELL = ("general-purpose", "Explore", "Plan")  # Of the client's own subagents.
+# How a tool's result begins once the user has approved or answered. Any other result is no reply:
+# a rejection, a dismissed question, one that timed out, or a hook's denial.
+_ANSWERS = {
+    "ExitPlanMode": ("User has approved your plan", "User has approved exiting plan mode"),
+    "AskUserQuestion": (
+        'Your questions have been answered: "',
+        'The user answered: "',
+        "The user responded: ",
+    ),
+}
 
 
 class ClaudeCode(Host):
@@ -63,12 +73,13 @@ class ClaudeCode(Host):
         what = _what(payload)
         if what is None:
             return None
-        event = event_of(payload, what, "prompt_id")
-        if event.agent == event.session or not event.transcript:
-            return event
-        # A subagent's payload names its parent's transcript.
-        folder = os.path.join(event.transcript.removesuffix(".jsonl"), "subagents")
-        return event.but(transcript=os.path.join(folder, f"agent-{event.agent}.jsonl"))
+        event = _with_own_transcript(event_of(payload, what, "prompt_id"))
+        if payload.get("permission_mode") == "plan" and _writes_the_plan(event):
+            return None
+        if isinstance(what, Results) and _carries_out_a_plan(event):
+            answered = tuple(result.but(is_the_users_answer=True) for result in what.results)
+            return event.but(what=Results(answered))
+        return event
 
     def status_request(self, payload: Json) -> StatusRequest | None:
         if not payload.keys() & {"session_id", "workspace", "context_window"}:
@@ -178,12 +189,41 @@ class ClaudeCode(Host):
         return ClaudeCodeDiagnosis(self, project)
 
 
+def _with_own_transcript(event: Event) -> Event:
+    """A subagent's payload names its parent's transcript."""
+    if event.agent == event.session or not event.transcript:
+        return event
+    folder = os.path.join(event.transcript.removesuffix(".jsonl"), "subagents")
+    return event.but(transcript=os.path.join(folder, f"agent-{event.agent}.jsonl"))
+
+
+def _writes_the_plan(event: Event) -> bool:
+    if not (isinstance(event.what, Edit) and event.transcript):
+        return False
+    from cos.hosts.claude_code import plans
+
+    return all(plans.is_the_plan_file(event, path) for path in event.what.paths)
+
+
+def _carries_out_a_plan(event: Event) -> bool:
+    """A plan approved with "clear context" begins a new session, and no event says so.
+
+    That first turn fires no UserPromptSubmit, and its events have no prompt's id.
+    """
+    if event.turn or event.agent != event.session or not event.transcript:
+        return False
+    from cos.hosts.claude_code import plans
+
+    return plans.began_the_session(event.transcript)
+
+
 def _what(payload: Json) -> What | None:
     match payload["hook_event_name"]:
         case "PreToolUse":
             return _tool_call(payload["tool_name"], payload["tool_input"])
         case "PostToolBatch":
-            return Results(tuple(map(_result, payload["tool_calls"])))
+            is_subagent = bool(payload.get("agent_id"))
+            return Results(tuple(_result(call, is_subagent) for call in payload["tool_calls"]))
         case "SessionStart":
             return Start(payload.get("source", "startup"))
         case "SubagentStart":
@@ -219,13 +259,15 @@ def _tool_call(tool: str, arguments: Json) -> What | None:
     return None
 
 
-def _result(call: Json) -> Result:
+def _result(call: Json, is_subagent: bool) -> Result:
     result = Result(call.get("tool_use_id", ""), "", text_of(call.get("tool_response")))
     match call["tool_name"]:
         case "Bash":
             return result.but(command=call["tool_input"].get("command", ""))
         case "Read":
             return result.but(file=call["tool_input"].get("file_path", ""))
+        case tool if tool in _ANSWERS and not is_subagent:
+            return result.but(is_the_users_answer=result.output.startswith(_ANSWERS[tool]))
     return result
 
 

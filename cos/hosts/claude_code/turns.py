@@ -42,9 +42,13 @@ def surviving_rewinds(event: Event, turns: set[str], landmark: str) -> tuple[set
 
 
 def _attempts(event: Event) -> Iterator[None]:
+    # A subagent has neither timers nor rewinds.
+    if event.agent == event.session and log.size(event.transcript):
+        yield from looks()
+
+
+def looks() -> Iterator[None]:
     """One for each look at the transcript, until a late row must have appeared."""
-    if event.agent != event.session or not log.size(event.transcript):
-        return  # A subagent has neither timers nor rewinds.
     deadline = time.monotonic() + _LAG
     yield
     while time.monotonic() < deadline:

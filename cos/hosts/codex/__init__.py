@@ -160,14 +160,30 @@ def _what(payload: Json) -> What | None:
         case "PostCompact" if payload.get("agent_id"):
             return Start("compact")  # A subagent gets no SessionStart after it has compacted.
         case "UserPromptSubmit":
-            # A subagent's prompts are its parent's messages.
-            is_human = not (payload.get("agent_id") or is_relayed(payload["prompt"]))
-            return Prompt(payload["prompt"], is_human)
+            return _prompt(payload)
         case "Stop" | "SubagentStop":
             return Stop(payload.get("last_assistant_message") or "")
         case "SessionEnd":
             return End()
     return None
+
+
+def _prompt(payload: Json) -> Prompt:
+    text = payload["prompt"]
+    # A subagent's prompts are its parent's messages.
+    if payload.get("agent_id") or is_relayed(text):
+        return Prompt(text, human=False)
+    # The answer to `request_user_input_async` is a prompt that may join the running turn.
+    is_an_answer = text.startswith("<send_user_message_question_reply>")
+    return Prompt(text, human=True, approves_a_plan=is_an_answer or _accepts_a_plan(text))
+
+
+def _accepts_a_plan(prompt: str) -> bool:
+    """Whether Codex wrote this prompt for a user who accepted a plan."""
+    if prompt == "Implement the plan.":
+        return True
+    # With "clear context", a new session gets the plan as a file.
+    return prompt.startswith("Read the approved plan at ") and prompt.endswith(" and implement it.")
 
 
 def _tool_call(tool: str, arguments: Json) -> What | None:
@@ -187,10 +203,21 @@ def _tool_call(tool: str, arguments: Json) -> What | None:
 
 
 def _result(payload: Json) -> Result:
-    command = ""
-    if payload["tool_name"] == "Bash":
-        command = payload["tool_input"]["command"]
-    return Result(payload.get("tool_use_id", ""), command, text_of(payload.get("tool_response")))
+    result = Result(payload.get("tool_use_id", ""), "", text_of(payload.get("tool_response")))
+    match payload["tool_name"]:
+        case "Bash":
+            return result.but(command=payload["tool_input"]["command"])
+        case "request_user_input" if not payload.get("agent_id"):
+            return result.but(is_the_users_answer=_holds_an_answer(result.output))
+    return result
+
+
+def _holds_an_answer(output: str) -> bool:
+    """A question that was skipped, or that timed out, has an empty list of answers or none."""
+    by_question = log.row_of(output.encode(errors="replace")).get("answers")
+    if not isinstance(by_question, dict):
+        return False
+    return any(log.dig(reply, "answers") for reply in by_question.values())
 
 
 def _token_counts(line: bytes) -> object:
