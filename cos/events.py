@@ -107,6 +107,13 @@ class Usage(Record):
     window: int = 0
 
 
+class Step(Record):
+    """The calls that came from one request to the model. Empty where the host has no record."""
+
+    id: str = ""
+    commands: tuple[str, ...] = ()  # One for each call; empty unless the tool is the shell.
+
+
 class Event(Record):
     name: str  # The host's own.
     session: str

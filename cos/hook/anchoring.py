@@ -40,10 +40,10 @@ def anchor_calls(script: Script) -> list[CosCall]:
 
 def is_about_to_anchor(context: Context) -> bool:
     assert context.script
-    return any(_is_for_this_project(context, call) for call in anchor_calls(context.script))
+    return any(is_for_this_project(context, call) for call in anchor_calls(context.script))
 
 
-def _is_for_this_project(context: Context, call: CosCall) -> bool:
+def is_for_this_project(context: Context, call: CosCall) -> bool:
     return project.find(call.cwd).state == context.project.state
 
 
@@ -56,7 +56,7 @@ def found_in(
     fetches = []
     for result in results:
         commands = _commands(result.command, context.event.cwd)
-        own = [command for command in commands if _is_for_this_project(context, command.call)]
+        own = [command for command in commands if is_for_this_project(context, command.call)]
         # A command that does not show its `cos anchor` is taken for the project that answers it.
         if own or (context.event.heard and not commands):
             anchors += _new_loads(context, result, own)

@@ -122,7 +122,7 @@ def _decide(context: Context) -> _Decision:
             decision = _with_effects(decision, feature(decision.context))
     if not decision.context.reply.denial:
         decision = _through_the_gate(decision)
-    for feature in features.listening(features.AFTER_THE_GATE, context):
+    for feature in features.listening(features.AFTER_THE_GATE, decision.context):
         decision = _with_effects(decision, feature(decision.context))
     return decision
 

@@ -11,7 +11,7 @@ import os
 import re
 from abc import ABC, abstractmethod
 
-from cos.events import Channel, Event, ProviderError, Reply, Shell, Spoke, Usage
+from cos.events import Channel, Event, ProviderError, Reply, Shell, Spoke, Step, Usage
 from cos.hosts.log import dig
 from cos.record import Record
 
@@ -136,6 +136,10 @@ class Host(ABC):
     def typed(self, event: Event, offset: int) -> str:
         """What the agent has typed into running commands from `offset` on. No hook sees that."""
         return ""
+
+    def step_at(self, event: Event, offset: int) -> Step:
+        """The step that ran when the transcript had this size. For hosts without `batches`."""
+        return Step()
 
     # Proof of what the model has seen.
 

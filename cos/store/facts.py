@@ -13,7 +13,9 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Literal
 
-    Kind = Literal["edit", "early-edit", "slipped", "changed-during", "denial", "compaction"]
+    Kind = Literal[
+        "edit", "early-edit", "slipped", "changed-during", "denial", "wait", "compaction"
+    ]
     Use = Literal["cited", "governed", "asked"]
 
 USES = ("cited", "governed", "asked")
@@ -25,6 +27,14 @@ def add(
 ) -> None:
     key = os.urandom(8).hex()
     ledger.rows(_INSERT, key, at or time.time(), *who.fields().values(), kind, subject, detail)
+
+
+def add_extra_request(
+    ledger: Ledger, who: Who, step: str, cause: Literal["denial", "anchor"], at: float = 0
+) -> None:
+    """A step that the host has named counts once."""
+    key = f"{who.key} {step or os.urandom(8).hex()}"
+    ledger.rows(_INSERT, key, at or time.time(), *who.fields().values(), "extra-request", "", cause)
 
 
 def add_use(ledger: Ledger, who: Who, kind: Use, rules: Iterable[str], target: str) -> None:

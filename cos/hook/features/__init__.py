@@ -55,6 +55,16 @@ def _mentions(word: str) -> Callable[[Context], bool]:
     return lambda context: word in getattr(context.event.what, "command", "")
 
 
+def _has_noted(name: str, field: str) -> Callable[[Context], bool]:
+    return lambda context: bool(context.agent.memory.get(name, {}).get(field))
+
+
+def _may_have_anchored(context: Context) -> bool:
+    results = context.event.what
+    assert isinstance(results, Results)
+    return all("anchor" in result.command for result in results.results)
+
+
 _WRITING = (Edit, Shell)
 _OPAQUE = (Shell, UnknownTool)
 _ANY_TOOL = (Edit, Shell, OtherTool, UnknownTool)
@@ -77,6 +87,12 @@ BEFORE_THE_GATE = (
 # These see the verdict, and the agent's state both before and after.
 AFTER_THE_GATE = (
     Feature("recording.call", _ANY_TOOL),
+    Feature("cost.denial", _ANY_TOOL, lambda context: context.reply.denial),
+    Feature("cost.anchor_returns", (Results,), _may_have_anchored),
+    Feature("cost.step_ends", (Results, Prompt, Stop), _has_noted("Cost", "was_denied")),
+    Feature("cost.judge_anchors", (Prompt, Stop, End), _has_noted("Cost", "anchors")),
+    Feature("cost.wait_begins", (Stop,), lambda context: context.agent.gate.awaits_reply),
+    Feature("cost.wait_ends", (Prompt,), _has_noted("Cost", "has_waited")),
     Feature("anchor_commands.prepare", (Shell,), _mentions("anchor")),
     Feature("audit.call_begins", _OPAQUE),
     Feature("rule_changes.before_call", _OPAQUE, _is_unattended),

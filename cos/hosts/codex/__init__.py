@@ -25,7 +25,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from cos.events import What
+    from cos.events import Step, What
     from cos.hosts.installing.base import Diagnosis, Installer
     from cos.hosts.transcripts.conversation import Reader
     from cos.model import Json
@@ -80,6 +80,11 @@ class Codex(Host):
         from cos.hosts.codex import stdin
 
         return stdin.typed(event.transcript, offset)
+
+    def step_at(self, event: Event, offset: int) -> Step:
+        from cos.hosts.codex import steps
+
+        return steps.step_at(event.transcript, offset)
 
     def proves(self, event: Event) -> bool:
         return log.size(event.transcript) > 0  # With --ephemeral there is no rollout.
