@@ -41,6 +41,9 @@ def simulate(folder, sessions=1500):
             load = plan.load(index, key, who, "anchor", task, {}).but(named=roots)
             if rng.random() < 0.15:
                 facts.add(ledger, who, "denial", "a.py", "unanchored")
+                facts.add_extra_request(ledger, who, "", "denial")
+            if len(load.rules) > 40:
+                facts.add(ledger, who, "wait")
             loads.record(ledger, load, "verified")
             facts.add(ledger, who, "edit", "a.py")
             facts.add_use(ledger, who, "cited", citations(load, passenger, rng), task.target)

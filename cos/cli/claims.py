@@ -117,6 +117,9 @@ def _print_board(board: dict[str, Any]) -> None:
     for one in board["claims"]:
         minutes_left = max(0, one["expires"] - time.time()) / 60
         one["lease"] = f"{minutes_left:.0f} min"
+    for agent in board["agents"]:
+        # With nothing to choose there is no target, and the prompt stands for it.
+        agent["target"] = agent["target"] or agent["intent"]
     for name, columns in _TABLES.items():
         rows = []
         for row in board[name]:
@@ -128,5 +131,7 @@ def _print_board(board: dict[str, Any]) -> None:
 def _print_last_change(last: dict[str, Any]) -> None:
     author = f"{last['consumer']} session {last['session']}"
     print(f"{last['path']} was last changed {ago(last['at'])} by {author} ({last['kind']}).")
+    if last["intent"]:
+        print(f"Intent: {last['intent'].translate(CONTROLS)}")
     print(f"Target: {last['target'].translate(CONTROLS) or 'none'}")
     print(f"Rules: {some(last['rules'], 40) or 'none'}")

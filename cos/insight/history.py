@@ -16,7 +16,7 @@ from cos.store.facts import USES
 from cos.store.index import Index
 from cos.store.snapshot import Scope, Snapshot
 
-# The other kinds of load repeat what one of these has declared.
+# The loads that an anchor or an edit has called for. cos sends the other kinds by itself.
 DECLARED = ("anchor", "add", "late")
 
 

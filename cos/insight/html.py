@@ -23,7 +23,16 @@ _LIBRARIES = ("cytoscape", "dagre")
 _SCRIPTS = ("model.js", "boxes.js", "layout.js", "style.js", "graph.js", "panels.js")
 _MOST_SESSIONS = 500
 _COUNTS = ("loads", "as_root", "uses", "cited", "governed", "asked", "tokens")
-_PUBLIC_FIELDS = ("consumer", "at", "verified", "denials", "late_loads", "compactions")
+_PUBLIC_FIELDS = (
+    "consumer",
+    "at",
+    "verified",
+    "denials",
+    "extra_requests",
+    "waits",
+    "late_loads",
+    "compactions",
+)
 _PRIVATE_FIELDS = ("session", "intent", "target")
 
 
@@ -164,5 +173,7 @@ def _tiles(rules: int, positions: _Positions, report: Row) -> dict[str, int]:
         "used": len(positions.of(used)),
         "sessions": len(report["sessions"]),
         "verified": sum(session["verified"] for session in report["sessions"]),
+        "extra requests": sum(session["extra_requests"] for session in report["sessions"]),
+        "waits": sum(session["waits"] for session in report["sessions"]),
         "tokens on rules": sum(row["tokens"] for row in report["rules"]),
     }

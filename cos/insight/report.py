@@ -28,6 +28,7 @@ _LEAST_SESSIONS = 10  # With fewer, no edge is suggested.
 # The facts that show an agent trying to edit. `changed-during` is not among them, since nothing
 # shows who made that change.
 _ATTEMPTS = ("edit", "early-edit", "slipped", "denial")
+_PREFLIGHTS = ("anchor", "prompt")  # With nothing to choose, the prompt stands for the anchor.
 
 
 def build(index: Index, selection: Selection, rule: str = "", latest: int = 0) -> Row:
@@ -130,7 +131,7 @@ def _consumers(sessions: list[Session]) -> list[Row]:
         if not attempts:
             continue
         row["editing"] += 1
-        if any(load.kind == "anchor" and load.at < attempts[0].at for load in session.loads):
+        if any(load.kind in _PREFLIGHTS and load.at < attempts[0].at for load in session.loads):
             row["anchored_first"] += 1
         kinds = {fact.kind for fact in attempts}
         if "denial" in kinds:

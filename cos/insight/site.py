@@ -108,13 +108,15 @@ def _last_change(index: Index, ledger: Ledger, path: str) -> Row | None:
         file = os.path.join(worktree, path)
         if os.path.exists(file) and os.stat(file).st_ctime < edit.at - _CLOCK_SLACK:
             continue  # The gate let the edit through, but the user or the tool refused it.
+        task = activity.task_at(ledger, edit.who, edit.at)
         return {
             "path": path,
             "at": edit.at,
             "consumer": edit.who.consumer,
             "session": edit.who.session,
             "kind": edit.kind,
-            "target": activity.target_at(ledger, edit.who, edit.at),
+            "intent": task.intent,
+            "target": task.target,
             "rules": activity.rules_loaded_until(ledger, edit.who, edit.at),
         }
     return None

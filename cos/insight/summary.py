@@ -22,7 +22,6 @@ def summary(session: Session, default_window: int) -> Row:
     routed = False
     late_loads = 0
     size = 0
-    size_in_window = 0
     for load in session.loads:
         intent = load.intent or intent
         target = load.target or target
@@ -34,11 +33,9 @@ def summary(session: Session, default_window: int) -> Row:
             late_loads += 1
         else:
             roots += load.roots
-        # A subagent has a window of its own, and a restore replaces what a compaction took out.
-        if load.agent == session.session and load.kind != "restore":
-            size_in_window += load.bytes
     facts = Counter(fact.kind for fact in session.facts)
     window = session.window or default_window
+    size_in_window = _size_in_window(session, was_compacted=facts["compaction"] > 0)
     return {
         "consumer": session.consumer,
         "session": session.session,
@@ -52,6 +49,8 @@ def summary(session: Session, default_window: int) -> Row:
         "used": sorted(session.used),
         "verified": _is_verified(session.loads),
         "denials": facts["denial"],
+        "extra_requests": facts["extra-request"],
+        "waits": facts["wait"],
         "late_loads": late_loads,
         "compactions": facts["compaction"],
         "past_gate": facts["slipped"] + facts["early-edit"],
@@ -67,13 +66,29 @@ def details(session: Session) -> Row:
     return {"loads": loads, "events": events}
 
 
+def _size_in_window(session: Session, was_compacted: bool) -> int:
+    # A subagent has a window of its own, and a restore replaces what was taken out.
+    own = [one for one in session.loads if one.agent == session.session and one.kind != "restore"]
+    if not was_compacted:
+        return sum(load.bytes for load in own)
+    # After a compaction a rule also returns with a new start, or when a file is read again.
+    sizes = {}
+    for load in own:
+        for entry in load.entries():
+            sizes[entry.rule] = int(entry.bytes)
+    return sum(sizes.values())
+
+
 def _is_verified(loads: list[Load]) -> bool:
     """Whether some load was proven to arrive, and no other is in doubt."""
+    has_rules = any(load.ids for load in loads)
     verified = False
     for load in loads:
-        if load.kind == "start" or load.proof == "superseded":
+        if load.proof == "superseded":
             continue
-        if load.kind in ("inherit", "restore", "ahead") and load.proof == "pending":
+        if load.kind == "prompt" and has_rules:
+            continue  # It brings none of them, so it says nothing of their arrival.
+        if load.kind in ("start", "inherit", "restore", "ahead") and load.proof == "pending":
             continue  # cos offered a copy that the agent never fetched, so it could not edit.
         if load.proof != "verified":
             return False

@@ -13,7 +13,17 @@ Row = dict[str, Any]
 
 SHOWN = 15  # Rows of each table, unless one is asked for in full.
 _LONGEST_CELL = 200
-_NOTABLE_EVENTS = ("denial", "slipped", "early-edit", "changed-during", "compaction")
+_NOTABLE_EVENTS = (
+    "denial",
+    "extra-request",
+    "wait",
+    "slipped",
+    "early-edit",
+    "changed-during",
+    "compaction",
+)
+# A column for each cost would leave no room for the intent.
+_SESSIONS_ON_A_TERMINAL = ("at", "consumer", "session", "rules", "verified", "cost", "intent")
 
 
 class View(StrEnum):
@@ -47,7 +57,17 @@ TABLES = {
     ),
     View.sessions: Table(
         "Sessions, newest first",
-        ("at", "consumer", "session", "rules", "verified", "intent"),
+        (
+            "at",
+            "consumer",
+            "session",
+            "rules",
+            "verified",
+            "denials",
+            "extra_requests",
+            "waits",
+            "intent",
+        ),
     ),
     View.rules: Table(
         "Rules, by the tokens they have cost",
@@ -91,6 +111,10 @@ def _print_view(report: Row, view: View, rows: list[Row]) -> None:
         total = len(report[view.name])
     if len(rows) < total:
         title += f" ({len(rows)} of {total:,}; --view {view} shows all)"
+    if view is View.sessions and sys.stdout.isatty():
+        columns = _SESSIONS_ON_A_TERMINAL
+        title += "; cost is denials/extra requests/waits"
+        rows = [row | {"cost": "{denials}/{extra_requests}/{waits}".format(**row)} for row in rows]
     headings = [column.replace("_", " ") for column in columns]
     cells = []
     for row in rows:
@@ -118,8 +142,14 @@ def print_session(session: Row) -> None:
         print(line.translate(CONTROLS))
     print()
     for load in session["loads"]:
+        if load["kind"] == "prompt":
+            # An import may lack the intent.
+            print(
+                f"{load['at']} prompt: {load['intent'] or '(left out)'}".translate(CONTROLS),
+                end="\n\n",
+            )
         # Nothing is left of a load that another replaced before any of it had arrived.
-        if load["rules"] or load["proof"] != "superseded":
+        elif load["rules"] or load["proof"] != "superseded":
             _print_load(session, load)
     events = []
     for event in session["events"]:
@@ -144,13 +174,16 @@ def _heading(session: Row) -> list[str]:
     else:
         lines.append(f"Roots: {roots}")
     proof = "verified" if session["verified"] else "not verified"
-    denials = count(session["denials"], "denial")
     late_loads = count(session["late_loads"], "late load")
     compactions = count(session["compactions"], "compaction")
     lines.append(
-        f"Delivery {proof}; {denials}, {late_loads}, {compactions}; "
+        f"Delivery {proof}; {late_loads}, {compactions}; "
         f"rules took {session['window_share']:.1%} of the window"
     )
+    denials = count(session["denials"], "denial")
+    extra_requests = count(session["extra_requests"], "extra request")
+    waits = count(session["waits"], "wait")
+    lines.append(f"Cost: {denials}, {extra_requests}, {waits}")
     return lines
 
 
@@ -175,10 +208,11 @@ def print_status(agents: list[Row]) -> None:
         gate = agent["state"]
         if agent["mode"] == "unattended":
             gate += ", unattended"
+        target = agent["target"] or agent["intent"]  # With nothing to choose, there is no target.
         roots = some(agent["roots"], 3)
         window = f"{agent['window_share']:.1%}"
         seen = ago(agent["seen"])
-        rows.append((agent["consumer"], name, gate, agent["target"], roots, window, seen))
+        rows.append((agent["consumer"], name, gate, target, roots, window, seen))
     print_table("", ("host", "session", "gate", "target", "roots", "window", "seen"), rows)
     for agent in agents:
         if agent["changed"]:

@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from cos.model import Task
 from cos.store.agents import Who
 from cos.store.ledger import Ledger
 
@@ -47,13 +48,17 @@ def rules_loaded_until(ledger: Ledger, who: Who, at: float) -> list[str]:
     return ledger.column(sql, who.session, who.agent, at)
 
 
-def target_at(ledger: Ledger, who: Who, at: float) -> str:
-    """The target of the agent's last load up to that time; empty if it had none."""
+def task_at(ledger: Ledger, who: Who, at: float) -> Task:
+    """The intent and the target of the agent's last load up to that time.
+
+    A `start` load belongs to no task, though it may come in the middle of one.
+    """
     sql = """
-        SELECT target FROM loads WHERE session = ? AND agent = ? AND at <= ?
+        SELECT intent, target FROM loads
+        WHERE session = ? AND agent = ? AND at <= ? AND kind != 'start'
         ORDER BY at DESC LIMIT 1"""
-    targets: list[str] = ledger.column(sql, who.session, who.agent, at)
-    return targets[0] if targets else ""
+    rows = ledger.rows(sql, who.session, who.agent, at)
+    return Task(*rows[0]) if rows else Task()
 
 
 def was_ever_loaded(ledger: Ledger, rule: str) -> bool:

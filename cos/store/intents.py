@@ -16,9 +16,11 @@ _RECENT_LOADS = 3_000
 def holding(ledger: Ledger, pieces: Collection[str], most: int) -> list[tuple[str, list[str]]]:
     """The latest intents that hold any of these pieces of text, unless routing chose the roots."""
     holds_one = " OR ".join(["intent LIKE ?"] * len(pieces))
-    query = f"""SELECT intent, roots FROM loads
-        WHERE id > (SELECT max(id) FROM loads) - {_RECENT_LOADS}
-            AND NOT routed AND roots != '[]' AND ({holds_one})
+    # Each prompt and each read may make a load. Those have no roots, and must not crowd out others.
+    query = f"""SELECT intent, roots FROM (
+            SELECT id, intent, roots, routed FROM loads
+            WHERE kind NOT IN ('start', 'prompt', 'ahead') ORDER BY id DESC LIMIT {_RECENT_LOADS}
+        ) WHERE NOT routed AND roots != '[]' AND ({holds_one})
         ORDER BY id DESC LIMIT ?"""
     patterns = [f"%{piece}%" for piece in pieces]
     return [(intent, json.loads(roots)) for intent, roots in ledger.rows(query, *patterns, most)]

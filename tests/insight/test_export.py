@@ -2,6 +2,8 @@ import pytest
 
 from cos.insight import exchange, html, output
 from cos.model import CosError
+from tests.agent import Agent
+from tests.support import Scratch
 
 
 @pytest.fixture(scope="module")
@@ -35,6 +37,23 @@ def test_importing_twice_changes_nothing_and_a_fuller_export_completes_it(
     assert project.json("report") == worked.json("report")
     texts = "SELECT * FROM texts ORDER BY hash"
     assert project.sql(texts) == worked.sql(texts)
+
+
+def test_the_gates_cost_travels_with_a_plain_export(repo, tmp_path):
+    agent = Agent(repo.with_rules(), session="s", attended=True)
+    agent.start()
+    agent.write()
+    agent.anchor("net:retry --target Large --path src/").stop()
+    repo.cos("export", "-o", tmp_path / "all.jsonl")
+
+    other = Scratch(tmp_path / "other").with_rules()
+    other.cos("import", tmp_path / "all.jsonl")
+    assert (
+        "Cost: 1 denial, 2 extra requests, 1 wait" in other.cos("report", "--session", "s").stdout
+    )
+    listed = other.cos("report", "--view", "sessions").stdout
+    assert "denials\textra requests\twaits" in listed
+    assert "\tyes\t1\t2\t1\t" in listed
 
 
 def test_a_mistyped_filter_leaves_the_earlier_export(exported, copy):

@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from bench import corpus
+from tests.agent import Agent
 from tests.conftest import need_program
 from tests.simulation import simulate
 
@@ -101,6 +102,18 @@ def test_search_click_and_keys_work_and_hostile_text_stays_text(project, visit, 
 
     page.keyboard.press("Escape")
     assert page.is_visible("#overview")
+
+
+def test_a_shared_page_shows_what_the_gate_cost(project, visit):
+    agent = Agent(project.with_rules(), attended=True)
+    agent.start()
+    agent.write()
+    agent.anchor("net:retry --target Large --path src/").stop()
+    page = visit("--share")
+    assert page.inner_text("dt:text('extra requests') + dd") == "2"
+    assert page.inner_text("dt:text('waits') + dd") == "1"
+    page.select_option("#session", "0")
+    assert "Cost: 1 denial · 2 extra requests · 1 wait" in page.inner_text("#detail")
 
 
 def test_domains_open_on_demand(project, visit):

@@ -35,7 +35,8 @@ def test_a_consumer_is_counted_in_sessions(worked):
 
 def test_one_session_shows_its_proof_and_why_each_rule_came(worked):
     printed = worked.cos("report", "--session", "fir").stdout
-    assert "Delivery verified; 1 denial" in printed
+    assert "Delivery verified; 0 late loads" in printed
+    assert "Cost: 1 denial, 1 extra request, 0 waits" in printed
     assert "log:structured\trequires\tnet:retry\tcited" in printed
 
 

@@ -125,9 +125,13 @@ function describeRule(rule) {
 }
 
 function showSession(session) {
+  const costs = [
+    count(session.denials, "denial"),
+    count(session.extra_requests, "extra request"),
+    count(session.waits, "wait"),
+  ];
   const figures = [
     session.verified ? "Delivery verified" : "Delivery not verified",
-    count(session.denials, "denial"),
     count(session.late_loads, "late load"),
     count(session.compactions, "compaction"),
   ];
@@ -137,6 +141,7 @@ function showSession(session) {
     line(`${session.consumer} · ${session.session} · ${session.at}`, "quiet"),
     session.target ? line(`Target: ${session.target}`) : "",
     line(figures.join(" · ")),
+    line(`Cost: ${costs.join(" · ")}`),
     ...section("Roots", session.roots, ruleButton),
     ...section("Used", session.used, ruleButton),
     ...section(`Loaded: ${count(session.rules.length, "rule")}`, session.rules, ruleButton),

@@ -103,14 +103,20 @@ def find(rules: Catalogue, sessions: list[Session]) -> list[dict[str, Any]]:
 
 
 def _tasks(sessions: list[Session]) -> Iterator[Roots]:
-    """A task is the loads of one session for one target. Routed roots are not an agent's choice."""
+    """A task is the loads of one session for one target, or else for one prompt.
+
+    Routed roots are not an agent's choice.
+    """
     for session in sessions:
-        by_target: dict[str, Roots] = defaultdict(dict)
+        tasks: dict[tuple[int, str], Roots] = defaultdict(dict)
+        prompts = 0
         for load in session.loads:
-            if load.kind in DECLARED and not load.routed:
+            if load.kind == "prompt":
+                prompts += 1
+            elif load.kind in DECLARED and not load.routed:
                 for root in load.roots:
-                    by_target[load.target].setdefault(root, load.kind)
-        for roots in by_target.values():
+                    tasks[prompts, load.target].setdefault(root, load.kind)
+        for roots in tasks.values():
             if len(roots) <= _MOST_ROOTS:
                 yield roots
 

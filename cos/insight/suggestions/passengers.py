@@ -1,6 +1,7 @@
 """Passengers: dependencies whose target is used far less than other dependencies are.
 
-A ride is one delivery of a rule that came because another rule requires it.
+A ride is one delivery of a rule that came because another rule requires it. What came with a
+read rides only if the agent went on to an edit that needed it.
 """
 
 from __future__ import annotations
@@ -26,9 +27,9 @@ def find(
     rules: Catalogue, sessions: list[Session], entries: Counter[Entry]
 ) -> list[dict[str, Any]]:
     """The greatest saving first. `entries` is the tally of all the sessions' loads."""
-    with_evidence, ignored = _split(sessions)
+    with_evidence, ignored, followed_up = _split(sessions)
     # Subtracting the few loads that do not count is quicker than a second tally of the others.
-    rides = _rides(entries - tally(ignored))
+    rides = _rides(entries - tally(ignored) + tally(followed_up))
     uses = _uses(with_evidence)
 
     # The silence of a required rule is normal, and must not lower the bar for the others.
@@ -59,20 +60,50 @@ def find(
     return sorted(found, key=lambda passenger: -passenger["tokens_saved"])
 
 
-def _split(sessions: list[Session]) -> tuple[list[Session], list[Load]]:
-    """The sessions that count, and the loads that do not.
+def _split(sessions: list[Session]) -> tuple[list[Session], list[Load], list[Load]]:
+    """The sessions that count, the loads that do not, and the parts of those that do after all.
 
     Only sessions that left some trace of use count: in the others, silence says nothing.
     """
     with_evidence = []
     ignored: list[Load] = []
+    followed_up: list[Load] = []
     for session in sessions:
         if any(fact.kind in ("cited", "governed") for fact in session.facts):
             with_evidence.append(session)
             ignored += [load for load in session.loads if load.kind not in DECLARED]
+            followed_up += _followed_up(session)
         else:
             ignored += session.loads
-    return with_evidence, ignored
+    return with_evidence, ignored, followed_up
+
+
+def _followed_up(session: Session) -> list[Load]:
+    """The loads that came ahead of need, each cut down to what a later call did need."""
+    ahead = [load for load in session.loads if load.kind == "ahead"]
+    if not ahead:
+        return []
+    needed = {fact.subject for fact in session.facts if fact.kind == "governed"}
+    found = []
+    for load in ahead:
+        entries = load.entries()
+        sources = {entry.rule: entry.source for entry in entries}
+        kept = [entry for entry in entries if _origin(entry.rule, sources) in needed]
+        found.append(load._replace(lines="\n".join(map(" ".join, kept))))
+    return found
+
+
+def _origin(rule: str, sources: dict[str, str]) -> str:
+    """The rule at the start of the chain that brought this one."""
+    for _ in sources:  # No chain is longer, and an imported one might be a loop.
+        if not sources.get(rule):
+            break
+        rule = sources[rule]
+    return rule
+
+
+def _loads_that_count(session: Session) -> list[Load]:
+    return [load for load in session.loads if load.kind in DECLARED] + _followed_up(session)
 
 
 def _rides(entries: Counter[Entry]) -> Counter[Edge]:
@@ -87,9 +118,7 @@ def _uses(sessions: list[Session]) -> Counter[Edge]:
     """The rides in whose session the rule was used."""
     uses: Counter[Edge] = Counter()
     for session in sessions:
-        for load in session.loads:
-            if load.kind not in DECLARED:
-                continue
+        for load in _loads_that_count(session):
             for rule in session.used:
                 entry = load.entry(rule)
                 if entry and entry.via == "requires":
@@ -123,7 +152,7 @@ def _savings_of_cut(rules: Catalogue, sessions: list[Session], edge: Edge) -> li
     savings = []
     missed = 0
     for session in reversed(sessions):
-        if not any(ride in load.lines for load in session.loads):
+        if not any(ride in load.lines for load in _loads_that_count(session)):
             continue
         dropped = _dropped(rules, session, cut, target)
         if any("required" in gone.tags for gone in dropped):
