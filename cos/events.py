@@ -22,7 +22,7 @@ class Start(Record):
 class Prompt(Record):
     text: str
     human: bool
-    approves_a_plan: bool = False  # The client sends it when the user accepts a plan.
+    is_an_answer: bool = False  # The client sends it for an approved plan or an answered question.
 
 
 class Edit(Record):
@@ -36,6 +36,7 @@ class Shell(Record):
 
     command: str
     arguments: Json
+    follows_an_answer: bool = False  # The user has approved a plan, and no event has said so.
 
 
 class OtherTool(Record):

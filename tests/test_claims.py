@@ -219,7 +219,7 @@ def test_an_agent_cannot_shed_its_limits_by_anchoring_again(repo):
 
 
 def test_away_and_back(repo):
-    agent = Agent(repo.with_rules(), attended=True).opened("net:calls --target One")
+    agent = Agent(repo.with_rules(), attended=True).opened("net:calls --target One --path .")
     assert agent.denial()
     assert repo.json("away")["sessions"] == [agent.session]
     agent.bash("true")

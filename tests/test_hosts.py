@@ -227,9 +227,9 @@ CODEX_PROMPTS = {
 
 @pytest.mark.parametrize(("prompt", "counts"), CODEX_PROMPTS.items())
 def test_only_the_prompts_that_codex_writes_approve_a_plan(prompt, counts):
-    assert event(CODEX, "UserPromptSubmit", prompt=prompt).what.approves_a_plan == counts
+    assert event(CODEX, "UserPromptSubmit", prompt=prompt).what.is_an_answer == counts
     relayed = event(CODEX, "UserPromptSubmit", prompt=prompt, agent_id="child")
-    assert not relayed.what.approves_a_plan
+    assert not relayed.what.is_an_answer
 
 
 ANSWERED = '{"answers": {"way": {"answers": ["Left"]}, "when": {"answers": []}}}'

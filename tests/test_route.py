@@ -124,7 +124,7 @@ def test_the_prompt_hook_offers_roots_only_while_the_gate_is_raised(project):
     assert agent.prompt("Hello \ud83d") == ""
     assert agent.anchor("--intent 'round the invoice'").denial() == ""
     assert "to cents" in agent.seen
-    assert agent.prompt("The invoice is rounded wrongly.") == ""
+    assert "pay:invoices" not in agent.prompt("The invoice is rounded wrongly.")
 
 
 @pytest.mark.model

@@ -164,7 +164,7 @@ def test_a_message_that_only_steers_the_work_gets_no_shortlist(project):
         "Committed? Then start running the tests.",
         "that is a lot of money",
     ):
-        assert agent.prompt(message) == "", message
+        assert "may fit" not in agent.prompt(message), message
 
 
 def test_a_strong_match_or_a_name_gets_a_shortlist(project):

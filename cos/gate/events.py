@@ -20,7 +20,7 @@ class Started(Record):
 
 class Prompted(Record):
     by_a_person: bool
-    approves_a_plan: bool = False
+    is_an_answer: bool = False
     commands: tuple[str, ...] = ()  # The governed commands that it names.
 
 
@@ -33,6 +33,7 @@ class Call(Record):
     anchors: bool = False  # It runs `cos anchor`.
     publishes: bool = False  # It commits, pushes or the like.
     reads: tuple[str, ...] = ()  # The governed files that it is going to show.
+    follows_an_answer: bool = False
 
     @property
     def needs_a_task(self) -> bool:

@@ -23,7 +23,7 @@ def on_prompt(outcome: Outcome, event: Prompted, facts: Facts) -> Outcome:
         outcome = _recall_the_target(outcome, state.declared_task, facts)
     elif facts.has_rules():
         outcome = _with_no_task(outcome, facts)
-    if event.approves_a_plan:
+    if event.is_an_answer:
         outcome = approval.on_answer(outcome)
     if event.commands:
         from cos.gate import ahead

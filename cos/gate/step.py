@@ -24,6 +24,8 @@ def step(state: State, event: Event, facts: Facts) -> tuple[State, Verdict, tupl
         case Call():
             from cos.gate import denials
 
+            if event.follows_an_answer:
+                outcome = approval.on_answer(outcome)
             outcome, verdict = denials.judge(outcome, event, facts)
             if isinstance(verdict, Allow):
                 outcome = _beside_a_call(outcome, event, facts)

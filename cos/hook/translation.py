@@ -68,7 +68,7 @@ def for_gate(context: Context) -> gate.Event:
             return _started(context.event, what)
         case Prompt():
             commands = _commands_named_in(context, what.text) if what.human else ()
-            return gate.Prompted(what.human, what.approves_a_plan, commands)
+            return gate.Prompted(what.human, what.is_an_answer, commands)
         case Stop() | End():
             return gate.Stopped()
     return gate.Observed()
@@ -91,6 +91,7 @@ def _shell_call(context: Context, shell: Shell) -> gate.Call:
         anchors=_anchors(context, shell),
         publishes=_publishes(context),
         reads=_governed(context, shown),
+        follows_an_answer=shell.follows_an_answer,
     )
 
 

@@ -76,9 +76,8 @@ class ClaudeCode(Host):
         event = _with_own_transcript(event_of(payload, what, "prompt_id"))
         if payload.get("permission_mode") == "plan" and _writes_the_plan(event):
             return None
-        if isinstance(what, Results) and _carries_out_a_plan(event):
-            answered = tuple(result.but(is_the_users_answer=True) for result in what.results)
-            return event.but(what=Results(answered))
+        if isinstance(what, Shell) and "anchor" in what.command and _carries_out_a_plan(event):
+            return event.but(what=what.but(follows_an_answer=True))
         return event
 
     def status_request(self, payload: Json) -> StatusRequest | None:

@@ -180,7 +180,7 @@ def _prompt(payload: Json) -> Prompt:
         return Prompt(text, human=False)
     # The answer to `request_user_input_async` is a prompt that may join the running turn.
     is_an_answer = text.startswith("<send_user_message_question_reply>")
-    return Prompt(text, human=True, approves_a_plan=is_an_answer or _accepts_a_plan(text))
+    return Prompt(text, human=True, is_an_answer=is_an_answer or _accepts_a_plan(text))
 
 
 def _accepts_a_plan(prompt: str) -> bool:
