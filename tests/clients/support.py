@@ -22,6 +22,12 @@ def add_big_rules(rig, count=THREE_PAGES):
     rig.project.write({"rules/big.md": big_corpus(count)}).commit()
 
 
+def add_an_agent_with_no_shell(rig):
+    """Define the subagent `writer` for Claude Code."""
+    writer = "---\nname: writer\ndescription: Writes.\ntools: Read, Write, Edit\n---\nWrite.\n"
+    rig.project.write({".claude/agents/writer.md": writer})
+
+
 def holds_big_rules(rig, text):
     rules = list(rig.project.index().select("file = 'rules/big.md'"))
     assert rules, "the test has not added them"

@@ -134,6 +134,14 @@ class Rig:
 
     # Steps for a model. Each generator returns the text of the last request.
 
+    def read(self, name):
+        """With the client's own tool, if it has one."""
+        return self.shell(f"cat {name}")
+
+    def write_all(self, names):
+        """One step of parallel edits."""
+        return sum(map(self.write, names), Turn([]))
+
     def load_and_write(self, command, name):
         return self.shell(command) + self.write(name)
 

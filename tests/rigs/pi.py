@@ -59,6 +59,9 @@ class Pi(Rig):
             turn += call("bash", command=command)
         return turn
 
+    def read(self, name):
+        return call("read", path=name)
+
     def write(self, name):
         return call("write", path=str(self.project / name), content="x\n")
 
