@@ -158,7 +158,7 @@ def test_pi_shows_the_bar_and_has_commands(rig):
 @only(Claude)
 def test_the_status_line_shows_the_gate_and_the_bar(rig):
     def model(_):
-        yield from rig.anchor("--none --target 'It is done'")
+        yield from rig.anchor("--none --target 'It is done' --path src/")
         yield rig.say("Shall I?").at(250_000)
 
     rig.install().play(model)

@@ -2,8 +2,16 @@
 
 import pytest
 
+from cos.gate import messages
 from tests.agent import page_commands
-from tests.clients.support import FULL_SIZE, add_big_rules, holds_big_rules, only, written
+from tests.clients.support import (
+    FULL_SIZE,
+    add_an_agent_with_no_shell,
+    add_big_rules,
+    holds_big_rules,
+    only,
+    written,
+)
 from tests.rigs.claude import Claude
 from tests.rigs.codex import CodeMode, Codex, call, script
 from tests.support import REPOSITORY
@@ -88,10 +96,10 @@ def test_no_edit_goes_through_on_output_cut_by_head(rig):
         assert arrived == (rig.host != "claude-code")
         assert arrived == (written(rig) == ["cut"])
         if not arrived:
-            skipped, *others = page_commands(text)
-            yield rig.shell(*others)
-            yield rig.write("skipped.out")
-            text = yield rig.shell(skipped)
+            # The denial has brought the first pages. If the last is skipped, the next brings it.
+            assert "END-OF-0." in text
+            assert not holds_big_rules(rig, text)
+            text = yield rig.write("skipped.out")
             assert holds_big_rules(rig, text)
         yield rig.write("whole.out")
 
@@ -157,8 +165,7 @@ def test_a_subagent_without_a_shell_gets_200_kb_from_the_denials_of_its_write(ri
         assert holds_big_rules(rig, text)
         yield rig.write("late.out")
 
-    writer = "---\nname: writer\ndescription: Writes.\ntools: Read, Write, Edit\n---\nWrite.\n"
-    rig.project.write({".claude/agents/writer.md": writer})
+    add_an_agent_with_no_shell(rig)
     add_big_rules(rig, FULL_SIZE)
     rig.install().play(parent, child)
     rig.run()
@@ -166,12 +173,19 @@ def test_a_subagent_without_a_shell_gets_200_kb_from_the_denials_of_its_write(ri
     assert rig.seen("subagent")[-1].count("END-OF-7.") == 1
 
 
-def test_resume_keeps_the_state(rig):
-    rig.install().play(lambda _: rig.anchor("net:retry"))
+def test_resume_keeps_the_task_and_an_edit_elsewhere_is_held_once(rig):
+    def resumed(_):
+        yield rig.write("src/resumed.out")
+        text = yield rig.write("docs/elsewhere.out")
+        assert written(rig) == ["resumed"]
+        assert "docs/elsewhere.out is outside" in text
+        yield rig.write("docs/elsewhere.out")
+
+    rig.install().play(lambda _: rig.anchor("net:retry --path src/keep"))
     rig.run()
-    rig.play(lambda _: (yield rig.write("resumed.out")))
+    rig.play(resumed)
     rig.resume("Go on.")
-    assert written(rig) == ["resumed"]
+    assert written(rig) == ["elsewhere", "resumed"]
 
 
 def test_the_gate_holds_after_cd_out_of_the_project(rig):
@@ -260,7 +274,7 @@ def test_a_script_that_loads_yields_and_then_edits_is_denied(rig):
         assert "three times" in text
         (rig.project / "told").touch()
         text = yield call("wait", {"cell_id": "1"})
-        assert "your rules have not all reached you" in text
+        assert messages.LOADING in text
         yield rig.write("new.out")
 
     rig.install().play(model)

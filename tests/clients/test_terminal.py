@@ -9,12 +9,15 @@ from tests.rigs.terminal import DOWN, ENTER, UP
 PATIENCE = 60  # Seconds.
 
 
-def test_the_edit_waits_for_the_users_reply(rig):
+def test_a_small_task_goes_on_and_a_large_one_waits_for_one_reply(rig):
     is_denied = threading.Event()
     has_interrupted = threading.Event()
 
     def model(_):
-        yield from rig.anchor("net:retry --target 'It is done'")
+        yield from rig.anchor("--none --target 'It is spelled right' --path small.out")
+        yield rig.write("small.out")
+        yield rig.say("Typo fixed.")
+        yield from rig.anchor("net:retry --target 'It is done' --path src/")
         text = yield rig.write("unasked.out")
         assert "user's reply" in text
         is_denied.set()
@@ -29,16 +32,20 @@ def test_the_edit_waits_for_the_users_reply(rig):
 
     rig.install().play(model)
     with rig.terminal() as terminal:
+        terminal.type("Fix the typo")
+        terminal.wait("Typo fixed")
+        assert written(rig) == ["small"]
+        terminal.settle()
         terminal.type("Do the work")
         terminal.wait_until(is_denied.is_set)
         # What is typed before the agent has shown its target is no reply to it.
         terminal.type("Also be brief")
         has_interrupted.set()
         terminal.wait("My target")
-        assert written(rig) == []
+        assert written(rig) == ["small"]
         terminal.type("Yes")
         terminal.wait("All written")
-    assert written(rig) == ["approved"]
+    assert written(rig) == ["approved", "small"]
 
 
 @only(Claude)
@@ -47,7 +54,7 @@ def test_a_subagent_waits_with_its_parent_and_its_message_is_no_reply(rig):
     has_replied = threading.Event()
 
     def parent(_):
-        yield from rig.anchor("net:retry --target 'It is done'")
+        yield from rig.anchor("net:retry --target 'It is done' --path src/")
         yield call("Agent", description="Help", prompt="Do it.")
         text = yield rig.say("Shall I?")
         assert "<agent-message" in text
