@@ -181,13 +181,19 @@ def test_only_the_users_approval_or_answer_counts_in_claude_code(tool, output, c
     assert not claude_is_answered(tool, output, agent_id="child")
 
 
+def anchor_follows_an_answer(**fields):
+    call = {"tool_name": "Bash", "tool_input": {"command": "cos anchor --none"}}
+    payload = {"hook_event_name": "PreToolUse", "session_id": "s", **call, **fields}
+    return hosts.named("claude-code").read(payload).what.follows_an_answer
+
+
 def test_a_plan_that_began_the_session_counts_for_its_first_turn(tmp_path):
     log = transcript(tmp_path, {"type": "mode"}, {"type": "user", "planContent": "Retry."})
-    assert claude_is_answered("Bash", "", transcript_path=log)
-    assert not claude_is_answered("Bash", "", transcript_path=log, prompt_id="second")
-    assert not claude_is_answered("Bash", "", transcript_path=log, agent_id="child")
+    assert anchor_follows_an_answer(transcript_path=log)
+    assert not anchor_follows_an_answer(transcript_path=log, prompt_id="second")
+    assert not anchor_follows_an_answer(transcript_path=log, agent_id="child")
     log = transcript(tmp_path, {"type": "user"}, {"type": "user", "planContent": "Retry."})
-    assert not claude_is_answered("Bash", "", transcript_path=log)
+    assert not anchor_follows_an_answer(transcript_path=log)
 
 
 PLAN_MODE_WRITES = [

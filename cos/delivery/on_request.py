@@ -10,15 +10,16 @@ from cos.store.index import Index
 
 def files(index: Index) -> list[str]:
     """Those that hold such a rule."""
-
-    def compute() -> list[str]:
-        automatic = closure_ids(index, Task(roots=tuple(graph.triggered(index))))
-        return graph.files_with_other_rules(index, automatic)
-
-    found: list[str] = index.derived("files with on-request rules", compute)
+    found: list[str] = index.derived("files with on-request rules", lambda: _find_files(index))
     return found
 
 
 def exists(index: Index) -> bool:
-    found: bool = index.derived("has on-request rules", lambda: bool(files(index)))
+    """Kept by itself, since every prompt asks and the list may be long."""
+    found: bool = index.derived("has on-request rules", lambda: bool(_find_files(index)))
     return found
+
+
+def _find_files(index: Index) -> list[str]:
+    automatic = closure_ids(index, Task(roots=tuple(graph.triggered(index))))
+    return graph.files_with_other_rules(index, automatic)

@@ -10,7 +10,7 @@ from cos.delivery.closure import closure
 from cos.gate import messages
 from cos.gate.outcome import LoadRequest
 from cos.gate.state import Approval, Awaited, Unasked
-from cos.model import AnchorCall, Delivery, Task, count
+from cos.model import AnchorCall, Delivery, Task
 from cos.store.agents import Who
 from cos.store.index import Index
 from cos.store.loads import Load
@@ -87,10 +87,12 @@ def _closing(planned: Load, approval: Approval) -> list[str]:
     lines = render.remarks(planned.closure)
     if planned.kind in ("start", "ahead", "late"):
         return lines
-    if kept := len(planned.closure.rules) - len(planned.rules):
-        rules = count(kept, "rule")
-        lines.append(f"Not sent again: {rules} that you already hold. They still apply.")
-    lines.append(messages.AT_THE_END)
+    if planned.closure.rules and not planned.rules:
+        lines.append(messages.ALL_HELD)
+    lines.append(messages.CITE)
+    # Small work is not worth the words, and a subagent may have no shell.
+    if planned.kind == "anchor" and not isinstance(approval, Unasked) and planned.task.roots:
+        lines.append(messages.PROPOSE)
     if isinstance(approval, Awaited):
         lines.append(messages.WAIT_FOR_A_REPLY)
     elif isinstance(approval, Unasked) and planned.kind == "anchor":

@@ -30,23 +30,17 @@ RESTORED_RULES = "Your rules and what was said must reach you again before you c
 def gate_text(session: str, cos: str) -> str:
     return (
         f"CONTEXT_GATE required (session {session})\n"
-        "Before you change a file or commit, load this project's rules for your task. "
-        "Send this command in the same step as your first reads, and edit in a later step. "
-        "A mere question needs it only if rules may bear on the answer.\n"
-        f"{_how_to_anchor(cos, ' --path FILE')}"
+        "Before you edit or commit, load this project's rules. "
+        "Run this as a call of its own, with no pipe, in the same step as your first reads:\n"
+        f"{_how_to_anchor(cos, ' --path FILE')} To load a file below as well, add its name."
     )
 
 
 def _how_to_anchor(cos: str, paths: str) -> str:
     return (
-        f'  {cos} anchor --topics "..." --intent "..." --target "..."{paths}\n'
-        "--topics: up to 12 words for the concepts of the task, "
-        "as a rule's heading would name them.\n"
-        "--intent: what the user wants, in their words.\n"
-        "--target: one sentence on what will be true when you are done.\n"
-        "--path: once for each file that you expect to edit, or each folder for larger work.\n"
-        "To load a rule file or a rule as well, put its name after `anchor`. "
-        "Give the command a call of its own, with no pipe, and read all that it returns."
+        f'  {cos} anchor --topics "up to 12 concepts of the task, as rule headings would name them"'
+        f' --intent "what the user wants" --target "what will be true when done"{paths}\n'
+        "Give --path for each file that you will edit, or for folders if the work is large."
     )
 
 
@@ -126,7 +120,7 @@ def unanchored(cos: str, paths: Sequence[str]) -> str:
     named = "".join(f" --path {quote(path)}" for path in paths[:5] if path.isprintable())
     return (
         "CONTEXT_GATE required: no rules are loaded, and this project's rules must come first. "
-        "Run this, beside any reads that you still need, and try again in a later step:\n"
+        "Run this as a call of its own, with no pipe, and try again in the step after:\n"
         f"{_how_to_anchor(cos, named)}"
     )
 
@@ -212,10 +206,10 @@ def pages_in_a_denial(
 
 # Pages.
 
-AT_THE_END = (
-    "Cite a rule's [#id] when you act on it. If a rule was missing, see `cos propose --help`."
-)
-SHOW_THE_TARGET = "Name your target in your next message, and go on without waiting."
+ALL_HELD = "You already hold every rule of this task."
+CITE = "Cite a rule's [#id] when you act on it."
+PROPOSE = "If one is missing, see `cos propose --help`."
+SHOW_THE_TARGET = "State your target, and go on."
 WAIT_FOR_A_REPLY = (
     "This task is large. Edits wait for the user's reply. "
     "Read what you need, then tell them your target and plan, and end your turn. "
@@ -226,7 +220,7 @@ STILL_MISSING = "cos: some rules have not reached you, and edits wait for them."
 
 def ahead_of(task: Task) -> str:
     named = [*task.paths, *(f"`{words}`" for words in task.commands)]
-    return f"These project rules apply to your work on {some(named)}. No page needs fetching."
+    return f"These project rules apply to {some(named)}. No page needs fetching."
 
 
 def page_command(cos: str, delivery_id: str) -> str:

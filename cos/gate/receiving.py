@@ -99,7 +99,8 @@ def _fetches_of(pending: Pending, event: Returned) -> list[Fetch]:
     found = []
     for fetch in event.fetches:
         if not fetch.page and len(event.anchors) == 1:
-            fetch = fetch.but(page=1)  # The command that starts a delivery prints its first page.
+            # The command that starts a load asks for its first page.
+            fetch = fetch.but(page=pending.unsent[0])
         if fetch.delivery in ("", pending.id) and fetch.page in pending.missing:
             found.append(fetch)
     return found

@@ -45,7 +45,7 @@ def way_forward(
                 likely = denials.with_governed_parts(task, call, facts)
                 page_size = outcome.state.page_size or facts.page_size()
                 outcome = sending.add(outcome, facts, "ahead", likely, page_size)
-                outcome, pages = _the_pages(outcome, facts)
+                outcome, pages = _the_pages(outcome, call, facts)
                 text += f"\nEither way, {messages.LOADING} {pages}"
             outcome = course.note_question(outcome, call, facts.batches and facts.enforces)
         case "loading" | "late":
@@ -78,26 +78,37 @@ def _the_rules(outcome: Outcome, call: Call, facts: Facts) -> tuple[Outcome, str
         lacking = tuple(rule for rule in governors if rule not in state.held())
         page_size = state.page_size or facts.page_size()
         outcome = sending.add(outcome, facts, "late", task, page_size, lacking)
-    outcome, pages = _the_pages(outcome, facts)
+    outcome, pages = _the_pages(outcome, call, facts)
     return outcome, f"{lead} {pages}"
 
 
-def _the_pages(outcome: Outcome, facts: Facts) -> tuple[Outcome, str]:
+def _the_pages(outcome: Outcome, call: Call, facts: Facts) -> tuple[Outcome, str]:
     """The denial brings the missing pages itself wherever the host allows."""
     outcome, pending, _ = sending.under_way(outcome, facts)
     if not pending.unsent:
         if scripts := facts.open_scripts(pending.offset):
             return outcome, messages.wait_for_scripts(scripts)
-        commands = ""  # A page in a denial that is lost comes again with the next.
-        if not isinstance(facts.channel, Printed):
-            commands = _commands(outcome, facts, pending.missing)
-        return outcome, messages.sent_after_the_call(commands)
+        return _sent_already(outcome, call, facts)
     if facts.enforces and isinstance(facts.channel, Printed):
         return _carry_pages(outcome, facts, facts.channel)
     can_push = facts.can_prove() and not outcome.state.page_size
     if facts.enforces and can_push:
         return sending.push(outcome, facts, pending.unsent), messages.BESIDE_THIS
     return outcome, messages.fetch_and_retry(_commands(outcome, facts, pending.missing))
+
+
+def _sent_already(outcome: Outcome, call: Call, facts: Facts) -> tuple[Outcome, str]:
+    """Most likely the pages went with another call of this step, and a command would waste a
+    request. Only a call that comes again suggests that they were lost."""
+    pending = outcome.state.pending
+    assert pending
+    subject = " ".join((*call.paths, *call.commands))
+    commands = ""
+    if subject not in pending.too_early:
+        outcome = outcome.having(pending=pending.but(too_early=(*pending.too_early, subject)))
+    elif not isinstance(facts.channel, Printed):  # There the next denial brings them again.
+        commands = _commands(outcome, facts, pending.missing)
+    return outcome, messages.sent_after_the_call(commands)
 
 
 def _commands(outcome: Outcome, facts: Facts, numbers: Sequence[int]) -> str:

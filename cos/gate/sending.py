@@ -133,10 +133,22 @@ def anchor(outcome: Outcome, key: str, call: AnchorCall, facts: Facts) -> Outcom
     stage = anchored(state, call, facts)
     notes = _owed_notes(outcome, facts)
     request = request_of(state, stage, key, call, facts.is_unattended, facts.page_size(), notes)
-    outcome = _supersede(outcome, facts).having(stage=stage, restores=0)
+    outcome = outcome.having(stage=stage, restores=0)
     if isinstance(stage.approval, Unasked) and call.task.target and not call.add:
         outcome = outcome.plus(Notify(messages.goes_ahead(stage.task)))
+    if _reads_have_brought_rules(outcome, facts):
+        outcome, request = _behind_what_is_pending(outcome, facts, request)
+        return _join(outcome, request, facts.plan(request))
+    outcome = _supersede(outcome, facts)
     return _begin(outcome.plus(RecordLoad(request)), facts.plan(request))
+
+
+def _reads_have_brought_rules(outcome: Outcome, facts: Facts) -> bool:
+    """A host that reports each call alone may report a step's reads before its `cos anchor`."""
+    pending = outcome.state.pending
+    if pending is None or pending.unsent or outcome.state.is_loading:
+        return False
+    return isinstance(facts.channel, Pushed) and bool(pending_delivery(outcome, facts))
 
 
 def send(outcome: Outcome, facts: Facts, kind: LoadKind, notes: Notes = ()) -> Outcome:
@@ -161,27 +173,39 @@ def add(
     lacking: tuple[str, ...] = (),
 ) -> Outcome:
     """The rules of `task` that are neither held nor on their way, behind those that are."""
-    outcome, coming = rules_on_their_way(outcome, facts)
-    state = outcome.state
-    pending = state.pending
-    former = pending_delivery(outcome, facts)
-    request = _request(state, facts, facts.new_key(), kind, ())
-    held = request.held | coming
+    request = _request(outcome.state, facts, facts.new_key(), kind, ())
     task = task.but(
         intent=request.task.intent, target=request.task.target, unattended=request.task.unattended
     )
-    request = request.but(task=task, held=held, page_size=page_size, lacking=lacking, joins=former)
+    request = request.but(task=task, page_size=page_size, lacking=lacking)
+    outcome, request = _behind_what_is_pending(outcome, facts, request)
     delivery = facts.plan(request)
-    first = len(former.pages) + 1 if former else 1
-    numbers = tuple(range(first, len(delivery.pages) + 1))
-    if not any(chunk.hash for chunk in delivery.chunks(numbers)):
+    if not any(chunk.hash for chunk in delivery.chunks(_new_pages(request, delivery))):
         return outcome
-    if pending:
-        joined = (*pending.joined, Joined(request.id, first))
+    return _join(outcome, request, delivery)
+
+
+def _behind_what_is_pending(
+    outcome: Outcome, facts: Facts, request: LoadRequest
+) -> tuple[Outcome, LoadRequest]:
+    outcome, coming = rules_on_their_way(outcome, facts)
+    former = pending_delivery(outcome, facts)
+    return outcome, request.but(held=request.held | coming, joins=former)
+
+
+def _new_pages(request: LoadRequest, delivery: Delivery) -> tuple[int, ...]:
+    first = len(request.joins.pages) + 1 if request.joins else 1
+    return tuple(range(first, len(delivery.pages) + 1))
+
+
+def _join(outcome: Outcome, request: LoadRequest, delivery: Delivery) -> Outcome:
+    numbers = _new_pages(request, delivery)
+    if pending := outcome.state.pending:
+        joined = (*pending.joined, Joined(request.id, numbers[0]))
         pending = pending.but(missing=pending.missing + numbers, joined=joined)
     else:
         pending = Pending(delivery.id, numbers)
-    if kind == "ahead":
+    if request.kind == "ahead":
         pending = pending.but(ahead=pending.ahead + numbers)
     return outcome.having(pending=pending).plus(RecordLoad(request), SaveDelivery(delivery))
 

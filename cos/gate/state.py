@@ -116,6 +116,7 @@ class Pending(Record):
     ahead: tuple[int, ...] = ()  # Pages that no call has needed yet. Nothing waits for them.
     told: tuple[int, ...] = ()  # Of those, the ones given beside the running step's calls.
     joined: tuple[Joined, ...] = ()
+    too_early: tuple[str, ...] = ()  # The files and commands of calls that ran ahead of `pushed`.
 
     @property
     def key(self) -> str:

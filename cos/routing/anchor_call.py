@@ -72,7 +72,7 @@ def resolve(
     if not topics and (has_chosen or not intent):
         return call, warnings
     routed = _routed(index, task, topics, warnings)
-    if not routed and has_chosen:
+    if not routed and (has_chosen or topics):
         return call, warnings
     if not routed:
         warnings.append("no root fits this intent, so only `always` and path rules load")

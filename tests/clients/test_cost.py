@@ -81,7 +81,7 @@ class Worker:
 
     def begin(self, text, reads, declaration):
         if "CONTEXT_GATE required" in text:
-            command = f"cos anchor --none {declaration}"
+            command = f"cos anchor --topics 'wording, style' {declaration}"
             self.own_bytes = len(command)
             reads += self.rig.shell(command)
         text = yield reads
