@@ -72,9 +72,9 @@ def resolve(
     if not topics and (has_chosen or not intent):
         return call, warnings
     routed = _routed(index, task, topics, warnings)
-    if not routed and (has_chosen or topics):
+    if not routed and has_chosen:
         return call, warnings
-    if not routed:
+    if not (routed or topics):  # Most small tasks have no topic that a rule is about.
         warnings.append("no root fits this intent, so only `always` and path rules load")
     return call.but(task=task.but(roots=task.roots + routed), routed=True), warnings
 

@@ -32,7 +32,7 @@ def offer(context: Context) -> Effects:
     if roots:
         # The rules of the other files come by themselves when they are needed.
         files = on_request.files(context.index)
-        roots = [root for root in roots if rules[root.id].file in files]
+        roots = [root for root in roots if rules[root.id].file in files or root.id in prompt.text]
     if not roots:
         return
     lines = ["cos: these rules may fit this message. Name those that do in `cos anchor`."]
