@@ -165,3 +165,15 @@ def test_the_queries_of_the_hook(project):
     assert [rule for rule, _ in index.globs_in("src/jobs/")] == ["net:retry"]
     assert index.globs_in("src/") == []
     assert index.described_files()[1] == ("rules/net.rules.md", "Network calls", "Network calls")
+
+
+def test_a_derived_value_survives_another_process_that_drops_the_notes(project, monkeypatch):
+    index = project.with_rules().index()
+    write = index.write
+
+    def write_and_lose(change):
+        write(change)
+        index.rows("DELETE FROM notes WHERE key = 'answer'")
+
+    monkeypatch.setattr(index, "write", write_and_lose)
+    assert index.derived("answer", lambda: (4, 2)) == [4, 2]

@@ -16,10 +16,7 @@ from cos.store.agents import Agent, Who
 from cos.store.index import Index
 from cos.store.ledger import Ledger, LedgerError
 
-_FOLLOWS = (
-    "The cos hook gives you the rules, in a message beside this result. "
-    "Read them, and edit in a later step."
-)
+_FOLLOWS = "The rules are in a message beside this. Edit in a later step."
 _HOOK_NAMES = "The cos hook names any page that you still need."
 _PAGE_FOR_A_SCRIPT = 28_000  # Bytes, for a consumer that is no host and asks for pages.
 

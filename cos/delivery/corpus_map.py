@@ -80,7 +80,7 @@ def _maps_with_sizes(index: Index, files: list[tuple[str, str, str]], cos: str) 
             without_titles += line
         headings.append(with_titles)
         ids.append(without_titles)
-    head = f"Rule files, with the bytes that each loads (`{cos} list FILE` shows its rules)"
+    head = f"Rule files and their bytes (`{cos} list FILE` shows more)"
     for entries, parts in ((described, headings), (titled, headings), (titled, ids), (named, ids)):
         lines = [entry + part for entry, part in zip(entries, parts, strict=True)]
         advice = ""

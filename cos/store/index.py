@@ -123,15 +123,19 @@ class Index:
 
     def derived(self, key: str, compute: Callable[[], Any]) -> Any:
         """A JSON value that follows from the corpus and the config, kept until either changes."""
+        value = self.note(key)
+        if value is not None:
+            return value
+        text = ""
 
         def keep() -> None:
-            self._run("INSERT OR REPLACE INTO notes VALUES (?, ?)", (key, json.dumps(compute())))
+            nonlocal text
+            text = json.dumps(compute())
+            self._run("INSERT OR REPLACE INTO notes VALUES (?, ?)", (key, text))
 
-        value = self.note(key)
-        if value is None:
-            self._mending(lambda: self.write(keep))
-            value = self.note(key)
-        return value
+        self._mending(lambda: self.write(keep))
+        # Not read back: another process may have recompiled, and dropped the note already.
+        return json.loads(text)
 
     # Rules and files.
 
