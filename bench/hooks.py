@@ -60,7 +60,8 @@ def hook_jobs(place):
     place.run(start)  # The later jobs need a session, even if this one is not timed.
     yield start
     yield hook(place, "prompt, with a shortlist", "UserPromptSubmit", "may fit", prompt=prompt)
-    yield hook(place, "no state needed", "PreToolUse", **read)
+    search = {"tool_name": "Grep", "tool_input": {"pattern": "a"}}
+    yield hook(place, "no state needed", "PreToolUse", **search)
     yield hook(place, "edit denied", "PreToolUse", "deny", **write)
 
     root, _ = typical_root(place.folder)
@@ -71,6 +72,7 @@ def hook_jobs(place):
     if denial := place.run(edit).output:
         raise SystemExit(f"the gate did not open:\n{denial}")
     yield edit
+    yield hook(place, "read", "PreToolUse", **read)
     yield hook(place, "shell command", "PreToolUse", **shell)
     yield hook(place, "tool results", "PostToolBatch", tool_calls=[result])
     yield hook(place, "prompt, gate open", "UserPromptSubmit", "Bench", prompt="Go on.")

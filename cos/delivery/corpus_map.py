@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from cos.corpus import names
-from cos.delivery import on_request
 from cos.model import count, size_of
 from cos.store.index import Index
 
@@ -16,19 +15,19 @@ _FEW_FILES = 8
 
 def fitting(index: Index, cos: str, room: int) -> str:
     """The most telling map that fits in `room` bytes."""
-    files = _to_choose_from(index)
-    if not files:
+    names_alone = _names_alone(index, cos)
+    if not names_alone:
         return ""
-    names_alone = _names_alone(index, files, cos)
     # Where not even the names fit, nothing needs measuring.
     if size_of(names_alone) <= room:
         maps: list[str] = index.derived(
-            f"maps for {cos}", lambda: list(_maps_with_sizes(index, files, cos))
+            f"maps for {cos}", lambda: list(_maps_with_sizes(index, cos))
         )
         for text in maps:
             if size_of(text) <= room:
                 return text
         return names_alone
+    files = _to_choose_from(index)
     for text in _maps_of_domains(files, cos):
         if size_of(text) <= room:
             return text
@@ -37,7 +36,7 @@ def fitting(index: Index, cos: str, room: int) -> str:
 
 def least_size(index: Index, cos: str, room: int) -> int:
     """The size of the shortest map that names every file, or 0 if even that does not fit."""
-    size = size_of(_names_alone(index, _to_choose_from(index), cos))
+    size = size_of(_names_alone(index, cos))
     return size if size <= room else 0
 
 
@@ -46,20 +45,31 @@ def _to_choose_from(index: Index) -> list[tuple[str, str, str]]:
     files = index.described_files()
     if len(files) <= _FEW_FILES:
         return files
+    from cos.delivery import on_request
+
     wanted = set(on_request.files(index))
     return [described for described in files if described[0] in wanted]
 
 
-def _names_alone(index: Index, files: list[tuple[str, str, str]], cos: str) -> str:
-    roots = _root_names(index, files)
-    listed = " ".join(root.removesuffix(".rules") for root in roots)
-    return f"Rule files (`{cos} list FILE` shows the rules in one):\n{listed}"
+def _names_alone(index: Index, cos: str) -> str:
+    """Empty if there is no file to choose from."""
+
+    def compute() -> str:
+        roots = _root_names(index, _to_choose_from(index))
+        if not roots:
+            return ""
+        listed = " ".join(root.removesuffix(".rules") for root in roots)
+        return f"Rule files (`{cos} list FILE` shows the rules in one):\n{listed}"
+
+    text: str = index.derived(f"names for {cos}", compute)
+    return text
 
 
-def _maps_with_sizes(index: Index, files: list[tuple[str, str, str]], cos: str) -> Iterator[str]:
+def _maps_with_sizes(index: Index, cos: str) -> Iterator[str]:
     """Each tells less than the one before."""
     from cos.delivery import sizes
 
+    files = _to_choose_from(index)
     measured = sizes.measure_files(index)
     roots = _root_names(index, files)
     named = []

@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
-from cos.delivery.closure import closure_ids
 from cos.model import Task
-from cos.store import graph
 from cos.store.index import Index
 
 
 def files(index: Index) -> list[str]:
     """Those that hold such a rule."""
-    found: list[str] = index.derived("files with on-request rules", lambda: _find_files(index))
+
+    def compute() -> list[str]:
+        from cos.delivery.closure import closure_ids
+        from cos.store import graph
+
+        automatic = closure_ids(index, Task(roots=tuple(graph.triggered(index))))
+        return graph.files_with_other_rules(index, automatic)
+
+    found: list[str] = index.derived("files with on-request rules", compute)
     return found
 
 
 def exists(index: Index) -> bool:
     """Kept by itself, since every prompt asks and the list may be long."""
-    found: bool = index.derived("has on-request rules", lambda: bool(_find_files(index)))
+    found: bool = index.derived("has on-request rules", lambda: bool(files(index)))
     return found
-
-
-def _find_files(index: Index) -> list[str]:
-    automatic = closure_ids(index, Task(roots=tuple(graph.triggered(index))))
-    return graph.files_with_other_rules(index, automatic)

@@ -118,6 +118,5 @@ def note_question(outcome: Outcome, call: Call, step_will_end: bool) -> Outcome:
 def end_step(outcome: Outcome) -> Outcome:
     """The agent has read the question by now, and is not asked twice."""
     course = of(outcome.state)
-    if course and isinstance(course.focus, Asked):
-        return _with(outcome, course.but(focus=OnTarget()))
-    return outcome
+    assert course
+    return _with(outcome, course.but(focus=OnTarget()))

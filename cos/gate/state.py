@@ -181,6 +181,13 @@ class State(Record):
         return False
 
     @property
+    def is_asked_where(self) -> bool:
+        stage = self.stage
+        if isinstance(stage, Anchored) and isinstance(stage.course, Course):
+            return isinstance(stage.course.focus, Asked)
+        return False
+
+    @property
     def takes_parts(self) -> bool:
         """Whether a context that goes on is given the `always` rules."""
         return self.awaits_parts or not (self.arrivals or self.pending)

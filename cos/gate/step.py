@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cos.events import Pushed
-from cos.gate import approval, course
+from cos.gate import approval
 from cos.gate.events import Call, Event, Observed, Prompted, Returned, Started, Stopped
 from cos.gate.outcome import Allow, Effect, Outcome, Verdict
 from cos.gate.state import State
@@ -109,4 +109,8 @@ def _end_of_message(outcome: Outcome, facts: Facts) -> Outcome:
     if pending and not isinstance(facts.channel, Pushed):
         # A page in a denial that has not arrived by now is lost.
         outcome = outcome.having(pending=pending.but(pushed=(), told=()))
-    return course.end_step(outcome).having(anchor_is_running=False)
+    if outcome.state.is_asked_where:
+        from cos.gate import course
+
+        outcome = course.end_step(outcome)
+    return outcome.having(anchor_is_running=False)

@@ -158,3 +158,8 @@ def set_away(ledger: Ledger, away: bool, prefix: str) -> list[str]:
         update = f"UPDATE agents SET away = ?, version = version + 1 WHERE {chosen}"
         ledger.rows(update, away, prefix)
     return sorted(sessions)
+
+
+def any_has_claims(ledger: Ledger) -> bool:
+    """Most projects have none, and then a hook need not load the code for claims."""
+    return bool(ledger.rows("SELECT 1 FROM claims LIMIT 1"))

@@ -126,6 +126,8 @@ class Index:
         value = self.note(key)
         if value is not None:
             return value
+        if self.db.in_transaction:
+            return json.loads(json.dumps(compute()))  # It serves another derived value.
         text = ""
 
         def keep() -> None:

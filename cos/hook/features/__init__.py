@@ -21,6 +21,7 @@ from cos.events import (
     UnknownTool,
 )
 from cos.record import Record
+from cos.store import agents
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,6 +46,10 @@ def _compacts_itself(context: Context) -> bool:
 
 def _is_unattended(context: Context) -> bool:
     return context.agent.works_alone
+
+
+def _has_claims(context: Context) -> bool:
+    return agents.any_has_claims(context.ledger)
 
 
 def _remembers(name: str) -> Callable[[Context], bool]:
@@ -75,7 +80,7 @@ BEFORE_THE_GATE = (
     Feature("thresholds.demand_compaction", _ANY_TOOL, _compacts_itself),
     Feature("unattended.refuse_commands", (Shell,), _mentions("cos")),
     Feature("unattended.refuse_writes", _WRITING, _is_unattended),
-    Feature("claims.refuse", _WRITING),
+    Feature("claims.refuse", _WRITING, _has_claims),
     Feature("thresholds.begin_cycle", (Start,)),
     Feature("state.on_start", (Start,)),
     Feature("state.tell_changes", (Prompt, Results)),
@@ -105,7 +110,7 @@ AFTER_THE_GATE = (
     Feature("session.on_prompt", (Prompt,)),
     Feature("session.on_stop", (Stop, End)),
     Feature("recording.other_checkout", _WRITING),
-    Feature("claims.keep", _ANY_EVENT),
+    Feature("claims.keep", _ANY_EVENT, _has_claims),
     Feature("thresholds.answer_inquiry", (Inquiry,)),
     Feature("thresholds.show_bar", _ANY_EVENT, _compacts_itself),
 )
