@@ -8,7 +8,7 @@ from cos import caller, hosts
 from cos.delivery import closure, plan, signal
 from cos.delivery import roots as typed
 from cos.events import Pushed
-from cos.gate import messages, proof, sending
+from cos.gate import anchoring, messages, proof
 from cos.gate.outcome import LoadRequest
 from cos.model import AnchorCall, CosError, Delivery, Notes, Page, Task, UsageError, count
 from cos.store import deliveries, loads
@@ -85,9 +85,9 @@ def print_for_the_hook(index: Index, agent: Agent, call: AnchorCall, number: int
     notes: Notes = ()
     if state.pending and (former := _stored(index, state.pending.id)):
         notes = former.owed_notes(state.pending.missing)
-    stage = sending.anchored(state, call, _Terms(index, agent))
+    stage = anchoring.anchored(state, call, _Terms(index, agent))
     page_size = caller.page_size(host)
-    request = sending.request_of(state, stage, key, call, agent.is_unattended, page_size, notes)
+    request = anchoring.request_of(state, stage, key, call, agent.is_unattended, page_size, notes)
     load = plan.requested_load(index, agent.who, request)
     delivery = plan.delivery(load, request, messages.page_command(_launcher(index), key))
     if isinstance(host.channel, Pushed):

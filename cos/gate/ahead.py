@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cos.events import Pushed
-from cos.gate import sending
+from cos.gate import offering, sending
 from cos.gate.outcome import Outcome, Tell
 from cos.model import Task, size_of
 
@@ -46,7 +46,7 @@ def _hand_over(outcome: Outcome, facts: Facts, before_a_call: bool) -> Outcome:
     numbers = [number for number in pending.unsent if number in pending.ahead]
     if isinstance(facts.channel, Pushed):
         # A host that has cut a page would also cut several in one reply.
-        return sending.push(outcome, facts, numbers[:1] if outcome.state.page_size else numbers)
+        return offering.push(outcome, facts, numbers[:1] if outcome.state.page_size else numbers)
     for number in numbers:
         text = delivery.pages[number - 1].text
         pending = outcome.state.pending

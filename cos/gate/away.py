@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cos.gate import denials, messages, sending
+from cos.gate import denials, messages, offering, sending
 from cos.gate.events import Call, Event
 from cos.gate.outcome import Outcome, Tell
 from cos.gate.state import Anchored
@@ -23,7 +23,7 @@ def announce(outcome: Outcome, event: Event, facts: Facts) -> Outcome:
     if not (isinstance(state.stage, Anchored) and denials.missing_rules(state, Call(), facts)):
         return outcome
     outcome = sending.send(outcome, facts, "restore")
-    return sending.offer(outcome, facts, messages.RETURNING_RULES, before_a_call=before_a_call)
+    return offering.offer(outcome, facts, messages.RETURNING_RULES, before_a_call=before_a_call)
 
 
 def _withdraw(outcome: Outcome, facts: Facts, before_a_call: bool) -> Outcome:
@@ -32,4 +32,4 @@ def _withdraw(outcome: Outcome, facts: Facts, before_a_call: bool) -> Outcome:
     if outcome.state.pending is None:
         return outcome
     outcome = sending.cut_anew(outcome, facts)
-    return sending.offer(outcome, facts, messages.PAGES_CHANGED, before_a_call=before_a_call)
+    return offering.offer(outcome, facts, messages.PAGES_CHANGED, before_a_call=before_a_call)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cos.gate import messages, proof, sending
+from cos.gate import messages, offering, proof, sending
 from cos.gate.outcome import CompleteLoad, ForgetParts, LoadRequest, Outcome, RecordLoad
 from cos.gate.state import Arrival
 from cos.gate.tasks import in_mode
@@ -20,7 +20,7 @@ def collect(outcome: Outcome, facts: Facts, before_a_call: bool) -> Outcome:
     text = facts.parts_handed_over()
     if not (delivery and all(proof.has_arrived(page, text) for page in delivery.pages)):
         outcome = sending.send(outcome, facts, "restore" if outcome.state.task else "start")
-        return sending.offer(outcome, facts, messages.STILL_MISSING, before_a_call=before_a_call)
+        return offering.offer(outcome, facts, messages.STILL_MISSING, before_a_call=before_a_call)
     chunks = [chunk for page in delivery.pages for chunk in page.chunks]
     arrival = Arrival.of((), chunks)
     task = outcome.state.task or Task()

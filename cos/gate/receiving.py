@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cos.events import Pushed
-from cos.gate import messages, proof, sending
+from cos.gate import anchoring, messages, offering, proof, sending
 from cos.gate.events import Fetch, Returned
 from cos.gate.outcome import CompleteLoad, Notify, Outcome
 from cos.gate.state import Arrival, Pending
@@ -74,7 +74,7 @@ def after_tools(outcome: Outcome, event: Returned, facts: Facts) -> Outcome:
     for position, (key, call) in enumerate(event.anchors):
         if position:
             call = call.but(add=True)  # One message declares one task.
-        outcome = sending.anchor(outcome, key, call, facts)
+        outcome = anchoring.anchor(outcome, key, call, facts)
     outcome, pending, delivery = sending.under_way(outcome, facts)
     fetches = _fetches_of(pending, event)
     is_pushed = isinstance(facts.channel, Pushed)
@@ -86,11 +86,11 @@ def after_tools(outcome: Outcome, event: Returned, facts: Facts) -> Outcome:
     if fetches and not event.anchors and facts.is_outdated(missing):
         outcome = sending.cut_anew(outcome, facts)
     elif is_pushed:
-        outcome = sending.push(outcome, facts, sorted({fetch.page for fetch in fetches}))
+        outcome = offering.push(outcome, facts, sorted({fetch.page for fetch in fetches}))
     else:
         outcome = _learn_from_failures(outcome, event, fetches, facts)
     if event.anchors or fetches or (is_pushed and len(delivery.pages) == 1):
-        outcome = sending.offer(outcome, facts, messages.STILL_MISSING, event.printed)
+        outcome = offering.offer(outcome, facts, messages.STILL_MISSING, event.printed)
     return outcome
 
 

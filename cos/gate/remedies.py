@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cos.events import Printed
-from cos.gate import course, denials, messages, sending
+from cos.gate import course, denials, messages, offering, sending
 from cos.gate.events import Call
 from cos.gate.outcome import Outcome
 from cos.gate.state import Anchored
@@ -93,7 +93,7 @@ def _the_pages(outcome: Outcome, call: Call, facts: Facts) -> tuple[Outcome, str
         return _carry_pages(outcome, facts, facts.channel)
     can_push = facts.can_prove() and not outcome.state.page_size
     if facts.enforces and can_push:
-        return sending.push(outcome, facts, pending.unsent), messages.BESIDE_THIS
+        return offering.push(outcome, facts, pending.unsent), messages.BESIDE_THIS
     return outcome, messages.fetch_and_retry(_commands(outcome, facts, pending.missing))
 
 

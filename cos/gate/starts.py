@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cos.gate import messages, sending
+from cos.gate import messages, offering, sending
 from cos.gate.events import Started
 from cos.gate.outcome import Notify, Outcome, Tell
 from cos.gate.state import (
@@ -40,10 +40,10 @@ def start(outcome: Outcome, event: Started, facts: Facts) -> Outcome:
         outcome = outcome.having(anchor_is_running=False)
         if task := outcome.state.declared_task:
             outcome = outcome.plus(Tell(messages.resumed(facts.session, task)))
-        return sending.offer(outcome, facts, messages.RESUMED_RULES)
+        return offering.offer(outcome, facts, messages.RESUMED_RULES)
     if task := facts.parent_task():
         outcome = inherit(outcome, task, facts)
-        return sending.offer(outcome, facts, messages.INHERITED_RULES)
+        return offering.offer(outcome, facts, messages.INHERITED_RULES)
     return _with_no_task(outcome, facts, facts.state_notes(None))
 
 
@@ -61,13 +61,13 @@ def _with_no_task(outcome: Outcome, facts: Facts, notes: Notes) -> Outcome:
     """Give the `always` rules and the notes, and ask for an anchor where one is needed."""
     outcome = sending.send(outcome, facts, "start", notes)
     if not facts.has_rules():
-        return sending.offer(outcome, facts, messages.STATE_ALONE)
+        return offering.offer(outcome, facts, messages.STATE_ALONE)
     if not facts.must_anchor():
         outcome = outcome.having(stage=Anchored(Task(), Granted(), Undeclared()))
         outcome = outcome.plus(Tell(messages.NOTHING_TO_CHOOSE))
     elif outcome.state.shell != "none":
         outcome = ask_for_an_anchor(outcome, facts)
-    return sending.offer(outcome, facts, messages.FETCH_THE_FIRST)
+    return offering.offer(outcome, facts, messages.FETCH_THE_FIRST)
 
 
 def ask_for_an_anchor(outcome: Outcome, facts: Facts) -> Outcome:
@@ -112,7 +112,7 @@ def _restore(outcome: Outcome, facts: Facts, is_compaction: bool) -> Outcome:
     if state.declared_task:
         outcome = outcome.plus(Tell(messages.restored(facts.session, state.declared_task)))
     outcome = sending.send(outcome, facts, "restore", notes)
-    return sending.offer(outcome, facts, messages.RESTORED_RULES)
+    return offering.offer(outcome, facts, messages.RESTORED_RULES)
 
 
 def _has_read_rules(state: State) -> bool:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from cos.delivery import corpus_map, parts, plan
 from cos.delivery.closure import closure_ids, governing, size_of_roots
 from cos.events import Printed, Pushed
-from cos.gate import approval, messages, sending
+from cos.gate import anchoring, approval, messages
 from cos.gate.events import Call, Fetch, Prompted, Returned, Started, Stopped
 from cos.gate.outcome import Deny, Effect, SaveDelivery, Tell, Verdict
 from cos.gate.state import Approval, Granted, State
@@ -265,8 +265,8 @@ class Agent:
         if self.session.channel == PUSHED:
             return "The hook gives you the rules."
         facts = Facts(self)
-        stage = sending.anchored(self.state, call, facts)
-        request = sending.request_of(
+        stage = anchoring.anchored(self.state, call, facts)
+        request = anchoring.request_of(
             self.state, stage, key, call, facts.is_unattended, PAGE_SIZE, ()
         )
         return facts.plan(request).pages[0].text
