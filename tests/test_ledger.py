@@ -70,7 +70,7 @@ def test_a_ledger_of_format_4_keeps_its_history(repo):
 def test_the_sessions_that_ran_under_format_4_go_on(repo):
     with_a_ledger_of_format_4(repo)
     assert Agent(repo, "open").denial("src/jobs/a.py") == ""
-    assert "no rules are loaded" in Agent(repo, "raised").denial()
+    assert "CONTEXT_GATE required" in Agent(repo, "raised").denial()
 
     waiting = Agent(repo, "waiting", attended=True)
     assert "user's reply" in waiting.denial()

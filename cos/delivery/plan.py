@@ -91,7 +91,7 @@ def _closing(planned: Load, approval: Approval) -> list[str]:
         lines.append(messages.ALL_HELD)
     lines.append(messages.CITE)
     # Small work is not worth the words, and a subagent may have no shell.
-    if planned.kind == "anchor" and not isinstance(approval, Unasked) and planned.task.roots:
+    if planned.kind == "anchor" and not isinstance(approval, Unasked):
         lines.append(messages.PROPOSE)
     if isinstance(approval, Awaited):
         lines.append(messages.WAIT_FOR_A_REPLY)

@@ -47,11 +47,13 @@ def anchor(outcome: Outcome, key: str, call: AnchorCall, facts: Facts) -> Outcom
 def anchored(state: State, call: AnchorCall, terms: Terms) -> Anchored:
     """The stage to which `cos anchor` leads."""
     former = state.declared_task
+    if former and state.is_in_doubt and tasks.has_only_a_new_intent(former, call):
+        former = None
     task = tasks.after(former, call)
     is_new = former is None or tasks.is_new(former, call)
     so_far = Course()
     if not is_new:
-        so_far = course.of(state) or so_far
+        so_far = state.course or so_far
     is_large = (
         so_far.is_large
         or terms.all_are_large

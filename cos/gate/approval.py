@@ -74,6 +74,8 @@ def waive_if_nobody_can_reply(outcome: Outcome, facts: Facts) -> Outcome:
 
 def is_outstanding(state: State, facts: Facts, is_large: bool) -> bool:
     """Whether a subagent of this agent has to wait."""
+    if state.was_answered:
+        return False
     if isinstance(_of(Outcome(state)), Unasked | None):
         # Otherwise handing the work to a subagent would skip the reply.
         return facts.asks() and (is_large or facts.all_are_large)

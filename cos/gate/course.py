@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from cos.gate.events import Call
 from cos.gate.outcome import Outcome
-from cos.gate.state import Anchored, Asked, Course, InDoubt, OnTarget, State
+from cos.gate.state import Asked, Course, InDoubt, OnTarget, State
 from cos.model import AnchorCall
 
 # The limits of a small task.
@@ -13,13 +13,6 @@ MOST_EDITED_FILES = 6
 MOST_ROOT_BYTES = 28_000
 
 _WILDCARDS = "*?{"  # Not `[`, which web frameworks put in the names of files.
-
-
-def of(state: State) -> Course | None:
-    """None unless the agent works on a task that it has declared."""
-    if isinstance(state.stage, Anchored) and isinstance(state.stage.course, Course):
-        return state.stage.course
-    return None
 
 
 def _with(outcome: Outcome, course: Course) -> Outcome:
@@ -51,7 +44,7 @@ def outgrows(course: Course, call: Call) -> bool:
 
 def note_edit(outcome: Outcome, call: Call) -> Outcome:
     """The call goes through."""
-    course = of(outcome.state)
+    course = outcome.state.course
     places = _places(call)
     if course is None or not places:
         return outcome
@@ -66,7 +59,7 @@ def note_edit(outcome: Outcome, call: Call) -> Outcome:
 
 
 def note_prompt(outcome: Outcome) -> Outcome:
-    course = of(outcome.state)
+    course = outcome.state.course
     if course is None:
         return outcome
     return _with(outcome, course.but(focus=InDoubt()))
@@ -74,7 +67,7 @@ def note_prompt(outcome: Outcome) -> Outcome:
 
 def strays(state: State, call: Call) -> list[str]:
     """What the call writes outside the task's folders, if the user may have asked for new work."""
-    course = of(state)
+    course = state.course
     if course is None or isinstance(course.focus, OnTarget):
         return []
     if isinstance(course.focus, Asked) and not set(course.focus.paths).isdisjoint(call.paths):
@@ -105,7 +98,7 @@ def _start_of(wide: str) -> str:
 
 def note_question(outcome: Outcome, call: Call, step_will_end: bool) -> Outcome:
     """The agent is asked whether the call belongs to its task."""
-    course = of(outcome.state)
+    course = outcome.state.course
     assert course
     if not step_will_end:
         return _with(outcome, course.but(focus=OnTarget()))
@@ -117,6 +110,6 @@ def note_question(outcome: Outcome, call: Call, step_will_end: bool) -> Outcome:
 
 def end_step(outcome: Outcome) -> Outcome:
     """The agent has read the question by now, and is not asked twice."""
-    course = of(outcome.state)
+    course = outcome.state.course
     assert course
     return _with(outcome, course.but(focus=OnTarget()))

@@ -36,7 +36,7 @@ def obstacle(state: State, call: Call, facts: Facts) -> Obstacle | None:
         return "loading"
     if missing_rules(state, call, facts):
         return "late"
-    so_far = course.of(state)
+    so_far = state.course
     if state.awaits_reply or facts.parent_waits(bool(so_far and so_far.is_large)):
         return "waiting"
     return None
@@ -58,6 +58,8 @@ def judge(outcome: Outcome, call: Call, facts: Facts) -> tuple[Outcome, Verdict]
     verdict: Verdict = Allow()
     if (call.needs_a_task or call.commands) and facts.has_rules():
         outcome, verdict = _judge_governed(outcome, call, facts)
+    elif call.anchors or call.reads:
+        outcome = _drop_what_was_rewound(outcome, facts)  # Or they would skip what was lost.
     if call.anchors and facts.batches and not isinstance(verdict, Deny):
         outcome = outcome.having(anchor_is_running=True)
     return outcome, verdict
@@ -77,7 +79,9 @@ def _judge_governed(outcome: Outcome, call: Call, facts: Facts) -> tuple[Outcome
     if facts.enforces:
         return outcome, Deny(reason, text)
     if was_open:  # Otherwise the agent knows already that the gate is shut.
-        outcome = outcome.plus(Tell(text))
+        from cos.gate import messages
+
+        outcome = outcome.plus(Tell(f"{text}\n{messages.ONLY_ADVICE}"))
     return outcome, Advise(reason)
 
 
@@ -95,7 +99,7 @@ def _catch_up(outcome: Outcome, call: Call, facts: Facts) -> Outcome:
 
 
 def _notice_growth(outcome: Outcome, call: Call, facts: Facts) -> Outcome:
-    so_far = course.of(outcome.state)
+    so_far = outcome.state.course
     if so_far is None or so_far.is_large or not course.outgrows(so_far, call):
         return outcome
     if course.strays(outcome.state, call):

@@ -11,6 +11,7 @@ from typing import Protocol
 
 from cos.events import Channel
 from cos.gate.outcome import LoadRequest
+from cos.gate.state import Course
 from cos.model import Delivery, Notes, Page, Task
 
 
@@ -125,6 +126,8 @@ class Facts(Terms, Protocol):
         """Whether a timer sent the prompt of that turn."""
 
     def parent_task(self) -> Task | None: ...
+
+    def parent_course(self) -> Course | None: ...
 
     def parent_waits(self, is_large: bool) -> bool:
         """Whether a subagent's work, large or small, has to wait for a reply to its parent."""

@@ -32,7 +32,8 @@ def gate_text(session: str, cos: str) -> str:
         f"CONTEXT_GATE required (session {session})\n"
         "Before you edit or commit, load this project's rules. "
         "Run this as a call of its own, with no pipe, in the same step as your first reads:\n"
-        f"{_how_to_anchor(cos, ' --path FILE')} To load a file below as well, add its name."
+        f"{_how_to_anchor(cos, ' --path FILE')} "
+        "To load a rule file below, put its name after `anchor`."
     )
 
 
@@ -74,7 +75,7 @@ PAGES_CHANGED = "The pages that you still need have changed."
 
 def reminder(task: Task, cos: str) -> str:
     return (
-        f"cos target: {task.target[:500] or 'none was stated'}\n"
+        f"cos target: {(task.target or task.intent)[:500] or 'the task that you anchored'}\n"
         f"If this message asks for other work, run `{cos} anchor` again with its own --intent, "
         "--target, --topics and --path, in the same step as your first reads."
     )
@@ -107,10 +108,10 @@ SAME_STEP = (
     "Run `cos anchor` on its own, read what it returns, and send the edit again in a later step."
 )
 WITHOUT_A_SHELL = "If you have no shell, send the edit again, and cos will bring the rules."
+ONLY_ADVICE = "That is only advice: this call went through, so do not send it again."
 PARENT_WAITS = (
-    "edits wait until the agent that started you has run `cos anchor` "
-    "and the user has replied to its target. "
-    "Change nothing: report that, and end."
+    "this work waits for the user's reply. Change nothing, and end. Tell the agent that started "
+    "you to anchor with --path for the folders, and to ask the user before it starts you again."
 )
 
 
@@ -119,18 +120,20 @@ def unanchored(cos: str, paths: Sequence[str]) -> str:
 
     named = "".join(f" --path {quote(path)}" for path in paths[:5] if path.isprintable())
     return (
-        "CONTEXT_GATE required: no rules are loaded, and this project's rules must come first. "
+        "CONTEXT_GATE required: first load this project's rules for your task. "
         "Run this as a call of its own, with no pipe, and try again in the step after:\n"
         f"{_how_to_anchor(cos, named)}"
     )
 
 
 def overflow(task: Task) -> str:
-    return (
-        f"The rules under {some(task.roots)} do not fit your context: "
-        "each restore set off the next compaction. Stop and tell the user. "
-        "Edits wait until you run `cos anchor` with fewer or narrower roots."
+    text = (
+        "The rules of this task do not fit your context: "
+        "each time they came back, they set off the next compaction. Stop and tell the user."
     )
+    if task.roots:
+        text += f" Edits wait until you run `cos anchor` with less than {some(task.roots)}."
+    return text
 
 
 def _target(task: Task) -> str:
@@ -161,7 +164,7 @@ def elsewhere(paths: Sequence[str], task: Task, cos: str) -> str:
     )
 
 
-LOADING = "this has to wait for rules that you have not read."
+LOADING = "this needs project rules."
 BESIDE_THIS = "They are in a message beside this one. Read them, then try again."
 
 
@@ -178,7 +181,7 @@ def fetch_and_retry(commands: str) -> str:
 
 
 def sent_after_the_call(commands: str) -> str:
-    text = "Those rules came after you wrote this call. Read them, and try again in a new step."
+    text = "They came after you wrote this call. Read them, and try again in a new step."
     if commands:
         text += f"\nOnly if you cannot find them: {commands}\n"
     return text
@@ -220,7 +223,7 @@ STILL_MISSING = "cos: some rules have not reached you, and edits wait for them."
 
 def ahead_of(task: Task) -> str:
     named = [*task.paths, *(f"`{words}`" for words in task.commands)]
-    return f"These project rules apply to {some(named)}. No page needs fetching."
+    return f"These project rules apply to {some(named)}. Any further page comes by itself."
 
 
 def page_command(cos: str, delivery_id: str) -> str:

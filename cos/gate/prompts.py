@@ -19,7 +19,7 @@ def on_prompt(outcome: Outcome, event: Prompted, facts: Facts) -> Outcome:
     state = outcome.state
     if state.awaits_reply:
         outcome = approval.on_reply(outcome, facts)
-    elif state.declared_task:
+    elif state.declared_task and (state.name != "overflow" or facts.must_anchor()):
         outcome = _recall_the_target(outcome, state.declared_task, facts)
     elif facts.has_rules():
         outcome = _with_no_task(outcome, facts)

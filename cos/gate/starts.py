@@ -52,7 +52,12 @@ def inherit(outcome: Outcome, task: Task, facts: Facts) -> Outcome:
     if rules := facts.inherited(task):
         outcome = outcome.having(arrivals=(*outcome.state.arrivals, Arrival((), rules)))
     # It waits for as long as its parent does, and needs no reply of its own.
-    course = Course() if facts.must_anchor() else Undeclared()
+    course: Course | Undeclared = Undeclared()
+    if facts.must_anchor():
+        # If the parent is in doubt, handing it the work must not skip the question.
+        course = (facts.parent_course() or Course()).but(edited=(), is_large=False)
+        if outcome.state.shell == "none":
+            course = Course()  # It could not anchor.
     outcome = outcome.having(stage=Anchored(task, Granted(), course))
     return sending.send(outcome, facts, "inherit", facts.state_notes(task))
 

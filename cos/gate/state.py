@@ -173,19 +173,20 @@ class State(Record):
         return bool(self.pending and set(self.pending.missing) - set(self.pending.ahead))
 
     @property
-    def is_frozen(self) -> bool:
-        """From a declared task's first edit on, reading a file brings no rules."""
-        stage = self.stage
-        if isinstance(stage, Anchored) and isinstance(stage.course, Course):
-            return bool(stage.course.edited)
-        return False
+    def course(self) -> Course | None:
+        """None unless the agent works on a task that it has declared."""
+        if isinstance(self.stage, Anchored) and isinstance(self.stage.course, Course):
+            return self.stage.course
+        return None
 
     @property
-    def is_asked_where(self) -> bool:
-        stage = self.stage
-        if isinstance(stage, Anchored) and isinstance(stage.course, Course):
-            return isinstance(stage.course.focus, Asked)
-        return False
+    def is_frozen(self) -> bool:
+        """From a declared task's first edit on, reading a file brings no rules."""
+        return bool(self.course and self.course.edited)
+
+    @property
+    def is_in_doubt(self) -> bool:
+        return bool(self.course and not isinstance(self.course.focus, OnTarget))
 
     @property
     def takes_parts(self) -> bool:

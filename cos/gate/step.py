@@ -6,7 +6,7 @@ from cos.events import Pushed
 from cos.gate import approval
 from cos.gate.events import Call, Event, Observed, Prompted, Returned, Started, Stopped
 from cos.gate.outcome import Allow, Effect, Outcome, Verdict
-from cos.gate.state import State
+from cos.gate.state import Asked, State
 from cos.model import Task
 
 TYPE_CHECKING = False
@@ -71,7 +71,7 @@ def _beside_a_call(outcome: Outcome, call: Call, facts: Facts) -> Outcome:
     state = outcome.state
     if isinstance(facts.channel, Pushed) or not (call.reads or state.pending):
         return outcome
-    if state.task is None or state.anchor_is_running or state.is_frozen:
+    if state.task is None or state.anchor_is_running or state.is_frozen or state.is_in_doubt:
         return outcome  # `cos anchor` would print the same rules again.
     from cos.gate import ahead
 
@@ -109,7 +109,7 @@ def _end_of_message(outcome: Outcome, facts: Facts) -> Outcome:
     if pending and not isinstance(facts.channel, Pushed):
         # A page in a denial that has not arrived by now is lost.
         outcome = outcome.having(pending=pending.but(pushed=(), told=()))
-    if outcome.state.is_asked_where:
+    if outcome.state.course and isinstance(outcome.state.course.focus, Asked):
         from cos.gate import course
 
         outcome = course.end_step(outcome)

@@ -25,6 +25,12 @@ def is_new(current: Task, call: AnchorCall) -> bool:
     return not call.add and call.task.target not in ("", current.target)
 
 
+def has_only_a_new_intent(current: Task, call: AnchorCall) -> bool:
+    """After a message of the user's that is another task too, though its target is left out."""
+    asked = call.task
+    return not (call.add or asked.target) and asked.intent not in ("", current.intent)
+
+
 def after(current: Task | None, call: AnchorCall) -> Task:
     """The task to which `cos anchor` leads."""
     if current is None or is_new(current, call):

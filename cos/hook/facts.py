@@ -20,6 +20,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection, Sequence
 
+    from cos.gate.state import Course
     from cos.store.loads import Load
 
 
@@ -221,6 +222,10 @@ class HookFacts:
     def parent_task(self) -> Task | None:
         parent = self._context.parent()
         return parent.task if parent else None
+
+    def parent_course(self) -> Course | None:
+        parent = self._context.parent()
+        return parent.gate.course if parent else None
 
     def parent_waits(self, is_large: bool) -> bool:
         parent = self._context.parent()

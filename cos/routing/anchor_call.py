@@ -81,6 +81,7 @@ def resolve(
 
 def _routed(index: Index, task: Task, topics: str, warnings: list[str]) -> tuple[str, ...]:
     """The roots that routing finds, without those that the task's own roots lead to."""
+    from cos.delivery import on_request
     from cos.delivery.closure import closure
     from cos.routing.suggestion import suggest
 
@@ -89,6 +90,11 @@ def _routed(index: Index, task: Task, topics: str, warnings: list[str]) -> tuple
         # The `always` and path rules load anyway, and must not crowd out what was asked for.
         budget += closure(index, task.but(roots=())).size
     found = [root.id for root in suggest(index, task, topics, budget, warnings.append)]
+    if topics and task.paths:
+        # The agent has said where it works, so the rules of other folders would be noise.
+        files = on_request.files(index)
+        chosen = {rule.id for rule in index.rules(found) if rule.file in files}
+        found = [root for root in found if root in chosen]
     if not task.roots:
         return tuple(found)
     covered = closure(index, task).via

@@ -21,11 +21,13 @@ _LISTING_TAGS = "-l --list -v --verify --contains --no-contains --points-at --me
 
 def publishes(words: list[str]) -> bool:
     program, *arguments = words
+    if program.startswith("python") and arguments[:1] == ["-m"] and arguments[1:]:
+        program, *arguments = arguments[1:]
     if program == "git":
         _, arguments = git_words(arguments)
     if given(arguments, "--dry-run --help -h"):
         return False
-    verbs = operands(arguments, "-R --repo --sort --format")
+    verbs = operands(arguments, "-R --repo --sort --format -F --filter -w --workspace -C --prefix")
     if program == "git" and verbs[:1] == ["tag"]:
         return len(verbs) > 1 and not given(arguments, _LISTING_TAGS)
     line = " ".join([program, *verbs[:2], ""])

@@ -274,7 +274,7 @@ def test_broken_rules_can_be_mended_past_the_gate(agent, monkeypatch):
 def test_advice_is_given_only_where_the_agent_could_not_know(agent):
     agent.session.enforces = False
     assert agent.message(FREE) == [Advise("unanchored")]
-    assert "no rules are loaded" not in agent.told()
+    assert "first load this project" not in agent.told()
     agent.message(Anchor.of())
     assert agent.message(GOVERNED) == [Advise("late")]
     assert "rules that you lack" in agent.told()

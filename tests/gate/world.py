@@ -479,6 +479,9 @@ class Facts:
     def parent_task(self):
         return self._agent.parent and self._agent.parent.state.task
 
+    def parent_course(self):
+        return self._agent.parent.state.course
+
     def parent_waits(self, is_large):
         parent = self._agent.parent
         return bool(parent) and approval.is_outstanding(parent.state, Facts(parent), is_large)

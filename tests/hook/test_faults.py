@@ -90,7 +90,7 @@ def test_a_decision_that_another_hook_has_overtaken_is_made_again(agent, monkeyp
 
     reply = dispatch.handle(host, host.read(edit_payload(agent)))
 
-    assert "rules that you have not read" in reply.denial
+    assert "needs project rules" in reply.denial
     assert agent.facts("edit") == []
 
 

@@ -284,6 +284,8 @@ def test_a_subagent_cannot_do_large_work_of_which_the_user_has_not_heard(choosin
         ("git -C . tag v1", True),
         ("gh pr create --fill", True),
         ("cd api && npm publish", True),
+        ("pnpm --filter web publish", True),
+        ("python -m twine upload dist/x", True),
         ("git push --dry-run", False),
         ("git tag -l 'v*'", False),
         ("git add -A; git status", False),
@@ -318,3 +320,49 @@ def test_neither_the_reply_nor_a_new_anchor_leaves_a_doubt(choosing):
     next_prompt(choosing)
     assert choosing.write("api/deep/a.py") == ""
     assert choosing.anchor("--none --target Two").write("lib/a.py") == ""
+
+
+def test_a_new_intent_after_a_later_message_is_a_new_task_even_without_a_target(choosing):
+    choosing.anchor("--path api/ --intent One --target One")
+    next_prompt(choosing, "Yes.")
+    next_prompt(choosing)
+    assert "user's reply" in choosing.anchor("--none --intent Two --path web/").write("web/w.py")
+
+
+def test_a_second_task_that_is_handed_to_a_subagent_is_held_too(choosing):
+    choosing.anchor("--path docs/a.md --target One")
+    next_prompt(choosing)
+    child = Agent(choosing.project, choosing.session, "a1", attended=True)
+    child.start("subagent")
+    assert child.write("docs/b.md") == ""
+    assert "Which is it?" in child.write("lib/a.py")
+
+
+def test_an_approved_plan_lets_a_subagent_do_large_work(choosing):
+    approved = {"tool_name": "ExitPlanMode", "tool_response": "User has approved your plan."}
+    choosing.hook("PostToolBatch", tool_calls=[approved | {"tool_input": {}}])
+    child = Agent(choosing.project, choosing.session, "a1", attended=True)
+    child.start("subagent")
+    assert child.anchor("--path lib/ --target Much").write("lib/a.py") == ""
+
+
+def test_a_read_before_the_next_tasks_anchor_sends_no_rule_twice(choosing):
+    choosing.anchor("--none --target One")
+    next_prompt(choosing)
+    choosing.bash("cat api/a.py", "cos anchor --path api/a.py --target Two")
+    assert choosing.seen.count("API-RULE") == 1
+
+
+def test_topics_bring_no_rule_of_another_folder_once_the_paths_are_named(choosing):
+    choosing.anchor("--topics 'web taste' --path api/a.py")
+    assert "TASTE-RULE" in choosing.seen
+    assert "WEB-RULE" not in choosing.seen
+
+
+def test_with_nothing_to_choose_the_next_message_ends_an_overflow(free):
+    for _ in range(3):
+        free.start("compact")
+    assert "do not fit" in free.denial()
+    next_prompt(free)
+    assert "ALL-RULE" in free.denial()
+    assert free.denial() == ""

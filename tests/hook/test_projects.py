@@ -72,7 +72,7 @@ def test_in_a_worktree_without_the_uncommitted_rules_they_still_hold(repo):
     agent = Agent(repo.with_rules())
     agent.start()
     agent.cwd = repo.root.parent / "linked"
-    assert "no rules are loaded" in agent.denial("../linked/a.py")
+    assert "CONTEXT_GATE required" in agent.denial("../linked/a.py")
     assert "imperative" in agent.anchor("git:commit").seen
 
     agent.follow(agent.denial("../linked/src/jobs/a.py"))

@@ -96,7 +96,7 @@ def test_a_closure_that_cannot_fit_stops_after_two_restores(agent):
     agent.opened("big:all")
     assert [agent.follow(agent.start("compact")) for _ in range(4)] == [1, 1, 0, 0]
     assert "do not fit" in agent.notices[0]
-    assert "fewer" in agent.denial()
+    assert "with less than big:all" in agent.denial()
     assert agent.anchor("big:r1").denial() == ""
 
 

@@ -67,7 +67,7 @@ def report_of(project):
 def test_such_a_session_has_its_intent_proof_and_use_and_costs_nothing(unasked):
     report = unasked.project.json("report", "--session", "plain")
     (session,) = report["sessions"]
-    assert [load["kind"] for load in session["loads"]] == ["start", "prompt", "ahead"]
+    assert [load["kind"] for load in session["loads"]] == ["start", "prompt", "ahead", "ahead"]
     assert session["intent"] == INTENT
     assert session["verified"]
     assert session["used"] == ["all:style", "jobs:retry"]
