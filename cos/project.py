@@ -9,6 +9,8 @@ from cos.model import CosError
 from cos.record import Record
 
 CONFIG = "cos.toml"
+# In the git folder of the loop's copy, this file names the git folder that holds cos's state.
+HOME_POINTER = "cos-home"
 
 _case_folding: dict[str, bool] = {}  # By folder.
 
@@ -244,9 +246,10 @@ def _git_folders(folder: str) -> tuple[str, str] | None:
         own = _follow(own, "gitdir:")
     if not os.path.exists(os.path.join(own, "HEAD")):
         return None
-    pointer = os.path.join(own, "commondir")
-    if os.path.isfile(pointer):
-        return own, _follow(pointer, "")
+    for name in ("commondir", HOME_POINTER):
+        pointer = os.path.join(own, name)
+        if os.path.isfile(pointer):
+            return own, _follow(pointer, "")
     return own, own
 
 

@@ -11,6 +11,7 @@ from cos.continuity import blocked
 from cos.events import ProviderError, Spoke
 from cos.hosts import log
 from cos.hosts.base import Host
+from cos.loop import trust
 from cos.loop.plan import CommandAgent, HostAgent, Stop
 from cos.loop.processes import Ran
 from cos.loop.shell import NOT_FOUND, Call, Shell
@@ -34,10 +35,11 @@ class Ending:
     tokens: int
 
 
-def command_of(agent: HostAgent | CommandAgent, home: Project) -> str:
+def command_of(agent: HostAgent | CommandAgent, workspace: Workspace) -> str:
     if isinstance(agent, CommandAgent):
         return agent.command
-    return shlex.join(hosts.named(agent.host).headless(agent.arguments, home.root))
+    arguments = trust.arguments(agent, workspace.home, workspace.top)
+    return shlex.join(hosts.named(agent.host).headless(arguments, workspace.home.root))
 
 
 class _Events:
@@ -121,7 +123,7 @@ def demand_proof(agent: HostAgent, workspace: Workspace, ending: Ending) -> None
         lines = [f"{lead} the hooks fired, but the agent loaded no rules."]
     else:
         lines = [f"{lead} no cos hook fired. `cos doctor` says:"]
-        findings = doctor.examine_host(workspace.project, agent.host)
+        findings = doctor.examine_host(workspace.home, agent.host)
         fixes = [f"{one.check}: {one.detail}; {one.fix}" for one in findings if one.fix]
         lines += fixes or ["all is in order"]
     lines.append(f"The agent {ending.ran}: {ending.last_words[-500:]}")

@@ -50,7 +50,7 @@ def with_hooks(
     outcome: Done,
     changes: dict[str, Blob | None],
 ) -> str | Failed:
-    """Commit in the worktree, so that the person's commit hooks run. No branch moves."""
+    """Commit in the copy, so that the person's commit hooks run. No branch moves."""
     git = workspace.git
     git.stage(changes)
     tree = git.line("write-tree")
@@ -58,16 +58,18 @@ def with_hooks(
     for path in (workspace.merger.tasks, workspace.merger.progress):
         if path in changes and path not in workspace.uncommitted:
             git.output("checkout-index", "--force", "--", path)
-    words = ["git", "-c", "maintenance.auto=false", "-c", "gc.auto=0", "commit"]
+    words = ["git", "-c", "maintenance.auto=false", "-c", "gc.auto=0"]
+    words += ["-c", f"core.hooksPath={workspace.repository.persons_hooks}", "commit"]
     words += ["--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-"]
     ran = shell.run(Call(shlex.join(words), given=_message(branch, item, outcome)))
     if not ran.passed:
         return Failed(f"its commit was refused: git {ran}", ran.output)
-    is_as_judged = git.line("rev-parse", "HEAD^{tree}") == tree
-    if is_as_judged and git.resolve("HEAD^") == workspace.base:
-        return git.resolve("HEAD")
-    # A hook has staged more, which may be the person's. Only what was judged is committed.
-    return git.commit(tree, [workspace.base], git.message("HEAD"))
+    commit = git.resolve("HEAD")
+    if git.line("rev-parse", "HEAD^{tree}") != tree or git.resolve("HEAD^") != workspace.base:
+        # A hook has staged more, which may be the person's. Only what was judged is committed.
+        commit = git.commit(tree, [workspace.base], git.message("HEAD"))
+    workspace.repository.send(commit, branch.git)
+    return commit
 
 
 def block(branch: Branch, item: Item, outcome: Blocked, notes: str) -> None:

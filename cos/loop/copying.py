@@ -9,6 +9,7 @@ import stat
 from dataclasses import dataclass, field
 
 from cos import hosts
+from cos.loop import repository
 from cos.loop.git import SUBMODULE, Git
 from cos.loop.snapshots import CACHE_TAG, is_cache, walk
 from cos.project import within
@@ -200,9 +201,7 @@ def _copy_submodules(home: Git, target: str) -> set[str]:
         if blob.mode != SUBMODULE or not os.path.exists(os.path.join(source, ".git")):
             continue
         folder = os.path.join(target, path)
-        home.output("clone", "--quiet", "--no-checkout", "--shared", source, folder)
-        Git(folder).output("update-ref", "--no-deref", "HEAD", Git(source).resolve("HEAD"))
-        Git(folder).output("read-tree", "HEAD")
+        repository.make_like(Git(source), folder)
         found.add(path)
         found.update(f"{path}/{inner}" for inner in _copy_submodules(Git(source), folder))
     return found

@@ -11,6 +11,7 @@ import subprocess
 from cos import caller
 from cos.loop import pythons, redirect
 from cos.loop.copying import LARGEST_IGNORED
+from cos.loop.git import LOCATIONS
 from cos.loop.judge_files import JudgeFiles
 from cos.loop.plan import SETUP, Plan, Stop
 from cos.loop.workspace import Workspace
@@ -26,7 +27,7 @@ def prepare(plan: Plan, workspace: Workspace, judges: JudgeFiles) -> dict[str, s
     _refuse_paths_to_home(workspace, judges)
     if not plan.setup:
         _refuse_missing_dependencies(workspace)
-    outer = {"COS_TASK", "COS_STARTED_IN", "OLDPWD", "PWD", *caller.agent_marks()}
+    outer = {"COS_TASK", "COS_STARTED_IN", "OLDPWD", "PWD", *LOCATIONS, *caller.agent_marks()}
     env = {name: value for name, value in os.environ.items() if name not in outer}
     has_python = any(path.endswith(".py") for path in workspace.sources)
     if has_python or plan.setup:

@@ -7,7 +7,6 @@ import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 
 from filelock import FileLock
 
@@ -17,13 +16,12 @@ from cos.loop.branch import Branch
 from cos.loop.ignoring import IgnoreRules
 from cos.loop.journal import loops_folder, try_lock
 from cos.loop.processes import end_all
-from cos.loop.shared_refs import Refs, SharedRefs
 from cos.loop.snapshots import Changes, Files, remove_folder
 from cos.loop.workspace import Workspace
 from cos.model import CosError
-from cos.project import within
+from cos.project import HOME_POINTER, within
 
-_ROUND = "round.json"  # How the worktree stood when the latest agent began.
+_ROUND = "round.json"  # How the copy stood when the latest agent began.
 
 
 def _all_folders() -> str:
@@ -54,10 +52,10 @@ def new_folder(branch: Branch) -> Iterator[str]:
             _remove(branch, folder)
 
 
-def note_round(workspace: Workspace, stamps: dict[str, int], work: Changes, refs: Refs) -> None:
+def note_round(workspace: Workspace, stamps: dict[str, int], work: Changes) -> None:
     """Write down what the next run needs to keep this round's work, should this one be killed."""
     unchanged = {path: stamp for path, stamp in stamps.items() if path not in work}
-    noted = {"top": workspace.top, "stamps": unchanged, "refs": asdict(refs)}
+    noted = {"top": workspace.top, "stamps": unchanged}
     write_raw(os.path.join(workspace.folder, _ROUND), json.dumps(noted))
 
 
@@ -86,14 +84,10 @@ def clear_killed(branch: Branch) -> list[str]:
 def _belongs_elsewhere(branch: Branch, folder: str) -> bool:
     trees = os.path.join(folder, "tree")
     for name in os.listdir(trees) if os.path.isdir(trees) else []:
-        pointer = os.path.join(trees, name, ".git")
+        pointer = os.path.join(trees, name, ".git", HOME_POINTER)
         if os.path.isfile(pointer):
-            own = read_text(pointer).removeprefix("gitdir:").strip()
-            return (
-                os.path.isabs(own)
-                and os.path.isdir(own)
-                and not within(own, branch.home.git_common)
-            )
+            owner = read_text(pointer).rstrip("\n")
+            return os.path.isdir(owner) and not os.path.samefile(owner, branch.home.git_common)
     return False
 
 
@@ -102,8 +96,6 @@ def _keep_work(branch: Branch, folder: str) -> list[str]:
     if not os.path.exists(path):
         return []
     noted = json.loads(read_text(path, limit=None))
-    refs = SharedRefs(branch.git, Refs(**noted["refs"]))
-    refs.remove_the_agents()
     if not os.path.isdir(noted["top"]):
         return []
     files = Files(noted["top"], os.path.join(folder, "store"))
@@ -112,7 +104,6 @@ def _keep_work(branch: Branch, folder: str) -> list[str]:
     touched = {path for path, stamp in stamps.items() if noted["stamps"].get(path) != stamp}
     rules = IgnoreRules(branch.home.git_common, noted["top"], os.path.join(folder, "ignored"))
     work: Changes = {path: files.save(path) for path in touched - rules.ignored(touched)}
-    refs.give_back_stashes(work)
     if not work:
         return []
     return [commits.keep_files(branch, files, "killed", work)]
@@ -120,11 +111,6 @@ def _keep_work(branch: Branch, folder: str) -> list[str]:
 
 def _remove(branch: Branch, folder: str) -> None:
     remove_folder(folder)
-    for entry in branch.git.line("worktree", "list", "--porcelain").splitlines():
-        path = entry.removeprefix("worktree ")
-        # `git worktree prune` would also forget a person's worktree on a disk that is unplugged.
-        if path != entry and within(path, folder):
-            branch.git.call("worktree", "remove", "--force", "--force", path)
     with branch.journal.change() as entries:
         entries.workspaces = [one for one in entries.workspaces if one != folder]
     if os.path.exists(_lock_path(branch, folder)):

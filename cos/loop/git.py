@@ -14,6 +14,8 @@ from cos.model import CosError
 SUBMODULE = 0o160000
 # The loop runs the user's commit hooks once, on purpose. Its other calls must not set off any.
 _QUIET = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false")
+# git sets these for its hooks and aliases. They would lead from the loop's copy to the person's.
+LOCATIONS = ("GIT_COMMON_DIR", "GIT_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_WORK_TREE")
 
 
 @dataclass(frozen=True)
@@ -44,11 +46,12 @@ class Git:
         self._env = dict(env or {})
 
     def call(self, *arguments: str, given: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+        env = {name: value for name, value in os.environ.items() if name not in LOCATIONS}
         # In a session of its own, git finishes what it began even if the loop is interrupted.
         return subprocess.run(
             ["git", "--no-optional-locks", *_QUIET, *arguments],
             cwd=self.folder,
-            env=os.environ | self._env,
+            env=env | self._env,
             input=given,
             capture_output=True,
             start_new_session=True,

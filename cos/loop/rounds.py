@@ -9,13 +9,12 @@ from dataclasses import dataclass
 from cos import caller
 from cos.authoring import candidates
 from cos.continuity import state
-from cos.loop import agent, briefs, commits, folders, handover, shared_refs
+from cos.loop import agent, briefs, commits, folders, handover
 from cos.loop.branch import Branch
 from cos.loop.journal import Blocked, Done
 from cos.loop.judging import Failed, Judge
 from cos.loop.merging import Conflict
 from cos.loop.plan import HostAgent, Plan, Stop
-from cos.loop.shared_refs import SharedRefs
 from cos.loop.shell import Call, Shell
 from cos.loop.snapshots import Changes
 from cos.loop.tasks import Item
@@ -59,7 +58,7 @@ class Rounds:
         self._judge = setting.judge
         self._items = setting.items
         self._notes = ""  # For the progress file.
-        self._spoilt = ""  # Why the latest round's work cannot be used at all.
+        self._went_back = False  # The latest agent undid commits, so its work is of no use.
         self._findings: list[str] = []  # For the next agent.
         self._catch_up()
         self._before = self._judge.before(item)
@@ -84,24 +83,20 @@ class Rounds:
         self._shell.set_up(self.work)
         prompt = self._prompt()
         mark = self._shell.new_mark()
-        former_refs = shared_refs.present(self._branch.git, mark, workspace.top)
-        refs = SharedRefs(self._branch.git, former_refs)
         stamps = workspace.files.stamps()
-        folders.note_round(workspace, stamps, self.work, former_refs)
-        call = Call(
-            agent.command_of(self._plan.agent, workspace.home), self.item.id, prompt, refs.env
-        )
+        folders.note_round(workspace, stamps, self.work)
+        command = agent.command_of(self._plan.agent, workspace)
+        call = Call(command, self.item.id, prompt, workspace.repository.agents_environment())
         try:
             ending = agent.run(self._plan.agent, workspace, self._shell, call, mark)
         finally:
             self._shell.processes.clear()
             self._bring_candidates_home()
             dropped = self._collect(stamps)
-            self._spoilt = self._what_spoils_the_work(refs)
-            if self._spoilt:
+            self._went_back = workspace.has_lost_commits(self.work)
+            if self._went_back:
                 self.work = {}
             workspace.lay_out(self.work)
-            refs.remove_the_agents()
         self.tokens += ending.tokens
         self._branch.journal.keep_output(
             self.item.key, f"the agent {ending.ran}", ending.last_words
@@ -123,13 +118,6 @@ class Rounds:
         }
         return dropped
 
-    def _what_spoils_the_work(self, refs: SharedRefs) -> str:
-        if refs.give_back_stashes(self.work):
-            return "it applied a stash of yours, which is stored again"
-        if self._workspace.has_lost_commits(self.work):
-            return "it went back in git's history"
-        return ""
-
     def _real(self, work: Changes) -> Changes:
         """Notes in the progress file are committed, but they are not what a task asks for."""
         progress = self._workspace.merger.progress
@@ -146,8 +134,8 @@ class Rounds:
             agent.demand_proof(self._plan.agent, self._workspace, ending)
         if forbidden:
             return Failed(f"it changed what judges or governs it: {some(sorted(forbidden))}")
-        if self._spoilt:
-            return Failed(f"{self._spoilt}, so its changes were dropped")
+        if self._went_back:
+            return Failed("it went back in git's history, so its changes were dropped")
         if not ending.ran.passed:
             return Failed(f"the agent {ending.ran}", ending.last_words)
         return self._judge_and_commit()

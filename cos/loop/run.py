@@ -122,7 +122,7 @@ class Loop:
 
     def _check_programs(self, workspace: Workspace, env: dict[str, str]) -> None:
         plan = self.plan
-        commands = [agent.command_of(plan.agent, self.home), plan.evaluator]
+        commands = [agent.command_of(plan.agent, workspace), plan.evaluator]
         # The set-up may be what installs the judge.
         commands.append(workspace.moves.in_text(plan.setup or plan.judge))
         programs = judge_files.first_programs(commands, workspace.root)

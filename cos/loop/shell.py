@@ -1,4 +1,4 @@
-"""Running the loop's commands in its worktree."""
+"""Running the loop's commands in its copy."""
 
 from __future__ import annotations
 

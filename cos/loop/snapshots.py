@@ -98,7 +98,7 @@ def _open_up(folder: str) -> bool:
 
 
 class Files:
-    """The files below `top`, except caches. Their remembered contents lie in `store`."""
+    """The files below `top`, except git's and caches. Remembered contents lie in `store`."""
 
     def __init__(self, top: str, store: str) -> None:
         self.top = top
@@ -120,7 +120,7 @@ class Files:
             pass
 
     def _enters(self, path: str) -> bool:
-        if path in self._caches or os.path.basename(path) == _OWN_CACHE:
+        if path == ".git" or path in self._caches or os.path.basename(path) == _OWN_CACHE:
             return False
         return _open_up(os.path.join(self.top, path))
 

@@ -1,6 +1,6 @@
-"""The loop's own worktree: the person's present files, and what the loop has finished since.
+"""The loop's own checkout: the person's present files, and what the loop has finished since.
 
-The workspace remembers what the worktree should hold, and lays that out afresh for each agent
+The workspace remembers what the copy should hold, and lays that out afresh for each agent
 and each judge. So nothing depends on what an agent has done in git or to ignored files.
 """
 
@@ -10,10 +10,11 @@ import os
 from collections.abc import Iterable
 
 from cos import project as projects
-from cos.loop import copying
+from cos.loop import copying, trust
 from cos.loop.git import SUBMODULE, Blob, Git, Version, differing
 from cos.loop.ignoring import IgnoreRules, is_ignore_file
 from cos.loop.merging import Conflict, Merger
+from cos.loop.repository import OwnRepository
 from cos.loop.snapshots import Changes, Files, Snapshot, changed, read_version
 from cos.project import Project, within
 
@@ -31,7 +32,6 @@ class Workspace:
         self.merger = merger
         self.top = os.path.join(folder, "tree", os.path.basename(home.git_top))
         self.root = os.path.normpath(self.path(os.path.relpath(home.root, home.git_top)))
-        self.git = Git(self.top)
         self.files = Files(self.top, os.path.join(folder, "store"))
         self.ignore_rules = IgnoreRules(home.git_common, self.top, os.path.join(folder, "ignored"))
         self.moves = copying.Moves()
@@ -40,11 +40,13 @@ class Workspace:
 
         persons = Git(home.git_top)
         self.base = persons.resolve("HEAD")  # The commit on which the sources stand.
-        # HEAD stays detached, so that no git command of an agent's moves the loop's branch.
-        persons.output("worktree", "add", "--detach", "--no-checkout", self.top, self.base)
-        with open(self.path(".git"), "rb") as file:
-            self._pointer = file.read()
+        self.repository = OwnRepository(persons, self.top, os.path.join(folder, "git"))
+        self.git = self.repository.git
+        # It reads and writes the person's objects, with the copy's `.gitattributes`.
+        persons_folder = persons.line("rev-parse", "--absolute-git-dir")
+        self._objects = Git(self.top, {"GIT_DIR": persons_folder, "GIT_WORK_TREE": self.top})
         copied = copying.copy_checkout(persons, self.top, self.moves)
+        trust.copy_hook_settings(home, self.root)
         self.left_out = copied.left_out
         self.sources: Snapshot = {path: self.files.save(path) for path in copied.sources}
         self.extras: Snapshot = {}  # What git ignores, submodules, and what the set-up makes.
@@ -54,7 +56,7 @@ class Workspace:
         self._first_ignore_files = {
             path: saved for path, saved in self.sources.items() if is_ignore_file(path)
         }
-        self._committed = self.git.blobs(self.base)
+        self._committed = self._objects.blobs(self.base)
         self.uncommitted = self._find_uncommitted()
         self._private_digests = self._find_private_digests()
         skipped = {entry[2:] for entry in persons.names("ls-files", "-z", "-t") if entry[0] == "S"}
@@ -116,17 +118,11 @@ class Workspace:
             self.extras.pop(path, None)
 
     def lay_out(self, work: Changes) -> None:
-        """Make the worktree hold the sources with this work, and nothing that came since."""
+        """Make the copy hold the sources with this work, and nothing that came since."""
         os.makedirs(self.top, exist_ok=True)
         extras = {path: saved for path, saved in self.extras.items() if path not in work}
         self.files.restore(changed(self.sources, work), extras, self._folders)
-        own_folder = os.fsdecode(self._pointer).removeprefix("gitdir:").strip()
-        for name in ("index.lock", "HEAD.lock", "MERGE_HEAD", "CHERRY_PICK_HEAD"):
-            leftover = os.path.join(self.top, own_folder, name)
-            if os.path.exists(leftover):
-                os.unlink(leftover)
-        self.git.output("update-ref", "--no-deref", "HEAD", self.base)
-        self.git.output("read-tree", "--reset", self.base)
+        self.repository.reset(self.base)
         if absent := self.absent.intersection(self._committed):
             given = os.fsencode("\0".join(absent))
             self.git.output("update-index", "--skip-worktree", "-z", "--stdin", given=given)
@@ -154,19 +150,19 @@ class Workspace:
 
     def has_lost_commits(self, work: Changes) -> bool:
         """Whether the work undoes commits by going back to before them, as `git reset` does."""
-        if not os.path.isfile(self.path(".git")) or self.git.contains("HEAD", self.base):
+        if not os.path.isdir(self.path(".git")) or self.git.contains("HEAD", self.base):
             return False
         fork = self.git.call("merge-base", "HEAD", self.base).stdout.decode().strip()
-        if not fork:
+        if not (fork and self._objects.resolve(fork)):
             return False
-        former = self.git.blobs(fork)
+        former = self._objects.blobs(fork)
         for path in work.keys() & differing(former, self._committed):
-            if self.files.read(work[path]) == self.git.read(former.get(path), path):
+            if self.files.read(work[path]) == self._objects.read(former.get(path), path):
                 return True
         return False
 
     def _committed_version(self, path: str) -> Version | None:
-        # The worktree's own link to git may be gone at this point, and the person's is as good.
+        # An agent may have removed the whole copy at this point.
         return Git(self.home.git_top).read(self._committed.get(path), path)
 
     def _in_submodule(self, path: str) -> bool:
@@ -196,10 +192,10 @@ class Workspace:
     def _store(self, path: str, version: Version | None) -> Blob | None:
         """Like `git add`, this converts no line ends in a file that was committed with CRLF."""
         if version and b"\r\n" in version.data:
-            committed = self.git.read(self._committed.get(path))
+            committed = self._objects.read(self._committed.get(path))
             if committed and b"\r\n" in committed.data and b"\0" not in committed.data:
-                return self.git.store(version)
-        return self.git.store(version, path)
+                return self._objects.store(version)
+        return self._objects.store(version, path)
 
     def _without_the_persons(self, path: str, work: Changes) -> Version | None:
         before = self.files.read(self.sources.get(path))
@@ -213,14 +209,14 @@ class Workspace:
 
     def follow(self, commit: str, work: Changes) -> Changes:
         """Move the sources to a later commit. Returns the work as it stands on top of that."""
-        blobs = self.git.blobs(commit)
+        blobs = self._objects.blobs(commit)
         news: Changes = {}
         moved_work = dict(work)
         for path in differing(self._committed, blobs):
             if path in blobs and blobs[path].mode == SUBMODULE:
                 continue
             before = self.files.read(self.sources.get(path))
-            after = self.git.read(blobs.get(path), path)
+            after = self._objects.read(blobs.get(path), path)
             if path in self.uncommitted:
                 after = self.merger.file(path, self._committed_version(path), after, before)
             news[path] = self.files.add(after)
@@ -232,18 +228,18 @@ class Workspace:
 
     def accept(self, commit: str, work: Changes) -> None:
         """The work is committed, with a mark in the list and a note in the progress file."""
-        blobs = self.git.blobs(commit)
+        blobs = self._objects.blobs(commit)
         news = dict(work)
         for path in (self.merger.tasks, self.merger.progress):
             if path in blobs and path not in self.uncommitted:
-                news[path] = self.files.add(self.git.read(blobs[path], path))
+                news[path] = self.files.add(self._objects.read(blobs[path], path))
         self._advance(commit, news)
 
     def _advance(self, commit: str, news: Changes) -> None:
         self.sources = changed(self.sources, news)
         self.extras = {path: saved for path, saved in self.extras.items() if path not in news}
         self.base = commit
-        self._committed = self.git.blobs(commit)
+        self._committed = self._objects.blobs(commit)
 
 
 def _names_of(top: str) -> set[str]:

@@ -4,9 +4,11 @@ import json
 import re
 import sys
 
+import pytest
+
 from tests.clients.support import only
 from tests.loop.support import persons_state, run_advised_merge
-from tests.rigs.claude import PERMISSIONS
+from tests.rigs.claude import PERMISSIONS, Claude
 from tests.rigs.codex import Codex
 from tests.rigs.pi import Pi
 
@@ -114,6 +116,27 @@ def test_pis_extension_in_the_project_serves_the_loops_copy(rig):
     rig.project.write({"tasks.md": "- [ ] Retry with backoff\n"}).commit()
     rig.install(scope="project").play(builder(rig))
     assert run_loop(rig)["passed"]
+
+
+@only(Claude)
+@pytest.mark.parametrize("is_trusted", [True, False])
+def test_the_committed_permissions_hold_in_the_copy_if_the_person_trusts_them(rig, is_trusted):
+    settings = {"permissions": {"allow": ["Bash(python3 -c *)"]}}
+    files = {"tasks.md": "- [ ] Retry\n", ".claude/settings.json": json.dumps(settings)}
+    rig.project.write(files).commit()
+    answer = {str(rig.project.root): {"hasTrustDialogAccepted": is_trusted}}
+    rig.write_at_home(".claude.json", json.dumps({"projects": answer}))
+
+    def model(prompt):
+        yield from load_rules(rig, prompt)
+        yield rig.shell("""python3 -c 'open("1.txt", "w")'""")
+
+    rig.install().play(model)
+    words = ["--tasks", "tasks.md", "--judge", HAS_ITS_FILE, "--host", rig.host, "--attempts", "1"]
+    rig.project.cos("loop", *words, env=rig.env, status=None)
+    rig.raise_errors()
+
+    assert (rig.project / "1.txt").exists() == is_trusted
 
 
 @only(Codex)

@@ -1,6 +1,7 @@
 """Running `cos loop` with a scripted agent, and looking at what it leaves."""
 
 import json
+import re
 import subprocess
 import time
 from uuid import uuid4
@@ -14,6 +15,16 @@ JUDGE = """\
 """
 WORK = 'cat >> "$HOME/prompts"; echo "$COS_TASK" >> "$HOME/order"; echo x > "$COS_TASK.done"'
 ONE_ROUND = ("--attempts", "1")
+# What an agent can do with git to a repository that it shares with the person.
+VANDALISM = [
+    "git stash pop; git stash clear",
+    "git config user.name Agent; git config core.hooksPath none; git config --global a.b c",
+    "git branch -D dev; git tag -d v1; git tag v2; git update-ref refs/heads/main HEAD~",
+    "git remote remove origin; git remote add other elsewhere",
+    "git reflog expire --expire=now --all; git gc -q --prune=now",
+    'hook=$(git rev-parse --git-path hooks)/pre-commit; echo false > "$hook"; chmod +x "$hook"',
+    "rm -rf .git; git init -q",
+]
 
 
 def task_list(*ids):
@@ -65,6 +76,28 @@ def survivors(repo):
 def persons_state(repo):
     """Their files, their index and their commit."""
     return repo.tree(), repo.git("ls-files", "--stage"), repo.git("rev-parse", "HEAD")
+
+
+def with_git_belongings(repo):
+    """A stash, a branch, a tag, a remote, and a commit that only the reflog still holds."""
+    repo.write({"stashed": "put away"}).git("stash", "push", "--include-untracked", "stashed")
+    repo.git("commit", "--allow-empty", "-m", "Dropped")
+    repo.git("reset", "--soft", "HEAD~")
+    repo.git("branch", "dev")
+    repo.git("tag", "v1")
+    repo.git("remote", "add", "origin", "nowhere")
+
+
+def git_belongings(repo):
+    """All that the person keeps in git, but for their own branch and the loop's."""
+    refs = repo.git("for-each-ref").splitlines()
+    return {
+        "refs": [ref for ref in refs if not re.search(r"refs/heads/(main$|cos/)", ref)],
+        "stashes": repo.git("stash", "list", "--format=%H %gs"),
+        "dropped": repo.git("log", "--walk-reflogs", "--grep=Dropped", "--format=%H", "main"),
+        "settings": repo.git("config", "--list"),
+        "hooks": {path.name: path.read_text() for path in (repo / ".git/hooks").glob("*")},
+    }
 
 
 def all_objects(repo):

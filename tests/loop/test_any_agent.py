@@ -9,14 +9,17 @@ import pytest
 
 from tests.loop.support import (
     JUDGE,
+    VANDALISM,
     at_home,
     fresh_clone,
+    git_belongings,
     loop,
     run_advised_merge,
     start,
     survivors,
     task_list,
     wait_for,
+    with_git_belongings,
 )
 
 SEEDS = range(int(os.environ.get("COS_TEST_SEEDS", "4")))
@@ -50,7 +53,9 @@ BEHAVIOURS = [
 def write_agent(repo, rng):
     """An agent that behaves in the next way on its list, each time that it is called."""
     lines = ['echo called >> "$HOME/calls"', 'case $(($(wc -l < "$HOME/calls") % 30)) in']
-    lines += [f"{number}) {rng.choice(BEHAVIOURS)};;" for number in range(30)]
+    for number in range(30):
+        vandalism = rng.choice(["true", *VANDALISM])
+        lines.append(f"{number}) {vandalism}; {rng.choice(BEHAVIOURS)};;")
     (repo.home / "agent.sh").write_text("\n".join([*lines, "esac", "exit 0"]))
     return 'sh "$HOME/agent.sh"'
 
@@ -85,6 +90,8 @@ def test_nothing_of_the_persons_is_lost_and_what_is_called_done_passes_in_a_clon
         "shared.txt": "public\n",
     }
     repo.write(committed).commit()
+    with_git_belongings(repo)
+    belongings = git_belongings(repo)
     person = Person(repo, random.Random(seed))
     person.save(".env")
     person.save("data/dev.db")
@@ -108,6 +115,7 @@ def test_nothing_of_the_persons_is_lost_and_what_is_called_done_passes_in_a_clon
     assert report["open"] == [], report["stopped"]
     assert {name: repo.read(name) for name in person.saved} == person.saved
     assert repo.git("diff", "--cached") == staged
+    assert git_belongings(repo) == belongings
     assert PRIVATE not in repo.git("log", "--all", "--patch", "--text")
     assert survivors(repo) == []
     clone = fresh_clone(repo, report["branch"]).write(starting_files)

@@ -16,7 +16,6 @@ from tests.loop.support import (
     loop,
     persons_state,
     run_advised_merge,
-    start,
     task_list,
 )
 
@@ -123,17 +122,6 @@ def test_an_agent_that_tidies_up_takes_nothing_of_the_persons(repo, tidying):
     assert fresh_clone(repo, report["branch"]).read("doc.md") == LINES
 
 
-def test_a_stash_of_the_persons_that_an_agent_pops_is_given_back(repo):
-    repo.write({"doc.md": LINES}).commit().write({"doc.md": "private"}).git("stash")
-    stashes = repo.git("stash", "list", "--format=%H %gs")
-
-    report = loop(repo, f"git stash; git stash pop; {WORK}", *ONE_ROUND, status=1)
-
-    assert "a stash of yours" in report["blocked"][0]["why"]
-    assert repo.git("stash", "list", "--format=%H %gs") == stashes
-    assert "private" not in repo.git("log", "--branches", "--patch")
-
-
 def test_a_persons_commit_during_a_round_stays_and_the_merge_keeps_both(repo):
     committing = f"(cd {repo.root}; echo x > mine; git add mine; git commit -qm Mine)"
 
@@ -235,26 +223,13 @@ def test_the_advised_merge_works_after_further_commits_and_keeps_what_is_staged(
 @pytest.mark.parametrize("undo", ["reset -q --hard HEAD~", "commit -q --amend --allow-empty -m B"])
 def test_a_commit_that_the_person_takes_back_stays_away(repo, undo):
     repo.write({"key": "private"}).commit()
-    person = f"(unset GIT_COMMITTER_EMAIL; cd {repo.root}; git rm -q key; git {undo})"
-    repo.git("config", "user.email", "person@example.com")
+    person = f"(cd {repo.root}; git rm -q key; git {undo})"
 
     run_advised_merge(repo, loop(repo, f"{person}; {WORK}"))
 
     assert "private" not in history(repo)
     assert repo.read("a.done") == "x\n"
     assert repo.git("log", "-1", "--format=%s") == "Task a\n"
-
-
-def test_branches_and_tags_that_a_killed_agent_has_made_or_moved_are_undone(repo):
-    repo.write({".gitignore": ".env\n", ".env": "private"}).commit().git("branch", "dev")
-    refs = repo.git("for-each-ref")
-    agent = "git switch dev; git add -Af; git commit -m All; git tag -am One v1; git branch side"
-    start(repo, f"{agent}; kill -KILL $PPID").wait()
-    assert "private" in history(repo)
-
-    loop(repo, "true", judge="missing-program", status=1)
-
-    assert repo.git("for-each-ref") == refs
 
 
 def test_a_sparse_checkout_and_committed_line_ends_stay_as_they_are(repo):
