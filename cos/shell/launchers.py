@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from cos.shell.effects import Call, Effects, Evaluates, Hidden, Runs, named
+from cos.shell.effects import Call, Effects, Evaluates, Hidden, Runs, Task, named
 from cos.shell.options import after_options, operands, table, values
 from cos.shell.writes import Unnamed
 
@@ -20,6 +20,7 @@ _LAUNCHERS = {
     "yarn": ("exec", "dlx"),
     "go": ("tool",),
 }
+_WITH_TASKS = table("pdm pipenv rye hatch pixi")
 _FOLDER_OPTIONS = ("-C", "--directory", "--dir", "--cwd", "--prefix")
 _VALUED = """
     -C --directory --dir --cwd --prefix --project --with --with-requirements --from --python -p
@@ -53,8 +54,19 @@ def effects(name: str, call: Call) -> Effects | None:
         if "-m" in options:
             launched = ["python", "-m", *launched]
         folder = os.path.join(".", *values(options, *_FOLDER_OPTIONS))
-        return [Runs([_without_version(launched[0]), *launched[1:]], folder), Hidden()]
+        program = Runs([_without_version(launched[0]), *launched[1:]], folder)
+        return [program, *_own_task(name, program, call.cwd), Hidden()]
     return None
+
+
+def _own_task(launcher: str, program: Runs, cwd: str) -> Effects:
+    """What `pdm run` and its like are given can also be the name of a task."""
+    if launcher not in _WITH_TASKS:
+        return []
+    from cos.shell import tasks
+
+    text = tasks.text_of(launcher, program.words[0], os.path.join(cwd, program.folder))
+    return [Task(text, program.folder)]
 
 
 def _without_version(package: str) -> str:

@@ -120,15 +120,26 @@ def found_by_find(arguments: list[str]) -> list[str]:
         if word.startswith(("-", "(", "!")):
             break
         folders.append(word)
-    patterns = []
-    for at, word in enumerate(arguments[:-1]):
-        if word == "-name" and arguments[at - 1] not in ("!", "-not"):
-            patterns.append(arguments[at + 1])
-    # With `-prune`, or an alternative that is no name, the names do not narrow what is found.
-    alternatives = arguments.count("-o") + arguments.count("-or")
-    if "-prune" in arguments or alternatives >= len(patterns):
-        patterns = []
-    return _in_folders(folders or ["."], patterns)
+    return _in_folders(folders or ["."], _names_sought(arguments))
+
+
+def _names_sought(arguments: list[str]) -> list[str]:
+    """The patterns of which all that `find` finds matches one; none if that is open."""
+    patterns: list[str] = []
+    alternatives = 0
+    for at, word in enumerate(arguments):
+        before = arguments[at - 1]
+        if word in ("-o", "-or") and before == "-prune":
+            # All so far was about the folders to skip.
+            patterns = []
+            alternatives = 0
+        elif word in ("-o", "-or"):
+            alternatives += 1
+        elif word == "-name" and before not in ("!", "-not"):
+            patterns += arguments[at + 1 : at + 2]
+    if alternatives >= len(patterns):
+        return []  # One of the alternatives is no name.
+    return patterns
 
 
 def found_by_fd(arguments: list[str]) -> list[str]:
@@ -151,8 +162,6 @@ def pathspec(word: str, cwd: str) -> str:
 
 def ending(pattern: str) -> str:
     """How the name of every file that a pattern matches ends; empty if that is open."""
-    if pattern == "__pycache__":
-        return ".pyc"
     _, star, rest = pattern.rpartition("*")
     if star and "." in rest and not set(rest) & set("?[]{}/"):
         return rest
@@ -170,10 +179,16 @@ def _below(places: list[str], patterns: list[str], cwd: str) -> list[str]:
 
 
 def _in_folders(folders: list[str], patterns: list[str]) -> list[str]:
-    endings = [ending(pattern) for pattern in patterns]
-    if not endings or any(pattern.startswith("!") for pattern in patterns):
-        endings = [""]
+    from cos.shell import tool_made
+
+    if not patterns or any(pattern.startswith("!") for pattern in patterns):
+        patterns = ["*"]
     found = []
     for folder in folders:
-        found += [os.path.join(folder, ANY_FILE + one) for one in endings]
+        for pattern in patterns:
+            if tool_made.is_certain(pattern):
+                # One `__pycache__` stands for all of them, since no source lies in any.
+                found.append(os.path.join(folder, pattern))
+            else:
+                found.append(os.path.join(folder, ANY_FILE + ending(pattern)))
     return found

@@ -8,27 +8,22 @@ from __future__ import annotations
 
 import os
 
+from cos.shell import tasks
 from cos.shell import vocabulary as known
-from cos.shell.effects import Call, Effect, Effects, Hidden, Runs, Task, below, named
+from cos.shell.effects import Call, Effect, Effects, Hidden, Runs, below, named
 from cos.shell.options import given, has_letter, is_path, operands, values
 from cos.shell.writes import Named, Sweep, Unnamed
 
 _MOST_VERBS = 3  # As in `dotnet ef migrations add`, after the program's name.
-_SEPARATORS = str.maketrans(":-_./", "     ")
-_NODE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 
 
 def effects(call: Call) -> Effects:
     folder = os.path.join(".", *values(call.arguments, *known.FOLDER_OPTIONS)[:1])
-    inner = call.but(cwd=os.path.join(call.cwd, folder))
-    reading = _Reading(inner)
-    tool = next(iter(reading.operands), "")
-    if reading.name in _NODE_MANAGERS and (
-        tool in known.CHECKERS or tool in known.IN_PLACE_OPTIONS
-    ):
-        # `yarn jest` runs the installed program of that name.
+    reading = _Reading(call.but(cwd=os.path.join(call.cwd, folder)))
+    tool = reading.hosted_tool()
+    if tool:
         return [Runs(call.arguments[call.arguments.index(tool) :], folder)]
-    return [*below(folder, reading.writes() or reading.tasks()), Hidden()]
+    return [*below(folder, reading.effects()), Hidden()]
 
 
 class _Reading:
@@ -37,7 +32,7 @@ class _Reading:
         self.name = os.path.basename(call.program)
         self.arguments = call.arguments
         self.operands = operands(call.arguments, known.VALUED_OPTIONS)
-        if self.name in _NODE_MANAGERS and self.operands[:1] == ["workspace"]:
+        if self.name in known.NODE_MANAGERS and self.operands[:1] == ["workspace"]:
             self.operands = self.operands[2:]
         self.options = set()
         for word in call.arguments:
@@ -45,7 +40,24 @@ class _Reading:
             if word.startswith("-") and value not in ("false", "none", "no", "0"):
                 self.options.add(name.lstrip("-"))
 
-    def writes(self) -> Effects:
+    def hosted_tool(self) -> str:
+        """The installed program that `yarn jest` or `dotnet csharpier` runs; empty if none."""
+        if not self.operands or self.name not in (*known.NODE_MANAGERS, "dotnet"):
+            return ""
+        tool = self.operands[0]
+        if tool in known.CHECKERS or tool in known.IN_PLACE_OPTIONS or tool in known.FORMATTERS:
+            return tool
+        return ""
+
+    def effects(self) -> Effects:
+        writes = self._writes()
+        if self.name not in tasks.RUNNERS or self._is_dry():
+            return writes
+        if writes and self._verb() not in known.PREPARING:
+            return writes
+        return tasks.named_by(self.call) or writes
+
+    def _writes(self) -> Effects:
         line = " ".join([self.name, *self.arguments])
         is_writing_call = line.startswith(known.WRITING_CALLS)
         if self._is_dry(is_writing_call):
@@ -55,6 +67,8 @@ class _Reading:
         if self.name in known.ELSEWHERE:
             return self._fetched()
         if line.startswith(known.FREE_CALLS) or self._is_global():
+            return []
+        if self._only_installs():
             return []
         if self._has_rewriting_option():
             return self._rewritten()
@@ -84,9 +98,17 @@ class _Reading:
         return bool(dry) or "-h" in self.arguments[-1:]
 
     def _is_global(self) -> bool:
-        if self.name not in (*_NODE_MANAGERS, "dotnet", "composer", "deno"):
+        if self.name not in (*known.NODE_MANAGERS, "dotnet", "composer", "deno"):
             return False
         return bool(self.options & {"g", "global"}) or self.operands[:1] == ["global"]
+
+    def _only_installs(self) -> bool:
+        if self.name in known.CHECKERS:
+            return False
+        from cos.shell import installs
+
+        words = operands(self.arguments, known.VALUED_OPTIONS + installs.VALUED_OPTIONS)
+        return installs.only_installs(self.name, words, self.options, self.call.cwd)
 
     def _has_rewriting_option(self) -> bool:
         if self.options & known.REWRITING_OPTIONS:
@@ -105,7 +127,7 @@ class _Reading:
         if "u" in self.options and self.name in known.UPDATE_WITH_U:
             return True
         for option in self.options:
-            parts = set(_parts(option))
+            parts = set(known.parts(option))
             if parts & known.SNAPSHOT_WORDS and parts & {"update", "write", "regen", "accept"}:
                 return True
         return False
@@ -137,30 +159,11 @@ class _Reading:
 
     def _unknown(self) -> Effects:
         is_script = "." in self.name  # It is the project's own, and is run to try it out.
-        if is_script or self.name in _NODE_MANAGERS or not self.operands:
+        if is_script or self.name in known.NODE_MANAGERS or not self.operands:
             return []
         from cos.shell import unknown_tools
 
         return unknown_tools.effects(self.call)
-
-    def tasks(self) -> Effects:
-        """What the project's tasks stand for: one called `lint` may well fix what it finds."""
-        if given(self.arguments, known.OTHER_TASK_FILES) or "workspace" in self.arguments:
-            return []
-        if self.name in _NODE_MANAGERS:
-            names = [word for word in self.operands if word not in ("run", "run-script")][:1]
-        elif self.name in ("make", "just"):
-            names = [word for word in self.operands if word.replace("-", "_").isidentifier()]
-        else:
-            return []
-        names = [name for name in names if not known.FREE_TASKS.intersection(_parts(name)[:1])]
-        if not names or self._is_dry():
-            return []
-        from cos.shell import tasks
-
-        if self.name in _NODE_MANAGERS:
-            return [Task(tasks.package_script(names[0], self.call.cwd))]
-        return [Task(tasks.recipe(self.name, name, self.call.cwd)) for name in names]
 
     def _verb(self) -> str:
         """The word that says what the command does; empty if none is known."""
@@ -170,7 +173,7 @@ class _Reading:
             return next((verb for verb in verbs if verb in writing), "build")
         words = [word for word in self.operands if not self._is_file(word)][:_MOST_VERBS]
         verbs = [_verb_in_program(self.name), *map(_verb_in, words)]
-        if self.name in _NODE_MANAGERS and words[:1] == ["run"] and words[1:2] == ["ci"]:
+        if self.name in known.NODE_MANAGERS and words[:1] == ["run"] and words[1:2] == ["ci"]:
             return "test"
         for at, verb in enumerate(verbs):
             if not verb:
@@ -180,7 +183,7 @@ class _Reading:
             takes_a_name = verb in ("add", "install", "i", "remove", "new", "create", "g")
             if following and following[0] in known.LOOKING and not takes_a_name:
                 return following[0]
-            if verb == "ci" and self.name not in _NODE_MANAGERS:
+            if verb == "ci" and self.name not in known.NODE_MANAGERS:
                 return "test"
             return verb
         return ""
@@ -272,7 +275,7 @@ def _verb_in_program(name: str) -> str:
 
 def _verb_in(word: str) -> str:
     # Gradle's `:module:task` starts with the module's name.
-    parts = _parts(word.rpartition(":")[2] if word.startswith(":") else word)
+    parts = known.parts(word.rpartition(":")[2] if word.startswith(":") else word)
     is_generator = parts[:1] == ["make"] and ":" in word  # As in `artisan make:model`.
     if len(parts) > 1 and not is_generator and not word.endswith((":set", ".get")):
         parts = [part for part in parts if part not in known.ONLY_AS_WHOLE_WORDS]
@@ -286,12 +289,6 @@ def _verb_in(word: str) -> str:
             if part.endswith("fmt") and verbs is known.REWRITING:
                 return "fmt"
     return ""
-
-
-def _parts(name: str) -> list[str]:
-    if not name.islower():
-        name = "".join(f" {letter}" if letter.isupper() else letter for letter in name)
-    return name.lower().translate(_SEPARATORS).split()
 
 
 def _only_shows_the_version(line: str) -> bool:

@@ -84,13 +84,9 @@ CHECKERS = table("""
 """)
 # Each operand is a task of its own. Here `install` ends a build, and adds no package.
 TASK_RUNNERS = table("make gmake gradle gradlew mvn mvnw sbt just task rake turbo mage ant lein")
-# Tasks that begin so write only what they build, so their text is not looked up.
-FREE_TASKS = table("""
-    test tests t e2e build all compile install clean distclean start dev serve run watch preview
-    bench coverage cov dist package doc docs typecheck ls list view
-""")
-# With these, a task is not the one in the working folder's usual file.
-OTHER_TASK_FILES = "-w --workspace -ws --workspaces -r --recursive -F --filter -f --file --justfile"
+NODE_MANAGERS = table("npm pnpm yarn bun")
+# They prepare the machine, or the project's own files. Only the task's text tells which.
+PREPARING = table("setup bootstrap init sync")
 
 _PYTHON = (".py", ".pyi", ".ipynb")
 _C = (".c", ".h", ".cc", ".cpp", ".cxx", ".hpp", ".m", ".mm")
@@ -106,7 +102,7 @@ IN_PLACE_OPTIONS = {
     **dict.fromkeys(table("gofmt gofumpt goimports golines shfmt prettier 2to3"), "w"),
     **dict.fromkeys(table("codespell typos misspell buf"), "w"),
     **dict.fromkeys(table("clang-format cmake-format swift-format ocamlformat jsonnetfmt"), "i"),
-    **dict.fromkeys(table("yapf autopep8 autoflake docformatter yq tomlq comby ormolu"), "i"),
+    **dict.fromkeys(table("yapf autopep8 autoflake docformatter yq tomlq comby ormolu sops"), "i"),
     **dict.fromkeys(table("rubocop standardrb"), "aAx"),
     **dict.fromkeys(table("ast-grep sg"), "U"),
     "google-java-format": "ir",
@@ -150,9 +146,9 @@ MANIFESTS = {
 # Calls whose verbs mislead, by their first words.
 WRITING_CALLS = (
     *("npm version ", "pnpm version ", "yarn version ", "poetry version ", "uv version "),
-    *("gh pr checkout", "gh repo clone", "gh release download", "gh run download", "uv venv"),
-    *("uv pip compile ", "pip-compile", "pip download", "pip install -e", "uv pip install -e"),
-    *("venv ", "virtualenv ", "cookiecutter ", "copier ", "degit ", "yo ", "ctags ", "dvc repro"),
+    *("gh pr checkout", "gh repo clone", "gh release download", "gh run download"),
+    *("uv pip compile ", "pip-compile", "pip download"),
+    *("cookiecutter ", "copier ", "degit ", "yo ", "ctags ", "dvc repro"),
     *("dart run build_runner", "flutter pub run build_runner", "bundle config set"),
     *("towncrier build", "php artisan vendor:publish", "artisan vendor:publish", "cog -r"),
 )
@@ -164,4 +160,17 @@ FREE_CALLS = (
     *("helm template", "npm pkg get", "playwright install", "pulumi up", "dotnet restore"),
     *("prisma migrate deploy", "alembic upgrade", "alembic downgrade", "vagrant up"),
     *("manage.py sqlmigrate", "ssh-keygen -l", "ssh-keygen -y", "ssh-keygen -R", "ssh-keygen -F"),
+    *("venv ", "virtualenv ", "uv venv", "composer dump-autoload"),
 )
+
+_SEPARATORS = str.maketrans(":-_./", "     ")
+
+
+def parts(name: str) -> list[str]:
+    """The words in a name such as `lint:fix` or `spotlessApply`."""
+    spaced = ""
+    for letter in name:
+        if letter.isupper():
+            spaced += " "
+        spaced += letter
+    return spaced.lower().translate(_SEPARATORS).split()
