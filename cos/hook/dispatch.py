@@ -63,7 +63,7 @@ def _serve(host: Host, share: projects.Share, script: Script | None, reply: Repl
             now=time.time(),
             script=script,
             writes=share.writes,
-            paths=translation.paths_of(share.index, share.writes),
+            paths=translation.edited_paths(share.index, share.writes, script),
             agent=agent,
             former=agent.gate,
             reply=reply,

@@ -54,6 +54,16 @@ def paths_of(index: Index, writes: list[Write]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(paths))
 
 
+def edited_paths(index: Index, writes: list[Write], script: Script | None) -> tuple[str, ...]:
+    """The paths that the gate judges. A command is free to clear a cache or an output folder."""
+    paths = paths_of(index, writes)
+    if not (script and paths):
+        return paths
+    from cos.shell import tool_made
+
+    return tool_made.edits_among(paths, index.project, index.settings.rules, index.governing)
+
+
 def for_gate(context: Context) -> gate.Event:
     match what := context.event.what:
         case Edit():
