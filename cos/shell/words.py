@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from itertools import islice
 
 from cos import project
@@ -29,11 +28,39 @@ def source(node: Node) -> str:
 class Scope:
     """A shell's working folder and variables."""
 
-    def __init__(self, cwd: str, substitute: Callable[[Node], str]) -> None:
-        """`substitute` reads the commands within a node, and returns what they print."""
+    def __init__(self, cwd: str) -> None:
         self.cwd = cwd
         self.variables: dict[str, str] = {}
         self._start = cwd
+
+    def assign(self, name: str, value: str) -> None:
+        # A few lines that each double a variable would fill the memory.
+        if len(value) > 1_000_000:
+            raise TooLarge
+        self.variables[name] = value
+
+    def variable(self, name: str) -> str:
+        if name in self.variables:
+            return self.variables[name]
+        if name == "PWD":
+            return self.cwd
+        # Of the environment only paths are used: other values may be credentials.
+        inherited = os.environ.get(name, "")
+        if inherited.startswith("/") and name != "OLDPWD":
+            return inherited
+        if name in ("TMPDIR", "TMP", "TEMP"):
+            return "/tmp"
+        if name.endswith("_PROJECT_DIR"):
+            return project.find(self._start).root
+        return UNKNOWN
+
+
+class Expander:
+    """Turns nodes into the words that a program would get."""
+
+    def __init__(self, scope: Scope, substitute: Callable[[Node], str]) -> None:
+        """`substitute` reads the commands within a node, and returns what they print."""
+        self._scope = scope
         self._substitute = substitute
 
     def words(self, node: Node) -> list[str]:
@@ -52,7 +79,7 @@ class Scope:
 
     def _split(self, word: str) -> list[str]:
         # zsh does not split a variable, so a path with a space in it stays whole.
-        if os.path.lexists(os.path.join(self.cwd, word)):
+        if os.path.lexists(os.path.join(self._scope.cwd, word)):
             return [word]
         return word.split()
 
@@ -72,7 +99,7 @@ class Scope:
                 return " ".join(map(self.word, node.named_children))
             case "simple_expansion":
                 before, _, name = source(node).partition("$")
-                return before + self.variable(name)
+                return before + self._scope.variable(name)
             case "expansion":
                 return self._expansion(node)
             case "command_substitution":
@@ -96,38 +123,21 @@ class Scope:
         pieces.append(_plain(data[at:]))
         return "".join(pieces)
 
-    def assign(self, name: str, value: str) -> None:
-        # A few lines that each double a variable would fill the memory.
-        if len(value) > 1_000_000:
-            raise TooLarge
-        self.variables[name] = value
-
-    def variable(self, name: str) -> str:
-        if name in self.variables:
-            return self.variables[name]
-        if name == "PWD":
-            return self.cwd
-        # Of the environment only paths are used: other values may be credentials.
-        inherited = os.environ.get(name, "")
-        if inherited.startswith("/") and name != "OLDPWD":
-            return inherited
-        if name in ("TMPDIR", "TMP", "TEMP"):
-            return "/tmp"
-        if name.endswith("_PROJECT_DIR"):
-            return project.find(self._start).root
-        return UNKNOWN
-
     def _expansion(self, node: Node) -> str:
         """`${name}`, `${name:-default}`, `${name%suffix}` and the like."""
         before, _, inside = source(node).removesuffix("}").partition("${")
+        import re
+
         name = re.split(r"\W", inside, maxsplit=1)[0]
         operation = inside[len(name) :]
-        value = self.variable(name)
+        value = self._scope.variable(name)
         operands = [self.word(child) for child in node.named_children[1:]]
         if operation in ("", "[@]", "[*]") or operation.startswith(":?"):
             return before + value
         if operation.startswith((":-", ":=")):
-            return before + ("".join(operands) if value == UNKNOWN else value)
+            if value == UNKNOWN:
+                value = "".join(operands)
+            return before + value
         if operation == "%.*":
             return before + os.path.splitext(value)[0]
         if operation.startswith("%") and "*" not in operation:
@@ -160,5 +170,7 @@ def _plain(data: bytes) -> str:
 
 def _unescaped(text: str, escape: str) -> str:
     if "\\" not in text:
-        return text  # Most commands need no pattern compiled.
+        return text  # Most commands need not wait for `re` to load.
+    import re
+
     return re.sub(escape, r"\1", text)
