@@ -45,7 +45,9 @@ def _writes(command: str, call: Call) -> Effects:
             return _pathspecs(paths or ["."], call)
         case "restore":
             only_index = given(arguments, "--staged -S") and not given(arguments, "--worktree -W")
-            return [] if only_index else _pathspecs(paths, call)
+            if only_index:
+                return []
+            return _pathspecs(paths, call)
         case "checkout" | "switch":
             return _checkout(command, paths, call)
         case "reset":
@@ -93,7 +95,9 @@ def _new_files(command: str, paths: list[str], arguments: list[str]) -> Effects:
             return [Unnamed(".")]
         case "archive", _:
             return named(values(arguments, "-o", "--output"))
-    return [*named(values(arguments, "--output")), Hidden()]
+    # Any program can add a command to git, and most of those take `-o` for their output.
+    outputs = [word for word in values(arguments, "-o") if os.path.splitext(word)[1]]
+    return [*named(outputs + values(arguments, "--output")), Hidden()]
 
 
 def _checkout(command: str, paths: list[str], call: Call) -> Effects:

@@ -39,6 +39,8 @@ def effects(name: str, call: Call) -> Effects | None:
     if name == "parallel":
         return _parallel(call)
     options, words = after_options(call.arguments, _VALUED)
+    if name == "go" and words[:1] == ["run"]:
+        return _go_run(words[1:])
     for launcher in _LAUNCHERS.get(name, ()):
         verbs = launcher.split()
         if words[: len(verbs)] != verbs:
@@ -67,6 +69,19 @@ def _own_task(launcher: str, program: Runs, cwd: str) -> Effects:
 
     text = tasks.text_of(launcher, program.words[0], os.path.join(cwd, program.folder))
     return [Task(text, program.folder)]
+
+
+def _go_run(arguments: list[str]) -> Effects:
+    """A package with a host in its path is somebody's tool, and not the project's program."""
+    _, words = after_options(arguments)
+    if not words:
+        return [Hidden()]
+    host, *folders = _without_version(words[0]).split("/")
+    if not folders or "." not in host.strip("."):
+        return [Hidden()]
+    if len(folders) > 1 and folders[-1].removeprefix("v").isdigit():
+        folders.pop()  # The major version, as in `mockery/v2`.
+    return [Runs([folders[-1], *words[1:]]), Hidden()]
 
 
 def _without_version(package: str) -> str:

@@ -20,7 +20,7 @@ RUNNING = table("""
 REWRITING = table("""
     fmt format reformat fix autofix autocorrect correct prettify prettier beautify codemod rewrite
     revert refactor modernize replace apply write sort optimize optimise minify normalize organize
-    staged
+    staged encrypt decrypt
 """)
 CREATING = table("""
     add install i ci uninstall remove rm un update up upgrade autoupdate bump lock sync tidy vendor
@@ -30,6 +30,17 @@ CREATING = table("""
     accept approve bless eject bootstrap setup download fetch pull import convert dump patch
     put promote wrapper binstubs annotate release changeset collectstatic compilemessages quickstart
     record
+""")
+WRITING = REWRITING | CREATING
+# Few programs whose names begin so do anything else.
+STARTS_OF_NAMES = ("fix", "annotate", "bump", "upgrade", "scaffold")
+# After one of the nouns, these verbs are not about files, as in `db:create` and `store prune`.
+NOT_FILES = table("db database store cache cluster container image volume bucket queue secret")
+MANAGING = table("create add set update up upgrade setup prune remove rm delete destroy import")
+# These give a tool for migrations a new one to write.
+AUTHORING = table("add create make new generate dev")
+VERSION_STEPS = table("""
+    major minor patch premajor preminor prepatch prerelease bump new-version from-git
 """)
 # Alone, these mean something else in too many names.
 ONLY_AS_WHOLE_WORDS = table("i g t ci un up get use set make link lock release import record patch")
@@ -43,12 +54,15 @@ DRY_OPTIONS = table("""
 REWRITING_OPTIONS = table("""
     fix fix-only fix-all fix-layout write write-changes in-place inplace apply apply-unsafe replace
     autofix auto-fix autocorrect autocorrect-all auto-correct auto-correct-all update-all overwrite
+    reformat
 """)
 CREATING_OPTIONS = table("""
     init update updateSnapshot bless accept regen regenerate force-regen generate autogenerate
     auto-gen-config generate-baseline migrate save
 """)
-SNAPSHOT_WORDS = table("snapshot snapshots golden goldens baseline snap expected")
+# An option with one word of each renews files that the project keeps, as `--write-locks` does.
+KEPT_RESULTS = table("snapshot snapshots golden goldens baseline snap expected lock locks")
+RENEWING = table("update write regen accept fix create generate")
 OUTPUT_OPTIONS = table("""
     o out output outfile out-file output-file outdir out-dir output-dir output-path outDir outFile
     dest destination keyout output-directory
@@ -85,6 +99,21 @@ CHECKERS = table("""
 # Each operand is a task of its own. Here `install` ends a build, and adds no package.
 TASK_RUNNERS = table("make gmake gradle gradlew mvn mvnw sbt just task rake turbo mage ant lein")
 NODE_MANAGERS = table("npm pnpm yarn bun")
+# The project defines tasks for them, whose text can be looked up.
+KEEPERS_OF_TASKS = NODE_MANAGERS | table("""
+    make gmake just task tox nox invoke inv poe pdm hatch pixi rye pipenv mise deno composer turbo
+    lerna run-s run-p npm-run-all
+""")
+# Their `migrate` changes a database. Other tools mean a change of code by it.
+MIGRATORS = table("""
+    manage.py django-admin django artisan console knex sequelize sequelize-cli sqlx flyway
+    liquibase goose dbmate migrate drizzle-kit mix
+""")
+# They write whatever their arguments are, and have no verb that says so.
+GENERATORS = table("""
+    cookiecutter copier degit yo ctags pip-compile wire mockery stringer helm-docs patch-package
+    addlicense typesync
+""")
 # They prepare the machine, or the project's own files. Only the task's text tells which.
 PREPARING = table("setup bootstrap init sync")
 
@@ -145,22 +174,21 @@ MANIFESTS = {
 }
 # Calls whose verbs mislead, by their first words.
 WRITING_CALLS = (
-    *("npm version ", "pnpm version ", "yarn version ", "poetry version ", "uv version "),
     *("gh pr checkout", "gh repo clone", "gh release download", "gh run download"),
-    *("uv pip compile ", "pip-compile", "pip download"),
-    *("cookiecutter ", "copier ", "degit ", "yo ", "ctags ", "dvc repro"),
+    *("uv pip compile ", "pip download", "dvc repro", "cargo sqlx prepare"),
     *("dart run build_runner", "flutter pub run build_runner", "bundle config set"),
-    *("towncrier build", "php artisan vendor:publish", "artisan vendor:publish", "cog -r"),
+    *("towncrier build", "artisan vendor:publish", "console doctrine:migrations:diff", "cog -r"),
 )
 FREE_CALLS = (
-    *("go install", "cargo install", "cargo fetch", "go mod download", "cargo run", "go run"),
+    *("go install", "cargo install", "cargo fetch", "go mod download", "cargo run"),
     *("dotnet run", "swift run", "uv tool", "uv python", "uv pip", "uv self", "npm get"),
     *("terraform apply", "terraform destroy", "terraform output", "terraform state", "tofu apply"),
     *("helm install", "helm upgrade", "helm uninstall", "helm get", "helm repo", "helm rollback"),
     *("helm template", "npm pkg get", "playwright install", "pulumi up", "dotnet restore"),
     *("prisma migrate deploy", "alembic upgrade", "alembic downgrade", "vagrant up"),
     *("manage.py sqlmigrate", "ssh-keygen -l", "ssh-keygen -y", "ssh-keygen -R", "ssh-keygen -F"),
-    *("venv ", "virtualenv ", "uv venv", "composer dump-autoload"),
+    *("venv ", "virtualenv ", "uv venv", "composer dump-autoload", "setup.py build"),
+    *("prisma generate", "tflint --init"),
 )
 
 _SEPARATORS = str.maketrans(":-_./", "     ")

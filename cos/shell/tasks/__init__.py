@@ -22,11 +22,8 @@ _OTHER_FILES = """
     -w --workspace -ws --workspaces -r --recursive -F --filter -f --file --justfile --taskfile
 """
 _RUN_WORDS = ("run", "run-script", "task", "r")
-# They run package scripts, each operand being one.
-_SCRIPT_RUNNERS = table("run-s run-p npm-run-all turbo lerna")
-_RUN_ONE = table("npm pnpm yarn bun deno composer just poe mise pdm hatch pixi rye pipenv")
-_RUN_SEVERAL = table("make gmake task invoke inv")
-RUNNERS = _SCRIPT_RUNNERS | _RUN_ONE | _RUN_SEVERAL | {"tox", "nox"}
+# The words after the task's name are its arguments. Other runners take them for further tasks.
+_RUN_ONE = table("npm pnpm yarn bun deno composer poe mise pdm hatch pixi rye pipenv")
 
 
 def named_by(call: Call) -> list[Task]:
@@ -51,8 +48,7 @@ def _names(runner: str, arguments: list[str]) -> list[str]:
     for word in operands(arguments, known.VALUED_OPTIONS):
         if word not in _RUN_WORDS and "=" not in word:
             names.append(word)
-    # `just` takes further words for further recipes, unless the first has parameters.
-    if runner in _RUN_ONE and runner != "just":
+    if runner in _RUN_ONE:
         return names[:1]
     return names
 
