@@ -93,7 +93,7 @@ _NAMED: Table = (
     (
         _PASSWORD_HINTS,
         rf"""(?i){_PASSWORD}{_IS}(?P<quote>["'`])"""
-        r"""(?P<value>(?![$<{\[\s])[^"'`\n]{4,200})(?P=quote)""",
+        r"""(?P<value>(?![$<{\[\s])[^"'`\n]{1,200})(?P=quote)""",
     ),
     (
         _PASSWORD_HINTS,
@@ -107,17 +107,31 @@ _NAMED: Table = (
 )
 
 # `password: WORD` is also how prose and type annotations go on, so each match is judged.
-_AFTER_COLON = (
-    r"""(?i)(?:pass(?:word|wd|phrase)|[_-]pass|[_-]secret)["']?:[ \t]*"""
-    r"""(?P<value>(?![$<{*])[^\s"'`,;()\[\]{}]{5,}[^\s"'`,;()\[\]{}.])(?![^\s"'`,;)}.])(?!\.\w)"""
+_LABEL = r"""(?:pass(?:word|wd|phrase)|\bpwd(?!\W+[/~])|[_-]pass|[_-]secret)["'*]*"""
+_COLON = r"(?P<colon>:)(?!:)(?:\*\*(?= ))?[ \t]*"  # Markdown's bold may end after it.
+_IN_A_WORD = r"""[^\s"'`,;()\[\]{}]"""
+_AFTER_LABEL = (
+    rf"(?i)(?:{_LABEL}(?:{_COLON}|=(?![=>])|(?P<is> is ))|--password (?!-))"
+    rf"(?P<value>(?![$<*])(?:(?!&\w+=){_IN_A_WORD}){{1,500}}(?<!\.))"
+    r"""(?=[\s"'`,;)}]|&\w+=|\.(?!\w)|$)"""
 )
 _PLAIN_WORDS = (
-    *("always", "boolean", "bcrypt", "argon2", "correct", "default", "incorrect", "invalid"),
-    *("mandatory", "minimum", "number", "optional", "plaintext", "scrypt", "secretstr"),
-    *("hidden", "unknown", "varchar"),
+    # Types and values in code
+    *("any", "bool", "boolean", "bytes", "char", "false", "int", "nil", "none", "null", "number"),
+    *("password", "pw", "pwd", "secretstr", "str", "string", "text", "true", "varchar"),
+    # What is said of a password
+    *("always", "argon2", "bcrypt", "blank", "correct", "default", "done", "empty", "hidden"),
+    *("incorrect", "invalid", "mandatory", "minimum", "n/a", "never", "no", "ok", "optional"),
+    *("plaintext", "same", "scrypt", "tbd", "todo", "unknown", "unset", "weak", "wrong", "yes"),
+    # How a sentence starts
+    *("a", "an", "ask", "at", "check", "go", "if", "in", "it", "link", "must", "not", "on"),
+    *("only", "redirect", "reset", "return", "see", "send", "set", "show", "the", "use", "we"),
 )
 _PLAIN_ENDINGS = ("ed", "ing", "ion", "ions", "ment", "ments", "ity", "ly", "able")
+_SHORTEST_WITH_ENDING = 6  # `fred` and `emily` only look like such words.
 _LEAD_INS = ("with ", "with the ", "use ", "using ", "and ", "_", "-")
+# After these, the word before was a whole value, and not the start of a sentence.
+_SEQUEL = r"(?:and|at|but|for|if|in|on|please|so|then|to|when)\b|\w+[:=]"
 _LONG_WORD = 12  # Few words of this length lack one of the plain endings.
 _SHORTEST_TOKEN = 16
 
@@ -129,10 +143,10 @@ def masked(text: str) -> str:
 
         text = re.sub(pattern, _hidden, text)
     lowered = text.lower()
-    if ":" in text and _is_named(lowered, ("pass", "secret")):
+    if "--password " in lowered or _is_named(lowered, _PASSWORD_HINTS):
         import re
 
-        text = re.sub(_AFTER_COLON, _hidden_unless_prose, text)
+        text = re.sub(_AFTER_LABEL, _hidden_unless_prose, text)
     return text
 
 
@@ -156,7 +170,7 @@ def _is_named(lowered: str, names: tuple[str, ...]) -> bool:
     """Whether a value may follow one of the names, as it does not in `src/auth/tokens.py`."""
     for name in names:
         for after in lowered.split(name)[1:]:
-            rest = after[:80].lstrip("abcdefghijklmnopqrstuvwxyz0123456789_").lstrip("\"'")
+            rest = after[:80].lstrip("abcdefghijklmnopqrstuvwxyz0123456789_").lstrip("\"'*")
             if rest.lstrip().startswith((":", "=", "is")):
                 return True
     return False
@@ -168,13 +182,30 @@ def _hidden(found: Match[str]) -> str:
 
 
 def _hidden_unless_prose(found: Match[str]) -> str:
-    word = found["value"].lower()
-    is_attribute = ".pass" in word or word.endswith("_password")
-    if is_attribute or word in _PLAIN_WORDS or word.endswith(_PLAIN_ENDINGS):
-        return found[0]
-    before = found.string[max(0, found.start() - 20) : found.start()].lower()
-    after = found.string[found.end() : found.end() + 20].lstrip(" \t")
-    sentence_goes_on = after[:1].isalnum()
-    if sentence_goes_on and len(word) < _LONG_WORD and not before.endswith(_LEAD_INS):
+    if _is_plain(found["value"].lower()) or _is_part_of_a_sentence(found):
         return found[0]
     return _hidden(found)
+
+
+def _is_plain(word: str) -> bool:
+    is_attribute = ".pass" in word or word.endswith("_password")
+    has_plain_ending = len(word) >= _SHORTEST_WITH_ENDING and word.endswith(_PLAIN_ENDINGS)
+    is_punctuation = not any(map(str.isalnum, word))
+    return is_attribute or has_plain_ending or is_punctuation or word.rstrip("?!:") in _PLAIN_WORDS
+
+
+def _is_part_of_a_sentence(found: Match[str]) -> bool:
+    import re
+
+    word = found["value"].lower()
+    # Words, and counts such as the `8+` of `8+ characters`. No sentence has `hunter2` in it.
+    fits_a_sentence = re.fullmatch(r"[^\W\d]+(?:[/-][^\W\d]+)*[?!:]?|\d{1,3}(?:\+|-\w+)?", word)
+    if found["is"]:
+        return bool(fits_a_sentence) or not any(map(str.isdigit, word))
+    if not (found["colon"] and fits_a_sentence) or len(word) >= _LONG_WORD:
+        return False
+    before = found.string[max(0, found.start() - 20) : found.start()].lower()
+    after = found.string[found.end() : found.end() + 20].lower().lstrip(" \t")
+    if before.endswith(_LEAD_INS) or re.match(_SEQUEL, after):
+        return False
+    return after[:1].isalnum()
