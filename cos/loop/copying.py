@@ -19,13 +19,24 @@ _LARGEST_TEXT = 4 << 20  # Bytes. A larger file is data, and names no folders.
 # The variables that tell programs where to find code. Those that end in PATH do too.
 _LOCATIONS = (
     "BUNDLE_GEMFILE",
+    "CARGO_BUILD_BUILD_DIR",
+    "CARGO_BUILD_TARGET_DIR",
+    "CARGO_TARGET_DIR",
     "CONDA_PREFIX",
     "PIPENV_PIPFILE",
     "UV_PROJECT",
+    "UV_PROJECT_ENVIRONMENT",
     "VIRTUAL_ENV",
 )
-# Two checkouts that share such a folder take each other's builds and installs for their own.
-_BUILD_FOLDERS = ("CARGO_BUILD_TARGET_DIR", "CARGO_TARGET_DIR", "UV_PROJECT_ENVIRONMENT")
+# Two checkouts that share this folder take each other's installs for their own.
+_UV_ENVIRONMENT = "UV_PROJECT_ENVIRONMENT"
+_HOME_SPELLINGS = ("~", "$HOME", "${HOME}", "$(HOME)")  # In shells and makefiles.
+_HOME = "|".join(map(re.escape, _HOME_SPELLINGS))
+ABSOLUTE_PATH = rf"(?:{_HOME})?/[\w./+-]+"  # A pattern for one that is written in a command.
+
+
+def expanded(written: str) -> str:
+    return re.sub(f"^(?:{_HOME})", lambda _: os.path.expanduser("~"), written)
 
 
 class Moves:
@@ -36,6 +47,10 @@ class Moves:
 
     def add(self, old: str, new: str) -> None:
         self._places[os.fsencode(old)] = os.fsencode(new)
+        home = os.path.expanduser("~")
+        if old.startswith(home + os.sep):
+            for spelling in _HOME_SPELLINGS:
+                self._places[os.fsencode(spelling + old[len(home) :])] = os.fsencode(new)
 
     def plus(self, old: str, new: str) -> Moves:
         more = Moves()
@@ -58,9 +73,9 @@ class Moves:
     def in_environment(self, env: dict[str, str]) -> dict[str, str]:
         moved = dict(env)
         for name, value in env.items():
-            if name.endswith("PATH") or name in _LOCATIONS + _BUILD_FOLDERS:
+            if name.endswith("PATH") or name in _LOCATIONS:
                 moved[name] = self.in_text(value)
-            if name in _BUILD_FOLDERS and moved[name] == value and _is_outside(value):
+            if name == _UV_ENVIRONMENT and moved[name] == value and _is_outside(value):
                 del moved[name]
         return moved
 

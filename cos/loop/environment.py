@@ -9,8 +9,8 @@ import shutil
 import subprocess
 
 from cos import caller
-from cos.loop import pythons, redirect
-from cos.loop.copying import LARGEST_IGNORED
+from cos.loop import cargo, pythons, redirect
+from cos.loop.copying import ABSOLUTE_PATH, LARGEST_IGNORED, expanded
 from cos.loop.git import LOCATIONS
 from cos.loop.judge_files import JudgeFiles
 from cos.loop.plan import SETUP, Plan, Stop
@@ -18,8 +18,8 @@ from cos.loop.workspace import Workspace
 from cos.model import CosError
 from cos.project import within
 
-_NEW_VENV = "[ -d .venv ] || python3 -m venv .venv; .venv/bin/pip install -e ."
-_COMMAND_IN_A_VENV = re.compile(r"(?:~|\$HOME|\$\{HOME\}|\$\(HOME\))?/[\w./+-]+(?=/bin/)")
+NEW_VENV = "[ -d .venv ] || python3 -m venv .venv; .venv/bin/pip install -e ."
+_COMMAND_IN_A_VENV = re.compile(rf"{ABSOLUTE_PATH}(?=/bin/)")
 
 
 def prepare(plan: Plan, workspace: Workspace, judges: JudgeFiles) -> dict[str, str]:
@@ -35,6 +35,8 @@ def prepare(plan: Plan, workspace: Workspace, judges: JudgeFiles) -> dict[str, s
     env = workspace.moves.in_environment(env)
     if has_python:
         _redirect_imports(workspace, env)
+    if any(os.path.basename(path) == "Cargo.toml" for path in workspace.sources):
+        cargo.keep_builds_apart(workspace, judges, env)
     return env | {"COS_MODE": "unattended"}
 
 
@@ -55,30 +57,24 @@ def refuse_missing_programs(programs: list[str], folder: str, env: dict[str, str
 
 def _refuse_paths_to_home(workspace: Workspace, judges: JudgeFiles) -> None:
     """The loop can change the paths in a command, but not those in the files that it runs."""
-    for name, text in judges.scripts.items():
-        for number, line in enumerate(text.split("\n"), 1):
-            if line.lstrip().startswith("#"):
-                continue
-            if workspace.moves.in_text(line) != line:
+    for place, line in judges.script_lines():
+        if workspace.moves.in_text(line) != line:
+            raise CosError(
+                f"{place}: this names your own checkout, so it would not read the loop's copy",
+                "write the path relative to the project",
+            )
+        for folder in _named_venvs(line):
+            python = pythons.behind(os.path.join(folder, "bin", "python"), workspace.root)
+            if python and python.imports_from(workspace.home.git_top, workspace.moves):
                 raise CosError(
-                    f"{name}:{number}: this names your own checkout, so it would not read the "
-                    "loop's copy",
-                    "write the path relative to the project",
+                    f"{place}: {folder} imports the project from your own checkout",
+                    f"write .venv there instead, and put this line in {SETUP}: {NEW_VENV}",
                 )
-            for written in _COMMAND_IN_A_VENV.findall(line):
-                folder = os.path.expanduser(re.sub(r"\$[{(]?HOME[})]?", "~", written))
-                if _is_venv_of_home(folder, workspace):
-                    raise CosError(
-                        f"{name}:{number}: {written} imports the project from your own checkout",
-                        f"write .venv there instead, and put this line in {SETUP}: {_NEW_VENV}",
-                    )
 
 
-def _is_venv_of_home(folder: str, workspace: Workspace) -> bool:
-    if not os.path.exists(os.path.join(folder, "pyvenv.cfg")):
-        return False
-    python = pythons.behind(os.path.join(folder, "bin", "python"), workspace.root)
-    return bool(python and python.imports_from(workspace.home.git_top, workspace.moves))
+def _named_venvs(text: str) -> list[str]:
+    folders = map(expanded, _COMMAND_IN_A_VENV.findall(text))
+    return [folder for folder in folders if os.path.exists(os.path.join(folder, "pyvenv.cfg"))]
 
 
 def _refuse_missing_dependencies(workspace: Workspace) -> None:
@@ -88,7 +84,7 @@ def _refuse_missing_dependencies(workspace: Workspace) -> None:
             line = f"(cd {holder} && npm install)"
         elif os.path.exists(os.path.join(workspace.home.git_top, path, "pyvenv.cfg")):
             name = shlex.quote(os.path.basename(path))
-            line = f"(cd {holder} && {_NEW_VENV.replace('.venv', name)})"
+            line = f"(cd {holder} && {NEW_VENV.replace('.venv', name)})"
         else:
             continue
         raise CosError(
@@ -101,7 +97,9 @@ def _add_python_stand_ins(
     plan: Plan, workspace: Workspace, judges: JudgeFiles, env: dict[str, str]
 ) -> None:
     home = workspace.home
-    words = list(judges.programs)
+    texts = [*judges.commands, *judges.scripts.values()]
+    named = [os.path.join(folder, "bin") for folder in _named_venvs("\n".join(texts))]
+    words = [*judges.programs, *(os.path.join(folder, "python") for folder in named)]
     active = env.get("VIRTUAL_ENV", "")
     if active:
         words.append(os.path.join(active, "bin", "python"))
@@ -130,6 +128,10 @@ def _add_python_stand_ins(
         if is_active:
             env["VIRTUAL_ENV"] = os.path.dirname(commands)
         workspace.moves.add(program, os.path.join(commands, os.path.basename(program)))
+        if os.path.dirname(program) in named:
+            # The command may run its `activate`, or any other of its programs.
+            pythons.link_other_commands(os.path.dirname(program), commands)
+            workspace.moves.add(os.path.dirname(program), commands)
         if os.path.dirname(program) in search_path and commands not in search_path:
             search_path.insert(search_path.index(os.path.dirname(program)), commands)
     env["PATH"] = os.pathsep.join(search_path)

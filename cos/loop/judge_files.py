@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from cos.files import Unreadable, read_text
 from cos.loop.plan import Plan
@@ -41,7 +41,9 @@ class JudgeFiles:
         self.outside: dict[str, str] = {}  # Named files outside the checkout, with their texts.
         self.scripts: dict[str, str] = {}  # The shell scripts and makefiles, with their texts.
         self.programs: list[str] = []  # Every word that may be a program which a judge runs.
-        for command in _spelled_out(plan, items):
+        judging = _spelled_out(plan, items)
+        self.commands = [*judging, plan.setup]
+        for command in judging:
             self._read_command(command, is_setup=False)
         self._read_command(plan.setup, is_setup=True)
         self.knows_the_task = self._names_the_variable(plan)
@@ -101,6 +103,13 @@ class JudgeFiles:
     def _any_file_names_the_variable(self) -> bool:
         search = ("grep", "--quiet", "--untracked", "--fixed-strings", TASK_VARIABLE)
         return self._workspace.git.call(*search, "--", ".", ":!*.md").returncode == 0
+
+    def script_lines(self) -> Iterator[tuple[str, str]]:
+        """Each line of the scripts that is no comment, after its place as `file:number`."""
+        for name, text in self.scripts.items():
+            for number, line in enumerate(text.split("\n"), 1):
+                if not line.lstrip().startswith("#"):
+                    yield f"{name}:{number}", line
 
     def changed_outside(self) -> list[str]:
         return [path for path, text in self.outside.items() if _text_of(path) != text]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
 from wcmatch import glob
@@ -15,6 +16,7 @@ from cos.loop.plan import Plan, Stop
 from cos.loop.processes import Ran
 from cos.loop.shell import NOT_FOUND, Shell
 from cos.loop.snapshots import Changes
+from cos.loop.straying import StrayReads
 from cos.loop.tasks import Item
 from cos.loop.workspace import Workspace
 from cos.masking import masked
@@ -51,6 +53,8 @@ class Judge:
         self._passed_on = ""  # The commit on which the common judge passed last.
         rule_folders = set(Index(workspace.home).settings.rules) - {"."}
         self._governing = [workspace.from_root(name) for name in (CONFIG, *rule_folders)]
+        self._stray_reads = StrayReads(workspace, self._governing)
+        self._seen_to_pass: set[tuple[str, str]] = set()  # The judges that need no more watching.
 
     def _is_editable(self, path: str) -> bool:
         full = f"{self._workspace.home.git_top}/{path}"
@@ -101,13 +105,32 @@ class Judge:
             return self._shell.judge(self._plan.judge)
         return self._shell.judge(item.judge or self._plan.judge, item.id)
 
+    def _identity(self, item: Item) -> tuple[str, str]:
+        """It is the same for the tasks whose judges do the same."""
+        if self._may_be_specific(item):
+            return item.judge, item.id
+        return self._plan.judge, ""
+
+    def _watching(self, item: Item) -> AbstractContextManager[set[str]]:
+        """A judge that fails may have stopped short, so each is watched until it has passed."""
+        if self._identity(item) in self._seen_to_pass:
+            return nullcontext(set())
+        return self._stray_reads.watching()
+
+    def _check_reads(self, item: Item, work: Changes, ran: Ran, suspects: set[str]) -> None:
+        self._stray_reads.stop_if_the_judges(suspects, lambda: self._run(item, work))
+        if ran.passed:
+            self._seen_to_pass.add(self._identity(item))
+
     def before(self, item: Item) -> Before:
         workspace = self._workspace
-        self._shell.set_up({})
-        stamps = workspace.files.stamps()
-        ran = self._run_as_laid_out(item)
+        with self._watching(item) as suspects:
+            self._shell.set_up({})
+            stamps = workspace.files.stamps()
+            ran = self._run_as_laid_out(item)
         workspace.files.note_caches(workspace.sources)
         written = set(differing(stamps, workspace.files.stamps()))
+        self._check_reads(item, {}, ran, suspects)
         self._files.named -= written  # What a judge writes is its output, and not its measure.
         if not (ran.passed or item.judge) and self._passed_on == workspace.base:
             self._may_know_the_task = True  # It passed these very files for another task.
@@ -129,10 +152,12 @@ class Judge:
         """`done` are the tasks that passed earlier. They must go on passing."""
         if not work.keys() - {self._workspace.merger.progress}:
             return self._without_work(item, before)
-        ran = self._run(item, work)
+        with self._watching(item) as suspects:
+            ran = self._run(item, work)
         if not ran.passed:
             self._stop_if_it_cannot_run(item, before, ran)
             return Failed(f"the judge {ran}", ran.output)
+        self._check_reads(item, work, ran, suspects)
         undoing = self._old_tests.restoring(self._workspace.sources, work, keep_new=True)
         failure = (
             self._with_old_tests(item, before, work)

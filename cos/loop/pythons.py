@@ -168,3 +168,9 @@ def _copy_scripts(source: str, commands: str) -> None:
         with open(copy, "wb") as file:
             file.write(data.replace(os.fsencode(interpreter), stand_in, 1))
         os.chmod(copy, 0o755)
+
+
+def link_other_commands(source: str, commands: str) -> None:
+    """Give a stand-in the commands that are no Python scripts, such as `ruff`."""
+    for name in set(os.listdir(source)) - set(os.listdir(commands)):
+        os.symlink(os.path.join(source, name), os.path.join(commands, name))

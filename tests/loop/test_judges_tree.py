@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import sys
 
 import pytest
@@ -66,6 +67,73 @@ def test_an_environment_that_only_the_judge_finds_imports_the_loops_code_too(rep
     )
 
 
+@pytest.mark.parametrize("python", ["python -I", "PYTHONPATH=tests python"])
+def test_an_environment_that_the_command_activates_imports_the_loops_code(repo, python):
+    with_venv(repo, repo.home / "venv")
+    (repo.home / "venv/bin/lint").symlink_to(shutil.which("true"))
+    judge = f". ~/venv/bin/activate && lint && {python} -c 'import calc; assert calc.VALUE == 2'"
+    loop(repo, "echo 'VALUE = 2' > src/calc.py", judge=judge)
+
+
+only_linux = pytest.mark.skipif(sys.platform != "linux", reason="It needs inotify.")
+
+
+@only_linux
+def test_a_judge_that_is_seen_to_read_the_persons_code_is_refused_before_any_round(repo):
+    with_venv(repo, repo.home / "venv")
+    judge = ". ~/ve*/bin/activate && python -I -c 'import calc'"
+
+    report = loop(repo, BREAK, judge=judge, status=1)
+
+    assert report["rounds"] == 0
+    assert "reads src/calc.py in your own checkout" in report["stopped"]
+    assert "put this line in init.sh" in report["stopped"]
+
+
+@only_linux
+def test_a_judge_that_gets_there_only_after_the_work_makes_no_task_done(repo):
+    repo.write({"tool.sh": "true\n"}).commit()
+    (repo.home / "linked").symlink_to(repo / "tool.sh")
+
+    report = loop(repo, WORK, judge="sh judge.sh && sh ~/link*", status=1)
+
+    assert report["done"] == []
+    assert "reads tool.sh in your own checkout" in report["stopped"]
+
+
+def test_what_the_person_reads_meanwhile_is_not_held_against_the_judge(repo):
+    with subprocess.Popen(
+        ["sh", "-c", "while sleep 0.02; do : < judge.sh; done"], cwd=repo.root
+    ) as person:
+        try:
+            loop(repo, WORK, judge="sleep 0.1; sh judge.sh")
+        finally:
+            person.kill()
+
+
+@pytest.mark.parametrize("way", ["variable", "user's setting", "project's setting", "command"])
+def test_cargo_builds_in_a_folder_that_it_does_not_share_with_the_person(repo, way):
+    shared = repo.home / "target"
+    setting = f'build.target-dir = "{shared}"\n'
+    repo.write({"Cargo.toml": ""}).commit()
+    judge = 'case $CARGO_TARGET_DIR in "$PWD"/*) ;; *) exit 1;; esac'
+    env = {}
+    if way == "variable":
+        env["CARGO_TARGET_DIR"] = str(shared)
+    elif way == "user's setting":
+        repo.write({repo.home / ".cargo/config.toml": setting})
+    elif way == "project's setting":
+        repo.write({".cargo/config.toml": setting})
+    else:
+        judge = f"CARGO_TARGET_DIR=~/target; {judge}"
+    loop(repo, WORK, judge=judge, env=env)
+
+
+def test_a_script_that_names_a_shared_build_folder_is_refused(repo):
+    repo.write({"Cargo.toml": "", "judge.sh": "cargo test --target-dir $HOME/target\n"}).commit()
+    assert "judge.sh:1: this names a build folder" in repo.cos(*arguments(WORK), status=1).stderr
+
+
 @pytest.mark.parametrize("kind", ["not ignored", "link"])
 def test_an_unusual_venv_in_the_checkout_is_the_copys_own(repo, kind):
     if kind == "link":
@@ -114,6 +182,11 @@ def test_the_checkouts_own_path_is_followed_in_a_command_and_refused_in_a_script
     loop(repo, WORK, "--worktree", judge=f"cd {repo.root} && sh judge.sh")
     repo.write({"judge.sh": f"cd {repo.root}\n"})
     assert "judge.sh:1: this names your own" in repo.cos(*arguments(WORK), status=1).stderr
+
+
+def test_a_path_from_the_home_folder_is_followed_too(repo):
+    repo.root = repo.root.rename(repo.home / "app")
+    loop(repo, WORK, judge="cd ~/app && cd $HOME/app && sh judge.sh")
 
 
 def test_node_finds_copies_of_the_packages_and_the_loops_own_workspace(repo):
