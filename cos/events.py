@@ -126,8 +126,9 @@ class Event(Record):
     window: int  # In tokens; 0 if the host does not say.
     what: What
     heard: bool  # Whether the answer to this event can reach the model.
-    usage: Usage = Usage()  # Few hosts send these two along, so ask the host for them.
+    usage: Usage = Usage()  # Few hosts send these three along, so ask the host for them.
     attended: bool = False
+    lacks_a_shell: bool = False
 
 
 class Reply(Record):

@@ -15,10 +15,10 @@ _ROOM_FOR_OTHERS = 400  # Bytes of a reply that a page leaves to what else the h
 
 
 def bring(outcome: Outcome, likely: Task, facts: Facts, before_a_call: bool = False) -> Outcome:
-    """`likely` has the files that the agent has read, or the commands that the user has named."""
+    """`likely` has governed files that the agent has read, or commands that the user has named."""
     if outcome.state.name == "overflow" or not facts.room:
         return outcome
-    if facts.governors(likely.paths, likely.commands):
+    if likely.paths or likely.commands:
         page_size = outcome.state.page_size or facts.page_size()
         if not isinstance(facts.channel, Pushed):
             page_size = min(page_size, facts.most_room - _ROOM_FOR_OTHERS)

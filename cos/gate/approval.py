@@ -31,6 +31,8 @@ def on_reply(outcome: Outcome, facts: Facts) -> Outcome:
     if awaited.turn and facts.joined_turn(awaited.turn):
         return outcome  # The user typed it before the agent had shown its target.
     outcome = _with(outcome, Unconfirmed(facts.turn))
+    if outcome.state.shell == "none":
+        return outcome.plus(Tell(messages.REPLIED_WITHOUT_A_SHELL))
     return outcome.plus(Tell(messages.replied(task, facts.cos())))
 
 

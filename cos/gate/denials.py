@@ -7,7 +7,7 @@ from cos.gate.events import Call
 from cos.gate.outcome import Advise, Allow, Deny, Outcome, Repair, Tell, Verdict
 from cos.gate.state import Anchored, Granted, Overflow, RewindCheck, State, Unanchored, Undeclared
 from cos.gate.tasks import extended, in_mode
-from cos.model import Task
+from cos.model import AnchorCall, Task
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -87,15 +87,30 @@ def _judge_governed(outcome: Outcome, call: Call, facts: Facts) -> tuple[Outcome
 
 def _catch_up(outcome: Outcome, call: Call, facts: Facts) -> Outcome:
     """Take in what only matters for an edit, and costs too much to look for at every event."""
-    state = outcome.state
-    if isinstance(state.stage, Unanchored) and facts.is_subagent:
-        outcome = _give_a_subagent_a_task(outcome, call, facts)
-    if isinstance(outcome.state.stage, Unanchored) and not facts.must_anchor():
-        outcome = outcome.having(stage=Anchored(Task(), Granted(), Undeclared()))
+    if isinstance(outcome.state.stage, Unanchored):
+        outcome = _find_a_task(outcome, call, facts)
     outcome = _notice_growth(outcome, call, facts)
     outcome = approval.confirm(outcome, facts)
     outcome = approval.waive_if_nobody_can_reply(outcome, facts)
     return _drop_what_was_rewound(outcome, facts)
+
+
+def _find_a_task(outcome: Outcome, call: Call, facts: Facts) -> Outcome:
+    """For an agent that has not anchored, if it need not or cannot."""
+    if outcome.state.shell != "used" and facts.lacks_a_shell():
+        outcome = outcome.having(shell="none")
+    if facts.is_subagent:
+        outcome = _give_a_subagent_a_task(outcome, call, facts)
+    if outcome.state.task:
+        return outcome
+    if not facts.must_anchor():
+        return outcome.having(stage=Anchored(Task(), Granted(), Undeclared()))
+    if outcome.state.shell != "none":
+        return outcome
+    from cos.gate import anchoring
+
+    # It gets what `cos anchor --none` would give, and waits for a reply where that would.
+    return outcome.having(stage=anchoring.anchored(outcome.state, AnchorCall(Task()), facts))
 
 
 def _notice_growth(outcome: Outcome, call: Call, facts: Facts) -> Outcome:

@@ -57,7 +57,7 @@ class Returned(Record):
     fetches: tuple[Fetch, ...] = ()
     printed: str = ""  # What the `cos anchor` commands among them showed.
     did_other_work: bool = False  # Some tool did something else than load rules.
-    reads: tuple[str, ...] = ()  # The files that they showed by name, from the project's root.
+    reads: tuple[str, ...] = ()  # The governed files that they showed, from the project's root.
     has_an_answer: bool = False  # The user has approved a plan, or answered a question.
 
 

@@ -104,6 +104,9 @@ class Facts(Terms, Protocol):
     def can_prove(self) -> bool:
         """Whether it will ever be known that a pushed text arrived."""
 
+    def lacks_a_shell(self) -> bool:
+        """Whether the record shows that the model is offered none."""
+
     def transcript_size(self) -> int: ...
 
     def witnessed(self, offset: int) -> list[str]:

@@ -70,6 +70,7 @@ def restored(session: str, task: Task) -> str:
 
 BACK = "cos: the user is back. The [try] and [useful] rules hold again."
 RETURNING_RULES = "Some of them have not reached you, and edits wait for them."
+REPLIED_WITHOUT_A_SHELL = "cos: the user has replied. If they agree, go on; if not, change nothing."
 PAGES_CHANGED = "The pages that you still need have changed."
 
 

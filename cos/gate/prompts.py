@@ -33,6 +33,8 @@ def on_prompt(outcome: Outcome, event: Prompted, facts: Facts) -> Outcome:
 
 
 def _recall_the_target(outcome: Outcome, task: Task, facts: Facts) -> Outcome:
+    if outcome.state.shell == "none":
+        return outcome  # It could not anchor again.
     if facts.must_anchor():
         outcome = course.note_prompt(outcome)
     return outcome.plus(Tell(messages.reminder(task, facts.cos())))
@@ -41,7 +43,7 @@ def _recall_the_target(outcome: Outcome, task: Task, facts: Facts) -> Outcome:
 def _with_no_task(outcome: Outcome, facts: Facts) -> Outcome:
     if not facts.must_anchor():
         return _take_the_prompt_as_the_task(outcome, facts)
-    if isinstance(outcome.state.stage, Unanchored):
+    if isinstance(outcome.state.stage, Unanchored) or outcome.state.shell == "none":
         return outcome
     from cos.gate import starts
 

@@ -56,7 +56,7 @@ def way_forward(
 
 def _may_lack_a_shell(outcome: Outcome, facts: Facts) -> bool:
     is_possible = facts.is_subagent and isinstance(facts.channel, Printed)
-    return is_possible and outcome.state.shell != "used"
+    return outcome.state.shell == "none" or (is_possible and outcome.state.shell != "used")
 
 
 def _the_rules(outcome: Outcome, call: Call, facts: Facts) -> tuple[Outcome, str]:

@@ -32,7 +32,7 @@ def start(outcome: Outcome, event: Started, facts: Facts) -> Outcome:
         outcome = Outcome(State())
     is_kept = event.how == "resume" and not outcome.state.takes_parts
     outcome = outcome.having(awaits_parts=event.has_parts and not is_kept and bool(facts.parts()))
-    if event.may_lack_a_shell and outcome.state.shell == "unknown":
+    if outcome.state.shell == "unknown" and (event.may_lack_a_shell or facts.lacks_a_shell()):
         outcome = outcome.having(shell="none")
     if event.how in ("compact", "rewind"):
         return _restore(outcome, facts, is_compaction=event.how == "compact")

@@ -9,8 +9,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Literal
 
-    # A subagent may have no shell, and no host says so. One that was told to run a command, and
-    # let a step pass without running any, is taken to have none.
+    # An agent may have no shell, and a host's record does not always say so. A subagent that was
+    # told to run a command, and let a step pass without running any, is taken to have none.
     ShellUse = Literal["unknown", "told", "none", "used"]
 
 

@@ -10,7 +10,6 @@ from cos import caller
 from cos.events import Printed, Prompt
 from cos.gate import approval
 from cos.gate import outcome as gate
-from cos.hook import translation
 from cos.hook.context import Context
 from cos.hook.effects import FeatureEffect, Store
 from cos.hosts.base import CONTEXT
@@ -156,13 +155,10 @@ class HookFacts:
         return self._deliveries[delivery_id]
 
     def parts(self) -> Delivery | None:
-        from cos.delivery import parts
+        from cos.hook import parts
 
         lead = self._context.parent() or self._context.agent
-        is_unattended = self.is_unattended
-        if not translation.begins_anew(self._event):
-            is_unattended = is_unattended or lead.works_alone
-        return parts.delivery(self._index, is_unattended)
+        return parts.for_event(self._index, self._event, lead)
 
     def parts_handed_over(self) -> str:
         from cos.store import deliveries
@@ -186,6 +182,9 @@ class HookFacts:
 
     def can_prove(self) -> bool:
         return self._host.proves(self._event)
+
+    def lacks_a_shell(self) -> bool:
+        return self._host.lacks_a_shell(self._event)
 
     def transcript_size(self) -> int:
         from cos.hosts import log

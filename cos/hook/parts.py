@@ -11,8 +11,10 @@ from cos.delivery import parts
 from cos.events import Event, Reply, Start
 from cos.hook import projects, translation
 from cos.hosts.base import Host
+from cos.model import Delivery
 from cos.store import agents, deliveries
-from cos.store.agents import Who
+from cos.store.agents import Agent, Who
+from cos.store.index import Index
 from cos.store.ledger import HOOK_PATIENCE, Ledger
 
 
@@ -26,17 +28,22 @@ def hand_over(host: Host, event: Event, number: int) -> Reply:
     who = Who(host.name, event.session, event.agent)
     if _still_holds_them(ledger, who, event.what):
         return Reply()
-    is_unattended = caller.is_unattended()
-    if not translation.begins_anew(event):
-        lead = agents.find(ledger, who.but(agent=who.session))
-        is_unattended = is_unattended or bool(lead and lead.works_alone)
-    delivery = parts.delivery(index, is_unattended)
+    lead = agents.find(ledger, who.but(agent=who.session))
+    delivery = for_event(index, event, lead)
     if delivery is None or number > len(delivery.pages):
         return Reply()
     text = delivery.pages[number - 1].text
     with ledger:
         deliveries.note_part(ledger, who, number, text)
     return Reply(context=text)
+
+
+def for_event(index: Index, event: Event, lead: Agent | None) -> Delivery | None:
+    """The parts as each handler cuts them, and the gate expects them. `lead` is the main agent."""
+    is_unattended = caller.is_unattended()
+    if lead and not translation.begins_anew(event):
+        is_unattended = is_unattended or lead.works_alone
+    return parts.delivery(index, is_unattended)
 
 
 def _still_holds_them(ledger: Ledger, who: Who, start: Start) -> bool:

@@ -121,6 +121,10 @@ class Host(ABC):
         """Whether a person can answer."""
         return False
 
+    def lacks_a_shell(self, event: Event) -> bool:
+        """Whether it is known that the model is offered none."""
+        return event.lacks_a_shell
+
     def joined_turn(self, event: Event, turn: str) -> bool:
         """Whether this prompt was typed while the agent's turn `turn` was still running."""
         return event.turn == turn

@@ -40,7 +40,7 @@ def scaled(scores: Scores) -> Scores:
 
 
 def by_keywords(index: Index, words: list[str], most: int, effort: int) -> tuple[Scores, list[str]]:
-    """BM25, and the words that occur at all.
+    """BM25, best first, and the words that occur at all.
 
     Rare words go first, until about `effort` rules are to be scored.
     """

@@ -26,11 +26,13 @@ _STOP_LIST = """
 _STOP_WORDS = frozenset(_STOP_LIST.split())
 # Anything but punctuation may be part of a word; SQLite's tokenizer has the last say.
 _WORD = r"[^\x00-/:-@\[-`{-\x7f\u2000-\u206f\u3000-\u303f\ud800-\udfff]+"
+_ASCII_WORD = r"[a-z0-9]+"  # The same for most texts, and much quicker to compile.
 
 
 def words(text: str) -> list[str]:
     """Each once, in lower case and in their order."""
-    found = re.findall(_WORD, searchable(text[:MOST_CHARACTERS]).lower())
+    lowered = searchable(text[:MOST_CHARACTERS]).lower()
+    found = re.findall(_ASCII_WORD if lowered.isascii() else _WORD, lowered)
     return [word for word in dict.fromkeys(found) if word not in _STOP_WORDS]
 
 

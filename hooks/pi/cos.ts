@@ -53,6 +53,7 @@ export default function (pi) {
       cwd: ctx.cwd,
       mode: ctx.mode,
       run,
+      has_shell: pi.getActiveTools().includes("bash"),
       transcript_path: ctx.sessionManager.getSessionFile(),
       usage: { tokens: usage?.tokens, cached, window: usage?.contextWindow },
       ...fields,

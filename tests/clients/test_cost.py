@@ -12,6 +12,7 @@ import pytest
 from tests.agent import page_commands
 from tests.clients.support import add_an_agent_with_no_shell, only, written
 from tests.rigs.claude import Claude
+from tests.rigs.pi import Pi
 
 FOLDERS = ("api", "db", "web")
 MOST_TOKENS = 500  # Beyond the rules themselves.
@@ -307,3 +308,19 @@ def test_a_subagent_with_no_shell_is_never_shown_a_command(rig, has_a_choice):
     assert written(rig) == ["read", "repeated"]
     for text in rig.seen("subagent"):
         assert re.findall(r".*\bcos (?:anchor|list|show|state|propose|route)\b.*", text) == []
+
+
+@only(Claude, Pi)
+def test_a_main_agent_with_no_shell_gets_its_rules_where_it_would_have_to_anchor(rig):
+    def model(_):
+        yield rig.read("api/old.txt")
+        yield rig.write("api/read.out")
+        yield rig.write("db/denied.out")
+        text = yield rig.write("db/repeated.out")
+        assert copies(text, *FOLDERS) == [1, 1, 0]
+        assert basics_missing_from(rig, text) == []
+
+    add_rules(rig, has_a_choice=True)
+    rig.install().play(model)
+    rig.run(arguments=rig.without_a_shell)
+    assert written(rig) == ["read", "repeated"]

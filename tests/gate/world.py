@@ -130,6 +130,7 @@ class Agent:
     effects: list = field(default_factory=list)
     notes: tuple = ()
     parts_given: str = ""
+    lacks_a_shell: bool = False  # As the host's record shows.
     # The world's own account of the task.
     task: Task | None = None
     is_approved: bool = False
@@ -453,6 +454,9 @@ class Facts:
 
     def can_prove(self):
         return self._session.can_prove
+
+    def lacks_a_shell(self):
+        return self._agent.lacks_a_shell
 
     def transcript_size(self):
         return len(self._agent.context)

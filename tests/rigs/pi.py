@@ -16,6 +16,7 @@ class Pi(Rig):
     program = "pi"
     ready = "cycle 1"
     full = WINDOW - 1_000
+    without_a_shell = ("--tools", "read,edit,write")
 
     def __init__(self, project):
         super().__init__(project)

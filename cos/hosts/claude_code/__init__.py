@@ -104,6 +104,18 @@ class ClaudeCode(Host):
     def attended(self, event: Event) -> bool:
         return os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "1"
 
+    def lacks_a_shell(self, event: Event) -> bool:
+        # The client notes a request's tools only when they differ from the last, so mostly once.
+        for at, line in log.forward(event.transcript):
+            if at > log.TAIL:
+                break
+            if b'"api-request-shape"' not in line:
+                continue
+            tools = log.dig(log.row_of(line), "shape", "tools")
+            if tools and isinstance(tools, list):
+                return all(log.dig(tool, "name") != "Bash" for tool in tools)
+        return False
+
     def joined_turn(self, event: Event, turn: str) -> bool:
         if event.turn != turn:
             return False

@@ -72,7 +72,8 @@ class Pi(Host):
         )
         attended = payload.get("mode") in ("tui", "rpc")
         event = event_of(payload, what, "run")
-        return event.but(window=usage.window, usage=usage, attended=attended)
+        event = event.but(window=usage.window, usage=usage, attended=attended)
+        return event.but(lacks_a_shell=payload.get("has_shell") is False)
 
     def answer(self, name: str, event: Event | None, reply: Reply) -> str:
         return json.dumps({key: value for key, value in reply.fields().items() if value})
