@@ -9,7 +9,7 @@ from cos.model import Root, Rule, Task, normal_id, some, withheld_when_unattende
 from cos.record import Record
 from cos.routing import ranking, terms
 from cos.routing.learning import learned
-from cos.routing.ranking import Catalogue, Scores
+from cos.routing.ranking import Catalogue, Keywords, Scores
 from cos.store import search
 from cos.store.index import Index
 from cos.store.ledger import Ledger
@@ -52,18 +52,21 @@ def route(
     meaning: Scores | None = None,
     effort: Effort = THOROUGH,
     topics: str = "",
+    keywords: Keywords | None = None,
 ) -> list[Root]:
-    """`meaning` holds the rules that are near the intent by their embeddings, if there are any."""
+    """`meaning` holds the rules that are near the intent by their embeddings, if there are any.
+
+    A caller that has searched for the intent's words already passes the result as `keywords`.
+    """
     search.prepare(index)
     meaning = meaning or {}
     catalogue = Catalogue(index)
     intent = terms.with_aliases(task.intent, index.settings.route_aliases)
-    words = terms.words(intent)
 
-    keywords, known = ranking.by_keywords(index, words, 10 * effort.files, effort.rules)
-    if not meaning and _is_off_topic(index, words, known, keywords):
-        keywords = {}
-    own = ranking.scaled(_sum(meaning, keywords, KEYWORDS))
+    keywords = keywords or search_for(index, terms.words(intent), effort)
+    if not meaning and _is_off_topic(index, keywords):
+        keywords = keywords.but(scores={})
+    own = ranking.scaled(_sum(meaning, keywords.scores, KEYWORDS))
     past = _past_choices(index, ledger, task.intent)
     scores = _sum(own, past, LEARNED)
     topics = terms.with_aliases(topics, index.settings.route_aliases)
@@ -78,7 +81,7 @@ def route(
 
     matched = {}
     if effort is THOROUGH:
-        explained = list(dict.fromkeys(topic_words + known))[:_MOST_EXPLAINED]
+        explained = list(dict.fromkeys(topic_words + keywords.known))[:_MOST_EXPLAINED]
         matched = search.matching(index, explained, [root.id for root in roots])
 
     def why(rule_id: str) -> str:
@@ -96,6 +99,10 @@ def route(
     return [root.but(why=why(root.id)) for root in roots]
 
 
+def search_for(index: Index, words: list[str], effort: Effort) -> Keywords:
+    return ranking.by_keywords(index, words, 10 * effort.files, effort.rules)
+
+
 def named_roots(index: Index, task: Task, budget: int) -> list[Root]:
     """Only the rules that the intent names, or that govern a path in it."""
     intent = terms.with_aliases(task.intent, index.settings.route_aliases)
@@ -109,8 +116,8 @@ def named_roots(index: Index, task: Task, budget: int) -> list[Root]:
 
 def _with_topics(index: Index, of_intent: Scores, topics: list[str], effort: Effort) -> Scores:
     """The scores once the topics count too. Topics that find nothing leave it to the intent."""
-    keywords, _ = ranking.by_keywords(index, topics, 10 * effort.files, effort.rules)
-    scores = ranking.by_topics(index, _sum(keywords, of_intent, INTENT), topics)
+    keywords = search_for(index, topics, effort)
+    scores = ranking.by_topics(index, _sum(keywords.scores, of_intent, INTENT), topics)
     if not scores:
         return of_intent
     if of_intent:
@@ -132,13 +139,15 @@ def _worth_trying(ranked: list[tuple[float, Rule]], has_topics: bool) -> list[_C
     return candidates
 
 
-def _is_off_topic(index: Index, words: list[str], known: list[str], keywords: Scores) -> bool:
+def _is_off_topic(index: Index, keywords: Keywords) -> bool:
     """Most words are foreign to the corpus, and no rule shares two of the rest, or a title."""
+    words = keywords.words
+    known = keywords.known
     if len(known) >= len(words) / 2:
         return False
     if len(known) >= len(words) / 4 and search.scores(index, known, 1, titles_only=True):
         return False
-    matched = search.matching(index, known[:_MOST_EXPLAINED], list(keywords)[:5])
+    matched = search.matching(index, known[:_MOST_EXPLAINED], list(keywords.scores)[:5])
     return all(len(shared) < 2 for shared in matched.values())
 
 

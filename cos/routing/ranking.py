@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from cos.model import Rule
+from cos.record import Record
 from cos.routing import terms
 from cos.store import lookup, search
 from cos.store.index import Index
@@ -16,6 +17,14 @@ _MOST_TERMS = 24
 _FEW_TOPICS = 3
 
 Scores = dict[str, float]
+
+
+class Keywords(Record):
+    """What some words find."""
+
+    words: list[str]
+    known: list[str]  # Those that occur at all.
+    scores: Scores
 
 
 class Catalogue(dict[str, Rule | None]):
@@ -39,11 +48,8 @@ def scaled(scores: Scores) -> Scores:
     return {rule: score / best for rule, score in scores.items() if score > 0}
 
 
-def by_keywords(index: Index, words: list[str], most: int, effort: int) -> tuple[Scores, list[str]]:
-    """BM25, best first, and the words that occur at all.
-
-    Rare words go first, until about `effort` rules are to be scored.
-    """
+def by_keywords(index: Index, words: list[str], most: int, effort: int) -> Keywords:
+    """BM25. Rare words go first, until about `effort` rules are to be scored."""
     frequency = {}
     for word in words[: 4 * _MOST_TERMS]:
         number = search.frequency(index, word, effort)
@@ -61,7 +67,7 @@ def by_keywords(index: Index, words: list[str], most: int, effort: int) -> tuple
     else:
         # Where every word is common, only a title can tell rules apart.
         found = search.scores_by_id(index, known[:4], most, titles_only=True)
-    return scaled(found), known
+    return Keywords(words, known, scaled(found))
 
 
 def by_topics(index: Index, scores: Scores, topics: list[str]) -> Scores:

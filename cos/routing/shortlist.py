@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from cos.model import Root, Task
-from cos.routing import choice, ranking, terms
+from cos.routing import choice, terms
 from cos.routing.learning import learned
+from cos.routing.ranking import Keywords
 from cos.store import search
 from cos.store.index import Index
 from cos.store.ledger import Ledger
@@ -31,8 +32,11 @@ def shortlist(index: Index, task: Task, ledger: Ledger | None) -> list[Root]:
     budget = index.settings.route_budget
     message = terms.with_aliases(task.intent, index.settings.route_aliases)
     subject = _subject(message)
-    if _matches_strongly(index, subject) or _was_served_before(ledger, subject):
-        return choice.route(index, task, budget, ledger, effort=choice.QUICK)
+    if len(subject) > 1:
+        keywords = choice.search_for(index, subject, choice.QUICK)
+        # If anything was learned, agents have chosen roots for an intent like this one.
+        if _matches_strongly(index, keywords) or (ledger and learned(ledger, subject)):
+            return choice.route(index, task, budget, ledger, effort=choice.QUICK, keywords=keywords)
     return choice.named_roots(index, task, budget)
 
 
@@ -53,20 +57,11 @@ def _plain_forms(word: str) -> set[str]:
     return forms
 
 
-def _matches_strongly(index: Index, words: list[str]) -> bool:
+def _matches_strongly(index: Index, keywords: Keywords) -> bool:
     """One of the best rules holds three of the words, or two of which one is in its titles."""
-    if len(words) < 2:
-        return False
-    scores, known = ranking.by_keywords(index, words, _MOST_COMPARED, choice.QUICK.rules)
-    shared = search.matching(index, known[:_MOST_WORDS], list(scores))
+    known = keywords.known[:_MOST_WORDS]
+    shared = search.matching(index, known, list(keywords.scores)[:_MOST_COMPARED])
     if any(len(held) >= 3 for held in shared.values()):
         return True
     holding_two = [rule for rule, held in shared.items() if len(held) == 2]
-    return bool(search.matching(index, known[:_MOST_WORDS], holding_two, titles_only=True))
-
-
-def _was_served_before(ledger: Ledger | None, words: list[str]) -> bool:
-    """Agents have chosen roots for an intent like this one."""
-    if ledger is None or len(words) < 2:
-        return False
-    return bool(learned(ledger, words))
+    return bool(search.matching(index, known, holding_two, titles_only=True))
