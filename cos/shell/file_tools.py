@@ -15,7 +15,13 @@ _COPY_VALUES = "-t -m -o -g -S -e --exclude --include --exclude-from --filter"
 
 def edited(paths: list[str]) -> Effects:
     """Files that are changed in place. One whose name is unknown can be any that exists."""
-    return named([ANY_FILE if path == UNKNOWN else path for path in paths])
+    files = []
+    for path in paths:
+        if path == UNKNOWN:
+            files.append(ANY_FILE)
+        else:
+            files.append(path)
+    return named(files)
 
 
 def _operands(valued: str = "") -> Callable[[Call], Effects]:
@@ -31,8 +37,11 @@ def _mode(call: Call) -> Effects:
 
 
 def _mkdir(call: Call) -> Effects:
-    folders = operands(call.arguments, "-m")
-    return named([new for new in folders if not os.path.isdir(os.path.join(call.cwd, new))])
+    missing = []
+    for folder in operands(call.arguments, "-m"):
+        if not os.path.isdir(os.path.join(call.cwd, folder)):
+            missing.append(folder)
+    return named(missing)
 
 
 def _sed(call: Call) -> Effects:
@@ -40,9 +49,11 @@ def _sed(call: Call) -> Effects:
     if not (has_letter(arguments, "iI", after="Ernsuz") or given(arguments, "--in-place")):
         return []
     # BSD's `-i` takes the backup's ending as a word of its own, often an empty one.
-    endings = [word for word in values(arguments, "-i") if word in (".bak", ".orig")]
-    words = operands(arguments, "-e -f --expression --file")
-    files = [word for word in words if word and word not in endings]
+    endings = {".bak", ".orig"}.intersection(values(arguments, "-i"))
+    files = []
+    for word in operands(arguments, "-e -f --expression --file"):
+        if word and word not in endings:
+            files.append(word)
     if values(arguments, "-e", "-f", "--expression", "--file"):
         return edited(files)
     return edited(files[1:])
@@ -67,8 +78,11 @@ def copied(call: Call) -> Effects:
     if not folders and len(sources) < 2:
         if "-d" in call.arguments:
             return named(sources)  # `install -d` makes folders.
-        return named([os.path.basename(source) for source in sources])
-    target = folders[0] if folders else sources.pop()
+        return named(list(map(os.path.basename, sources)))  # `ln -s PATH` links from here.
+    if not folders:
+        *sources, target = sources
+    else:
+        target = folders[0]
     if not (folders or target.endswith("/") or os.path.isdir(os.path.join(call.cwd, target))):
         return [Named(target)]
     found: list[Effect] = []
@@ -119,7 +133,8 @@ def _find(call: Call) -> Effects:
     for name in streams.found_by_find(own):
         if "-delete" in own:
             effects.append(Named(name))
-        effects += [Runs(filled(words, "{}", name), listed=True) for words in commands]
+        for words in commands:
+            effects.append(Runs(filled(words, "{}", name), listed=True))
     return effects
 
 
@@ -150,7 +165,11 @@ def downloaded(arguments: list[str]) -> list[str]:
     addresses = [word for word in arguments if "://" in word]
     if not addresses:
         addresses = operands(arguments)[-1:]
-    return [os.path.basename(address.partition("?")[0]) or UNKNOWN for address in addresses]
+    names = []
+    for address in addresses:
+        without_query = address.partition("?")[0]
+        names.append(os.path.basename(without_query) or UNKNOWN)
+    return names
 
 
 def patched(patch_files: list[str], call: Call, strip: int) -> Effects:
@@ -160,9 +179,9 @@ def patched(patch_files: list[str], call: Call, strip: int) -> Effects:
     for number in short_values(call.arguments, "p", "RNsf") + values(call.arguments, "--strip"):
         if number in ("0", "1", "2", "3", "4"):
             strip = int(number)
-    diffs = [streams.file_text(path, call) for path in patch_files] or [streams.text(call.stdin)]
+    diffs = [streams.file_text(path, call) for path in patch_files]
     effects: list[Effect] = []
-    for diff in diffs:
+    for diff in diffs or [streams.text(call.stdin)]:
         effects += named(patch.diff_paths(diff, strip)) or [Sweep(".")]
     return effects
 

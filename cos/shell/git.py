@@ -12,11 +12,12 @@ from cos import project
 from cos.shell import streams
 from cos.shell.effects import ANY_FILE, Call, Effects, Hidden, below, named
 from cos.shell.file_tools import patched
-from cos.shell.options import after_options, given, has_letter, operands, values
+from cos.shell.options import after_options, given, has_letter, operands, table, values
 from cos.shell.writes import Named, Sweep, Unnamed
 
 _VALUED = "-s --source -b -B -c -C -m --message -e --exclude --orphan --branch --depth"
 _ONLY_LOOKING = "--dry-run --check --cached --help -h --show-current-patch"
+_LOOKING = table("list log status ls-files env version visualize view fetch push split")
 
 
 def effects(call: Call) -> Effects:
@@ -88,10 +89,9 @@ def _new_files(command: str, paths: list[str], arguments: list[str]) -> Effects:
             return [Unnamed(folder) for folder in folders or ["."]]
         case "submodule", ["add" | "update" | "deinit" | "set-url" | "set-branch", *_]:
             return [Unnamed(".")]
-        case "subtree" | "sparse-checkout" | "lfs" | "bisect", [verb, *_] if verb not in (
-            *("list", "log", "status", "ls-files", "env", "version", "visualize", "view"),
-            *("fetch", "push", "split"),
-        ):
+        case "lfs", ["install", *_]:
+            return []  # It changes git's own settings.
+        case "subtree" | "sparse-checkout" | "lfs" | "bisect", [verb, *_] if verb not in _LOOKING:
             return [Unnamed(".")]
         case "archive", _:
             return named(values(arguments, "-o", "--output"))
@@ -106,9 +106,10 @@ def _checkout(command: str, paths: list[str], call: Call) -> Effects:
         return _pathspecs(arguments[arguments.index("--") + 1 :], call)
     if command == "checkout" and not given(arguments, "-b -B"):
         # Of several operands, only the first can be a commit.
-        first = [path for path in paths[:1] if _is_pathspec(path, call)]
-        if first or paths[1:]:
-            return _pathspecs(first + paths[1:], call)
+        if paths and _is_pathspec(paths[0], call):
+            return _pathspecs(paths, call)
+        if paths[1:]:
+            return _pathspecs(paths[1:], call)
     if given(arguments, "-f --force --discard-changes -m --merge"):
         return _whole_tree(call)
     if "-" in arguments or set(paths) - {"HEAD"}:
@@ -145,11 +146,12 @@ def _pathspecs(words: list[str], call: Call) -> Effects:
     if any(word.startswith(":") for word in words):
         return _whole_tree(call)
     writes: list[Named | Sweep] = []
-    for write in named([streams.pathspec(word, call.cwd) for word in words]):
-        if ANY_FILE in write.path:
-            writes.append(Sweep(write.path, is_mechanical=True))
+    for word in words:
+        path = streams.pathspec(word, call.cwd)
+        if ANY_FILE in path:
+            writes.append(Sweep(path, is_mechanical=True))
         else:
-            writes.append(write)
+            writes += named([path])
     return writes
 
 
@@ -159,4 +161,4 @@ def _whole_tree(call: Call) -> Effects:
     if not here.git_top:
         return [Sweep(".", is_mechanical=True)]
     # A project can be one folder of a larger checkout.
-    return [Sweep(folder, is_mechanical=True) for folder in (here.git_top, here.root)]
+    return [Sweep(here.git_top, is_mechanical=True), Sweep(here.root, is_mechanical=True)]

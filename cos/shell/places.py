@@ -72,5 +72,8 @@ def _matches(path: str) -> list[Write]:
     if len(matches) <= _MOST_NAMED:
         return [Named(match) for match in matches]
     # One file of each folder and type brings the rules that are bound to such paths.
-    samples = {(os.path.dirname(match), os.path.splitext(match)[1]): match for match in matches}
+    samples = {}
+    for match in matches:
+        kind = (os.path.dirname(match), os.path.splitext(match)[1])
+        samples[kind] = match
     return [Sweep(folder, _endings(pattern)), *map(Named, samples.values())]

@@ -8,7 +8,7 @@ import textwrap
 import warnings
 from itertools import islice, product
 
-from cos.shell.effects import ANY_FILE, TEMPORARY, UNKNOWN, Effect, Effects, Runs, below
+from cos.shell.effects import ANY_FILE, TEMPORARY, UNKNOWN, Effect, Effects, Runs
 from cos.shell.options import table
 from cos.shell.streams import ending
 from cos.shell.words import TooLarge
@@ -151,7 +151,9 @@ class _Reader(ast.NodeVisitor):
             case ast.Call(ast.Attribute(mapping, "items")) if at == 0:
                 return self._texts(mapping)
             case ast.Call(function, [folder, *_]) if self._name(function) == "os.walk":
-                return self._texts(folder) if at == 0 else [ANY_FILE]
+                if at == 0:
+                    return self._texts(folder)
+                return [ANY_FILE]
         return [UNKNOWN]
 
     def visit_Call(self, node: ast.Call) -> None:
@@ -186,11 +188,19 @@ class _Reader(ast.NodeVisitor):
             if not isinstance(first[0], ast.Dict):
                 self._write([owner, *first])
         elif method == "extractall":
-            folders = self._texts(first[0]) if first else ["."]
-            self.effects += below(self._folder, [Unnamed(folder) for folder in folders])
+            self._unpack(first)
         elif writes_xml or method in _SAVING_METHODS:
             # An argument that is not spelled out may be a buffer or a stream.
-            self._write([path for path in first if self._texts(path) != [UNKNOWN]])
+            is_spelled_out = first and self._texts(first[0]) != [UNKNOWN]
+            if is_spelled_out:
+                self._write(first)
+
+    def _unpack(self, arguments: list[ast.expr]) -> None:
+        folders = ["."]
+        if arguments:
+            folders = self._texts(arguments[0])
+        for folder in folders:
+            self.effects.append(Unnamed(os.path.join(self._folder, folder)))
 
     def _opens_to_write(self, node: ast.Call, mode_at: int) -> bool:
         for argument in node.args[mode_at : mode_at + 1] + _keyword(node, "mode"):
@@ -204,10 +214,10 @@ class _Reader(ast.NodeVisitor):
         self._called.add(function.name)
         if function.name in self._running:
             return
-        given = [self._texts(argument) for argument in arguments]
+        given = iter([self._texts(argument) for argument in arguments])
         outer = dict(self._variables)
-        for at, parameter in enumerate(function.args.args):
-            self._variables[parameter.arg] = given[at] if at < len(given) else [UNKNOWN]
+        for parameter in function.args.args:
+            self._variables[parameter.arg] = next(given, [UNKNOWN])
         self._running.add(function.name)
         for statement in function.body:
             self.visit(statement)
@@ -224,11 +234,13 @@ class _Reader(ast.NodeVisitor):
         if isinstance(command, ast.List | ast.Tuple):
             self.effects.append(Runs([self._texts(word)[0] for word in command.elts], folder))
         else:
-            self.effects += [Runs(["sh", "-c", text], folder) for text in self._texts(command)]
+            for text in self._texts(command):
+                self.effects.append(Runs(["sh", "-c", text], folder))
 
     def _write(self, paths: list[ast.expr]) -> None:
         for path in paths:
-            self.effects += below(self._folder, [Named(text) for text in self._texts(path)])
+            for text in self._texts(path):
+                self.effects.append(Named(os.path.join(self._folder, text)))
 
     def _name(self, node: ast.expr) -> str:
         """The dotted name of a function, whichever way it was imported."""
@@ -249,7 +261,10 @@ class _Reader(ast.NodeVisitor):
             case ast.Name(name):
                 return self._variables.get(name, [UNKNOWN])
             case ast.List(items) | ast.Tuple(items) | ast.Set(items) | ast.Dict(items) if items:
-                return [text for item in items for text in self._texts(item)]
+                found = []
+                for item in items:
+                    found += self._texts(item)
+                return found
             case ast.JoinedStr(parts):
                 return self._joined(parts, as_path=False)
             case ast.FormattedValue(value):

@@ -112,7 +112,10 @@ def _last_operand(call: Call) -> Effects:
     """Converters of images and sound name their output last."""
     if len(call.arguments) < 2 or call.arguments[0] == "identify" or call.arguments[-2] == "-i":
         return []
-    return named([word for word in call.arguments[-1:] if "." in word])
+    last = call.arguments[-1]
+    if "." not in last:
+        return []
+    return named([last])
 
 
 def _sqlite(call: Call) -> Effects:

@@ -17,8 +17,11 @@ def may_show_a_file(text: str) -> bool:
     """A quick filter that needs no parser. After a pipe, a viewer only cuts some output."""
     for separator in ("&&", "||", ";", "(", "'", '"'):
         text = text.replace(separator, "\n")
-    first_words = [line.split()[0] for line in text.split("\n") if line.strip()]
-    return any(os.path.basename(word) in _VIEWERS for word in first_words)
+    for line in text.split("\n"):
+        words = line.split()
+        if words and os.path.basename(words[0]) in _VIEWERS:
+            return True
+    return False
 
 
 def shown_files(text: str, cwd: str) -> list[str]:
@@ -34,6 +37,10 @@ def shown_by(script: Script) -> list[str]:
     found = []
     for command in script.commands:
         program, *arguments = command.words
-        if program in _VIEWERS:
-            found += [os.path.join(command.cwd, word) for word in arguments]
-    return [path for path in found if path.isprintable() and os.path.isfile(path)]
+        if program not in _VIEWERS:
+            continue
+        for word in arguments:
+            path = os.path.join(command.cwd, word)
+            if path.isprintable() and os.path.isfile(path):
+                found.append(path)
+    return found

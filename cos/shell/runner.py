@@ -65,7 +65,9 @@ class Runner:
         program, *arguments = bare.words
         name = os.path.basename(program)
         cwd = places.absolute(bare.folder, self.scope.cwd)
-        ends = ends[len(words) - len(bare.words) :] if setting.in_place else []
+        ends = ends[len(words) - len(bare.words) :]
+        if not setting.in_place:
+            ends = []
         self.commands.append(Command(program, [name, *arguments], cwd, not setting.filtered, ends))
         if name in ("cd", "pushd", "popd"):
             self._change_folder(name, arguments)

@@ -229,8 +229,10 @@ class _Walker:
         ends = []
         for part in parts:
             # A variable in the program's place may hold a whole command, as in `$PYTHON -m x`.
-            is_name = part.type == "command_name" and part.named_child_count == 1
-            for word in self._expander.words(part.named_children[0] if is_name else part):
+            inner = part
+            if part.type == "command_name" and part.named_child_count == 1:
+                inner = part.named_children[0]
+            for word in self._expander.words(inner):
                 words.append(word)
                 ends.append(part.end_byte)
         return self._runner.run(words, ends, settings, setting)

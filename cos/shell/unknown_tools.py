@@ -43,9 +43,9 @@ _READERS = table("""
 """)
 
 
-def effects(call: Call) -> Effects:
+def effects(call: Call, options: set[str]) -> Effects:
+    """`options` are those of the call, without their dashes."""
     name = os.path.basename(call.program).lower()
-    options = {word.lstrip("-").partition("=")[0] for word in call.arguments if word[:1] == "-"}
     paths = _paths(call)
     if not paths or _is_the_projects_own(call) or _reports(name, options):
         return []

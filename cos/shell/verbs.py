@@ -96,7 +96,7 @@ def _unknown(said: Wording, call: Call) -> Effects:
         return []
     from cos.shell import unknown_tools
 
-    return unknown_tools.effects(call)
+    return unknown_tools.effects(call, said.options)
 
 
 def _rewritten(said: Wording, cwd: str) -> Effects:
@@ -141,7 +141,7 @@ def _created(said: Wording) -> Effects:
     verb = said.verb()
     # A project that is made elsewhere, as by `cargo new /tmp/probe`, is no write here.
     places = list(filter(os.path.isabs, said.operands))
-    if places and verb in ("new", "init", "create", ""):
+    if places and verb in ("new", "init", "create", "download", ""):
         return [Unnamed(places[-1])]
     found: list[Effect] = [Unnamed(".")]
     changes_packages = verb in ("add", "remove", "rm", "uninstall", "require", "get")

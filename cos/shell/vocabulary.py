@@ -9,7 +9,7 @@ from cos.shell.options import table
 # These undo a writing verb beside them, as in `format:check` and `migrate status`.
 LOOKING = table("""
     check checks status list ls show info help verify validate dry diff history outdated why
-    describe view print search explain current pending
+    describe view print search explain current pending clear
 """)
 # These end the search for a verb: what follows names a test or a target.
 RUNNING = table("""
@@ -29,11 +29,16 @@ CREATING = table("""
     startproject migrate migration revision rollback destroy delete rename move set edit extract
     accept approve bless eject bootstrap setup download fetch pull import convert dump patch
     put promote wrapper binstubs annotate release changeset collectstatic compilemessages quickstart
-    record
+    record baseline
 """)
 WRITING = REWRITING | CREATING
 # Few programs whose names begin so do anything else.
 STARTS_OF_NAMES = ("fix", "annotate", "bump", "upgrade", "scaffold")
+# Words that begin so only look like `gen` or `fix` run together with another.
+NO_COMPOUNDS = (
+    *("gene", "geni", "geno", "genre", "gent", "genu", "gender"),
+    *("prefix", "suffix", "infix", "postfix", "hotfix", "bugfix"),
+)
 # After one of the nouns, these verbs are not about files, as in `db:create` and `store prune`.
 NOT_FILES = table("db database store cache cluster container image volume bucket queue secret")
 MANAGING = table("create add set update up upgrade setup prune remove rm delete destroy import")
@@ -54,7 +59,7 @@ DRY_OPTIONS = table("""
 REWRITING_OPTIONS = table("""
     fix fix-only fix-all fix-layout write write-changes in-place inplace apply apply-unsafe replace
     autofix auto-fix autocorrect autocorrect-all auto-correct auto-correct-all update-all overwrite
-    reformat
+    reformat alter add-noqa add-ignore
 """)
 CREATING_OPTIONS = table("""
     init update updateSnapshot bless accept regen regenerate force-regen generate autogenerate
@@ -85,7 +90,7 @@ ELSEWHERE = table("""
     pg_ctl pm2 supervisorctl tmux screen rustup nvm fnm pyenv rbenv asdf sdk pipx gem conda mamba
     micromamba pip pip3 adb simctl ip ifconfig nc ping http xh open pkill killall ansible
     ansible-playbook vault consul ollama colima corepack code update-alternatives trap unset ulimit
-    mktemp shopt setopt hash umask
+    mktemp shopt setopt hash umask lsb_release
 """)
 # They test, check or build. Their operands are no verbs, and their output is no source.
 CHECKERS = table("""
@@ -112,7 +117,7 @@ MIGRATORS = table("""
 # They write whatever their arguments are, and have no verb that says so.
 GENERATORS = table("""
     cookiecutter copier degit yo ctags pip-compile wire mockery stringer helm-docs patch-package
-    addlicense typesync
+    addlicense typesync orval kubb pipreqs standard-version commit-and-tag-version release-it
 """)
 # They prepare the machine, or the project's own files. Only the task's text tells which.
 PREPARING = table("setup bootstrap init sync")
@@ -124,7 +129,7 @@ _SCRIPTS = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue"
 FORMATTERS = table("""
     black blue isort pyupgrade autotyping nbstripout pint phpcbf stylua rector jscodeshift
     buildifier fourmolu csharpier astyle djhtml sort-package-json reorder-python-imports doctoc
-    pycln darker rufo
+    pycln darker rufo pyink
 """)
 # ...except these, which print the result unless they get the short option for "in place".
 IN_PLACE_OPTIONS = {
@@ -178,6 +183,8 @@ WRITING_CALLS = (
     *("uv pip compile ", "pip download", "dvc repro", "cargo sqlx prepare"),
     *("dart run build_runner", "flutter pub run build_runner", "bundle config set"),
     *("towncrier build", "artisan vendor:publish", "console doctrine:migrations:diff", "cog -r"),
+    *("uv python pin ", "alembic merge"),
+    *("semantic-release version", "mvn release:prepare", "mvnw release:prepare"),
 )
 FREE_CALLS = (
     *("go install", "cargo install", "cargo fetch", "go mod download", "cargo run"),
@@ -188,7 +195,7 @@ FREE_CALLS = (
     *("prisma migrate deploy", "alembic upgrade", "alembic downgrade", "vagrant up"),
     *("manage.py sqlmigrate", "ssh-keygen -l", "ssh-keygen -y", "ssh-keygen -R", "ssh-keygen -F"),
     *("venv ", "virtualenv ", "uv venv", "composer dump-autoload", "setup.py build"),
-    *("prisma generate", "tflint --init"),
+    *("prisma generate", "tflint --init", "npm link", "artisan optimize", "bundle audit"),
 )
 
 _SEPARATORS = str.maketrans(":-_./", "     ")

@@ -82,7 +82,9 @@ class Wording:
     def has_creating_option(self) -> bool:
         if self.options & known.CREATING_OPTIONS:
             return True
-        if "u" in self.options and self.name in known.UPDATE_WITH_U:
+        if "u" in self.options and self._updates_with_u():
+            return True
+        if any(option.startswith("generate-") for option in self.options):
             return True
         for word in self.arguments:
             name = word.partition("=")[0].lstrip("-")
@@ -92,6 +94,9 @@ class Wording:
                 if parts & known.KEPT_RESULTS and parts & known.RENEWING and "no" not in parts:
                     return True
         return False
+
+    def _updates_with_u(self) -> bool:
+        return self.name in known.UPDATE_WITH_U or "outdated" in self.operands
 
     def is_formatter(self) -> bool:
         is_named_so = self.name.endswith(("fmt", "format", "formatter"))
@@ -146,6 +151,9 @@ class Wording:
         if self.name in known.MIGRATORS and verb in ("migrate", "up", "rollback"):
             # They apply migrations, unless a second verb has them write a new one.
             return known.AUTHORING.isdisjoint(parts)
+        if verb == "install" and self.name not in known.MANIFESTS:
+            # As in `workload install`. But .NET notes a local tool in the project.
+            return "install" in self.operands[1:2] and self.operands[0] != "tool"
         if verb not in known.MANAGING or verb not in parts:
             return False
         return not known.NOT_FILES.isdisjoint(parts[: parts.index(verb)])
@@ -198,8 +206,19 @@ def verb_in(word: str) -> str:
         for part in parts:
             if part in verbs:
                 return part
-            if part.endswith("fmt") and verbs is known.REWRITING:
-                return "fmt"
+            if _verb_in_compound(part) in verbs:
+                return _verb_in_compound(part)
+    return ""
+
+
+def _verb_in_compound(part: str) -> str:
+    """As in `scalafmt`, `scalafix` and `genspider`."""
+    if part.startswith(known.NO_COMPOUNDS):
+        return ""
+    if part.endswith(("fmt", "fix")):
+        return part[-3:]
+    if part.startswith("gen"):
+        return "gen"
     return ""
 
 
@@ -209,4 +228,4 @@ def _has_a_plain_verb(word: str, parts: list[str]) -> bool:
         return True  # As in `artisan make:model`.
     if {"set", "use"}.intersection(parts) and {"version", "versions"}.intersection(parts):
         return True
-    return word.endswith((":set", ".get"))
+    return word.endswith((":set", ".get")) or word == "patch-commit"

@@ -68,7 +68,9 @@ class Expander:
         word = self.word(node)
         if node.type == "command_substitution":
             # Left unquoted, it is nearly always a list of files.
-            return [ANY_FILE] if word == UNKNOWN else self._split(word)
+            if word == UNKNOWN:
+                return [ANY_FILE]
+            return self._split(word)
         if node.type in ("simple_expansion", "expansion"):
             return self._split(word)
         if node.type == "string" and source(node).endswith(('[@]}"', '"$@"')):
