@@ -116,6 +116,18 @@ def test_pointers_follow_the_text(repo):
     assert "../docs/b.md" in problem["message"]
 
 
+def test_a_link_to_a_heading_leads_to_the_rule_that_it_became(repo):
+    sources = {"AGENTS.md": "## Tests & CI\nRun.\n", "api/AGENTS.md": "## Calls\nRetry.\n"}
+    readme = "[a](AGENTS.md#tests--ci) [b](api/AGENTS.md#calls) [c](api/AGENTS.md#none)"
+    repo.write({**sources, "README.md": readme}).commit()
+    repo.cos("adopt", *sources, "--replace")
+    assert repo.read("README.md").split() == [
+        "[a](rules/project.rules.md#tests--ci-projecttests-ci)",
+        "[b](rules/api.rules.md#calls-apicalls)",
+        "[c](rules/api.rules.md#none)",
+    ]
+
+
 def test_a_source_that_stays_is_still_in_step_after_its_pointers_moved(repo):
     repo.write(LINKED).commit().cos("adopt")
     repo.cos("adopt", "web/AGENTS.md", "--replace")

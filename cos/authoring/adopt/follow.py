@@ -87,19 +87,27 @@ class Follower:
             moves |= self._mapped  # Elsewhere, a link to the map still serves.
 
         def link_target(link: Link) -> str | None:
-            if link.from_root:
-                return moves.get(os.path.normpath(link.path))
-            target = pointers.joined(os.path.dirname(file), link.path)
-            if target not in moves and not os.path.exists(self._project.path(target)):
-                target = os.path.normpath(link.path)
-            return moves.get(target)
+            return self._moved(file, link, moves)
+
+        def rule_file_of(link: Link) -> str | None:
+            return self._moved(file, link, {**self._removed, **self._mapped})
 
         def mention_target(path: str) -> str | None:
             if is_history:
                 return None
             return self._removed.get(self._meant(file, path))
 
+        if not is_rule_file:  # An agent reads a rule's text, and finds a heading by its title.
+            text = pointers.with_headings_followed(text, file, rule_file_of, self._project.root)
         return pointers.repointed(text, file, link_target, mention_target)
+
+    def _moved(self, file: str, link: Link, moves: Mapping[str, str]) -> str | None:
+        if link.from_root:
+            return moves.get(os.path.normpath(link.path))
+        target = pointers.joined(os.path.dirname(file), link.path)
+        if target not in moves and not os.path.exists(self._project.path(target)):
+            target = os.path.normpath(link.path)
+        return moves.get(target)
 
     def _meant(self, file: str, path: str) -> str:
         """The file that a written path stands for; empty if that is not clear."""

@@ -6,15 +6,18 @@ import os
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
+from cos.authoring.adopt import fragments
 from cos.authoring.adopt.convert import outline_of
 from cos.corpus import links
+from cos.files import read_text
 
 # The path of a document. What stands in a URL or a glob does not count.
 _MENTION = re.compile(
     r"(?<![\w./:~$}\\-])(?<![\w/][@*])([\w.][\w./-]*\.(?:mdc?|txt))(?![\w/-]|\.\w)", re.IGNORECASE
 )
+_FRAGMENT = re.compile(r"#([\w%-]+)")
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,23 @@ def repointed(
         target = mention_target(mention[1])
         if target:
             edits.append(Edit(*mention.span(), target))
+    return applied(text, edits)
+
+
+def with_headings_followed(
+    text: str, file: str, rule_file_of: Callable[[links.Link], str | None], root: str
+) -> str:
+    """The text for `file`, in which each link to a heading leads to the rule that it became."""
+    edits = []
+    for link in links.find(text, outline_of(text).document):
+        fragment = _FRAGMENT.match(text, link.end)
+        target = rule_file_of(link)
+        if not (fragment and target and os.path.isfile(os.path.join(root, target))):
+            continue
+        renamed = fragments.renamed(read_text(os.path.join(root, target)))
+        if name := renamed.get(unquote(fragment[1]).lower()):
+            path = _written(link, target, file)
+            edits.append(Edit(link.start, fragment.end(), f"{path}#{name}"))
     return applied(text, edits)
 
 
