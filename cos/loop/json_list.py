@@ -150,7 +150,9 @@ class JsonList:
     def _item(self, start: int, group: str, held: str, default_id: str) -> Item:
         raw = self._value(start)
         line = self.text.count("\n", 0, start) + 1
-        task = self._validated(raw, line)
+        # As a number, the id 1.10 would become 1.1.
+        as_written, _ = json.JSONDecoder(parse_float=str).raw_decode(self.text, start)
+        task = self._validated(as_written, line)
         status = (task.status or "").strip().lower()
         if status in _HELD:
             held = f"its status is {status}"

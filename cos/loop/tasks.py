@@ -111,6 +111,8 @@ class TaskList:
             after = []
             for name in item.after:
                 found = nearby.get((item.group, name.lower())) or anywhere.get(name.lower())
+                # To a program that writes the list, 1 and 1.0 are one number.
+                found = found or anywhere.get(f"{name}.0") or anywhere.get(name.removesuffix(".0"))
                 if found is None:
                     raise CosError(
                         f"{self.name}:{item.line}: no task is called {name}", "mend the dependency"

@@ -170,3 +170,14 @@ def test_taskmasters_subtasks_run_first_and_other_tags_are_named_as_left():
 def test_what_is_no_task_list_is_refused(tasks, message):
     with pytest.raises(CosError, match=f"a.json:1: .*{message}"):
         TaskList("a.json", json.dumps(tasks))
+
+
+def test_an_id_that_looks_like_a_fraction_stays_as_it_is_written():
+    text = """[{"id": 1.0, "title": "a"}, {"id": 1.1, "title": "b", "dependencies": [1]},
+        {"id": 1.10, "title": "c"}, {"id": 2, "title": "d", "dependencies": [1.10]}]"""
+    assert summary(TaskList("t.json", text)) == [
+        ("1.0", False, ()),
+        ("1.1", False, ("1.0",)),
+        ("1.10", False, ()),
+        ("2", False, ("1.10",)),
+    ]
