@@ -4,28 +4,34 @@ from __future__ import annotations
 
 from importlib.machinery import PathFinder
 
-from tree_sitter import Language, Node, Parser
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import ModuleType
+
+    from tree_sitter import Node, Parser
 
 _REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
 
 
-def _bash() -> Language:
-    """The grammar is the package's compiled part, `_binding`, as in every tree-sitter grammar.
+def _compiled_part(name: str) -> ModuleType:
+    """`_binding`, which holds all that cos uses of tree-sitter and of its grammar.
 
-    The package itself imports `importlib.resources` for files that cos does not use, which would
-    be a quarter of the time of a shell hook. So only the compiled part is loaded.
+    The packages themselves import `typing` and `importlib.resources`, which would slow down
+    every shell hook.
     """
-    package = PathFinder.find_spec("tree_sitter_bash")
+    package = PathFinder.find_spec(name)
     assert package
-    spec = PathFinder.find_spec("tree_sitter_bash._binding", package.submodule_search_locations)
+    spec = PathFinder.find_spec(f"{name}._binding", package.submodule_search_locations)
     assert spec and spec.loader
     binding = spec.loader.create_module(spec)
     assert binding
     spec.loader.exec_module(binding)
-    return Language(binding.language())
+    return binding
 
 
-PARSER = Parser(_bash())
+_LIBRARY = _compiled_part("tree_sitter")
+_BASH = _compiled_part("tree_sitter_bash")
+PARSER: Parser = _LIBRARY.Parser(_LIBRARY.Language(_BASH.language()))
 
 
 def flattened(node: Node) -> list[Node]:

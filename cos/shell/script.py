@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import os
 
-from tree_sitter import Node
-
 from cos.shell import places
 from cos.shell.effects import ANY_FILE, UNKNOWN, Call, Stream
 from cos.shell.grammar import PARSER, flattened, operator_of, redirects_of, rest_of_line
 from cos.shell.runner import Command, Runner, Setting
 from cos.shell.words import Expander, TooLarge, source
 from cos.shell.writes import Named, Sweep, Write
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tree_sitter import Node
 
 __all__ = ["Command", "Script"]
 

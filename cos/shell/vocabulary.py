@@ -29,7 +29,7 @@ CREATING = table("""
     startproject migrate migration revision rollback destroy delete rename move set edit extract
     accept approve bless eject bootstrap setup download fetch pull import convert dump patch
     put promote wrapper binstubs annotate release changeset collectstatic compilemessages quickstart
-    record baseline
+    record baseline shrinkwrap
 """)
 WRITING = REWRITING | CREATING
 # Few programs whose names begin so do anything else.
