@@ -39,17 +39,21 @@ class OwnRepository:
         make_like(persons, top)
         common = _common_folder(persons)
         write_raw(os.path.join(self._folder, projects.HOME_POINTER), f"{common}\n")
-        shutil.copytree(self._folder, spare)
         self.persons_hooks = _hooks_folder(persons)
         self._global_settings = os.path.join(self._folder, "global")
         self._global_files = _global_files()
 
+    def keep(self) -> None:
+        """Later resets come back to this state, such as the submodules that a set-up fetched."""
+        remove_folder(self._spare)
+        shutil.copytree(self._folder, self._spare, symlinks=True)
+
     def reset(self, commit: str) -> None:
-        """Forget all that was done with git, and stand on a commit with a detached HEAD."""
+        """Forget what was done with git since `keep`, and stand on a commit with a detached HEAD."""
         if os.path.islink(self._folder) or os.path.isfile(self._folder):
             os.unlink(self._folder)
         remove_folder(self._folder)
-        shutil.copytree(self._spare, self._folder)
+        shutil.copytree(self._spare, self._folder, symlinks=True)
         _stand_on(self.git, commit)
 
     def agents_environment(self) -> dict[str, str]:

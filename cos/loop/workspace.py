@@ -103,6 +103,7 @@ class Workspace:
 
     def keep_extras(self) -> None:
         """From now on, lay out all that stands beside the sources at this moment."""
+        self.repository.keep()
         self.files.note_caches(self.sources)
         stamps, folders = self.files.scan()
         self.extras = {path: self.files.save(path) for path in stamps if path not in self.sources}

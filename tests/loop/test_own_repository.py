@@ -59,10 +59,21 @@ def test_the_persons_hook_sees_the_commit_though_an_agent_has_replaced_it(repo, 
     assert "a.done" in at_home(repo, "hooked")
 
 
-def test_a_submodule_has_a_repository_of_its_own_too(repo):
+def with_submodule(repo):
     repo.git("clone", "-q", ".", "../library")
-    repo.git("-c", "protocol.file.allow=always", "submodule", "add", "../library", "lib")
-    repo.commit().git("-C", "lib", "branch", "mine")
+    repo.git("config", "--global", "protocol.file.allow", "always")
+    repo.git("submodule", "add", "../library", "lib")
+    return repo.commit()
+
+
+def test_a_submodule_that_the_set_up_fetches_stays_for_the_later_commands(repo):
+    with_submodule(repo).git("submodule", "deinit", "lib")
+    repo.git("submodule", "init")
+    loop(repo, WORK, "--setup", "git submodule update", judge="sh lib/judge.sh && git -C lib log")
+
+
+def test_a_submodule_has_a_repository_of_its_own_too(repo):
+    with_submodule(repo).git("-C", "lib", "branch", "mine")
 
     loop(repo, f"(cd lib; git push origin :mine; git branch -D mine); {WORK}")
 
