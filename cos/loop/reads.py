@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import errno
 import os
 import struct
 import sys
@@ -15,6 +16,7 @@ from cos.model import CosError
 
 _CLOSED_AFTER_READING = 0x10  # IN_CLOSE_NOWRITE
 _EVENT = struct.Struct("iIII")  # The watch, the kind, a cookie, and the length of the name.
+_NOTHING_TO_READ = (errno.ENOENT, errno.ENOTDIR, errno.EACCES)
 _BYTECODE = "__pycache__"
 
 
@@ -29,10 +31,11 @@ def watching(top: str, paths: Collection[str]) -> Iterator[set[str]]:
     queue = _checked(library.inotify_init1(os.O_CLOEXEC))
     try:
         folders = {}
-        for folder in _folders_of(top, paths):
+        for folder in _folders_of(paths):
             full = os.fsencode(os.path.join(top, folder))
-            watch = _checked(library.inotify_add_watch(queue, full, _CLOSED_AFTER_READING))
-            folders[watch] = folder
+            watch = library.inotify_add_watch(queue, full, _CLOSED_AFTER_READING)
+            if watch >= 0 or ctypes.get_errno() not in _NOTHING_TO_READ:
+                folders[_checked(watch)] = folder
         with _listening(queue) as events:
             yield seen
     finally:
@@ -52,10 +55,9 @@ def _checked(result: int) -> int:
     return result
 
 
-def _folders_of(top: str, paths: Collection[str]) -> list[str]:
+def _folders_of(paths: Collection[str]) -> set[str]:
     folders = {os.path.dirname(path) for path in paths}
-    folders |= {os.path.join(folder, _BYTECODE) for folder in folders}
-    return [folder for folder in folders if os.access(os.path.join(top, folder), os.R_OK)]
+    return folders | {os.path.join(folder, _BYTECODE) for folder in folders}
 
 
 def _source_of(folder: str, name: str) -> str:

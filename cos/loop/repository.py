@@ -49,7 +49,7 @@ class OwnRepository:
         shutil.copytree(self._folder, self._spare, symlinks=True)
 
     def reset(self, commit: str) -> None:
-        """Forget what was done with git since `keep`, and stand on a commit with a detached HEAD."""
+        """Forget what was done with git since `keep`, and detach HEAD at a commit."""
         if os.path.islink(self._folder) or os.path.isfile(self._folder):
             os.unlink(self._folder)
         remove_folder(self._folder)

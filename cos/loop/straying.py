@@ -59,7 +59,10 @@ class StrayReads:
 
 def _remedy(paths: set[str]) -> str:
     if any(path.endswith(".py") for path in paths):
-        return f"Let it run .venv/bin/python, and put this line in {SETUP}: {NEW_VENV}"
+        return (
+            "Let it use .venv in place of its present environment, and put this line in "
+            f"{SETUP}, with the packages that the tests need at its end: {NEW_VENV}"
+        )
     return (
         "A path, a link or a global install leads it there. Let it name the project by a "
         f"relative path, or let {SETUP} install the project in its own folder."
