@@ -22,6 +22,7 @@ _FIELD = re.compile(
     r"(?im)^\s*(?:[-*+]\s+)?(id|judge|priority|after|depends on|roots)\s*:\s*`?(.*?)`?\s*$"
 )
 _NUMBER = re.compile(r"[*_]*(\d+(?:\.\d+)*)[.):]?[*_]*\s")
+_WITH_EMPHASIS = re.compile(r"[^\s,;]*(?:\*|\b_|_\b)[^\s,;]*")
 _OPEN_MARKS = ("", "-", "~", "/")  # Editors use the last three for started and queued tasks.
 _DONE_MARKS = ("x", "✓", "✔", "✅")
 
@@ -132,7 +133,12 @@ class Checklist:
     def as_blocked(self, position: int, why: str) -> Edit:
         box = self._boxes[position]
         end_of_title = self._offsets[box.line] + box.found.end("title")
-        return end_of_title, end_of_title, f" (blocked: {why})"
+        return end_of_title, end_of_title, f" (blocked: {as_markdown(why)})"
+
+
+def as_markdown(text: str) -> str:
+    """Names such as `__init__.py` become code. A formatter would take them for emphasis."""
+    return _WITH_EMPHASIS.sub(r"`\g<0>`", text)
 
 
 def _listed(box: _Box, name: str) -> tuple[str, ...]:

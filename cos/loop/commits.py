@@ -9,6 +9,7 @@ import time
 
 from cos.authoring.adopt.anchors import slug
 from cos.loop.branch import Branch
+from cos.loop.checklist import as_markdown
 from cos.loop.git import Blob
 from cos.loop.journal import Blocked, Done
 from cos.loop.judging import Failed
@@ -19,7 +20,8 @@ from cos.loop.workspace import Workspace
 
 
 def progress_note(item: Item, outcome: str) -> str:
-    return f"\n## {time.strftime('%Y-%m-%d %H:%M')} task {item.id}: {_one_line(outcome)}\n"
+    said = as_markdown(f"task {item.id}: {_one_line(outcome)}")
+    return f"\n## {time.strftime('%Y-%m-%d %H:%M')} {said}\n"
 
 
 def _one_line(text: str) -> str:

@@ -55,6 +55,8 @@ class Merger:
             # An editor and git's checkout may disagree on line ends.
             old = _with_line_ends_of(onto, old)
             new = _with_line_ends_of(onto, new)
+        if path == self.progress and not old:
+            return onto + _with_line_ends_of(onto, b"\n") + new
         if path == self.progress and new.startswith(old):
             return onto + new[len(old) :]
         with tempfile.TemporaryDirectory() as folder:

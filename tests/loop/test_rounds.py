@@ -35,6 +35,7 @@ def test_tasks_pass_by_priority_and_dependencies_each_in_its_own_commit(repo):
     assert [task["passes"] for task in json.loads(repo.read("tasks.json"))] == [True] * 3
     first = repo.git("show", "--name-only", "--format=%s", report["done"][0]["commit"])
     assert first == "Retry with backoff\n\na.done\nprogress.md\ntasks.json\n"
+    assert repo.read("progress.md").startswith("## ")
     prompts = at_home(repo, "prompts")
     assert "three times" in prompts
     assert "Add jitter" not in prompts

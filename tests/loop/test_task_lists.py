@@ -181,3 +181,9 @@ def test_an_id_that_looks_like_a_fraction_stays_as_it_is_written():
         ("1.10", False, ()),
         ("2", False, ("1.10",)),
     ]
+
+
+def test_a_name_in_a_mark_does_not_turn_into_emphasis():
+    tasks = TaskList("t.md", "- [ ] One\n")
+    marked = tasks.marked({tasks.items[0].key: Held("it changed a/__init__.py, a_b.py")})
+    assert marked == "- [ ] One (blocked: it changed `a/__init__.py`, a_b.py)\n"
