@@ -85,6 +85,33 @@ class Rule(Record):
         return self.children + self.requires
 
 
+class Audience(Record):
+    """Those for whom an index is compiled. It says which agent files they get, by their kinds."""
+
+    name: str = ""  # Empty for the owner, who sees all of them.
+    main_files: tuple[str, ...] = ()  # Of these, a folder gives the first that it has.
+    other_files: tuple[str, ...] = ()  # Of these, it gives all.
+    follows_imports: bool = True
+    drops_asides: bool = False  # Front matter, and comments that stand by themselves.
+    # Files whose `claudeMdExcludes` hold, if the host heeds that. Absolute, or from the root.
+    excluding_settings: tuple[str, ...] = ()
+    is_invited: bool = True  # If not, agent files count only beside a rule folder.
+
+
+OWNER = Audience()
+NO_HOST = Audience("no-host")
+
+
+class AgentFile(Record):
+    """A file that an audience's host may load by itself."""
+
+    name: str
+    kind: str
+    folder: str  # The one that it governs, with its slash. Empty at the root.
+    origins: tuple[str, ...]  # Where its own text lies, and then those of its imports.
+    regexes: tuple[str, ...]  # Of the globs under its `paths` key.
+
+
 class Via(Record):
     """Why a rule is in a closure."""
 

@@ -273,3 +273,15 @@ def git(folder: str, *arguments: str, check: bool = True, stdin: str = "") -> st
             f"git {arguments[0]} failed: {os.fsdecode(done.stderr or done.stdout).strip()}"
         )
     return os.fsdecode(done.stdout)
+
+
+def git_in_folder(project: Project, *arguments: str) -> str:
+    """A .gitignore holds without a repository too, so there git is lent an empty one."""
+    if project.git_top:
+        return git(project.root, *arguments)
+    import tempfile
+
+    with tempfile.TemporaryDirectory() as scratch:
+        # Without the folder as an argument, git would make the one in $GIT_DIR bare.
+        git(scratch, "init", "-q", "--bare", ".")
+        return git(project.root, f"--git-dir={scratch}", "--work-tree=.", *arguments)

@@ -10,13 +10,13 @@ from pathlib import Path
 import tomlkit
 from pydantic import BaseModel, ValidationError
 
-from cos.authoring.adopt.anchors import slug
-from cos.authoring.adopt.manifest import digest
 from cos.corpus import conflicts
+from cos.corpus.agent_files.anchors import slug
 from cos.files import read_text, write_raw
 from cos.masking import masked
 from cos.model import CosError, UsageError, some
 from cos.project import Project
+from cos.store.manifest import digest
 
 FOLDER = "context/candidates"
 # "No." and "no, because ..." are refusals. "No test covers it" is not.

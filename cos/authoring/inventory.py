@@ -6,7 +6,7 @@ import os
 from bisect import bisect_left
 from functools import cached_property
 
-from cos.project import Project, git
+from cos.project import Project, git, git_in_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -76,25 +76,10 @@ class Inventory:
 
 
 def project_files(project: Project) -> list[str]:
-    names = _in_repository(project) if project.git_top else _outside_repository(project)
+    names = set(git_in_folder(project, *_LIST_FILES).split("\0"))
+    if project.git_top:
+        if os.path.exists(os.path.join(project.git_top, ".gitmodules")):
+            names.update(git(project.root, "ls-files", "-z", "--recurse-submodules").split("\0"))
+        names.difference_update(git(project.root, "ls-files", "-z", "--deleted").split("\0"))
     # git lists a repository within the project as one name that ends in a slash.
     return sorted(name for name in names if name and not name.endswith(os.sep))
-
-
-def _in_repository(project: Project) -> set[str]:
-    printed = git(project.root, *_LIST_FILES)
-    if os.path.exists(os.path.join(project.git_top, ".gitmodules")):
-        printed += git(project.root, "ls-files", "-z", "--recurse-submodules")
-    deleted = git(project.root, "ls-files", "-z", "--deleted")
-    return set(printed.split("\0")) - set(deleted.split("\0"))
-
-
-def _outside_repository(project: Project) -> set[str]:
-    """A .gitignore holds without a repository too, so git is lent an empty one."""
-    import tempfile
-
-    with tempfile.TemporaryDirectory() as scratch:
-        # Without the folder as an argument, git would make the one in $GIT_DIR bare.
-        git(scratch, "init", "-q", "--bare", ".")
-        printed = git(project.root, f"--git-dir={scratch}", "--work-tree=.", *_LIST_FILES)
-    return set(printed.split("\0"))

@@ -7,7 +7,6 @@ import re
 from collections.abc import Iterator
 
 from cos.authoring import freeze
-from cos.authoring.adopt import manifest
 from cos.authoring.editing import appended, rule_folder, text_to_edit
 from cos.corpus.grammar import Label, is_id
 from cos.corpus.outline import outline
@@ -16,6 +15,7 @@ from cos.delivery import roots
 from cos.files import write_text
 from cos.model import CosError, UsageError
 from cos.store import authoring as queries
+from cos.store import manifest
 from cos.store.index import Index
 
 _RETIRED = "retired.rules.md"

@@ -6,9 +6,9 @@ import os
 from dataclasses import dataclass
 
 from cos.authoring import candidates
-from cos.authoring.adopt.anchors import Anchors, slug
 from cos.authoring.editing import appended, rule_folder, text_to_edit
 from cos.corpus import fields, names
+from cos.corpus.agent_files.anchors import Anchors, slug
 from cos.corpus.grammar import EVIDENCE, Label, is_id
 from cos.corpus.outline import Outline, Section, outline
 from cos.corpus.parse import parse

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import time
 
-from cos.authoring.adopt.manifest import digest
 from cos.files import read_text, write_text
 from cos.loop import tasks
 from cos.loop.git import Blob, Git, Version
@@ -15,6 +14,7 @@ from cos.loop.plan import progress_file
 from cos.loop.tasks import Item, TaskList
 from cos.model import CosError
 from cos.project import Project, within
+from cos.store.manifest import digest
 
 _PLAIN_FILE = 0o100644
 

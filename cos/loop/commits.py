@@ -7,7 +7,7 @@ import re
 import shlex
 import time
 
-from cos.authoring.adopt.anchors import slug
+from cos.corpus.agent_files.anchors import slug
 from cos.loop.branch import Branch
 from cos.loop.checklist import as_markdown
 from cos.loop.git import Blob

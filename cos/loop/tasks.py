@@ -9,9 +9,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from cos.authoring.adopt.manifest import digest
 from cos.files import BOM, plain
 from cos.model import CosError, some
+from cos.store.manifest import digest
 
 _URGENCY = {
     "critical": 0,

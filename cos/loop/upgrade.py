@@ -5,12 +5,12 @@ from __future__ import annotations
 import json
 import os
 
-from cos.authoring.adopt.manifest import digest
 from cos.files import read_text
 from cos.loop.branch import Branch
 from cos.loop.journal import Blocked, Done, Verdict, loops_folder
 from cos.loop.tasks import Item, TaskList
 from cos.model import CosError
+from cos.store.manifest import digest
 
 
 def take_over(branch: Branch, tasks: TaskList) -> None:

@@ -111,7 +111,7 @@ def test_32_agents_at_once_get_right_verdicts_and_lose_no_fact(repo):
 
 
 @pytest.mark.parametrize(
-    ("tool", "also"), [("Read", {"sqlite3"}), ("Write", {"tree_sitter", "cos.corpus.parse"})]
+    ("tool", "also"), [("Read", {"sqlite3"}), ("Write", {"cos.shell.grammar", "cos.corpus.parse"})]
 )
 def test_hooks_import_nothing_heavy(agent, tool, also):
     payload = json.dumps(edit_payload(agent.opened(), tool))

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from cos.authoring.adopt.manifest import digest
+from cos.store.manifest import digest
 from tests.loop.support import (
     WORK,
     arguments,

@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from cos.authoring.adopt import escaping, identity
-from cos.authoring.adopt.anchors import Anchors
-from cos.authoring.adopt.manifest import Written, digest
 from cos.authoring.adopt.source import Source
+from cos.corpus.agent_files.anchors import Anchors
 from cos.corpus.outline import Outline, Section, outline
+from cos.store.manifest import Written, digest
 
 # The groups are the heading, and the closing hashes that may follow it.
 _HASH_HEADING = re.compile(r"(\s*#+(?:\s.*?)?)(\s+#+)?\s*")

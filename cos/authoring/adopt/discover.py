@@ -8,26 +8,23 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
-from cos.authoring.adopt import formats, imports
-from cos.authoring.adopt.manifest import digest
-from cos.authoring.adopt.source import (
+from cos.authoring.adopt.source import Copy, Found, Source, within_any
+from cos.authoring.inventory import project_files
+from cos.corpus import header
+from cos.corpus.agent_files import formats, imports
+from cos.corpus.agent_files.scope import ON_REQUEST, Scope
+from cos.corpus.agent_files.texts import (
     PERSONAL,
     SUFFIXES,
-    Copy,
-    Found,
-    Scope,
     Skipped,
-    Source,
     is_personal,
     read_source,
     unreadable,
-    within_any,
     without_map,
 )
-from cos.authoring.inventory import project_files
-from cos.corpus import header
 from cos.files import Unreadable
 from cos.project import Project, within
+from cos.store.manifest import digest
 
 _DEEPEST_IMPORT = 5
 _TOOL_FOLDER = re.compile(r"(^|/)\.(claude|cursor|github|windsurf|devin|cline|kiro)")
@@ -179,6 +176,9 @@ class Discovery:
         text = without_map(raw)
         try:
             scope = match.scope(text)
+        except formats.LeftOut as reason:
+            self._skip(name, str(reason))
+            return
         except ValueError as error:
             self._skip(name, f"its scope cannot be read: {error}")
             return
@@ -206,7 +206,7 @@ class Discovery:
 
         importer = replace(source, imports=imported)
         first = self._sources.get(text)
-        if _only_imports(text, imported) and source.scope != formats.ON_REQUEST:
+        if _only_imports(text, imported) and source.scope != ON_REQUEST:
             _, original = imported[0]
             self._others[source.name] = Copy(importer, "it only imports other files", original)
         elif first is None:
@@ -219,9 +219,9 @@ class Discovery:
 
     def _add_imports(self, source: Source, syntax: str, depth: int) -> Iterator[tuple[str, str]]:
         """Take in what a file imports. Yields each import as written, with its origin."""
-        for found in imports.find(source.text, syntax):
+        for found in imports.find(source.text, syntax) if syntax else ():
             written, path = found.group(0, 1)
-            target = imports.resolve(self.project, source, path)
+            target = imports.resolve(self.project, source.name, source.origin, path)
             if isinstance(target, Skipped):
                 self._skip(target.source, target.why)
             if not isinstance(target, str):

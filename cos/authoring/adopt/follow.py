@@ -8,15 +8,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from urllib.parse import quote
 
-from cos.authoring.adopt import formats, manifest, pointers
-from cos.authoring.adopt.manifest import Adopted, digest
+from cos.authoring.adopt import pointers
 from cos.authoring.adopt.merge import pieces_of
-from cos.authoring.adopt.source import SUFFIXES
 from cos.authoring.inventory import Inventory
+from cos.corpus.agent_files import formats
+from cos.corpus.agent_files.texts import SUFFIXES
 from cos.corpus.links import Link
 from cos.files import Unreadable, read_text, write_text
 from cos.project import git, within
+from cos.store import manifest
 from cos.store.index import Index
+from cos.store.manifest import Adopted, digest
 
 # These tell of the past, when the old path was true. Only their links follow.
 _HISTORY = re.compile(r"(?i)(^|/)(change-?logs?|changes|history|news|release[-_]?notes)\b")

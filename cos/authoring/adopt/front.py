@@ -5,9 +5,10 @@ from __future__ import annotations
 import json
 import re
 
-from cos.authoring.adopt.manifest import Adopted, digest
-from cos.authoring.adopt.source import Scope, Source
+from cos.authoring.adopt.source import Source
 from cos.corpus import header
+from cos.corpus.agent_files.scope import Scope
+from cos.store.manifest import Adopted, digest
 
 _OWN_SCOPE = ("paths", "always")
 _FOREIGN_SCOPE = ("globs", "applyto", "alwaysapply", "trigger", "inclusion", "filematchpattern")

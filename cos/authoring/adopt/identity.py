@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict, deque
 from collections.abc import Callable
 
-from cos.authoring.adopt.manifest import Written, digest
+from cos.store.manifest import Written, digest
 
 
 def _body_unless_empty(section: Written) -> object:

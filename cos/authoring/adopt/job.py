@@ -6,15 +6,18 @@ import os
 from dataclasses import asdict
 from typing import Any
 
-from cos.authoring.adopt import formats, manifest, replace, source
+from cos.authoring.adopt import replace, source
 from cos.authoring.adopt.discover import Discovery
 from cos.authoring.adopt.follow import Followed
 from cos.authoring.adopt.run import Adoption
-from cos.authoring.adopt.source import Copy, Found, Skipped, Source
+from cos.authoring.adopt.source import Copy, Found, Source
+from cos.corpus.agent_files import formats
+from cos.corpus.agent_files.texts import Skipped
 from cos.corpus.parse import parse
 from cos.delivery.closure import closure
 from cos.delivery.render import rule_texts
 from cos.model import Task, size_of
+from cos.store import manifest
 from cos.store.index import Index
 
 
@@ -139,7 +142,7 @@ def _report(adoption: Adoption, found: list[Found]) -> dict[str, Any]:
         )
     return {
         "rules": rules,
-        "skipped": [asdict(skipped) for skipped in adoption.skipped],
+        "skipped": [skipped.fields() for skipped in adoption.skipped],
         "files": files,
         "always_bytes": _always_bytes(adoption, found),
     }

@@ -11,8 +11,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from cos.authoring.adopt.convert import Piece, joined
-from cos.authoring.adopt.manifest import Written, digest
 from cos.corpus.outline import outline
+from cos.store.manifest import Written, digest
 
 _REMOVED = "Removed from its source"
 

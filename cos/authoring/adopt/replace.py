@@ -6,15 +6,17 @@ import os
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from cos.authoring.adopt import formats, manifest
 from cos.authoring.adopt.discover import Discovery
 from cos.authoring.adopt.follow import Followed, Follower
 from cos.authoring.adopt.run import Adoption
-from cos.authoring.adopt.source import MAP_END, MAP_START, Scope
 from cos.authoring.editing import rule_folder
+from cos.corpus.agent_files import formats
+from cos.corpus.agent_files.scope import Scope
+from cos.corpus.agent_files.texts import MAP_END, MAP_START
 from cos.files import write_text
 from cos.model import CosError, UsageError
 from cos.project import Project, git
+from cos.store import manifest
 from cos.store.index import Index
 
 _MAP = """\

@@ -8,21 +8,22 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from cos.authoring.adopt import convert, front, manifest
-from cos.authoring.adopt.anchors import Anchors, slug, unique
-from cos.authoring.adopt.formats import ON_REQUEST
-from cos.authoring.adopt.manifest import Adopted, Written, digest
+from cos.authoring.adopt import convert, front
 from cos.authoring.adopt.merge import merge
 from cos.authoring.adopt.pointers import Copying
-from cos.authoring.adopt.source import Copy, Found, Scope, Skipped, Source
+from cos.authoring.adopt.source import Copy, Found, Source
 from cos.authoring.editing import rule_folder, text_to_edit
 from cos.corpus import header, names
+from cos.corpus.agent_files.anchors import Anchors, slug, unique
+from cos.corpus.agent_files.scope import ON_REQUEST, Scope
+from cos.corpus.agent_files.texts import Skipped
 from cos.corpus.outline import outline
 from cos.corpus.parse import parse
 from cos.files import MAX_BYTES, read_text, write_text
 from cos.model import size_of, some
-from cos.store import lookup
+from cos.store import lookup, manifest
 from cos.store.index import Index
+from cos.store.manifest import Adopted, Written, digest
 from cos.terminal import progress
 
 Change = Literal["new", "updated", "unchanged"]

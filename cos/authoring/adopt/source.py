@@ -5,49 +5,21 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
-from cos.authoring.adopt.manifest import digest
-from cos.corpus import conflicts
-from cos.files import Unreadable, read_text
+from cos.corpus.agent_files.scope import Scope
+from cos.corpus.agent_files.texts import (
+    PERSONAL,
+    SUFFIXES,
+    Skipped,
+    is_personal,
+    read_source,
+    unreadable,
+    without_map,
+)
+from cos.files import Unreadable
 from cos.model import CosError
 from cos.project import Project, within
-
-SUFFIXES = (".md", ".markdown", ".mdx", ".mdc")
-# The map is the short note that `--replace` leaves in an agent file: it says where the rules are.
-MAP_START = "<!-- cos map -->"
-MAP_END = "<!-- end of cos map -->"
-PERSONAL = "it is personal, and the corpus is shared"
-
-
-@dataclass(frozen=True)
-class Scope:
-    """When a file's rules load. With neither `always` nor `paths`, on request."""
-
-    always: bool = False
-    paths: tuple[str, ...] = ()
-
-    @classmethod
-    def stored(cls, fields: list[Any] | None) -> Scope | None:
-        """The scope that `to_store` put into adopted.lock."""
-        if not fields:
-            return None
-        return cls(always=fields[0], paths=tuple(fields[1]))
-
-    def to_store(self) -> list[Any]:
-        return [self.always, list(self.paths)]
-
-    def union(self, other: Scope | None) -> Scope:
-        if other is None:
-            return self
-        if self.always or other.always:
-            return Scope(always=True)
-        return Scope(paths=tuple(dict.fromkeys(other.paths + self.paths)))
-
-    def __str__(self) -> str:
-        if self.always:
-            return "always"
-        return ", ".join(self.paths) or "on request"
+from cos.store.manifest import digest
 
 
 @dataclass(frozen=True)
@@ -70,41 +42,12 @@ class Copy:
     original: str  # The origin of a source that has the text.
 
 
-@dataclass(frozen=True)
-class Skipped:
-    source: str
-    why: str
-
-
 # What a search for sources comes upon.
 Found = Source | Copy | Skipped
 
 
-def unreadable(name: str, error: Unreadable) -> Skipped:
-    return Skipped(name, f"line {error.line}: {error.cause}; {error.remedy}")
-
-
-def is_personal(path: str) -> bool:
-    return any(name.lower().endswith(".local.md") for name in (path, os.path.realpath(path)))
-
-
 def within_any(path: str, folders: list[str]) -> bool:
     return any(within(path, folder) for folder in folders)
-
-
-def without_map(text: str) -> str:
-    before, _, rest = text.partition(MAP_START)
-    _, end, after = rest.partition(MAP_END)
-    if not end:
-        return text
-    return before + after
-
-
-def read_source(project: Project, origin: str, name: str) -> str:
-    text = read_text(project.path(origin), name)
-    found = conflicts.in_markdown(text, lambda: conflicts.being_merged(project, origin))
-    conflicts.refuse(name, found)
-    return text
 
 
 def guides(project: Project, given: str, rule_folders: list[str]) -> Iterator[Source | Skipped]:

@@ -7,12 +7,12 @@ from __future__ import annotations
 
 import os
 
-from cos.authoring.adopt import manifest
 from cos.authoring.inventory import Inventory
 from cos.files import Unreadable, read_text
 from cos.model import Problem, Settings, some
 from cos.project import CONFIG
 from cos.store import authoring as queries
+from cos.store import manifest
 from cos.store.index import Index
 
 TYPE_CHECKING = False
@@ -48,7 +48,7 @@ def changed_sources(index: Index) -> Iterator[Problem]:
 
 
 def _is_only_the_map(text: str) -> bool:
-    from cos.authoring.adopt.source import without_map
+    from cos.corpus.agent_files.texts import without_map
 
     return not without_map(text).strip()
 

@@ -6,13 +6,16 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from cos.authoring.adopt.source import Scope
 from cos.corpus import globs, header
+from cos.corpus.agent_files.scope import ALWAYS, ON_REQUEST, Scope
+from cos.record import Record
 
-ALWAYS = Scope(always=True)
-ON_REQUEST = Scope()
 # People carry keys over from one tool to another, so each of these is read for every tool.
 _GLOB_KEYS = ("paths", "globs", "applyto", "filematchpattern", "glob", "path")
+
+
+class LeftOut(Exception):
+    """No coding agent gets this file from cos, though nothing is wrong with it."""
 
 
 class Keys:
@@ -57,6 +60,14 @@ def _whole(_: str) -> Scope:
     return ALWAYS
 
 
+def _not_read(_: str) -> Scope:
+    raise LeftOut("cos does not read this tool's format")
+
+
+def _generates_others(_: str) -> Scope:
+    raise LeftOut("it is a generator's source, and cos reads the files that are made from it")
+
+
 def _by_paths(text: str) -> Scope:
     keys = Keys(text)
     if keys.always_apply and not keys.word("paths"):
@@ -72,7 +83,10 @@ def _cursor(text: str) -> Scope:
 
 
 def _copilot(text: str) -> Scope:
-    scope = Keys(text).scope("applyto", otherwise=ON_REQUEST)
+    keys = Keys(text)
+    if re.search("(coding|cloud)-agent", keys.word("excludeagent")):
+        raise LeftOut("its `excludeAgent` keeps it from coding agents")
+    scope = keys.scope("applyto", otherwise=ON_REQUEST)
     if "**" in scope.paths or "**/*" in scope.paths:
         return ALWAYS
     return scope
@@ -98,7 +112,7 @@ def _kiro(text: str) -> Scope:
     match keys.mode("inclusion"):
         case "always" | "":
             return ALWAYS
-        case "filematch":
+        case "filematch" | "conditional":
             return keys.scope("filematchpattern", otherwise=ON_REQUEST)
         case "auto" | "manual":
             return ON_REQUEST
@@ -107,43 +121,91 @@ def _kiro(text: str) -> Scope:
 
 @dataclass(frozen=True)
 class Format:
+    kind: str  # What a host calls it, in its `Audience`.
     tool: str
     pattern: str  # Below the folder that it governs. The group, if any, is the file's own name.
-    scope: Callable[[str], Scope]
+    scope: Callable[[str], Scope] = _whole
     imports: str = ""  # A regex whose group is the path.
+    deepest_import: int = 4  # Hops.
+    has_front_matter: bool = True
+    drops_comments: bool = False
 
 
 # An @path that starts a word, which the @ of a mail address does not.
 _AT_IMPORT = r"(?<![^\s(*_\"'])@((?:\\ |\S)+)"
+CLAUDE_CODE = "Claude Code"
+AGENTS_MD = "AGENTS.md"
 FORMATS = (
-    Format("Claude Code", r"\.claude/rules/(.+)\.(?i:md)", _by_paths, _AT_IMPORT),
-    Format("Cursor", r"\.cursor/rules/(.+?)(?:/RULE)?\.(?i:mdc?)", _cursor, _AT_IMPORT),
-    Format("Cursor", r"\.cursorrules", _whole),
-    Format("Copilot", r"\.github/copilot-instructions\.md", _whole),
-    Format("Copilot", r"\.github/instructions/(.+)\.(?i:instructions\.md)", _copilot),
-    Format("Windsurf", r"\.(?:windsurf|devin)/rules/(.+)\.(?i:md)", _windsurf),
-    Format("Windsurf", r"\.windsurfrules", _whole),
-    Format("Cline", r"\.clinerules", _by_paths),
     Format(
+        "claude-rules",
+        CLAUDE_CODE,
+        r"\.claude/rules/(.+)\.(?i:md)",
+        _by_paths,
+        _AT_IMPORT,
+        drops_comments=True,
+    ),
+    Format("cursor", "Cursor", r"\.cursor/rules/(.+?)(?:/RULE)?\.(?i:mdc?)", _cursor, _AT_IMPORT),
+    Format("cursor", "Cursor", r"\.cursorrules", has_front_matter=False),
+    Format("copilot", "Copilot", r"\.github/copilot-instructions\.md"),
+    Format("copilot", "Copilot", r"\.github/instructions/(.+)\.(?i:instructions\.md)", _copilot),
+    Format("windsurf", "Windsurf", r"\.(?:windsurf|devin)/rules/(.+)\.(?i:md)", _windsurf),
+    Format("windsurf", "Windsurf", r"\.windsurfrules", has_front_matter=False),
+    Format("cline", "Cline", r"\.clinerules", _by_paths),
+    Format(
+        "cline",
         "Cline",
         r"(?:\.clinerules|\.cline/rules)/(?!workflows/|hooks/|skills/)(.+)\.(?i:md|txt)",
         _by_paths,
     ),
-    Format("Kiro", r"\.kiro/steering/(.+)\.(?i:md)", _kiro, r"#\[\[file:([^\]]+)\]\]"),
+    Format("kiro", "Kiro", r"\.kiro/steering/(.+)\.(?i:md)", _kiro, r"#\[\[file:([^\]]+)\]\]"),
+    # These are known only so that they can be named.
+    Format("unread", "Roo Code", r"\.roo/rules/(.+)", _not_read),
+    Format("unread", "Junie", r"\.junie/guidelines\.md", _not_read),
+    Format("unread", "Amazon Q", r"\.amazonq/rules/(.+)", _not_read),
+    Format("unread", "Continue", r"\.continue/rules/(.+)", _not_read),
+    Format("unread", "Augment", r"\.augment/rules/(.+)", _not_read),
+    Format("unread", ".agents/rules", r"\.agents/rules/(.+)", _not_read),
+    Format("unread", "a generator", r"\.(?:ruler|rulesync)/(.+)", _generates_others),
     Format(
-        "Claude Code",
-        r"(?:\.claude/)?CLAUDE(?:\.local)?\.(?i:md)|^(?i:claude\.md)",
-        _whole,
-        _AT_IMPORT,
+        "dot-claude-md",
+        CLAUDE_CODE,
+        r"\.claude/CLAUDE(?:\.local)?\.(?i:md)",
+        imports=_AT_IMPORT,
+        drops_comments=True,
     ),
     Format(
-        "AGENTS.md", r"AGENTS(?:\.override|\.local)?\.(?i:md)|^(?i:agents\.md)", _whole, _AT_IMPORT
+        "claude-md",
+        CLAUDE_CODE,
+        r"CLAUDE(?:\.local)?\.(?i:md)|^(?i:claude\.md)",
+        imports=_AT_IMPORT,
+        drops_comments=True,
+    ),
+    Format(
+        "agents-override",
+        AGENTS_MD,
+        r"AGENTS\.override\.(?i:md)",
+        imports=_AT_IMPORT,
+        has_front_matter=False,
+    ),
+    Format(
+        "agents-md",
+        AGENTS_MD,
+        r"AGENTS(?:\.local)?\.(?i:md)|^(?i:agents\.md)",
+        imports=_AT_IMPORT,
+        has_front_matter=False,
+    ),
+    Format(
+        "gemini-md",
+        "Gemini CLI",
+        r"GEMINI\.(?i:md)|^(?i:gemini\.md)",
+        imports=_AT_IMPORT,
+        deepest_import=5,
+        has_front_matter=False,
     ),
 )
 
 
-@dataclass(frozen=True)
-class Match:
+class Match(Record):
     """A file that has the name of some tool's rule file."""
 
     format: Format
@@ -168,18 +230,21 @@ class Match:
         scope = self.format.scope(text)
         if not self.folder or scope == ON_REQUEST:
             return scope
-        return Scope(paths=tuple(self._below(pattern) for pattern in scope.paths or ("**",)))
+        return Scope(paths=tuple(below(self.folder, pattern) for pattern in scope.paths or ("**",)))
 
-    def _below(self, pattern: str) -> str:
-        """A glob that starts in this file's folder, as one that starts at the root."""
-        start = globs.literal(self.folder)
-        if pattern.startswith("!"):
-            start = f"!{start}"
-            pattern = pattern.removeprefix("!")
-        if "/" not in pattern and pattern != "**":
-            start += "**/"  # A bare name matches at any depth.
-        # Some people write the folder into the glob as well.
-        return start + re.sub(r"^(\.?/)+", "", pattern).removeprefix(self.folder)
+
+def below(folder: str, pattern: str) -> str:
+    """A glob that starts in a folder, as one that starts at the root."""
+    if not folder:
+        return pattern
+    start = globs.literal(folder)
+    if pattern.startswith("!"):
+        start = f"!{start}"
+        pattern = pattern.removeprefix("!")
+    if "/" not in pattern and pattern != "**":
+        start += "**/"  # A bare name matches at any depth.
+    # Some people write the folder into the glob as well.
+    return start + re.sub(r"^(\.?/)+", "", pattern).removeprefix(folder)
 
 
 def recognise(name: str) -> Match | None:

@@ -8,21 +8,22 @@ from collections.abc import Container
 
 from cos.model import normal_id
 
+INTRO = "intro"  # The title, for an id, of the text above the first heading.
 _LONGEST = 40
 # A link's target, an HTML anchor, a {#custom-id}, and the apostrophe that would split a word.
 _NOT_WORDS = r"\]\([^)]*\)|</?a\b[^>]*>|\{#[^}]*\}|['’]"
 
 
-def slug(title: str, fallback: str) -> str:
+def slug(title: str, fallback: str, longest: int = _LONGEST) -> str:
     title = re.sub(_NOT_WORDS, "", normal_id(title))
     title = title.replace("c++", "cpp").replace("c#", "csharp")
     words = []
     for word in "".join(map(_letter_or_space, title)).split():
         if any(map(str.isalnum, word)):  # An emoji can leave a lone combining character.
             words.append(word)
-    while len(words) > 1 and len("-".join(words)) > _LONGEST:
+    while len(words) > 1 and len("-".join(words)) > longest:
         words.pop()
-    return "-".join(words)[:_LONGEST] or fallback
+    return "-".join(words)[:longest] or fallback
 
 
 def _letter_or_space(char: str) -> str:

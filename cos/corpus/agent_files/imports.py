@@ -5,8 +5,7 @@ from __future__ import annotations
 import os
 import re
 
-from cos.authoring.adopt.source import SUFFIXES, Skipped, Source
-from cos.corpus.outline import outline
+from cos.corpus.agent_files.texts import SUFFIXES, Skipped
 from cos.project import Project
 
 _CODE_OR_COMMENT = r"(?s)(`+).*?\1|<!--.*?-->"
@@ -14,9 +13,8 @@ _CODE_OR_COMMENT = r"(?s)(`+).*?\1|<!--.*?-->"
 
 def find(text: str, syntax: str) -> list[re.Match[str]]:
     """The imports outside code and comments. `syntax` is a regex whose group is the path."""
-    # The plain search spares most files from being parsed.
-    if not syntax or not re.search(syntax, text):
-        return []
+    from cos.corpus.outline import outline
+
     blocks = []
     for token in outline(text).document.tokens:
         if token.type in ("inline", "html_block"):
@@ -24,18 +22,21 @@ def find(text: str, syntax: str) -> list[re.Match[str]]:
     return list(re.finditer(syntax, "\n".join(blocks)))
 
 
-def resolve(project: Project, importer: Source, written: str) -> str | Skipped | None:
-    """The imported file's name, or why it is not read. None if @word is a package or a person."""
+def resolve(project: Project, importer: str, origin: str, written: str) -> str | Skipped | None:
+    """The imported file's name, or why it is not read. None if @word is a package or a person.
+
+    `importer` is the name of the file that imports it, and `origin` where its text lies.
+    """
     written = written.replace("\\ ", " ").strip().partition("#")[0]
     bare = written.rstrip(".,;:!?)*_\"'")  # The sentence's punctuation may follow the path.
-    but = f"{importer.name} imports it, but"
+    but = f"{importer} imports it, but"
     if bare.startswith(("~", "/")) and project.relative(os.path.expanduser(bare)) is None:
         if "." not in bare:
             return None  # A bundler's alias, such as @/components.
         return Skipped(bare, f"{but} it is outside the project, so cos does not read it")
 
-    folders = [os.path.dirname(importer.origin), os.path.dirname(importer.name)]
-    if not importer.name.endswith(("CLAUDE.md", "AGENTS.md")):
+    folders = [os.path.dirname(origin), os.path.dirname(importer)]
+    if not importer.endswith(("CLAUDE.md", "AGENTS.md", "GEMINI.md")):
         folders.append("")  # The files in a tool's folder also name paths from the root.
     for folder in folders:
         for path in (written, bare):

@@ -8,11 +8,14 @@ import os
 from cos.corpus import conflicts
 from cos.files import Unreadable, read_text, write_raw
 from cos.record import Record
-from cos.store.index import Index
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+    from cos.model import Settings
+    from cos.project import Project
+    from cos.store.index import Index
 
 NAME = "adopted.lock"
 REPLACED = "replaced:"  # Before the origin of a source that has given way to the map.
@@ -54,16 +57,24 @@ def digest(text: str) -> str:
 
 
 def name(index: Index) -> str:
-    return os.path.normpath(os.path.join(*index.settings.rules[:1], NAME))
+    return name_under(index.settings)
+
+
+def name_under(settings: Settings) -> str:
+    return os.path.normpath(os.path.join(*settings.rules[:1], NAME))
 
 
 def load(index: Index) -> dict[str, Adopted]:
+    return read(index.project, name(index))
+
+
+def read(project: Project, file: str) -> dict[str, Adopted]:
     """By origin. One line of JSON for each source keeps the file easy to merge."""
-    path = index.project.inside(name(index))
+    path = project.inside(file)
     if not os.path.exists(path):
         return {}
-    text = read_text(path, name(index), limit=None)
-    conflicts.refuse(name(index), conflicts.find(text))
+    text = read_text(path, file, limit=None)
+    conflicts.refuse(file, conflicts.find(text))
     found = {}
     for number, line in enumerate(text.split("\n"), 1):
         if not line.strip():
@@ -73,7 +84,7 @@ def load(index: Index) -> dict[str, Adopted]:
             found[row["origin"]] = _from_row(row)
         except (ValueError, TypeError, KeyError):
             remedy = "restore it from git"
-            raise Unreadable(name(index), "this line is damaged", remedy, number) from None
+            raise Unreadable(file, "this line is damaged", remedy, number) from None
     return found
 
 

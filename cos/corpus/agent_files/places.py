@@ -1,0 +1,82 @@
+"""Where agent files lie. A hook asks this for every path, so it costs only a few system calls."""
+
+from __future__ import annotations
+
+import os
+
+_FILES = (
+    "AGENTS.md",
+    "AGENTS.override.md",
+    "CLAUDE.md",
+    "GEMINI.md",
+    ".cursorrules",
+    ".windsurfrules",
+)
+# Each tool's folder, with the places in it that hold rules. A place is a file or a folder.
+_TOOL_FOLDERS = {
+    ".claude": ("CLAUDE.md", "rules"),
+    ".cursor": ("rules",),
+    ".github": ("copilot-instructions.md", "instructions"),
+    ".windsurf": ("rules",),
+    ".devin": ("rules",),
+    ".cline": ("rules",),
+    ".clinerules": ("",),
+    ".kiro": ("steering",),
+    ".roo": ("rules",),
+    ".junie": ("guidelines.md",),
+    ".amazonq": ("rules",),
+    ".continue": ("rules",),
+    ".augment": ("rules",),
+    ".agents": ("rules",),
+    ".ruler": ("",),
+    ".rulesync": ("",),
+}
+_SUFFIXES = (".md", ".mdc", ".txt")
+_SIGNS = frozenset(name.lower() for name in (*_FILES, *_TOOL_FOLDERS))
+
+
+def governing(root: str, folder: str) -> list[str]:
+    """The files that may give rules to a folder. It ends in a slash, or is empty for the root."""
+    start = os.path.join(root, folder)
+    present = [name for name in (*_FILES, *_TOOL_FOLDERS) if os.access(start + name, os.F_OK)]
+    return among(root, folder, present)
+
+
+def among(root: str, folder: str, entries: list[str]) -> list[str]:
+    """As `governing`, for a folder that has been listed. This also finds a name in other case."""
+    found = []
+    for entry in entries:
+        if entry in _TOOL_FOLDERS:
+            for place in _TOOL_FOLDERS[entry]:
+                found += _files_at(root, f"{folder}{entry}/{place}".rstrip("/"))
+        elif entry.lower() in _SIGNS:
+            found.append(folder + entry)
+    return found
+
+
+def _files_at(root: str, name: str) -> list[str]:
+    path = os.path.join(root, name)
+    if os.path.isfile(path):
+        return [name]
+    found = []
+    walked = set()
+    # Hosts follow links here, which is how teams share one set of rules between tools.
+    for folder, folders, files in os.walk(path, followlinks=True):
+        real = os.path.realpath(folder)
+        if real in walked:
+            folders.clear()
+            continue
+        walked.add(real)
+        below = f"{name}{folder.removeprefix(path)}/"
+        found += [below + file for file in files if file.lower().endswith(_SUFFIXES)]
+        if not f"{real}/".startswith(os.path.join(root, "")):
+            folders.clear()  # One level is enough to tell the user that it leads outside.
+    return found
+
+
+def folders_above(path: str) -> list[str]:
+    """The root, which is empty, and each folder on the way to a path, with its slash."""
+    folders = [""]
+    for name in path.removeprefix("./").split("/")[:-1]:
+        folders.append(f"{folders[-1]}{name}/")
+    return folders
