@@ -168,7 +168,7 @@ class OpenProject:
         with self._index() as index:
             found = problems(index)
             excerpts = _excerpts(index, found)
-            return Check(tuple(found), excerpts, lookup.rule_count(index), index.settings.rules)
+            return Check(tuple(found), excerpts, lookup.rule_count(index), index.rule_folders)
 
     def _index(self) -> Index:
         # The project is found anew, since a cos.toml may have come or gone.
@@ -207,7 +207,7 @@ def _texts(given: Path | Iterable[Path]) -> list[str]:
 def unread_warnings(index: Index) -> list[str]:
     """Such files stop no answer, but may hold rules that it should have had."""
     files = index.unread_files()
-    files += [fields["file"] for fields in index.note("walk") or ()]
+    files += [problem.file for problem in index.walk_problems()]
     if not files:
         return []
     return [f"not read: {some(files)}; `cos check` says why"]

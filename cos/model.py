@@ -10,8 +10,10 @@ if TYPE_CHECKING:
     from typing import Any, Literal
 
     Json = dict[str, Any]
-    RuleSource = Literal["rule-folder", "personal"]
-    LoadKind = Literal["anchor", "add", "late", "restore", "inherit", "start", "ahead", "prompt"]
+    RuleSource = Literal["rule-folder", "agent-file", "personal"]
+    LoadKind = Literal[
+        "anchor", "add", "late", "restore", "inherit", "start", "ahead", "prompt", "host"
+    ]
     Severity = Literal["error", "warning"]
     ViaKind = Literal["root", "always", "path", "child", "requires"]
 
@@ -109,6 +111,7 @@ class AgentFile(Record):
     kind: str
     folder: str  # The one that it governs, with its slash. Empty at the root.
     origins: tuple[str, ...]  # Where its own text lies, and then those of its imports.
+    homes: tuple[str, ...]  # The files under which the rules of those texts stand.
     regexes: tuple[str, ...]  # Of the globs under its `paths` key.
 
 
@@ -207,6 +210,7 @@ class Settings(Record):
 
     rules: tuple[str, ...] = ("rules",)
     personal: tuple[str, ...] = ()
+    agent_files: bool = True
     gate_mode: Literal["enforce", "advise"] = "enforce"
     gate_approval: bool | Literal["large"] = "large"
     check_ignore: tuple[str, ...] = ()

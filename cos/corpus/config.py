@@ -119,6 +119,7 @@ class _Context(_Table):
 
 class _File(_Table):
     rules: Strings | None = None
+    agent_files: bool | None = None
     gate: _Gate | None = None
     check: _Check | None = None
     claims: _Claims | None = None
@@ -211,6 +212,7 @@ def _explained(name: str, text: str, error: ValidationError) -> CosError:
         cause = fault["msg"].removeprefix("Value error, ")
         return CosError(f"{place}: {key}: {cause}", "mend that value")
     known = [setting.replace("_", ".", 1) for setting in Settings.names if setting != "personal"]
+    known[known.index("agent.files")] = "agent_files"  # It stands in no table.
     near = get_close_matches(key.lower(), known, n=1, cutoff=0.4)
     remedy = f"did you mean {near[0]}?" if near else "remove it"
     return CosError(f"{place}: cos has no setting {key}", remedy)

@@ -18,6 +18,7 @@ FIELD = re.compile(
 _LIST_ITEM = re.compile(r"\s*[-*+]\s+(`[^`]+`|\S+)\s*$")
 _REMARK = r"(?<=`)\s+\([^()]*\)"
 _BARE_GLOB = r"(^|,)\s*[^\s,]*[*/][^\s,]*\s*(,|$)"
+_CODE_SPANS = re.compile(r"(`[^`]+`[\s,]*)+")
 _LISTS = ("paths", "commands")
 
 
@@ -25,6 +26,15 @@ class Field(Record):
     name: str
     value: str
     line: int  # From 0.
+
+    @property
+    def is_plainly_meant(self) -> bool:
+        """In text that was not written for cos: whether it is harmless, or surely no prose."""
+        if self.name in ("when", "otherwise"):
+            return True
+        if self.name == "replaced by":
+            return self.value.startswith("[#")
+        return self.name not in NEAR_MISSES and _CODE_SPANS.fullmatch(self.value) is not None
 
     @property
     def items(self) -> list[str]:

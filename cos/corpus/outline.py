@@ -19,15 +19,18 @@ class Section(Record):
     heading: Token | None
     labels: list[Label]
     tokens: list[Token]  # Of the body.
+    given_id: str = ""  # In an agent file, where every section is a rule.
 
     @property
     def title(self) -> str:
         if self.heading is None:
-            return ""
+            return "Introduction" if self.given_id else ""
         return title_of(self.heading.content, self.labels)
 
     @property
     def anchor(self) -> str:
+        if self.given_id:
+            return self.given_id
         for label in self.labels:
             if label.kind == "anchor":
                 return label.value
@@ -40,8 +43,8 @@ class Outline(Record):
     sections: list[Section]
 
 
-def outline(text: str) -> Outline:
-    block = header.find(text)
+def outline(text: str, has_front_matter: bool = True) -> Outline:
+    block = header.find(text) if has_front_matter else header.Block()
     document = Document("\n" * text.count("\n", 0, block.end) + text[block.end :])
     tokens = document.tokens
     opens = []

@@ -13,7 +13,7 @@ from cos.corpus import conflicts, fields, globs, header, links, names
 from cos.corpus.compiled import Compiled, Reference, of_both_sides
 from cos.corpus.faults import ANCHOR_FORM, Faults
 from cos.corpus.grammar import EVIDENCE, FORCE, Label, span
-from cos.corpus.outline import Section, outline, trimmed
+from cos.corpus.outline import Outline, Section, outline, trimmed
 from cos.model import TESTED_AND_REQUIRED, Rule, size_of, withheld_when_unattended
 
 if TYPE_CHECKING:
@@ -34,14 +34,25 @@ def parse(
     source: RuleSource = "rule-folder",
 ) -> Compiled:
     """`text` has plain line ends and no BOM. For `merging`, see `conflicts.in_markdown`."""
+
+    def run(side: str, unresolved: list[conflicts.Conflict]) -> Compiled:
+        return Parser(file, source, side, outline(side), read_header, unresolved).run()
+
+    return with_conflicts(file, text, merging, run)
+
+
+def with_conflicts(
+    file: str,
+    text: str,
+    merging: Callable[[], Sequence[str]],
+    run: Callable[[str, list[conflicts.Conflict]], Compiled],
+) -> Compiled:
+    """Run a parser on a text, or on both its sides if it is in mid-merge."""
     found = conflicts.in_markdown(text, merging)
     if not found:
-        return _Parser(file, source, text, read_header, []).run()
+        return run(text, [])
     ours, theirs = conflicts.sides(text, found)
-    compiled = of_both_sides(
-        _Parser(file, source, ours, read_header, found).run(),
-        _Parser(file, source, theirs, read_header, found).run(),
-    )
+    compiled = of_both_sides(run(ours, found), run(theirs, found))
     for conflict in found:
         compiled.problems.append(conflicts.Conflicted(file, conflict).problem)
     return compiled
@@ -70,10 +81,10 @@ def content_hash(*parts: str) -> str:
     return blake2b("\0".join(parts).encode(), digest_size=8).hexdigest()
 
 
-class _Draft:
+class Draft:
     """A rule while its file is being read. Its lines count from 0."""
 
-    def __init__(self, section: Section, parent: _Draft | None, trail: tuple[str, ...]) -> None:
+    def __init__(self, section: Section, parent: Draft | None, trail: tuple[str, ...]) -> None:
         self.id = section.anchor
         self.section = section
         self.trail = trail
@@ -92,12 +103,13 @@ class _Draft:
             self.inherited = (*parent.inherited, *parent.conditions)
 
 
-class _Parser:
+class Parser:
     def __init__(
         self,
         file: str,
         source: RuleSource,
         text: str,
+        parsed: Outline,
         read_header: Callable[[str], header.Header],
         unresolved: list[conflicts.Conflict],
     ) -> None:
@@ -108,7 +120,8 @@ class _Parser:
         self.disputed: dict[int, conflicts.Conflict] = {}  # By line.
         for conflict in unresolved:
             self.disputed.update(dict.fromkeys(conflict.lines, conflict))
-        self.outline = outline(text)
+        self.left_out: set[int] = set()  # The lines that belong to no rule's text.
+        self.outline = parsed
         self.document = self.outline.document
         self.header = header.Header()
         if self.outline.block.body:
@@ -128,9 +141,9 @@ class _Parser:
 
     def run(self) -> Compiled:
         self.faults.check_front_matter(self.text, self.outline.block, self.header)
-        drafts: list[_Draft] = []
+        drafts: list[Draft] = []
         # The open headings, each with the rule that owns it.
-        around: list[tuple[Section, _Draft | None]] = []
+        around: list[tuple[Section, Draft | None]] = []
         for section in self.outline.sections:
             while around and not 0 < around[-1][0].level < section.level:
                 around.pop()
@@ -155,24 +168,30 @@ class _Parser:
             self.finish(draft)
         return self.out
 
-    def open_rule(self, section: Section, parent: _Draft | None, trail: tuple[str, ...]) -> _Draft:
-        assert section.heading
-        draft = _Draft(section, parent, trail)
+    def open_rule(self, section: Section, parent: Draft | None, trail: tuple[str, ...]) -> Draft:
+        draft = Draft(section, parent, trail)
         inherited = parent.tags if parent else ()
-        draft.tags = self.tags(section.heading, section.labels, inherited, draft.id)
+        if section.heading:
+            draft.tags = self.tags(section.heading, section.labels, inherited, draft.id)
         if parent:
             parent.children.append(draft.id)
         else:
-            # The front matter speaks of the file's top rules.
-            paths_line = self.outline.block.line - 1 + self.header.paths_line
-            self.govern(draft.id, paths_line, self.header.paths)
-            if self.header.always:
-                self.out.always.append(draft.id)
-        found = fields.read(self.document.lines, section.body, section.end)
+            self.scope_top_rule(draft.id)
+        found = self.fields_of(section)
         self.faults.check_conditions(found, draft.id)
         for field in found:
             self.read_field(draft, field)
         return draft
+
+    def scope_top_rule(self, rule: str) -> None:
+        """The front matter speaks of the file's top rules."""
+        paths_line = self.outline.block.line - 1 + self.header.paths_line
+        self.govern(rule, paths_line, self.header.paths)
+        if self.header.always:
+            self.out.always.append(rule)
+
+    def fields_of(self, section: Section) -> list[fields.Field]:
+        return fields.read(self.document.lines, section.body, section.end)
 
     def tags(
         self, token: Token, labels: list[Label], inherited: tuple[str, ...], rule: str
@@ -206,7 +225,7 @@ class _Parser:
         for glob in globs.compile_all(usable):
             self.out.globs.append((rule, line + 1, glob))
 
-    def read_field(self, draft: _Draft, field: fields.Field) -> None:
+    def read_field(self, draft: Draft, field: fields.Field) -> None:
         if field.name == "paths":
             self.govern(draft.id, field.line, field.items)
         elif field.name == "commands":
@@ -231,7 +250,7 @@ class _Parser:
         self.faults.error("malformed-anchor", field.line, message, ANCHOR_FORM, rule=rule)
         return ""
 
-    def read_body(self, section: Section, draft: _Draft) -> None:
+    def read_body(self, section: Section, draft: Draft) -> None:
         tokens = section.tokens
         for at, token in prose(tokens):
             # The first text of a list item comes after the item's and the paragraph's openings.
@@ -248,7 +267,7 @@ class _Parser:
                     self.read_reference(draft, token, label, in_heading)
 
     def read_tagged_item(
-        self, draft: _Draft, item: Token, token: Token, labels: list[Label]
+        self, draft: Draft, item: Token, token: Token, labels: list[Label]
     ) -> None:
         leading = _leading(token.content, labels)
         tags = self.tags(token, leading, draft.tags, draft.id)
@@ -264,7 +283,7 @@ class _Parser:
             remedy = "make it a rule of its own"
             self.faults.warning("withheld-claim", start, message, remedy, rule=draft.id)
 
-    def read_reference(self, draft: _Draft, token: Token, label: Label, in_heading: bool) -> None:
+    def read_reference(self, draft: Draft, token: Token, label: Label, in_heading: bool) -> None:
         line, column = self.document.place(token, label)
         if self.faults.accepts_reference(label, line, column, in_heading, draft.id):
             draft.references.append(Reference(draft.id, label.value, line + 1, column + 1))
@@ -278,24 +297,25 @@ class _Parser:
             column = link.start - self.text.rfind("\n", 0, link.start)
             self.out.links.append((line, column, link.path, link.from_root))
 
-    def finish(self, draft: _Draft) -> None:
+    def finish(self, draft: Draft) -> None:
         self.out.references.extend(draft.references)
         self.out.rules.append(self.rule(draft, without=[]))
         # A rule that is withheld as a whole needs no variant.
         if draft.withheld and not withheld_when_unattended(draft.tags):
             self.out.unattended.append(self.rule(draft, without=draft.withheld))
 
-    def lines_of(self, draft: _Draft, gone: set[int]) -> list[str]:
+    def lines_of(self, draft: Draft, gone: set[int]) -> list[str]:
         """A rule's lines, with one notice in place of each conflict that touches the rule."""
         if not (self.disputed or gone):
             return [self.document.lines[number] for number in draft.lines]
         lines = []
         noticed = set()
-        for number in (draft.section.start, *draft.lines):
+        heading = range(draft.section.start, draft.section.body)[:1]  # An introduction has none.
+        for number in (*heading, *draft.lines):
             line = self.document.lines[number]
             conflict = self.disputed.get(number)
             if conflict is None:
-                if number != draft.section.start and number not in gone:
+                if number not in heading and number not in gone:
                     lines.append(line)
             elif line.strip() and conflict.lines not in noticed:
                 noticed.add(conflict.lines)
@@ -303,8 +323,8 @@ class _Parser:
                 lines.append(_CONFLICT_NOTICE.format(place=place))
         return lines
 
-    def rule(self, draft: _Draft, without: list[range]) -> Rule:
-        gone: set[int] = set().union(*without)
+    def rule(self, draft: Draft, without: list[range]) -> Rule:
+        gone = self.left_out.union(*without)
         text = trimmed(self.lines_of(draft, gone))
         targets = [one.target for one in draft.references if one.line - 1 not in gone]
         title = draft.section.title

@@ -80,7 +80,7 @@ class Context(Record):
         if name is None:
             return False
         name = self.project.comparable(name)
-        folders = [self.project.comparable(folder) for folder in self.settings.rules]
+        folders = [self.project.comparable(folder) for folder in self.index.rule_folders]
         if name == CONFIG or ("." in folders and name.lower().endswith(".md")):
             return True
         return any(within(name, folder) for folder in folders if folder != ".")

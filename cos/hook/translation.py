@@ -44,7 +44,7 @@ def paths_of(index: Index, writes: list[Write]) -> tuple[str, ...]:
         if name is None:
             continue
         if isinstance(write, RuleFiles):
-            paths += [f"{folder}/" for folder in index.settings.rules]
+            paths += [f"{folder}/" for folder in index.rule_folders]
         elif isinstance(write, Unnamed) and name == ".":
             paths.append(SOME_FILE)
         elif isinstance(write, Unnamed) or os.path.isdir(write.path):
@@ -61,7 +61,7 @@ def edited_paths(index: Index, writes: list[Write], script: Script | None) -> tu
         return paths
     from cos.shell import tool_made
 
-    return tool_made.edits_among(paths, index.project, index.settings.rules, index.governing)
+    return tool_made.edits_among(paths, index.project, index.rule_folders, index.governing)
 
 
 def for_gate(context: Context) -> gate.Event:

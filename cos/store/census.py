@@ -10,5 +10,5 @@ def rule_count(index: Index) -> int:
 
 
 def has_own_rule_files(index: Index) -> bool:
-    """The user's personal files do not count."""
-    return bool(index.rows("SELECT 1 FROM files WHERE source != 'personal' LIMIT 1"))
+    """Agent files and the user's personal files do not count."""
+    return bool(index.rows("SELECT 1 FROM files WHERE source = 'rule-folder' LIMIT 1"))

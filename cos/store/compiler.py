@@ -7,16 +7,18 @@ import os
 import re
 
 from cos.corpus import conflicts, header
-from cos.files import Unreadable, read_text
-from cos.model import CosError, Problem, Rule, tuples
-from cos.project import Project, folded
+from cos.files import MAX_BYTES, Unreadable, read_text
+from cos.model import Audience, CosError, Settings, tuples
+from cos.project import CONFIG, Project
+from cos.record import Record
+from cos.store import tables
 from cos.store.database import sqlite3
 from cos.store.sources import UNSETTLED, Sources
+from cos.store.watch import Watch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Sequence
-    from typing import Any
+    from collections.abc import Callable, Iterable
 
     from cos.corpus.compiled import Compiled
     from cos.model import Json, RuleSource
@@ -25,36 +27,12 @@ MAX_RULES = 200_000
 _SHORTEST_RULE = "# [#a:b]\n"
 # The first group is set for a code fence, which is skipped whole.
 _FENCE_OR_RULE = r"(?s)\n(?:(```+|~~~+).*?(?:\n\1|\Z)|(#)#* [^\n]*\[#)"
-# The text comes last, so that a scan of the other columns does not page through it.
-_RULE = ", ".join([*(name for name in Rule.names if name != "text"), "text"])
-# The tables whose rows come from one file, and go with it.
-_BY_FILE = {
-    "rules": f"number INTEGER PRIMARY KEY AUTOINCREMENT, {_RULE}",
-    "unattended": _RULE,  # What such runs get in place of a rule with withheld tagged items.
-    "always": "file, rule",
-    "mentions": "file, source, target, line, column",
-    "globs": (
-        "file, rule, line, pattern, folder, suffix, regex, alternative,"
-        " folded_folder, folded_suffix"
-    ),
-    "links": "file, line, column, path, from_root",
-    "commands": "file, rule, program, words",
-    "problems": ", ".join(Problem.names),
-}
-_SCHEMA = [
-    "CREATE TABLE notes (key PRIMARY KEY, value) WITHOUT ROWID",
-    "CREATE TABLE files (path PRIMARY KEY, stamp, title, description, source) WITHOUT ROWID",
-    "CREATE TABLE headers (body PRIMARY KEY, header)",
-    *(f"CREATE TABLE {table} ({columns})" for table, columns in _BY_FILE.items()),
-    *(f"CREATE INDEX {table}_file ON {table} (file)" for table in _BY_FILE),
-    # It holds all that `graph.edges` reads, so an edit check does not page through the texts.
-    "CREATE INDEX rules_id ON rules (id, file, line, replaced_by, tags, children, requires)",
-    "CREATE INDEX rules_retired ON rules (id, replaced_by) WHERE replaced_by != ''",
-    "CREATE INDEX unattended_id ON unattended (id)",
-    "CREATE INDEX globs_folder ON globs (folded_folder)",
-    "CREATE INDEX commands_program ON commands (program)",
-]
-_PROJECT_HAS = "EXISTS (SELECT 1 FROM rules AS own WHERE own.id = {} AND own.source != 'personal')"
+# Also a malformed one, which `cos check` is to report. But `[#12]` is an issue's number.
+_ANCHOR = rb"\[ *#(?!\d+\])"
+_ANCHORED_HEADING = rb"(?m)(?:^|\r)\W{0,6}#[^\r\n]*%b|%b.*\s {0,3}[=-]+\s*$" % (_ANCHOR, _ANCHOR)
+_PROJECT_HAS = (
+    "EXISTS (SELECT 1 FROM rules AS own WHERE own.id = {} AND own.source = 'rule-folder')"
+)
 # The personal files in which a rule is newly outranked, or is outranked no longer.
 _RANK_CHANGED = f"""
     SELECT file FROM rules AS personal
@@ -65,54 +43,115 @@ _RANK_CHANGED = f"""
 """
 
 
-def bring_up_to_date(
-    db: sqlite3.Connection,
-    project: Project,
-    sources: Sources,
-    notes: Json,
-    progress: Callable[[list[str], str], Iterable[str]],
-) -> None:
+class Job(Record):
+    project: Project
+    settings: Settings
+    audience: Audience
+    sources: Sources
+    watch: Watch
+    may_search: bool  # Whether its folders are a project's, and not just any.
+    progress: Callable[[list[str], str], Iterable[str]]
+
+
+def bring_up_to_date(db: sqlite3.Connection, job: Job, notes: Json) -> None:
     """Call this inside a transaction, so that what a rival process has compiled is kept."""
-    if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'notes'").fetchall():
-        for statement in _SCHEMA:
-            db.execute(statement)
+    tables.create(db)
+    is_foreign = _is_someone_elses(job)
+    _compile_rule_folders(db, job, is_foreign)
+    found = _compile_agent_files(db, job, is_foreign)
+    has_agent_files = bool(found.get("found") or found.get("skipped"))
+    notes = notes | {"agent files": found, "outcome": [is_foreign, has_agent_files]}
+    db.execute("DELETE FROM notes")  # Other notes were derived from the former corpus.
+    tables.insert(db, "notes", [(key, json.dumps(value)) for key, value in notes.items()])
+
+
+def _is_someone_elses(job: Job) -> bool:
+    """With no cos.toml, a folder `rules` in which no heading has an anchor is not ours."""
+    project = job.project
+    if os.path.lexists(project.path(CONFIG)):
+        return False
+    if not any(os.path.isdir(project.path(folder)) for folder in job.settings.rules):
+        return False
+    own = job.sources.files.keys() - job.sources.personal
+    return not any(_may_have_an_anchor(project.path(name)) for name in sorted(own))
+
+
+def _may_have_an_anchor(path: str) -> bool:
+    """By its bytes, so that a rule file in another encoding is still reported as a fault."""
+    if not os.path.isfile(path):
+        return False
+    try:
+        with open(path, "rb") as file:
+            data = file.read(MAX_BYTES).replace(b"\0", b"")
+    except OSError:
+        return True
+    return b"#" in data and b"[" in data and re.search(_ANCHORED_HEADING, data) is not None
+
+
+def _compile_rule_folders(db: sqlite3.Connection, job: Job, is_foreign: bool) -> None:
+    sources = job.sources
+
+    def source_of(path: str) -> str:
+        is_left_alone = is_foreign and path not in sources.personal
+        return "foreign" if is_left_alone else sources.source_of(path)
+
     current = set()
     stale = []
-    for path, stamp, source in db.execute("SELECT path, stamp, source FROM files").fetchall():
-        is_unchanged = stamp != UNSETTLED and sources.files.get(path) == stamp
-        if is_unchanged and sources.source_of(path) == source:
+    for path, stamp, source in db.execute("SELECT * FROM stamps").fetchall():
+        if stamp != UNSETTLED and sources.files.get(path) == stamp and source_of(path) == source:
             current.add(path)
         else:
             stale.append(path)
-    _forget(db, stale)
-
-    def compile_all(paths: Iterable[str]) -> None:
-        ordered = sorted(paths)
-        if not ordered:
-            return
-        room = MAX_RULES - db.execute("SELECT count(*) FROM rules").fetchone()[0]
-        if _surely_over(project, ordered, room):
-            raise _too_many()
-        for path in progress(ordered, "Compiling rules"):
-            room -= _compile(db, project, path, sources.files[path], sources.source_of(path))
-            if room < 0:
-                raise _too_many()
+    changed = sources.files.keys() - current
+    db.executemany("DELETE FROM stamps WHERE path = ?", [(path,) for path in stale])
+    tables.insert(db, "stamps", [(path, sources.files[path], source_of(path)) for path in changed])
+    tables.forget(db, changed.union(stale))
 
     # The project's files come first, since their ids decide which personal rules count.
-    compile_all(sources.files.keys() - current - sources.personal)
+    if not is_foreign:
+        _compile_all(db, job, changed - sources.personal)
     if sources.personal:
         rank_changed = [path for (path,) in db.execute(_RANK_CHANGED)]
-        _forget(db, rank_changed)
-        compile_all((sources.personal - current).union(rank_changed))
-    db.execute("DELETE FROM notes")  # Other notes were derived from the former corpus.
-    _insert(db, "notes", [(key, json.dumps(value)) for key, value in notes.items()])
+        tables.forget(db, rank_changed)
+        _compile_all(db, job, (sources.personal & changed).union(rank_changed))
 
 
-def _forget(db: sqlite3.Connection, paths: list[str]) -> None:
-    rows = [(path,) for path in paths]
-    for table in _BY_FILE:
-        db.executemany(f"DELETE FROM {table} WHERE file = ?", rows)
-    db.executemany("DELETE FROM files WHERE path = ?", rows)
+def _compile_agent_files(db: sqlite3.Connection, job: Job, is_foreign: bool) -> Json:
+    has_a_rule_folder = bool(job.sources.files.keys() - job.sources.personal) and not is_foreign
+    db.execute("DELETE FROM host_files")
+    db.execute("DELETE FROM true_copies")
+    if job.settings.agent_files and (job.audience.is_invited or has_a_rule_folder):
+        if job.may_search and not db.execute("SELECT 1 FROM tree").fetchone():
+            job.watch.search("")
+        if job.watch.with_role("agent-file"):
+            from cos.store import agent_compiler
+
+            compiler = agent_compiler.AgentCompiler(db, job.project, job.settings, job.audience)
+            found = compiler.run(job.watch)
+            agent_compiler.settle_dependencies(db)
+            return found
+        job.watch.keep_only("passed-over")
+    else:
+        job.watch.keep_only()
+        db.execute("DELETE FROM tree")
+    former = db.execute("SELECT path FROM files WHERE source = 'agent-file'").fetchall()
+    tables.forget(db, [path for (path,) in former])
+    return {}
+
+
+def _compile_all(db: sqlite3.Connection, job: Job, paths: Iterable[str]) -> None:
+    ordered = sorted(paths)
+    if not ordered:
+        return
+    room = MAX_RULES - db.execute("SELECT count(*) FROM rules").fetchone()[0]
+    if _surely_over(job.project, ordered, room):
+        raise _too_many()
+    for path in job.progress(ordered, "Compiling rules"):
+        room -= _compile(
+            db, job.project, path, job.sources.files[path], job.sources.source_of(path)
+        )
+        if room < 0:
+            raise _too_many()
 
 
 def _surely_over(project: Project, changed: list[str], room: int) -> bool:
@@ -152,14 +191,11 @@ def _compile(
             source=source,
         )
     except Unreadable as error:
-        _insert(db, "files", [(path, stamp, "", "", source)])
-        _insert(db, "problems", [_row(error.problem)])
+        tables.store_unreadable(db, path, stamp, source, error.problem)
         return 0
     if source == "personal":
         compiled = _without_outranked(db, compiled)
-    title = compiled.rules[0].title if compiled.rules else ""
-    _insert(db, "files", [(path, stamp, title, compiled.description, source)])
-    _store(db, path, compiled)
+    tables.store(db, path, stamp, source, compiled)
     return len(compiled.rules)
 
 
@@ -174,46 +210,11 @@ def _without_outranked(db: sqlite3.Connection, compiled: Compiled) -> Compiled:
     return outranking.without(compiled, outranked)
 
 
-def _store(db: sqlite3.Connection, path: str, compiled: Compiled) -> None:
-    columns = ", ".join(Rule.names)
-    _insert(db, f"rules ({columns})", map(_row, compiled.rules))
-    _insert(db, f"unattended ({columns})", map(_row, compiled.unattended))
-    _insert(db, "always", [(path, rule) for rule in compiled.always])
-    mentions = [(path, at.source, at.target, at.line, at.column) for at in compiled.references]
-    _insert(db, "mentions", mentions)
-    globs = []
-    for rule, line, glob in compiled.globs:
-        fields = glob.fields().values()
-        globs.append((path, rule, line, *fields, folded(glob.folder), folded(glob.suffix)))
-    _insert(db, "globs", globs)
-    commands = [(path, rule, words.split()[0], words) for rule, words in compiled.commands]
-    _insert(db, "commands", commands)
-    _insert(db, "links", [(path, *link) for link in compiled.links])
-    _insert(db, "problems", map(_row, compiled.problems))
-
-
 def _header(db: sqlite3.Connection, body: str) -> header.Header:
     """Front matter is checked only once, which spares loading YAML and pydantic."""
     row = db.execute("SELECT header FROM headers WHERE body = ?", (body,)).fetchone()
     if row:
         return header.Header(**tuples(json.loads(row[0])))
     checked = header.read(body)
-    _insert(db, "headers", [(body, json.dumps(checked.fields()))])
+    tables.insert(db, "headers", [(body, json.dumps(checked.fields()))])
     return checked
-
-
-def _row(record: Rule | Problem) -> list[Any]:
-    """A tuple is stored as text, with a newline after each of its parts."""
-    row = []
-    for value in record.fields().values():
-        if type(value) is tuple:
-            value = "\n".join((*value, ""))
-        row.append(value)
-    return row
-
-
-def _insert(db: sqlite3.Connection, table: str, rows: Iterable[Sequence[Any]]) -> None:
-    rows = list(rows)
-    if rows:
-        places = ", ".join("?" * len(rows[0]))
-        db.executemany(f"INSERT INTO {table} VALUES ({places})", rows)

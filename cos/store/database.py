@@ -5,6 +5,7 @@ from __future__ import annotations
 # The package `sqlite3` only adds adapters for dates to this module. cos stores none, and importing
 # `datetime` for them is a tenth of a hook's time. The warm path takes the name from here.
 import _sqlite3 as sqlite3
+import os
 import time
 
 from cos.files import stamp
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
-__all__ = ["code", "connect", "is_damage", "patiently", "sqlite3"]
+__all__ = ["code", "connect", "copy_unless_there", "is_damage", "patiently", "sqlite3"]
 
 _POLL = 0.05  # SQLite's own back-off grows, which starves whoever has waited longest.
 _LONGEST = 45.0
@@ -25,6 +26,21 @@ def connect(path: str, mode: str) -> sqlite3.Connection:
     return sqlite3.connect(
         f"file:{quoted}?mode={mode}", timeout=_POLL, isolation_level=None, uri=True
     )
+
+
+def copy_unless_there(db: sqlite3.Connection, path: str) -> None:
+    """It appears whole, and never takes the place of one that another process has open."""
+    temporary = f"{path}.{os.getpid()}.tmp"
+    try:
+        copy = connect(temporary, "rwc")
+        db.backup(copy)
+        copy.close()
+        os.link(temporary, path)
+    except (OSError, sqlite3.OperationalError):
+        pass  # Another was quicker, or the folder cannot be written. The caller looks.
+    finally:
+        if os.path.exists(temporary):
+            os.unlink(temporary)
 
 
 def code(error: sqlite3.Error) -> int:

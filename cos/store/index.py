@@ -8,12 +8,14 @@ from __future__ import annotations
 import json
 import os
 
+from cos.corpus.agent_files import places
 from cos.files import stamp
-from cos.model import EVERY_FILE, Problem, Rule, Settings, tuples
+from cos.model import EVERY_FILE, OWNER, Audience, Problem, Rule, Settings, tuples
 from cos.project import CONFIG, Project, User, current_user, folded
 from cos.store import database
 from cos.store.database import sqlite3
 from cos.store.sources import UNSETTLED, Sources
+from cos.store.watch import Watch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,7 +24,7 @@ if TYPE_CHECKING:
 
     Item = TypeVar("Item")
 
-FORMAT = 6  # Raise it whenever the schema changes, or what a file compiles to.
+FORMAT = 7  # Raise it whenever the schema changes, or what a file compiles to.
 EACH = "(SELECT value FROM json_each(?))"  # The items of one parameter, which is a JSON list.
 # The errors after which a file may hold rules, or text, that the index lacks.
 INCOMPLETE = "code IN ('unreadable-file', 'merge-conflict', 'unclosed-block', 'nested-too-deep')"
@@ -40,6 +42,7 @@ class Index:
         *,
         source: Project | None = None,
         user: User | None = None,
+        audience: Audience = OWNER,
         thorough: bool = True,
         keep: bool = True,
         quiet: bool = False,
@@ -50,6 +53,9 @@ class Index:
         With `source`, another checkout or a kept copy, cos.toml and the rule files are read there
         and the index is kept there. `project` is still the one whose ledger and paths count.
 
+        Each `audience` gets other agent files, and so has an index of its own. In a project with
+        no agent files, the owner's serves them all.
+
         `user` says whose config applies; by default the environment does. Without `thorough`,
         only the config and the folders are looked at, whatever the corpus's size. Without `keep`,
         a project that has no index yet does not get one. With `quiet`, long work shows no progress.
@@ -58,14 +64,20 @@ class Index:
         self.source = source or project
         self.user = user or current_user()
         self.settings = Settings()
-        self.path = os.path.join(self.source.cache, _file_name(self.user))
+        self.audience = audience
+        self.has_agent_files = False
+        self._is_foreign = False  # The folder `rules` is someone else's.
+        self._compiled_for = OWNER
+        if os.path.exists(self._path_for(audience)) or not self._may_read_agent_files():
+            self._compiled_for = audience
+        self.path = self._path_for(self._compiled_for)
         self._keep = keep
         self._quiet = quiet
         self._patience = patience
         self._has_seen_every_file = False
         self.db = self._open()
         try:
-            self._mending(lambda: self._update(thorough))
+            self._follow_the_files(thorough)
         except BaseException:
             self.close()
             raise
@@ -73,7 +85,38 @@ class Index:
     def refresh(self) -> None:
         """Look at every rule file, if opening the index did not."""
         if not self._has_seen_every_file:
-            self._mending(lambda: self._update(thorough=True))
+            self._follow_the_files(thorough=True)
+
+    def notice(self, paths: Iterable[str]) -> None:
+        """Take in the agent files above these paths that have come or changed.
+
+        A folder ends in a slash, and also stands for the agent files below it.
+        """
+        if not (self.settings.agent_files and self._may_read_agent_files()):
+            return
+        folders: dict[str, None] = {}
+        starts = []
+        for path in paths:
+            folders.update(dict.fromkeys(places.folders_above(path)))
+            if path == EVERY_FILE:
+                starts.append("")
+            elif path.endswith("/") and path != "./" and os.path.isdir(self.source.path(path)):
+                starts.append(path)
+        if folders and self._mending(lambda: self._look_around(list(folders), starts)):
+            self._follow_the_files(thorough=True)
+
+    @property
+    def rule_folders(self) -> tuple[str, ...]:
+        """Those of the settings, unless they are someone else's."""
+        if self._is_foreign:
+            return ()
+        return self.settings.rules
+
+    def walk_problems(self) -> list[Problem]:
+        """What is wrong in the rule folders themselves, such as a link that leads outside."""
+        if self._is_foreign:
+            return []
+        return [Problem(**fields) for fields in self.note("walk") or ()]
 
     def close(self) -> None:
         self.db.close()
@@ -207,9 +250,7 @@ class Index:
                 found.update(self._governing_below(folder))
         # Folded names find the candidates on every file system. The regex has the last word.
         key = folded(path)
-        folders = [""]
-        for name in key.split("/")[:-1]:
-            folders.append(f"{folders[-1]}{name}/")
+        folders = places.folders_above(key)
         query = f"""SELECT rule, regex FROM globs WHERE folded_folder IN {EACH}
             AND substr(?, -length(folded_suffix), length(folded_suffix)) = folded_suffix"""
         candidates = self.rows(query, json.dumps(folders), key)
@@ -324,16 +365,36 @@ class Index:
             self._update(thorough=True)
             return work()
 
+    def _follow_the_files(self, thorough: bool) -> None:
+        self._mending(lambda: self._update(thorough))
+        if self.has_agent_files and self._compiled_for != self.audience:
+            self._part_from_the_owners()
+            self._mending(lambda: self._update(thorough=True))
+
+    def _part_from_the_owners(self) -> None:
+        """A copy to start from spares the rule folders a second compiling."""
+        owners = self.db
+        is_kept = self._keep and os.path.isfile(self.path)
+        self._compiled_for = self.audience
+        self.path = self._path_for(self.audience)
+        if is_kept and not os.path.islink(self.source.cache):
+            database.copy_unless_there(owners, self.path)
+        self.db = self._open()
+        if not self._stored_notes():
+            owners.backup(self.db)
+        owners.close()
+
     def _update(self, thorough: bool) -> None:
         notes = self._stored_notes()
         root = self.source.root
         own_config = stamp(self.source.path(CONFIG))
         user_config = stamp(self.user.config)
         # The root's inode keeps an index that came with a repository from vouching for itself.
-        origin = [root, os.stat(root).st_ino, own_config, user_config]
+        origin = [root, os.stat(root).st_ino, own_config, user_config, repr(self._compiled_for)]
         is_known = notes.get("origin") == origin
         if is_known:
             self.settings = Settings(**tuples(notes["settings"]))
+            self._is_foreign, self.has_agent_files = notes["outcome"]
             if not thorough and self._folders_are(notes["folders"]):
                 return
         elif own_config or user_config:
@@ -348,35 +409,83 @@ class Index:
             "folders": sources.folders,
             "walk": [problem.fields() for problem in sources.problems],
         }
+        is_in_use = bool(sources.files or own_config) or self._has_signs_of_agents()
+        may_search = is_in_use or bool(self.source.git_top) or self.source != self.project
+        has_changes = bool(notes) and self._agent_files_have_changed(may_search)
         if is_known and notes["folders"] == current["folders"] and notes["walk"] == current["walk"]:
-            stored = dict(self._run("SELECT path, stamp FROM files"))
-            if stored == sources.files and UNSETTLED not in stored.values():
+            stored = dict(self._run("SELECT path, stamp FROM stamps"))
+            if stored == sources.files and UNSETTLED not in stored.values() and not has_changes:
                 return
-        uses_cos = bool(sources.files or own_config)
-        if self._keep and uses_cos and not os.path.exists(self.path):
+        if self._keep and is_in_use and not os.path.exists(self.path):
             self._create()
-        from cos.store.compiler import bring_up_to_date
+        from cos.store import compiler
 
-        self.write(lambda: bring_up_to_date(self.db, self.source, sources, current, self.progress))
+        job = compiler.Job(
+            project=self.source,
+            settings=self.settings,
+            audience=self._compiled_for,
+            sources=sources,
+            watch=self._watch(),
+            may_search=may_search,
+            progress=self.progress,
+        )
+        self.write(lambda: compiler.bring_up_to_date(self.db, job, current))
+        self._is_foreign, self.has_agent_files = self._stored_notes()["outcome"]
 
     def _stored_notes(self) -> dict[str, Any]:
-        """What the index was compiled from; nothing if it is new."""
+        """What the index was compiled from, and what came of it; nothing if it is new."""
         if not self._run("SELECT 1 FROM sqlite_master WHERE name = 'notes'"):
             return {}
-        query = "SELECT * FROM notes WHERE key IN ('origin', 'settings', 'folders', 'walk')"
+        query = """SELECT * FROM notes
+            WHERE key IN ('origin', 'settings', 'folders', 'walk', 'outcome')"""
         return {key: json.loads(value) for key, value in self._run(query)}
+
+    def _watch(self) -> Watch:
+        return Watch(self._run, self.source)
+
+    def _may_read_agent_files(self) -> bool:
+        """Whether a rule folder is cos's own shows only when it is compiled."""
+        return self.audience.is_invited or os.path.isdir(self.source.path("rules"))
+
+    def _has_signs_of_agents(self) -> bool:
+        """What lies in the home folder is the user's own, and makes no project of it."""
+        if not self.audience.is_invited or self.source.root == self.user.home:
+            return False
+        return bool(self.audience.main_files or places.governing(self.source.root, ""))
+
+    def _agent_files_have_changed(self, may_search: bool) -> bool:
+        if not (self.settings.agent_files and self._may_read_agent_files()):
+            return False
+        # A host's agents do not wait for a search. They come upon a new file as they work.
+        starts = [""] if may_search and not self.audience.main_files else []
+        return self._look_around([""], starts) or self._watch().is_outdated()
+
+    def _look_around(self, folders: list[str], starts: list[str]) -> bool:
+        """Whether the agent files of these folders, or those from `starts` down, have changed."""
+        if not self._compiled_for.is_invited and self._is_foreign:
+            return False
+        watch = self._watch()
+        if changed := list(filter(watch.needs_a_search, starts)):
+            self.write(lambda: watch.search(*changed))
+        if unknown := watch.unknown_in(folders):
+            self.write(lambda: watch.add(unknown))
+        return watch.is_outdated(None if starts else folders)
+
+    def _path_for(self, audience: Audience) -> str:
+        return os.path.join(self.source.cache, _file_name(self.user, audience))
 
     def _folders_are(self, stamps: dict[str, int]) -> bool:
         return all(stamp(self.source.path(folder)) == old for folder, old in stamps.items())
 
 
-def _file_name(user: User) -> str:
+def _file_name(user: User, audience: Audience) -> str:
     """Each user config has its own index, or a program without it would undo a hook's work."""
+    stem = f"index-{FORMAT}-{audience.name}".rstrip("-")
     if not os.path.exists(user.config):
-        return f"index-{FORMAT}.db"
+        return f"{stem}.db"
     # A remainder is digest enough, and the hook need not import one.
     digest = int.from_bytes(os.fsencode(f"{user.config}\0{user.home}")) % 4_294_967_291
-    return f"index-{FORMAT}-{digest:08x}.db"
+    return f"{stem}-{digest:08x}.db"
 
 
 def _in_memory() -> sqlite3.Connection:

@@ -95,13 +95,7 @@ class Sources:
                     pass  # Deleted since the listing, as when a branch is being switched.
 
     def _stamp(self, status: os.stat_result) -> int:
-        """A file changed within the clock's last tick could change again with the same stamp."""
-        changed = status.st_ctime_ns
-        # A time in whole seconds comes from a file system with a coarse clock.
-        tick = 12_000_000 if changed % 1_000_000_000 else 2_000_000_000
-        if 0 <= self._now - changed < tick:
-            return UNSETTLED
-        return stamp_of(status)
+        return _settled(status, self._now)
 
     def _fault(self, code: str, name: str, message: str) -> None:
         self.problems.append(
@@ -111,3 +105,21 @@ class Sources:
 
 def _is_markdown(name: str) -> bool:
     return name[-3:].lower() == ".md"
+
+
+def stamp_since(path: str, began: int) -> int:
+    """The stamp of a file that was read at some time after `began`. 0 if there is none."""
+    try:
+        return _settled(os.stat(path), began)
+    except OSError:
+        return 0
+
+
+def _settled(status: os.stat_result, began: int) -> int:
+    """A file changed within the clock's last tick could change again with the same stamp."""
+    changed = status.st_ctime_ns
+    # A time in whole seconds comes from a file system with a coarse clock.
+    tick = 12_000_000 if changed % 1_000_000_000 else 2_000_000_000
+    if began - tick < changed <= time.time_ns():
+        return UNSETTLED
+    return stamp_of(status)

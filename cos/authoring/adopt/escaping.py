@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Container, Iterator
 
 from cos.corpus import fields
@@ -11,7 +10,6 @@ from cos.corpus.outline import Outline, Section
 from cos.corpus.parse import meant_as_anchor, prose
 
 _NOT_A_FIELD = "<!-- The next lines are text, not fields. -->"
-_CODE_SPANS = re.compile(r"(`[^`]+`[\s,]*)+")
 
 
 def escaped_lines(parsed: Outline, anchored: Container[int], defined: Container[str]) -> list[str]:
@@ -74,11 +72,5 @@ def guarded(body: list[str]) -> list[str]:
 
 
 def _may_stand(field: fields.Field) -> bool:
-    """Whether this is harmless as a field, or was plainly written for cos."""
-    if field.name in ("when", "otherwise"):
-        return True
-    if field.name == "replaced by":
-        return field.value.startswith("[#")
-    if field.line != 0 or field.name in fields.NEAR_MISSES:
-        return False
-    return _CODE_SPANS.fullmatch(field.value) is not None
+    is_a_list = field.name in ("paths", "commands")
+    return field.is_plainly_meant and not (is_a_list and field.line)

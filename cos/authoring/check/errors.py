@@ -16,9 +16,7 @@ if TYPE_CHECKING:
 
 def file_faults(index: Index) -> Iterator[Problem]:
     yield from index.problems()
-    # What was wrong in the rule folders themselves, such as a link that leads outside.
-    for fields in index.note("walk") or ():
-        yield Problem(**fields)
+    yield from index.walk_problems()
 
 
 def duplicate_anchors(index: Index) -> Iterator[Problem]:

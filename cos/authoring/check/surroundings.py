@@ -92,7 +92,7 @@ def dead_links(index: Index) -> Iterator[Problem]:
 
 def unread_rules(index: Index) -> Iterator[Problem]:
     """A rule folder that is not there, and rules in files that are not named `.md`."""
-    for folder in index.note("folders") or ():
+    for folder in index.note("folders") if index.rule_folders else ():
         path = index.project.path(folder)
         if not os.path.lexists(path) and index.settings.rules != Settings().rules:
             message = f"the rule folder {folder} does not exist"

@@ -11,7 +11,7 @@ from cos.corpus.agent_files.scope import ALWAYS, ON_REQUEST, Scope
 from cos.record import Record
 
 # People carry keys over from one tool to another, so each of these is read for every tool.
-_GLOB_KEYS = ("paths", "globs", "applyto", "filematchpattern", "glob", "path")
+GLOB_KEYS = ("paths", "globs", "applyto", "filematchpattern", "glob", "path")
 
 
 class LeftOut(Exception):
@@ -33,7 +33,7 @@ class Keys:
 
     def scope(self, own_key: str, otherwise: Scope) -> Scope:
         """The globs under the tool's own key, or else under another tool's."""
-        for key in (own_key, *_GLOB_KEYS):
+        for key in (own_key, *GLOB_KEYS):
             if key not in self._entries:
                 continue
             found = header.patterns(header.value(self._entries[key]))

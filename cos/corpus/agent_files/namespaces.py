@@ -20,7 +20,7 @@ def of_origins(origins: Iterable[str], taken: Iterable[str] = ()) -> dict[str, s
     used = set(taken)
     found = {}
     main_folders = set()
-    for origin in sorted(origins, key=_precedence):
+    for origin in sorted(origins, key=precedence):
         match = formats.recognise(origin)
         choices = _choices(origin, match)
         if match and not match.own_name:
@@ -32,7 +32,7 @@ def of_origins(origins: Iterable[str], taken: Iterable[str] = ()) -> dict[str, s
     return found
 
 
-def _precedence(origin: str) -> tuple[int, bool, str]:
+def precedence(origin: str) -> tuple[int, bool, str]:
     is_agents_md = os.path.basename(origin) == "AGENTS.md"
     return origin.count("/"), not is_agents_md, origin
 

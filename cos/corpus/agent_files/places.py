@@ -80,3 +80,15 @@ def folders_above(path: str) -> list[str]:
     for name in path.removeprefix("./").split("/")[:-1]:
         folders.append(f"{folders[-1]}{name}/")
     return folders
+
+
+def holds_rules(name: str) -> bool:
+    """Whether a file of this name would be an agent file, also if it does not exist yet."""
+    *folders, leaf = name.split("/")
+    if leaf.lower() in _SIGNS:
+        return True
+    for at, folder in enumerate(folders):
+        for place in _TOOL_FOLDERS.get(folder, ()):
+            if place in ("", (*folders, leaf)[at + 1]):
+                return leaf.lower().endswith(_SUFFIXES)
+    return False

@@ -67,8 +67,8 @@ class Reader:
         self.skipped: dict[str, Skipped] = {}  # By name.
         self.faults: dict[str, Unreadable] = {}  # Of the skipped files, those to be mended.
         self.incomplete: set[str] = set()  # Origins with an import that may exist, but is not read.
-        # By the name of an agent file: the imports that it waits for, since they do not exist.
-        self.missing: dict[str, set[str]] = {}
+        # By the name of an agent file: its imports that could not be read, but may be one day.
+        self.unread_imports: dict[str, set[str]] = {}
         self._imports: dict[tuple[str, str], list[tuple[str, str | Skipped]]] = {}
 
     def read(self, names: Iterable[str]) -> list[Found]:
@@ -157,11 +157,12 @@ class Reader:
                 if target.source.startswith("~"):  # The host may well find it in the home folder.
                     self.incomplete.add(importer.origin)
                 elif not target.source.startswith(("/", "..")):
-                    self.missing.setdefault(agent_file, set()).add(target.source)
+                    self.unread_imports.setdefault(agent_file, set()).add(target.source)
             elif text := self._text(target):
                 found.append((written, text))
             else:
                 self.incomplete.add(importer.origin)
+                self.unread_imports.setdefault(agent_file, set()).add(target)
         return found
 
     def _targets(self, name: str, importer: Text, form: Format) -> list[tuple[str, str | Skipped]]:

@@ -64,7 +64,7 @@ def _why(context: Context, write: Write, name: str) -> str:
 
 def _fixed_paths(context: Context) -> list[str]:
     project = context.project
-    rule_folders = set(context.settings.rules) - {"."}
+    rule_folders = set(context.index.rule_folders) - {"."}
     paths = [user_config(), project.state, *context.settings.personal]
     paths += map(project.path, (CONFIG, state.CURRENT, state.TASKS, ".cos/kept", *rule_folders))
     for host in map(hosts.named, hosts.NAMES):
