@@ -9,12 +9,12 @@ from __future__ import annotations
 import os
 
 from cos import project as projects
+from cos.model import NO_HOST, OWNER, Audience, Task, UsageError, some
 from cos.model import Closure as Closure
 from cos.model import CosError as CosError
 from cos.model import Problem as Problem
 from cos.model import Root as Root
 from cos.model import Rule as Rule
-from cos.model import Task, UsageError, some
 from cos.model import Via as Via
 from cos.record import Record
 from cos.store.index import Index
@@ -82,9 +82,9 @@ def _home_of_the_account() -> str:
         return os.sep  # As for any user that a container runs without an account.
 
 
-def for_commands() -> OpenProject:
+def for_commands(audience: Audience = NO_HOST) -> OpenProject:
     """The project of the working folder, with the user's config, and progress on a terminal."""
-    return OpenProject(os.getcwd(), projects.current_user(), quiet=False)
+    return OpenProject(os.getcwd(), projects.current_user(), audience, quiet=False)
 
 
 class OpenProject:
@@ -93,9 +93,12 @@ class OpenProject:
     It holds nothing open between answers, so it need not be closed, and threads may share it.
     """
 
-    def __init__(self, folder: str, user: projects.User, quiet: bool = True) -> None:
+    def __init__(
+        self, folder: str, user: projects.User, audience: Audience = NO_HOST, quiet: bool = True
+    ) -> None:
         self._folder = folder
         self._user = user
+        self._audience = audience  # It gets the closures and the routes.
         self._quiet = quiet
 
     def __repr__(self) -> str:
@@ -118,7 +121,7 @@ class OpenProject:
         from cos.delivery.closure import closure
         from cos.delivery.roots import resolve
 
-        with self._index() as index:
+        with self._index(self._audience) as index:
             warnings = unread_warnings(index)
             task = Task(
                 roots=tuple(resolve(index, _texts(roots), self._folder)),
@@ -146,7 +149,7 @@ class OpenProject:
 
         if budget is not None and budget <= 0:
             raise UsageError(f"the budget is {budget}", "give a number of bytes above 0")
-        with self._index() as index:
+        with self._index(self._audience) as index:
             warnings = unread_warnings(index)
             named = self._project_paths(index, paths, warnings)
             task = Task(intent, paths=named, unattended=unattended)
@@ -165,16 +168,18 @@ class OpenProject:
         from cos.authoring.check import problems
         from cos.store import lookup
 
-        with self._index() as index:
+        with self._index(OWNER) as index:
             found = problems(index)
             excerpts = _excerpts(index, found)
             return Check(tuple(found), excerpts, lookup.rule_count(index), index.rule_folders)
 
-    def _index(self) -> Index:
+    def _index(self, audience: Audience) -> Index:
         # The project is found anew, since a cos.toml may have come or gone.
         if not os.path.isdir(self._folder):
             raise CosError(f"{self._folder} is gone", "open the project where it is now")
-        return Index(projects.find(self._folder), user=self._user, quiet=self._quiet)
+        return Index(
+            projects.find(self._folder), user=self._user, audience=audience, quiet=self._quiet
+        )
 
     def _project_paths(
         self, index: Index, paths: Path | Iterable[Path], warnings: list[str]

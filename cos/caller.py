@@ -8,9 +8,9 @@ import sys
 from cos import hosts
 from cos.events import Pushed
 from cos.hosts.base import UNLIMITED, Host
-from cos.model import CosError
+from cos.model import Audience, CosError
 from cos.project import Project, find
-from cos.store import agents, kept_rules
+from cos.store import agents, audiences, kept_rules
 from cos.store.agents import Agent, Who
 from cos.store.index import Index
 from cos.store.ledger import Ledger, LedgerError
@@ -31,6 +31,12 @@ def identify(
     # One host may have started another, and then the inner one's session is the younger.
     inner = max(known, key=lambda one: one.started)
     return inner.who, inner
+
+
+def consumer() -> str:
+    """As far as the environment alone can tell."""
+    found = _in_the_environment("", "", "")
+    return found[-1].consumer if found else MANUAL
 
 
 def _in_the_environment(consumer: str, session: str, agent: str) -> list[Who]:
@@ -119,16 +125,31 @@ def page_size(host: Host) -> int:
 
 
 def rules_in_force(
-    project: Project, agent: Agent | None, thorough: bool = True, patience: float = 8.0
+    project: Project,
+    audience: Audience,
+    agent: Agent | None,
+    thorough: bool = True,
+    patience: float = 8.0,
 ) -> Index:
     """The rules that bind an agent in a checkout. They are not always the files that lie there.
 
     A change that an unattended agent may have made counts only once a person is back. And a new
     worktree lacks rules that were never committed, so the agent keeps those that it began with.
     """
-    index = Index(
-        project, source=kept_rules.in_force(project), thorough=thorough, patience=patience
-    )
+
+    def read_in(source: Project | None) -> Index:
+        return Index(
+            project, source=source, audience=audience, thorough=thorough, patience=patience
+        )
+
+    index = read_in(kept_rules.in_force(project))
     if agent and agent.root != project.root and not index.has_rules() and os.path.isdir(agent.root):
-        return Index(project, source=find(agent.root), thorough=thorough, patience=patience)
+        return read_in(find(agent.root))
     return index
+
+
+def rules_of(project: Project, who: Who, agent: Agent | None) -> Index:
+    """For a command. If hooks watch over its caller, it has to see the same rules as they do."""
+    if agent is None:
+        return Index(project, audience=audiences.of_consumer(who.consumer))
+    return rules_in_force(project, audiences.of_hooks(hosts.named(who.consumer), project), agent)

@@ -17,6 +17,7 @@ class Start(Record):
     source: Source
     has_parts: bool = False  # Other handlers of this event give the `always` rules.
     may_lack_a_shell: bool = False  # It is a subagent whose tools its author has chosen.
+    gets_agent_files: bool = True  # From the host. Some kinds of subagent do not.
 
 
 class Prompt(Record):
@@ -57,6 +58,13 @@ class Result(Record):
     output: str
     file: str = ""  # The file that a reading tool was asked for.
     is_the_users_answer: bool = False  # To a plan, which they approved, or to a question.
+
+
+class Read(Record):
+    """A file that a call shows by its name."""
+
+    path: str  # From the project's root.
+    command: str  # All of it. Empty for the host's own tool.
 
 
 class Results(Record):
@@ -126,9 +134,10 @@ class Event(Record):
     window: int  # In tokens; 0 if the host does not say.
     what: What
     heard: bool  # Whether the answer to this event can reach the model.
-    usage: Usage = Usage()  # Few hosts send these three along, so ask the host for them.
+    usage: Usage = Usage()  # Few hosts send these along, so ask the host for them.
     attended: bool = False
     lacks_a_shell: bool = False
+    system_prompt: str = ""
 
 
 class Reply(Record):

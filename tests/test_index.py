@@ -94,9 +94,9 @@ def test_the_user_can_name_a_personal_corpus(project):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b"# A\ncaf\xe9", "a.md:2:1: unreadable-file: the file is not UTF-8"),
-        ("# A".encode("utf-16"), "not UTF-8"),
-        (b"x" * 6_000_000, "limit of 5 MB"),
+        (b"# A [#a:a]\ncaf\xe9", "a.md:2:1: unreadable-file: the file is not UTF-8"),
+        ("# A [#a:a]".encode("utf-16"), "not UTF-8"),
+        (b"# A [#a:a]\n" + b"x" * 6_000_000, "limit of 5 MB"),
     ],
     ids=["latin-1", "utf-16", "huge"],
 )

@@ -57,7 +57,7 @@ def anchor(
     """
     here = project.find()
     who, known = caller.identify(here, consumer, session, agent)
-    index = caller.rules_in_force(here, known) if known else Index(here)
+    index = caller.rules_of(here, who, known)
     is_paged = bool(who.consumer in hosts.NAMES or page or pin) and not (json_ or dry_run)
     if is_paged:
         from cos.cli import anchor_pages

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from cos import api, caller
 from cos.model import UsageError, count
+from cos.store import audiences
 from cos.terminal import print_json, say
 
 TYPE_CHECKING = False
@@ -38,7 +39,7 @@ def route(
             "route needs an intent or --topics, and a budget above 0",
             'try: cos route "what you want to do"',
         )
-    found = api.for_commands().route(
+    found = api.for_commands(audiences.of_consumer(caller.consumer())).route(
         " ".join(intent or ()),
         topics=topics or (),
         paths=path or (),

@@ -43,7 +43,7 @@ def least_size(index: Index, cos: str, room: int) -> int:
 def _to_choose_from(index: Index) -> list[tuple[str, str, str]]:
     """Among many files, those whose rules all come by themselves would only cost tokens."""
     files = index.described_files()
-    if len(files) <= _FEW_FILES:
+    if len(files) <= _FEW_FILES and not index.has_agent_files:
         return files
     from cos.delivery import on_request
 
@@ -109,7 +109,7 @@ def _root_names(index: Index, files: list[tuple[str, str, str]]) -> list[str]:
         uses[stem] += 1
     roots = []
     for path, _, _ in files:
-        roots.append(stems[path] if uses[stems[path]] == 1 else path[: -len(".md")])
+        roots.append(stems[path] if uses[stems[path]] == 1 else path.removesuffix(".md"))
     return roots
 
 

@@ -21,6 +21,12 @@ def files(index: Index) -> list[str]:
 
 
 def exists(index: Index) -> bool:
-    """Kept by itself, since every prompt asks and the list may be long."""
-    found: bool = index.derived("has on-request rules", lambda: bool(files(index)))
+    """In a rule folder. Kept by itself, since every prompt asks and the list may be long."""
+
+    def compute() -> bool:
+        from cos.store import lookup
+
+        return not lookup.agent_files(index).issuperset(files(index))
+
+    found: bool = index.derived("has on-request rules", compute)
     return found

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 _FRAME = 220  # Bytes for the first line, the last line, and the line above the commands.
 _LIGHTEST_LINE = 15  # Pi keeps 2,000 lines of output, so a line weighs at least these bytes.
 _LEAST_ROOM = 200  # Bytes that a page offers to rules, whatever else it has to carry.
+_WORTH_SPARING = 100  # Bytes of a text that is said a second time.
 _CHANGED = " (changed: this replaces the version that you hold)"
 
 
@@ -25,6 +26,7 @@ class Contents(Record):
     changed: Collection[str]
     notes: Notes
     closing: str
+    arrived: dict[str, str]  # The id of a rule that the agent holds, by the hash of its text.
 
 
 class _Block(Record):
@@ -85,15 +87,25 @@ def _pack(contents: Contents, packer: _Packer) -> None:
     packer.add(_Block(contents.opening))
     previous = None
     for rule in contents.rules:
-        block = _rule_block(rule, previous, contents)
+        # One page may arrive without another, so a rule can lean only on its own.
+        twin = contents.arrived.get(rule.hash) or packer.name_on_this_page(rule.hash)
+        block = _rule_block(_unless_repeated(rule, twin), previous, contents)
         if not packer.fits(block):
             # At the top of a page a rule says again where it stands.
-            block = _rule_block(rule, None, contents)
+            twin = contents.arrived.get(rule.hash, "")
+            block = _rule_block(_unless_repeated(rule, twin), None, contents)
         stayed_whole = packer.add(block)
         previous = rule if stayed_whole else None
     for name, text in contents.notes:
         packer.add(_Block(text, name))
     packer.add(_Block(contents.closing))
+
+
+def _unless_repeated(rule: Rule, twin: str) -> Rule:
+    """Teams copy a section from one agent file to the next."""
+    if rule.source == "agent-file" and twin not in ("", rule.id) and rule.size > _WORTH_SPARING:
+        return rule.but(text=f"(The same text as [#{twin}].)")
+    return rule
 
 
 def _rule_block(rule: Rule, previous: Rule | None, contents: Contents) -> _Block:
@@ -132,6 +144,7 @@ class _Packer:
     ) -> None:
         self._fills_pages = fills_pages
         self.pages: list[list[_Block]] = [[]]
+        self._whole_on_this_page: dict[str, str] = {}
         self._room = room
         self._named_at_once = named_at_once
         self._listing_size = listing_size
@@ -141,6 +154,10 @@ class _Packer:
         self._largest = max(room, _LEAST_ROOM)
         if named_at_once < 3:
             self._largest = max(room - listing_size, _LEAST_ROOM)
+
+    def name_on_this_page(self, text_hash: str) -> str:
+        """That of a block with this hash that stands whole on the page that is being filled."""
+        return self._whole_on_this_page.get(text_hash, "")
 
     def fits(self, block: _Block) -> bool:
         return _weight(block.text) <= self._left
@@ -154,6 +171,7 @@ class _Packer:
             first_most = self._left
         if _weight(block.text) <= first_most:
             self._place(block)
+            self._whole_on_this_page.setdefault(block.hash, block.name)
             return True
         continued = ""
         if block.name:
@@ -172,6 +190,7 @@ class _Packer:
                 self._left -= self._listing_size
             self._left = max(self._left, _LEAST_ROOM)
             self.pages.append([])
+            self._whole_on_this_page.clear()
         self.pages[-1].append(block)
         self._left -= _weight(block.text)
 

@@ -8,34 +8,43 @@ from cos.gate import messages
 from cos.model import Delivery, Page, Task
 from cos.store.index import Index
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection
+
 MOST_PARTS = 12  # As many as there are handlers in hooks/hooks/hooks.json.
 _SIZE = 9_900  # Bytes.
 _ID = "always"
 
 
-def count(index: Index, is_unattended: bool) -> int:
+def count(index: Index, is_unattended: bool, expected: Collection[str]) -> int:
     """Most handlers have nothing to give, and learn that here without reading a rule."""
 
     def compute() -> int:
-        found = delivery(index, is_unattended)
+        found = delivery(index, is_unattended, expected)
         return len(found.pages) if found else 0
 
-    number: int = index.derived(f"parts {is_unattended}", compute)
+    number: int = index.derived(f"parts {is_unattended} {' '.join(sorted(expected))}", compute)
     return number
 
 
-def delivery(index: Index, is_unattended: bool) -> Delivery | None:
-    """None if there are no such rules, or more than the handlers can carry."""
+def delivery(index: Index, is_unattended: bool, expected: Collection[str]) -> Delivery | None:
+    """Without the `expected` ones, which the host gives by itself.
+
+    None if no rule is left, or more than the handlers can carry.
+    """
     found = closure(index, Task(unattended=is_unattended))
-    if not found.rules or found.size > MOST_PARTS * _SIZE:
+    rules = [rule for rule in found.rules if rule.id not in expected]
+    if not rules or sum(rule.size for rule in rules) > MOST_PARTS * _SIZE:
         return None
     contents = pages.Contents(
         opening=messages.FOR_EVERY_TASK,
-        rules=found.rules,
+        rules=rules,
         loaded={rule.id for rule in found.rules},
         changed=(),
         notes=(),
         closing="\n".join(render.remarks(found)),
+        arrived={},
     )
     cut: tuple[Page, ...] = pages.paginate(contents, _ID, _SIZE, "")
     if len(cut) > MOST_PARTS:

@@ -9,15 +9,15 @@ from cos.delivery import pages, render, signal
 from cos.delivery.closure import closure
 from cos.gate import messages
 from cos.gate.outcome import LoadRequest
-from cos.gate.state import Approval, Awaited, Unasked
-from cos.model import AnchorCall, Delivery, Task
+from cos.gate.state import Approval, Arrival, Awaited, Unasked
+from cos.model import AnchorCall, Delivery, Task, Via
 from cos.store.agents import Who
 from cos.store.index import Index
 from cos.store.loads import Load
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping
+    from collections.abc import Collection, Iterable, Mapping
 
     from cos.model import LoadKind, Page
 
@@ -45,9 +45,18 @@ def requested_load(index: Index, who: Who, request: LoadRequest) -> Load:
     planned = load(index, key, who, request.kind, request.task, request.held)
     if request.kind == "prompt":
         return planned.but(rules=())
+    if request.kind == "host":
+        return _made_by_the_host(index, planned, request.by_host)
     if request.call:
         return asked_for(planned, request.call)
     return planned.but(named=request.lacking)
+
+
+def _made_by_the_host(index: Index, planned: Load, ids: Collection[str]) -> Load:
+    """A host may load more than the closure, such as a file whose scope it does not understand."""
+    via = dict.fromkeys(ids, Via("always")) | planned.closure.via
+    rules = {rule.id: rule for rule in index.rules(ids)}
+    return planned.but(closure=planned.closure.but(via=via), rules=tuple(rules.values()))
 
 
 def delivery(planned: Load, request: LoadRequest, page_command: str = "") -> Delivery:
@@ -60,6 +69,7 @@ def delivery(planned: Load, request: LoadRequest, page_command: str = "") -> Del
         changed=request.held.keys(),
         notes=request.notes,
         closing="\n".join(_closing(planned, request.approval)),
+        arrived=_by_hash(request.arrived),
     )
     if former := request.joins:
         more = pages.paginate(contents, former.id, request.page_size, "", after=len(former.pages))
@@ -69,6 +79,10 @@ def delivery(planned: Load, request: LoadRequest, page_command: str = "") -> Del
         first_line = signal.write(request.call, planned.who.session)
     cut = pages.paginate(contents, request.id, request.page_size, page_command, first_line)
     return Delivery(request.id, request.page_size, cut, request.notes)
+
+
+def _by_hash(arrivals: Iterable[Arrival]) -> dict[str, str]:
+    return {text: rule for arrival in arrivals for rule, text in arrival.rules.items()}
 
 
 def _opening(planned: Load) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from cos.corpus import names
-from cos.model import CosError, Rule, normal_id, some
+from cos.model import EVERY_FILE, CosError, Rule, normal_id, some
 from cos.store import lookup
 from cos.store.index import Index
 
@@ -37,21 +37,24 @@ def bare(root: str) -> str:
     return normal_id(root.removeprefix("[").removesuffix("]").removeprefix("#"))
 
 
-def _resolve(index: Index, root: str, cwd: str) -> list[str]:
+def _named(index: Index, root: str, cwd: str) -> list[str]:
     name = bare(root)
     if name.endswith(":*"):
-        found = lookup.live_ids_in(index, name.removesuffix(":*"))
-    elif lookup.has_id(index, name):
-        found = [name]
-    else:
-        found = _top_rules(index, root, cwd)
-    if found:
+        return lookup.live_ids_in(index, name.removesuffix(":*"))
+    if lookup.has_id(index, name):
+        return [name]
+    return _top_rules(index, root, cwd)
+
+
+def _resolve(index: Index, root: str, cwd: str) -> list[str]:
+    if found := _named(index, root, cwd):
+        return found
+    index.notice([EVERY_FILE])  # It may be in an agent file that is new.
+    if found := _named(index, root, cwd):
         return found
     if not index.has_rules():
-        raise CosError(
-            f"no rules in {index.source.root}", "run `cos adopt` to bring yours in, or `cos init`"
-        )
-    near = nearest(index, name)
+        raise CosError(f"no rules in {index.source.root}", "write an AGENTS.md, or run `cos init`")
+    near = nearest(index, bare(root))
     remedy = f"did you mean {', '.join(near)}?" if near else "`cos list` shows them all"
     raise CosError(f"no rule, namespace or rule file is called {root}", remedy)
 
@@ -145,4 +148,5 @@ def project_paths(index: Index, typed: Iterable[str], cwd: str) -> list[str]:
         if path.endswith("/") or os.path.isdir(full):
             name += "/"
         found.append(name)
+    index.notice(found)
     return found

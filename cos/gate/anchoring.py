@@ -93,11 +93,12 @@ def request_of(
         id=key,
         kind="add" if is_addition else "anchor",
         task=tasks.in_mode(stage.task, is_unattended),
-        held=state.held(),
+        held=state.held_or_expected(),
         page_size=state.page_size or page_size,
         approval=stage.approval,
         notes=notes,
         call=call,
+        arrived=state.arrivals,
     )
 
 

@@ -92,7 +92,12 @@ def _catch_up(outcome: Outcome, call: Call, facts: Facts) -> Outcome:
     outcome = _notice_growth(outcome, call, facts)
     outcome = approval.confirm(outcome, facts)
     outcome = approval.waive_if_nobody_can_reply(outcome, facts)
-    return _drop_what_was_rewound(outcome, facts)
+    outcome = _drop_what_was_rewound(outcome, facts)
+    if not outcome.state.expected:
+        return outcome
+    from cos.gate import expecting
+
+    return expecting.confirm(outcome, facts)
 
 
 def _find_a_task(outcome: Outcome, call: Call, facts: Facts) -> Outcome:
@@ -150,6 +155,7 @@ def _drop_what_was_rewound(outcome: Outcome, facts: Facts) -> Outcome:
     if state.rewind_check.turn == facts.turn:
         return outcome
     turns = {turn for arrival in state.arrivals for turn in arrival.turns}
+    turns.update(expected.turn for expected in state.expected)
     if state.pending:
         turns.update(state.pending.turns)
     turns -= {"", facts.turn}
@@ -159,7 +165,9 @@ def _drop_what_was_rewound(outcome: Outcome, facts: Facts) -> Outcome:
         surviving, bookmark = facts.surviving(turns, bookmark)
         lost = turns - surviving
     arrivals = tuple(arrival for arrival in state.arrivals if lost.isdisjoint(arrival.turns))
-    outcome = outcome.having(arrivals=arrivals, rewind_check=RewindCheck(facts.turn, bookmark))
+    expected = tuple(one for one in state.expected if one.turn not in lost)
+    outcome = outcome.having(arrivals=arrivals, expected=expected)
+    outcome = outcome.having(rewind_check=RewindCheck(facts.turn, bookmark))
     if not lost or not state.pending:
         return outcome
     from cos.gate import sending

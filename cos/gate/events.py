@@ -64,6 +64,8 @@ class Returned(Record):
 class Stopped(Record):
     """The agent's turn has ended."""
 
+    is_the_end: bool = False  # Of the session, in which there may have been no request at all.
+
 
 class Observed(Record):
     """Nothing has happened but that the host's record may show more."""

@@ -41,6 +41,7 @@ class Facts(Terms, Protocol):
     enforces: bool  # Otherwise the gate only advises.
     channel: Channel
     batches: bool  # One `Returned` follows all the calls of a message.
+    loads_with_reads: bool  # The host gives some agent files with the results of reads.
     room: int  # Bytes of context that the reply can take. 0 if the model will not hear it.
     most_room: int  # Those that an empty reply can take.
 
@@ -50,6 +51,9 @@ class Facts(Terms, Protocol):
 
     def must_anchor(self) -> bool:
         """Whether there are rules to choose from, or the settings ask for a target."""
+
+    def has_rules_on_request(self) -> bool:
+        """Also in agent files, where they are only offered."""
 
     def closure(self, task: Task) -> list[str]:
         """The ids of the rules that a task needs."""
@@ -86,8 +90,8 @@ class Facts(Terms, Protocol):
     def delivery(self, delivery_id: str) -> Delivery | None:
         """One that an earlier step planned."""
 
-    def parts(self) -> Delivery | None:
-        """The `always` rules as other handlers give them. None if they give none."""
+    def parts(self, expected: Collection[str]) -> Delivery | None:
+        """The `always` rules but for these, as other handlers give them. None if they give none."""
 
     def parts_handed_over(self) -> str:
         """What those handlers have noted that they gave."""
@@ -117,6 +121,17 @@ class Facts(Terms, Protocol):
 
     def surviving(self, turns: set[str], bookmark: str) -> tuple[set[str], str]:
         """Those of `turns` that no rewind has dropped, and the next bookmark."""
+
+    # The rules that the host loads by itself, each with its hash.
+
+    def loaded_first(self) -> dict[str, str]:
+        """Those that a new context will have."""
+
+    def loaded_with(self, reads: Sequence[str], held: Collection[str]) -> dict[str, str]:
+        """Those, beside the `held` ones, that come with the reading of these files."""
+
+    def shown_as_loaded(self, rules: dict[str, str], offset: int) -> dict[str, str] | None:
+        """Those of these that were in the model's last request. None if nothing can show that."""
 
     # People and other agents.
 

@@ -27,6 +27,10 @@ INHERITED_RULES = (
 RESTORED_RULES = "Your rules and what was said must reach you again before you change a file."
 
 
+def optional(cos: str) -> str:
+    return f"These files come only on request. If one fits your task, run `{cos} anchor NAME`."
+
+
 def gate_text(session: str, cos: str) -> str:
     return (
         f"CONTEXT_GATE required (session {session})\n"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cos.gate.state import Approval, Granted, State
+from cos.gate.state import Approval, Arrival, Granted, State
 from cos.model import AnchorCall, Delivery, Notes, Task, size_of
 from cos.record import Record
 
@@ -52,6 +52,8 @@ class LoadRequest(Record):
     notes: Notes = ()
     call: AnchorCall | None = None  # The command that asked for it, if one did.
     lacking: tuple[str, ...] = ()  # For a late load, the governing rules that set it off.
+    by_host: tuple[str, ...] = ()  # For a load that the host made by itself, its rules.
+    arrived: tuple[Arrival, ...] = ()  # A rule that only repeats one of these needs no text.
     joins: Delivery | None = None  # The delivery under way, if its pages are to follow those.
 
 

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 def collect(outcome: Outcome, facts: Facts, before_a_call: bool) -> Outcome:
     """Those handlers ran beside the gate's, so only the next event can see what they gave."""
     outcome = outcome.having(awaits_parts=False).plus(ForgetParts())
-    delivery = facts.parts()
+    expected = outcome.state.expected_rules()
+    delivery = facts.parts(expected)
     text = facts.parts_handed_over()
     if not (delivery and all(proof.has_arrived(page, text) for page in delivery.pages)):
         outcome = sending.send(outcome, facts, "restore" if outcome.state.task else "start")
@@ -25,6 +26,6 @@ def collect(outcome: Outcome, facts: Facts, before_a_call: bool) -> Outcome:
     arrival = Arrival.of((), chunks)
     task = outcome.state.task or Task()
     always = in_mode(Task(unattended=task.unattended), facts.is_unattended)
-    request = LoadRequest(facts.new_key(), "start", always, {}, 0)
+    request = LoadRequest(facts.new_key(), "start", always, expected, 0)
     outcome = outcome.having(arrivals=(arrival, *outcome.state.arrivals))
     return outcome.plus(RecordLoad(request), CompleteLoad(request.id, is_proven=True))

@@ -41,7 +41,7 @@ def way_forward(
         case "elsewhere":
             text = messages.elsewhere(course.strays(outcome.state, call), task, facts.cos())
             # Whatever the answer is, the edit needs its rules, and they can come right away.
-            if denials.missing_rules(outcome.state, call, facts) and facts.enforces:
+            if _to_be_sent(outcome, call, facts) and facts.enforces:
                 likely = denials.with_governed_parts(task, call, facts)
                 page_size = outcome.state.page_size or facts.page_size()
                 outcome = sending.add(outcome, facts, "ahead", likely, page_size)
@@ -59,13 +59,21 @@ def _may_lack_a_shell(outcome: Outcome, facts: Facts) -> bool:
     return outcome.state.shell == "none" or (is_possible and outcome.state.shell != "used")
 
 
+def _to_be_sent(outcome: Outcome, call: Call, facts: Facts) -> set[str]:
+    """The missing rules, but for those that the host gives with this step's results."""
+    state = outcome.state
+    return denials.missing_rules(state, call, facts).difference(state.expected_rules())
+
+
 def _the_rules(outcome: Outcome, call: Call, facts: Facts) -> tuple[Outcome, str]:
     """Send for the rules that the call lacks, and say where they are."""
     state = outcome.state
     assert isinstance(state.stage, Anchored)
-    missing = denials.missing_rules(state, call, facts)
+    missing = _to_be_sent(outcome, call, facts)
     lead = messages.LOADING
-    if missing == denials.missing_rules(state, Call(), facts):
+    if not (missing or state.is_loading):
+        return outcome, f"{lead} {messages.sent_after_the_call('')}"
+    if missing == _to_be_sent(outcome, Call(), facts):
         # It is the task that lacks rules: after a rewind, or since its closure has grown.
         outcome, coming = sending.rules_on_their_way(outcome, facts)
         if missing.difference(coming):

@@ -137,8 +137,8 @@ def cut_anew(outcome: Outcome, facts: Facts) -> Outcome:
 def _request(
     state: State, facts: Facts, delivery_id: str, kind: LoadKind, notes: Notes
 ) -> LoadRequest:
-    held = state.held()
-    if state.awaits_parts and (parts := facts.parts()):
+    held = state.held_or_expected()
+    if state.awaits_parts and (parts := facts.parts(state.expected_rules())):
         held |= {chunk.name: chunk.hash for page in parts.pages for chunk in page.chunks}
     approval: Approval = Granted()
     if state.awaits_reply and facts.asks():
@@ -151,6 +151,7 @@ def _request(
         page_size=state.page_size or facts.page_size(),
         approval=approval,
         notes=notes,
+        arrived=state.arrivals,
     )
 
 

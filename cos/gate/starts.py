@@ -9,6 +9,7 @@ from cos.gate.state import (
     Anchored,
     Arrival,
     Course,
+    Expected,
     Granted,
     Overflow,
     RewindCheck,
@@ -31,7 +32,10 @@ def start(outcome: Outcome, event: Started, facts: Facts) -> Outcome:
     if event.how == "new":
         outcome = Outcome(State())
     is_kept = event.how == "resume" and not outcome.state.takes_parts
-    outcome = outcome.having(awaits_parts=event.has_parts and not is_kept and bool(facts.parts()))
+    if not is_kept:
+        outcome = _expect_the_hosts_files(outcome, event, facts)
+    has_parts = event.has_parts and not is_kept and facts.parts(outcome.state.expected_rules())
+    outcome = outcome.having(awaits_parts=bool(has_parts))
     if outcome.state.shell == "unknown" and (event.may_lack_a_shell or facts.lacks_a_shell()):
         outcome = outcome.having(shell="none")
     if event.how in ("compact", "rewind"):
@@ -45,6 +49,15 @@ def start(outcome: Outcome, event: Started, facts: Facts) -> Outcome:
         outcome = inherit(outcome, task, facts)
         return offering.offer(outcome, facts, messages.INHERITED_RULES)
     return _with_no_task(outcome, facts, facts.state_notes(None))
+
+
+def _expect_the_hosts_files(outcome: Outcome, event: Started, facts: Facts) -> Outcome:
+    rules = facts.loaded_first()
+    if not rules:
+        return outcome.having(expected=())
+    # A session that is forked or resumed has them in its transcript already.
+    offset = facts.transcript_size() if event.how == "compact" else 0
+    return outcome.having(expected=(Expected(rules, offset),))
 
 
 def inherit(outcome: Outcome, task: Task, facts: Facts) -> Outcome:
@@ -69,14 +82,24 @@ def _with_no_task(outcome: Outcome, facts: Facts, notes: Notes) -> Outcome:
         return offering.offer(outcome, facts, messages.STATE_ALONE)
     if not facts.must_anchor():
         outcome = outcome.having(stage=Anchored(Task(), Granted(), Undeclared()))
-        outcome = outcome.plus(Tell(messages.NOTHING_TO_CHOOSE))
+        outcome = _offer_the_optional(outcome.plus(Tell(messages.NOTHING_TO_CHOOSE)), facts)
     elif outcome.state.shell != "none":
         outcome = ask_for_an_anchor(outcome, facts)
     return offering.offer(outcome, facts, messages.FETCH_THE_FIRST)
 
 
+def _offer_the_optional(outcome: Outcome, facts: Facts) -> Outcome:
+    """An agent file's rules on request force no anchor, but the agent has to know of them."""
+    if outcome.state.shell == "none" or not facts.has_rules_on_request():
+        return outcome
+    return _with_the_map(outcome.plus(Tell(messages.optional(facts.cos()))), facts)
+
+
 def ask_for_an_anchor(outcome: Outcome, facts: Facts) -> Outcome:
-    outcome = outcome.plus(Tell(messages.gate_text(facts.session, facts.cos())))
+    return _with_the_map(outcome.plus(Tell(messages.gate_text(facts.session, facts.cos()))), facts)
+
+
+def _with_the_map(outcome: Outcome, facts: Facts) -> Outcome:
     room = outcome.room_left(facts.room)
     return outcome.plus(Tell(facts.corpus_map(room - _room_for_pages(outcome, facts, room))))
 

@@ -97,6 +97,16 @@ class Arrival(Record):
         return cls(turns, rules, tuple(chunk.name for chunk in chunks if chunk.is_abridged))
 
 
+class Expected(Record):
+    """Rules that the host is thought to load by itself. Its record has yet to show that."""
+
+    rules: dict[str, str]
+    offset: int  # The transcript's size before it does.
+    turn: str = ""
+    paths: tuple[str, ...] = ()  # The files whose reading brings them.
+    is_to_come: bool = False  # They come with the results of the step that is running.
+
+
 class Joined(Record):
     """A later load, whose pages were put at the end of a delivery."""
 
@@ -146,6 +156,7 @@ class RewindCheck(Record):
 class State(Record):
     stage: Stage = Unanchored()
     arrivals: tuple[Arrival, ...] = ()
+    expected: tuple[Expected, ...] = ()
     pending: Pending | None = None
     anchor_is_running: bool = False  # A `cos anchor` is in the message whose tools are running.
     shell: ShellUse = "unknown"
@@ -191,7 +202,7 @@ class State(Record):
     @property
     def takes_parts(self) -> bool:
         """Whether a context that goes on is given the `always` rules."""
-        return self.awaits_parts or not (self.arrivals or self.pending)
+        return self.awaits_parts or not (self.arrivals or self.expected or self.pending)
 
     @property
     def awaits_reply(self) -> bool:
@@ -216,6 +227,16 @@ class State(Record):
         for arrival in self.arrivals:
             held.update(arrival.rules)
         return held
+
+    def expected_rules(self) -> dict[str, str]:
+        rules: dict[str, str] = {}
+        for expected in self.expected:
+            rules.update(expected.rules)
+        return rules
+
+    def held_or_expected(self) -> dict[str, str]:
+        """The rules that need no sending."""
+        return self.held() | self.expected_rules()
 
     def held_whole(self) -> set[str]:
         """The ids of the rules whose latest text came with all its items."""

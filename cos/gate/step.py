@@ -43,6 +43,10 @@ def step(state: State, event: Event, facts: Facts) -> tuple[State, Verdict, tupl
                 outcome = prompts.on_prompt(outcome.having(was_answered=False), event, facts)
         case Stopped():
             outcome = approval.on_stop(_end_of_message(outcome, facts)).having(was_answered=False)
+            if outcome.state.expected and not event.is_the_end:
+                from cos.gate import expecting
+
+                outcome = expecting.confirm(outcome, facts)  # For the record, also with no edit.
         case Observed():
             pass  # Catching up was all.
     return outcome.state, verdict, outcome.effects
@@ -68,6 +72,8 @@ def _catch_up(outcome: Outcome, event: Event, facts: Facts) -> Outcome:
 
 def _beside_a_call(outcome: Outcome, call: Call, facts: Facts) -> Outcome:
     """Where a step's results have little room for rules, each of its calls carries some too."""
+    if not outcome.state.anchor_is_running:
+        outcome = _expect(outcome, call.reads, facts, before_a_call=True)
     state = outcome.state
     if isinstance(facts.channel, Pushed) or not (call.reads or state.pending):
         return outcome
@@ -76,6 +82,14 @@ def _beside_a_call(outcome: Outcome, call: Call, facts: Facts) -> Outcome:
     from cos.gate import ahead
 
     return ahead.bring(outcome, Task(paths=call.reads), facts, before_a_call=True)
+
+
+def _expect(outcome: Outcome, reads: tuple[str, ...], facts: Facts, before_a_call: bool) -> Outcome:
+    if not (reads and facts.loads_with_reads):
+        return outcome
+    from cos.gate import expecting
+
+    return expecting.with_reads(outcome, reads, facts, before_a_call)
 
 
 def _after_tools(outcome: Outcome, event: Returned, facts: Facts) -> Outcome:
@@ -94,7 +108,7 @@ def _after_tools(outcome: Outcome, event: Returned, facts: Facts) -> Outcome:
         from cos.gate import receiving
 
         outcome = receiving.after_tools(outcome, event, facts)
-    outcome = _end_of_message(outcome, facts)
+    outcome = _expect(_end_of_message(outcome, facts), event.reads, facts, before_a_call=False)
     reads = () if outcome.state.is_frozen else event.reads
     if reads or outcome.state.pending:
         from cos.gate import ahead
@@ -113,4 +127,5 @@ def _end_of_message(outcome: Outcome, facts: Facts) -> Outcome:
         from cos.gate import course
 
         outcome = course.end_step(outcome)
-    return outcome.having(anchor_is_running=False)
+    expected = tuple(one.but(is_to_come=False) for one in outcome.state.expected)
+    return outcome.having(anchor_is_running=False, expected=expected)

@@ -6,7 +6,7 @@ import json
 import sys
 
 from cos import hosts
-from cos.events import Event, Reply, Start
+from cos.events import Event, OtherTool, Reply, Start
 from cos.hosts.base import Host
 from cos.model import CosError
 
@@ -46,6 +46,11 @@ def _reply(host: Host, event: Event, options: list[str]) -> Reply:
             return hand_over(host, event, int(number))
         case ["--with-parts"], Start() as start:
             event = event.but(what=start.but(has_parts=True))
+        case [], OtherTool(file) if file:
+            from cos.hook.reading import may_bring_rules
+
+            if not may_bring_rules(host, event, file):
+                return Reply()
         case [_, *_], _:
             raise CosError(f"`cos hook` does not take {' '.join(options)}", "install it again")
     from cos.hook.dispatch import handle

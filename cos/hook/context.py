@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from cos.corpus.agent_files import places
 from cos.events import Event, Reply
 from cos.gate.outcome import Allow, Verdict
 from cos.gate.state import State
@@ -75,12 +76,23 @@ class Context(Record):
         return kind(**tuples(self.agent.memory.get(kind.__name__, {})))
 
     def is_rule_file(self, path: str) -> bool:
-        """Whether a path, absolute or from the root, is `cos.toml` or lies in a rule folder."""
+        """Or `cos.toml`, or an agent file. The path is absolute, or starts at the root."""
         name = self.project.relative(os.path.join(self.project.root, path))
         if name is None:
             return False
+        if self._is_agent_file(name):
+            return True
         name = self.project.comparable(name)
         folders = [self.project.comparable(folder) for folder in self.index.rule_folders]
         if name == CONFIG or ("." in folders and name.lower().endswith(".md")):
             return True
         return any(within(name, folder) for folder in folders if folder != ".")
+
+    def _is_agent_file(self, name: str) -> bool:
+        if not self.index.reads_agent_files:
+            return False
+        if places.holds_rules(name):
+            return True
+        from cos.store import host_files
+
+        return self.index.has_agent_files and name in host_files.watched(self.index, "linked")

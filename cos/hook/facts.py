@@ -42,6 +42,7 @@ class HookFacts:
         self.enforces = context.settings.gate_mode == "enforce"
         self.channel = context.host.channel
         self.batches = context.host.batches
+        self.loads_with_reads = context.host.loads_with_reads and context.index.has_agent_files
         self.room = context.room
         self.most_room = CONTEXT
         self.all_are_large = context.settings.gate_approval is True
@@ -75,6 +76,11 @@ class HookFacts:
 
     def must_anchor(self) -> bool:
         return caller.must_anchor(self._index)
+
+    def has_rules_on_request(self) -> bool:
+        from cos.delivery import on_request
+
+        return bool(on_request.files(self._index))
 
     def size_of_roots(self, task: Task) -> int:
         from cos.delivery.closure import size_of_roots
@@ -154,11 +160,11 @@ class HookFacts:
             self._deliveries[delivery_id] = deliveries.find(self._context.ledger, delivery_id)
         return self._deliveries[delivery_id]
 
-    def parts(self) -> Delivery | None:
+    def parts(self, expected: Collection[str]) -> Delivery | None:
         from cos.hook import parts
 
         lead = self._context.parent() or self._context.agent
-        return parts.for_event(self._index, self._event, lead)
+        return parts.for_event(self._index, self._event, lead, expected)
 
     def parts_handed_over(self) -> str:
         from cos.store import deliveries
@@ -199,6 +205,34 @@ class HookFacts:
 
     def surviving(self, turns: set[str], bookmark: str) -> tuple[set[str], str]:
         return self._host.surviving(self._event, turns, bookmark)
+
+    def loaded_first(self) -> dict[str, str]:
+        if not self._index.has_agent_files:
+            return {}
+        from cos.delivery import by_host
+
+        return by_host.at_the_start(self._index, self._host, self._event)
+
+    def loaded_with(self, reads: Sequence[str], held: Collection[str]) -> dict[str, str]:
+        from cos.delivery import by_host
+        from cos.hook import translation
+
+        shown = [read for read in translation.reads_of(self._context) if read.path in reads]
+        return by_host.with_reads(self._index, self._host, self._event, shown, held)
+
+    def shown_as_loaded(self, rules: dict[str, str], offset: int) -> dict[str, str] | None:
+        from cos.delivery import by_host
+
+        wanted = self._index.rules(rules)
+
+        def standing_in(texts: list[str]) -> dict[str, str]:
+            return by_host.standing_in(self._index, wanted, texts)
+
+        def is_enough(texts: list[str]) -> bool:
+            return len(standing_in(texts)) == len(wanted)
+
+        texts = self._host.loaded_texts(self._event, offset, is_enough)
+        return None if texts is None else standing_in(texts)
 
     def asks(self) -> bool:
         is_wanted = caller.waits_for_replies(self._index, self._context.agent)

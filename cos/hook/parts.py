@@ -17,19 +17,28 @@ from cos.store.agents import Agent, Who
 from cos.store.index import Index
 from cos.store.ledger import HOOK_PATIENCE, Ledger
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection
+
 
 def hand_over(host: Host, event: Event, number: int) -> Reply:
     index = projects.speaking(host, event)
     if index is None or not isinstance(event.what, Start):
         return Reply()
-    if number > max(parts.count(index, mode) for mode in (False, True)):
+    expected = {}
+    if index.has_agent_files:
+        from cos.delivery import by_host
+
+        expected = by_host.at_the_start(index, host, event)
+    if number > max(parts.count(index, mode, expected) for mode in (False, True)):
         return Reply()
     ledger = Ledger(index.project, HOOK_PATIENCE)
     who = Who(host.name, event.session, event.agent)
     if _still_holds_them(ledger, who, event.what):
         return Reply()
     lead = agents.find(ledger, who.but(agent=who.session))
-    delivery = for_event(index, event, lead)
+    delivery = for_event(index, event, lead, expected)
     if delivery is None or number > len(delivery.pages):
         return Reply()
     text = delivery.pages[number - 1].text
@@ -38,12 +47,14 @@ def hand_over(host: Host, event: Event, number: int) -> Reply:
     return Reply(context=text)
 
 
-def for_event(index: Index, event: Event, lead: Agent | None) -> Delivery | None:
+def for_event(
+    index: Index, event: Event, lead: Agent | None, expected: Collection[str]
+) -> Delivery | None:
     """The parts as each handler cuts them, and the gate expects them. `lead` is the main agent."""
     is_unattended = caller.is_unattended()
     if lead and not translation.begins_anew(event):
         is_unattended = is_unattended or lead.works_alone
-    return parts.delivery(index, is_unattended)
+    return parts.delivery(index, is_unattended, expected)
 
 
 def _still_holds_them(ledger: Ledger, who: Who, start: Start) -> bool:

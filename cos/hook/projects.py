@@ -7,12 +7,12 @@ import os
 from cos import caller, project
 from cos.continuity.state import CURRENT
 from cos.events import Edit, Event, Prompt, Results, Shell, Start
-from cos.hook import visited
+from cos.hook import translation, visited
 from cos.hosts.base import Host
 from cos.project import CONFIG, Project
 from cos.record import Record
 from cos.shell.writes import Named, Write
-from cos.store import agents
+from cos.store import agents, audiences
 from cos.store.index import Index
 from cos.store.ledger import HOOK_PATIENCE, Ledger
 
@@ -50,7 +50,7 @@ def _written_in(host: Host, event: Event, writes: list[Write], home: Project) ->
 
     def index_of(here: Project) -> Index | None:
         if here.root not in indexes:
-            indexes[here.root] = _in_use(host, event, here)
+            indexes[here.root] = _in_use(host, event, here, writes)
         return indexes[here.root]
 
     def writes_in(index: Index) -> list[Write]:
@@ -85,7 +85,7 @@ def _further(host: Host, event: Event, home: Project, served: list[Share]) -> li
         if other.state in states or not _has_met(other, event.session):
             continue
         states.add(other.state)
-        if index := _in_use(host, event, other):
+        if index := _in_use(host, event, other, []):
             # Only one project speaks to the model. The others' rules return with their next edit.
             is_first = not (served or further)
             further.append(Share(index, event if is_first else _overheard(event), []))
@@ -134,21 +134,24 @@ def _has_met(here: Project, session: str) -> bool:
     return bool(ledger and agents.of_session(ledger, session))
 
 
-def _in_use(host: Host, event: Event, here: Project) -> Index | None:
+def _in_use(host: Host, event: Event, here: Project, writes: list[Write]) -> Index | None:
     """None for a folder that has neither rules nor state: there cos says and writes nothing."""
     has_state = os.path.exists(here.ledger) or os.path.exists(here.path(CURRENT))
     signs = [here.path(CONFIG), here.path("rules")]
     if here.git_top:
         # A personal corpus holds in every repository, but does not make a project of any folder.
         signs.append(project.user_config())
-    if not (has_state or any(map(os.path.lexists, signs))):
+    audience = audiences.of_hooks(host, here)
+    if not (audience.is_invited or has_state or any(map(os.path.lexists, signs))):
         return None
     # Looking at every rule file is too slow for each tool call.
     thorough = isinstance(event.what, Start | Prompt)
-    index = caller.rules_in_force(here, None, thorough, HOOK_PATIENCE)
+    index = caller.rules_in_force(here, audience, None, thorough, HOOK_PATIENCE)
+    if not index.has_rules():
+        index.notice(translation.paths_of(index, writes))  # Its first agent file may be new.
     if index.has_rules() or index.unread_files():
         return index
     if ledger := Ledger.existing(here, HOOK_PATIENCE):
         agent = agents.find(ledger, agents.Who(host.name, event.session, event.session))
-        return caller.rules_in_force(here, agent, thorough, HOOK_PATIENCE)
+        return caller.rules_in_force(here, audience, agent, thorough, HOOK_PATIENCE)
     return index if has_state else None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from cos.events import Edit, End, Event, OtherTool, Prompt, Results, Shell, Start, Stop
+from cos.events import Edit, End, Event, OtherTool, Prompt, Read, Results, Shell, Start, Stop
 from cos.gate import events as gate
 from cos.hook.context import Context
 from cos.model import EVERY_FILE
@@ -57,11 +57,12 @@ def paths_of(index: Index, writes: list[Write]) -> tuple[str, ...]:
 def edited_paths(index: Index, writes: list[Write], script: Script | None) -> tuple[str, ...]:
     """The paths that the gate judges. A command is free to clear a cache or an output folder."""
     paths = paths_of(index, writes)
-    if not (script and paths):
-        return paths
-    from cos.shell import tool_made
+    if script and paths:
+        from cos.shell import tool_made
 
-    return tool_made.edits_among(paths, index.project, index.rule_folders, index.governing)
+        paths = tool_made.edits_among(paths, index.project, index.rule_folders, index.governing)
+    index.notice(paths)
+    return paths
 
 
 def for_gate(context: Context) -> gate.Event:
@@ -71,7 +72,7 @@ def for_gate(context: Context) -> gate.Event:
         case Shell():
             return _shell_call(context, what)
         case OtherTool(file) if file:
-            return gate.Call(reads=_governed(context, [file]))
+            return gate.Call(reads=_governed_reads(context))
         case Results():
             return _returned(context, what)
         case Start():
@@ -80,7 +81,7 @@ def for_gate(context: Context) -> gate.Event:
             commands = _commands_named_in(context, what.text) if what.human else ()
             return gate.Prompted(what.human, what.is_an_answer, commands)
         case Stop() | End():
-            return gate.Stopped()
+            return gate.Stopped(is_the_end=isinstance(what, End))
     return gate.Observed()
 
 
@@ -89,18 +90,14 @@ def _shell_call(context: Context, shell: Shell) -> gate.Call:
     paths = context.paths
     if any(_rewrites_anything(context, write) for write in context.writes):
         paths = (EVERY_FILE, *paths)
-    shown = []
-    if not context.agent.gate.is_frozen:
-        from cos.shell import reads
-
-        shown = reads.shown_by(context.script)
+        context.index.notice([EVERY_FILE])
     return gate.Call(
         paths=paths,
         commands=governed_commands(context),
         is_shell=True,
         anchors=_anchors(context, shell),
         publishes=_publishes(context),
-        reads=_governed(context, shown),
+        reads=_governed_reads(context) if _heeds_reads(context) else (),
         follows_an_answer=shell.follows_an_answer,
     )
 
@@ -180,8 +177,8 @@ def _returned(context: Context, results: Results) -> gate.Returned:
         did_other_work=len(loading) < len(results.results),
         has_an_answer=any(result.is_the_users_answer for result in results.results),
     )
-    if loading or not context.agent.gate.is_frozen:
-        returned = returned.but(reads=_reads(context, results))
+    if loading or _heeds_reads(context):
+        returned = returned.but(reads=_governed_reads(context))
     if not loading:
         return returned
     from cos.hook import anchoring
@@ -191,24 +188,46 @@ def _returned(context: Context, results: Results) -> gate.Returned:
     return returned.but(anchors=anchors, fetches=fetches, printed=printed)
 
 
-def _reads(context: Context, results: Results) -> tuple[str, ...]:
+def _heeds_reads(context: Context) -> bool:
+    """Once the set is frozen a read brings nothing from cos, but the host may still load files."""
+    host_may_load = context.host.loads_with_reads and context.index.has_agent_files
+    return host_may_load or not context.agent.gate.is_frozen
+
+
+def reads_of(context: Context) -> list[Read]:
+    """The project's files that the event's calls show by name."""
+    cwd = os.path.abspath(context.event.cwd)
+    found = []
+    for file, command in dict.fromkeys(_shown(context, cwd)):
+        name = context.project.relative(os.path.join(cwd, os.path.expanduser(file)))
+        if name and name.isprintable():
+            found.append(Read(name, command))
+    return found
+
+
+def _shown(context: Context, cwd: str) -> list[tuple[str, str]]:
+    """Each file with the command that shows it, or with none."""
+    what = context.event.what
+    if isinstance(what, OtherTool):
+        return [(what.file, "")]
+    if isinstance(what, Shell):
+        from cos.shell import reads
+
+        assert context.script
+        return [(file, what.command) for file in reads.shown_by(context.script)]
+    assert isinstance(what, Results)
     shown = []
-    for result in results.results:
+    for result in what.results:
         if result.file:
-            shown.append(result.file)
+            shown.append((result.file, ""))
         elif result.command:
             from cos.shell import reads
 
-            shown += reads.shown_files(result.command, os.path.abspath(context.event.cwd))
-    return _governed(context, shown)
+            shown += [(file, result.command) for file in reads.shown_files(result.command, cwd)]
+    return shown
 
 
-def _governed(context: Context, files: list[str]) -> tuple[str, ...]:
-    """Those of the files that some rule governs, by their paths from the project's root."""
-    cwd = os.path.abspath(context.event.cwd)
-    names = []
-    for file in dict.fromkeys(files):
-        name = context.project.relative(os.path.join(cwd, os.path.expanduser(file)))
-        if name and name.isprintable() and context.index.governing(name):
-            names.append(name)
-    return tuple(names)
+def _governed_reads(context: Context) -> tuple[str, ...]:
+    names = list(dict.fromkeys(read.path for read in reads_of(context)))
+    context.index.notice(names)
+    return tuple(filter(context.index.governing, names))

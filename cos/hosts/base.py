@@ -17,12 +17,12 @@ from cos.record import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Sequence
+    from collections.abc import Callable, Collection, Sequence
 
-    from cos.events import What
+    from cos.events import Read, What
     from cos.hosts.installing.base import Diagnosis, Installer
     from cos.hosts.transcripts.conversation import Reader
-    from cos.model import Json
+    from cos.model import AgentFile, Audience, Json
     from cos.project import Project
 
 UNLIMITED = 1 << 40
@@ -67,6 +67,11 @@ class Host(ABC):
     transcripts: str  # A glob below that folder, with {} for the start of a session's id.
     project_folder: str
     hook_settings: tuple[str, ...]  # What decides, in either folder, whether the hooks run.
+
+    loads_with_reads: bool = False  # It gives a folder's agent files when a file there is read.
+    # For `cos install`: when it lacks a folder's rules, if not always, and what else it lacks.
+    misses_paths: str = ""
+    misses_otherwise: str = ""
 
     def user_folder(self) -> str:
         variable, default = self.folder
@@ -144,6 +149,52 @@ class Host(ABC):
     def step_at(self, event: Event, offset: int) -> Step:
         """The step that ran when the transcript had this size. For hosts without `batches`."""
         return Step()
+
+    # The agent files that it loads by itself. What is predicted here is checked at the next edit.
+
+    @abstractmethod
+    def audience(self) -> Audience:
+        """Which of them it reads."""
+
+    def is_hooked_in(self, root: str) -> bool:
+        """Whether a project's own settings call cos."""
+        folder = os.path.join(root, self.project_folder)
+        if not os.path.isdir(folder) or folder == self.user_folder():
+            return False
+        for name in self.hook_settings:
+            if os.path.isfile(path := os.path.join(folder, name)):
+                with open(path, "rb") as file:
+                    if f" hook {self.name}".encode() in file.read():
+                        return True
+        return False
+
+    def first_texts(self, event: Event, root: str, start: str, files: list[AgentFile]) -> list[str]:
+        """What a new context will have. `files` are those from the root to the folder `start`."""
+        own = [file for file in files if file.kind in self.audience().main_files]
+        return self.texts_of(root, [file.but(origins=file.origins[:1]) for file in own])
+
+    def files_with_a_read(
+        self, root: str, start: str, read: Read, files: list[AgentFile]
+    ) -> list[AgentFile]:
+        """Those of the `files`, which lie above the file that is read, that come with it."""
+        return []
+
+    def texts_of(self, root: str, files: list[AgentFile]) -> list[str]:
+        from cos.files import Unreadable, read_text
+
+        texts = []
+        for origin in dict.fromkeys(origin for file in files for origin in file.origins):
+            try:
+                texts.append(read_text(os.path.join(root, origin)))
+            except Unreadable:
+                continue  # It has changed this moment. Its rules are sent instead.
+        return texts
+
+    def loaded_texts(
+        self, event: Event, offset: int, is_enough: Callable[[list[str]], bool]
+    ) -> list[str] | None:
+        """Those that were in the model's last request. None if no record can show that."""
+        return None
 
     # Proof of what the model has seen.
 

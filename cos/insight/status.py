@@ -9,7 +9,7 @@ from typing import Any
 from cos import project as projects
 from cos.continuity import blocked
 from cos.model import CosError, Task, tokens
-from cos.store import activity, agents
+from cos.store import activity, agents, audiences
 from cos.store.agents import Agent
 from cos.store.index import Index
 from cos.store.ledger import Ledger
@@ -27,16 +27,19 @@ def sessions(index: Index) -> list[dict[str, Any]]:
         return []
 
     @cache
-    def index_at(root: str) -> Index:
-        """Each worktree has its own rules."""
-        if root == index.project.root:
+    def index_at(root: str, consumer: str) -> Index:
+        """Each worktree has its own rules, and each host its own agent files."""
+        if root == index.project.root and not index.has_agent_files:
             return index
         try:
-            return Index(projects.find(root), keep=False)
+            return Index(projects.find(root), audience=audiences.of_consumer(consumer), keep=False)
         except (CosError, OSError):
             return index  # That worktree is gone or broken, and its agent is still to be listed.
 
-    return [_session(ledger, index_at(agent.root), agent) for agent in live_agents(ledger)]
+    found = []
+    for agent in live_agents(ledger):
+        found.append(_session(ledger, index_at(agent.root, agent.who.consumer), agent))
+    return found
 
 
 def _session(ledger: Ledger, index: Index, agent: Agent) -> dict[str, Any]:

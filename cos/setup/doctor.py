@@ -99,5 +99,5 @@ def _rules(index: Index) -> Finding:
     number = census.rule_count(index)
     if not number:
         detail = "there are none, so there is no gate"
-        return Finding("project", "rules", "no", detail, "cos adopt, or cos init")
+        return Finding("project", "rules", "no", detail, "write an AGENTS.md, or cos init")
     return Finding("project", "rules", "yes", count(number, "rule"))

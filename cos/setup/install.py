@@ -5,13 +5,15 @@ from __future__ import annotations
 import os
 
 from cos import hosts
-from cos.files import read_text
+from cos.corpus.agent_files import places
+from cos.files import read_text, write_raw
 from cos.hosts.installing.base import Installer, Outcome
 from cos.hosts.installing.places import Scope, checkouts
 from cos.hosts.installing.receipts import Receipt, ReceiptFile
 from cos.model import CosError
-from cos.project import Project, git, within
-from cos.setup import git_exclude
+from cos.project import Project, current_user, git, within
+from cos.setup import agent_files, git_exclude
+from cos.store import audiences
 
 
 def install(project: Project, host: str, scope: Scope) -> Outcome:
@@ -20,6 +22,7 @@ def install(project: Project, host: str, scope: Scope) -> Outcome:
     is_committed = scope is Scope.team or _is_tracked(project, path)
     is_first = not installer.is_installed(scope)
     outcome = installer.install(scope, is_committed)
+    outcome.advice += _invite(project, host, scope)
     outcome.advice.append("`cos doctor` shows whether the hooks are trusted and firing.")
     if scope is Scope.user:
         return outcome
@@ -31,12 +34,38 @@ def install(project: Project, host: str, scope: Scope) -> Outcome:
     return outcome
 
 
+def _invite(project: Project, host: str, scope: Scope) -> list[str]:
+    """From now on hooks of any scope read the agent files here. Returns what to say of them."""
+    is_a_project = project.git_top or places.governing(project.root, "")
+    if scope is Scope.user and (project.root == current_user().home or not is_a_project):
+        return []
+    project.prepare(project.state)
+    write_raw(_invitation(project, host, scope), "")
+    try:
+        return agent_files.summary(project, hosts.named(host))
+    except CosError as error:
+        return [f"The hooks are in place, but the rules cannot be read yet: {error}"]
+
+
+def _invitation(project: Project, host: str, scope: Scope) -> str:
+    return os.path.join(audiences.invitations(project), f"{host}-{scope}")
+
+
+def _withdraw_invitation(project: Project, host: str, scope: Scope) -> None:
+    path = _invitation(project, host, scope)
+    if os.path.exists(path):
+        os.unlink(path)
+        if not os.listdir(os.path.dirname(path)):
+            os.rmdir(os.path.dirname(path))
+
+
 def uninstall(project: Project, host: str, scope: Scope) -> Outcome:
     installer = hosts.named(host).installer(project)
     path = _checked_path(installer, scope)
     receipt_file = ReceiptFile(project, scope, path)
     receipt = receipt_file.load()
     outcome = Outcome()
+    _withdraw_invitation(project, host, scope)
     if installer.remove(scope, receipt):
         outcome.changed.append(path)
         if scope is not Scope.user and _was_hidden_by_cos(receipt, path):

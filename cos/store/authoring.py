@@ -30,8 +30,11 @@ def project_rules_saying(index: Index, title: str, text: str) -> list[Rule]:
 
 
 def authorities(index: Index) -> list[Rule]:
-    """The rules that own what they say: not retired, and no context, drift or projection."""
-    return index.select("file_class = 'rules' AND replaced_by = ''")
+    """The rules that own what they say: not retired, and no context, drift or projection.
+
+    Agent files repeat each other for different tools, and `cos curate` deals with that.
+    """
+    return index.select("file_class = 'rules' AND replaced_by = '' AND source != 'agent-file'")
 
 
 def rules_sharing_an_id(index: Index) -> list[Rule]:
@@ -71,10 +74,10 @@ def scopes(index: Index) -> list[tuple[str, str]]:
 
 
 def project_globs(index: Index) -> list[tuple[str, int, str, str, str, str, str]]:
-    """The file and line of each glob, followed by the fields of its `Glob`."""
+    """The file and line of each glob that someone wrote, followed by the fields of its `Glob`."""
     return index.rows(
         "SELECT DISTINCT file, line, pattern, folder, suffix, regex, alternative FROM globs"
-        f" WHERE {_IN_PROJECT}"
+        f" WHERE line > 0 AND {_IN_PROJECT}"
     )
 
 

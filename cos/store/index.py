@@ -28,7 +28,7 @@ FORMAT = 7  # Raise it whenever the schema changes, or what a file compiles to.
 EACH = "(SELECT value FROM json_each(?))"  # The items of one parameter, which is a JSON list.
 # The errors after which a file may hold rules, or text, that the index lacks.
 INCOMPLETE = "code IN ('unreadable-file', 'merge-conflict', 'unclosed-block', 'nested-too-deep')"
-_NEW_FILE = "\x01"  # A name that only a wildcard matches.
+NEW_FILE = "\x01"  # A name that only a wildcard matches.
 _TUPLE_FIELDS = ("tags", "children", "requires", "trail", "conditions")
 _TUPLE_COLUMNS = tuple(map(Rule.names.index, _TUPLE_FIELDS))
 _COLUMNS = ", ".join(Rule.names)
@@ -92,7 +92,7 @@ class Index:
 
         A folder ends in a slash, and also stands for the agent files below it.
         """
-        if not (self.settings.agent_files and self._may_read_agent_files()):
+        if not self.reads_agent_files:
             return
         folders: dict[str, None] = {}
         starts = []
@@ -111,6 +111,11 @@ class Index:
         if self._is_foreign:
             return ()
         return self.settings.rules
+
+    @property
+    def reads_agent_files(self) -> bool:
+        is_someone_elses = self._is_foreign and not self._compiled_for.is_invited
+        return self.settings.agent_files and self._may_read_agent_files() and not is_someone_elses
 
     def walk_problems(self) -> list[Problem]:
         """What is wrong in the rule folders themselves, such as a link that leads outside."""
@@ -245,7 +250,7 @@ class Index:
         found = set()
         if path.endswith("/"):
             folder = path.removeprefix("./")
-            path = folder + _NEW_FILE
+            path = folder + NEW_FILE
             if folder:
                 found.update(self._governing_below(folder))
         # Folded names find the candidates on every file system. The regex has the last word.
@@ -454,7 +459,7 @@ class Index:
         return bool(self.audience.main_files or places.governing(self.source.root, ""))
 
     def _agent_files_have_changed(self, may_search: bool) -> bool:
-        if not (self.settings.agent_files and self._may_read_agent_files()):
+        if not self.reads_agent_files:
             return False
         # A host's agents do not wait for a search. They come upon a new file as they work.
         starts = [""] if may_search and not self.audience.main_files else []
@@ -462,8 +467,6 @@ class Index:
 
     def _look_around(self, folders: list[str], starts: list[str]) -> bool:
         """Whether the agent files of these folders, or those from `starts` down, have changed."""
-        if not self._compiled_for.is_invited and self._is_foreign:
-            return False
         watch = self._watch()
         if changed := list(filter(watch.needs_a_search, starts)):
             self.write(lambda: watch.search(*changed))
@@ -481,6 +484,8 @@ class Index:
 def _file_name(user: User, audience: Audience) -> str:
     """Each user config has its own index, or a program without it would undo a hook's work."""
     stem = f"index-{FORMAT}-{audience.name}".rstrip("-")
+    if not audience.is_invited:
+        stem += "-uninvited"
     if not os.path.exists(user.config):
         return f"{stem}.db"
     # A remainder is digest enough, and the hook need not import one.

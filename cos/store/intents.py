@@ -19,7 +19,8 @@ def holding(ledger: Ledger, pieces: Collection[str], most: int) -> list[tuple[st
     # Each prompt and each read may make a load. Those have no roots, and must not crowd out others.
     query = f"""SELECT intent, roots FROM (
             SELECT id, intent, roots, routed FROM loads
-            WHERE kind NOT IN ('start', 'prompt', 'ahead') ORDER BY id DESC LIMIT {_RECENT_LOADS}
+            WHERE kind NOT IN ('start', 'prompt', 'ahead', 'host')
+            ORDER BY id DESC LIMIT {_RECENT_LOADS}
         ) WHERE NOT routed AND roots != '[]' AND ({holds_one})
         ORDER BY id DESC LIMIT ?"""
     patterns = [f"%{piece}%" for piece in pieces]

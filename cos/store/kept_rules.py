@@ -1,4 +1,4 @@
-"""A copy of the rule files and `cos.toml`, from before an unattended agent's command began.
+"""A copy of the rules and `cos.toml`, from before an unattended agent's command began.
 
 A script can write any file unseen. If the rules differ from the copy while such a command runs,
 or right after it, the copy stays in force until a person is there again.
@@ -13,17 +13,28 @@ import json
 import os
 import time
 
+from cos.corpus.agent_files import places
 from cos.files import stamp
-from cos.model import Settings
+from cos.model import Settings, tuples
 from cos.project import CONFIG, Project
-from cos.store.sources import UNSETTLED, Sources
+from cos.record import Record
+from cos.store.sources import UNSETTLED, Sources, stamp_since
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Iterable
 
 _DISPUTED = "disputed"
 _LONGEST_COMMAND = 2 * 3600  # Seconds. A host that is killed never reports a command's end.
+
+
+class Places(Record):
+    """Where the rules lie."""
+
+    folders: tuple[str, ...]  # The rule folders.
+    governed: tuple[str, ...] = ()  # The folders whose agent files count, with their slashes.
+    # What these import, and the like. The copy needs them, but they may be part of the work.
+    companions: tuple[str, ...] = ()
 
 
 def _path(project: Project, *parts: str) -> str:
@@ -53,13 +64,23 @@ def changed(project: Project) -> list[str]:
     """The rule files that differ from the copy, if the rules are being watched."""
     if not _watchers(project):
         return []
-    with open(_path(project, "stamps.json"), "rb") as file:
-        kept = json.load(file)
-    return _differing(project, kept["stamps"], _stamps(project, kept["folders"]))
+    kept, stamps = _stored(project)
+    return _differing(project, stamps, _stamps(project, kept))
 
 
-def _stamps(project: Project, folders: Sequence[str]) -> dict[str, int]:
-    stamps = dict(Sources(project, Settings(rules=tuple(folders))).files)
+def _stored(project: Project) -> tuple[Places, dict[str, int]]:
+    fields = json.loads(_contents(_path(project, "stamps.json")) or '{"folders": [], "stamps": {}}')
+    stamps = fields.pop("stamps")
+    return Places(**tuples(fields)), stamps
+
+
+def _stamps(project: Project, kept: Places) -> dict[str, int]:
+    began = time.time_ns()
+    stamps = dict(Sources(project, Settings(rules=kept.folders)).files)
+    for folder in kept.governed:
+        for name in places.governing(project.root, folder):
+            if project.relative(project.path(name)):  # A link may lead anywhere.
+                stamps[name] = stamp_since(project.path(name), began)
     if os.path.lexists(project.path(CONFIG)):
         stamps[CONFIG] = UNSETTLED  # One file is as quickly read as trusted.
     return stamps
@@ -95,27 +116,27 @@ def _write(path: str, data: bytes | None) -> None:
     os.replace(temporary, path)
 
 
-def _renew(project: Project, folders: Sequence[str]) -> None:
+def _renew(project: Project, kept: Places) -> None:
     """Make the copy equal to the checkout's rules."""
     project.prepare(project.cache)
-    stored = _contents(_path(project, "stamps.json"))
-    former = json.loads(stored)["stamps"] if stored else {}
-    stamps = _stamps(project, folders)
-    for name in _differing(project, former, stamps):
+    former_places, former = _stored(project)
+    stamps = _stamps(project, kept)
+    companions = dict.fromkeys(set(kept.companions) - stamps.keys(), UNSETTLED)
+    for name in _differing(project, former, stamps | companions):
         _write(_path(project, "files", name), _contents(project.path(name)))
     os.makedirs(_path(project, "files"), exist_ok=True)
-    renewed = json.dumps({"folders": folders, "stamps": stamps}).encode()
-    if renewed != stored:
-        _write(_path(project, "stamps.json"), renewed)
+    if (kept, stamps) != (former_places, former):
+        renewed = json.dumps(kept.fields() | {"stamps": stamps})
+        _write(_path(project, "stamps.json"), renewed.encode())
 
 
 def _file_of(call: str) -> str:
     return call.encode(errors="replace").hex()[-200:] or "call"
 
 
-def begin_watch(project: Project, folders: Sequence[str], call: str) -> None:
+def begin_watch(project: Project, kept: Places, call: str) -> None:
     if not _watchers(project):
-        _renew(project, folders)
+        _renew(project, kept)
     _write(_path(project, "watch", _file_of(call)), b"")
 
 
@@ -137,6 +158,6 @@ def put_back(project: Project, names: Iterable[str], aside: str) -> None:
 def accept(project: Project) -> None:
     """A person is there again, so the checkout's own rules hold from now on."""
     if _watchers(project):
-        with open(_path(project, "stamps.json"), "rb") as file:
-            _renew(project, json.load(file)["folders"])
+        kept, _ = _stored(project)
+        _renew(project, kept)
         _write(_path(project, "watch", _DISPUTED), None)

@@ -55,6 +55,11 @@ def personal_files(index: Index) -> set[str]:
     return set(index.column("SELECT path FROM files WHERE source = 'personal'"))
 
 
+def agent_files(index: Index) -> set[str]:
+    """And the files that they import."""
+    return set(index.column("SELECT path FROM files WHERE source = 'agent-file'"))
+
+
 def files_of(index: Index, ids: Iterable[str]) -> list[tuple[str, str]]:
     """The id and the file of each definition of these ids."""
     return index.rows(f"SELECT id, file FROM rules WHERE id IN {EACH}", json.dumps(list(ids)))

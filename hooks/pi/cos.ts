@@ -44,6 +44,7 @@ export default function (pi) {
   let shown = null; // The deliveries in the last request.
   let run = "";
   let cached = 0;
+  let systemPrompt = ""; // That of the last request. It holds the agent files that Pi loads.
 
   async function hook(ctx, name, fields = {}) {
     const usage = ctx.getContextUsage();
@@ -53,6 +54,7 @@ export default function (pi) {
       cwd: ctx.cwd,
       mode: ctx.mode,
       run,
+      system_prompt: systemPrompt || ctx.getSystemPrompt(),
       has_shell: pi.getActiveTools().includes("bash"),
       transcript_path: ctx.sessionManager.getSessionFile(),
       usage: { tokens: usage?.tokens, cached, window: usage?.contextWindow },
@@ -69,6 +71,7 @@ export default function (pi) {
   const restart = async (ctx, source) => {
     owed = [];
     cached = 0;
+    systemPrompt = "";
     const usage = { window: ctx.getContextUsage()?.contextWindow }; // The token count is stale.
     await hook(ctx, "SessionStart", { source, usage });
   };
@@ -94,6 +97,7 @@ export default function (pi) {
   });
   pi.on("before_agent_start", () => (owed.length ? { message: message(take()) } : undefined));
   pi.on("context", async ({ messages }, ctx) => {
+    systemPrompt = ctx.getSystemPrompt();
     const ours = messages.filter((one) => one.customType === "cos");
     const texts = ours.map((one) => textOf(one.content));
     const deliveries = texts.flatMap((text) => text.match(/^COS_DELIVERY .*/gm) ?? []).join();

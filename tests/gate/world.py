@@ -209,7 +209,7 @@ class Agent:
         self.parts_given = ""
         self.tell(Started(how, has_parts=self.session.parts != "none"))
         if self.session.parts == "given":
-            self.parts_given = "\n".join(page.text for page in Facts(self).parts().pages)
+            self.parts_given = "\n".join(page.text for page in Facts(self).parts(()).pages)
             self.context.append(("", self.parts_given))
 
     def rewind(self, count):
@@ -371,6 +371,7 @@ class Facts:
 
     session = "s"
     batches = True
+    loads_with_reads = False
 
     def __init__(self, agent):
         self._agent = agent
@@ -393,11 +394,17 @@ class Facts:
     def prompt_as_intent(self):
         return "What the user said."
 
-    def parts(self):
-        return parts.delivery(self._index, self.is_unattended)
+    def parts(self, expected):
+        return parts.delivery(self._index, self.is_unattended, expected)
 
     def parts_handed_over(self):
         return self._agent.parts_given
+
+    def has_rules_on_request(self):
+        return False
+
+    def loaded_first(self):
+        return {}
 
     def has_rules(self):
         return self._index.has_rules()

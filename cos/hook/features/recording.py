@@ -85,7 +85,7 @@ def other_checkout(context: Context) -> Effects:
     from cos.store.index import Index
 
     yield Remember(Checkouts((*context.recall(Checkouts).compared, root)))
-    first = Index(project.find(context.agent.root), keep=False)
+    first = Index(project.find(context.agent.root), audience=context.index.audience, keep=False)
     if lacking := sorted(first.by_id().keys() - context.index.by_id().keys()):
         yield Notify(
             f"session {context.who.session} works in {root}, which lacks these rules of "

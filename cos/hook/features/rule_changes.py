@@ -17,7 +17,7 @@ from cos.hook.effects import Afterwards, Remember, Store
 from cos.hook.features.audit import Unaudited, may_write_unseen
 from cos.model import some
 from cos.record import Record
-from cos.store import facts, kept_rules
+from cos.store import facts, host_files, kept_rules
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,7 +35,20 @@ def before_call(context: Context) -> Effects:
     memory = context.recall(Watched)
     call = context.event.call
     yield Remember(memory.but(calls=(*memory.calls, call)))
-    yield Afterwards(kept_rules.begin_watch, (context.project, context.settings.rules, call))
+    yield Afterwards(kept_rules.begin_watch, (context.project, _places(context), call))
+
+
+def _places(context: Context) -> kept_rules.Places:
+    index = context.index
+    if not index.reads_agent_files:
+        return kept_rules.Places(index.rule_folders)
+    project = context.project
+    companions = []
+    for name in host_files.watched(index, "companion"):
+        if not os.path.isabs(name) and project.relative(project.path(name)):
+            companions.append(name)
+    governed = dict.fromkeys(["", *host_files.watched_folders(index)])
+    return kept_rules.Places(index.rule_folders, tuple(governed), tuple(companions))
 
 
 def after_calls(context: Context) -> Effects:

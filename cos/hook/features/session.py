@@ -42,7 +42,10 @@ def _main_checkout_with_rules(context: Context) -> str:
     if not here.git_top or top == here.git_top:
         return ""
     main = project.find(os.path.join(top, os.path.relpath(here.root, here.git_top)))
-    if main.state == here.state and Index(main, keep=False).has_rules():
+    if (
+        main.state == here.state
+        and Index(main, audience=context.index.audience, keep=False).has_rules()
+    ):
         return main.root
     return ""
 

@@ -25,15 +25,16 @@ from cos.events import (
 )
 from cos.hosts import log
 from cos.hosts.base import PAGE, Host, StatusRequest, event_of, is_relayed, text_of
+from cos.model import Audience
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Sequence
+    from collections.abc import Callable, Collection, Sequence
 
-    from cos.events import What
+    from cos.events import Read, Source, What
     from cos.hosts.installing.base import Diagnosis, Installer
     from cos.hosts.transcripts.conversation import Reader
-    from cos.model import Json
+    from cos.model import AgentFile, Json
     from cos.project import Project
 
 # Each with the argument that holds the path.
@@ -44,6 +45,7 @@ EDIT_TOOLS = {
     "NotebookEdit": "notebook_path",
 }
 _WITH_A_SHELL = ("general-purpose", "Explore", "Plan")  # Of the client's own subagents.
+_WITHOUT_AGENT_FILES = ("Explore", "Plan")
 # How a tool's result begins once the user has approved or answered. Any other result is no reply:
 # a rejection, a dismissed question, one that timed out, or a hook's denial.
 _ANSWERS = {
@@ -68,6 +70,9 @@ class ClaudeCode(Host):
     transcripts = "projects/*/{}*.jsonl"
     project_folder = ".claude"
     hook_settings = ("settings.json", "settings.local.json")
+    loads_with_reads = True
+    misses_paths = ", when it writes there without reading first"
+    misses_otherwise = "the rules for every task in its Explore and Plan subagents"
 
     def read(self, payload: Json) -> Event | None:
         what = _what(payload)
@@ -135,6 +140,41 @@ class ClaudeCode(Host):
         from cos.hosts.claude_code.turns import surviving_rewinds
 
         return surviving_rewinds(event, set(turns), landmark)
+
+    def audience(self) -> Audience:
+        users_settings = os.path.join(self.user_folder(), "settings.json")
+        return Audience(
+            self.name,
+            main_files=("claude-md", "agents-md"),
+            other_files=("dot-claude-md", "claude-rules"),
+            drops_asides=True,
+            excluding_settings=(
+                ".claude/settings.json",
+                ".claude/settings.local.json",
+                users_settings,
+            ),
+        )
+
+    def first_texts(self, event: Event, root: str, start: str, files: list[AgentFile]) -> list[str]:
+        from cos.hosts.claude_code import memory
+
+        if isinstance(event.what, Start) and not event.what.gets_agent_files:
+            return []
+        return self.texts_of(root, memory.first_files(root, start, files))
+
+    def files_with_a_read(
+        self, root: str, start: str, read: Read, files: list[AgentFile]
+    ) -> list[AgentFile]:
+        from cos.hosts.claude_code import memory
+
+        return memory.files_with_a_read(root, start, read, files)
+
+    def loaded_texts(
+        self, event: Event, offset: int, is_enough: Callable[[list[str]], bool]
+    ) -> list[str] | None:
+        from cos.hosts.claude_code import memory
+
+        return memory.loaded(event, offset, is_enough)
 
     def usage(self, event: Event, offset: int) -> Usage:
         for at, line in log.backward(event.transcript, most=log.TAIL):
@@ -236,11 +276,9 @@ def _what(payload: Json) -> What | None:
             is_subagent = bool(payload.get("agent_id"))
             return Results(tuple(_result(call, is_subagent) for call in payload["tool_calls"]))
         case "SessionStart":
-            return Start(payload.get("source", "startup"))
+            return _start(payload.get("source", "startup"), payload.get("agent_type"))
         case "SubagentStart":
-            return Start(
-                "subagent", may_lack_a_shell=payload.get("agent_type") not in _WITH_A_SHELL
-            )
+            return _start("subagent", payload.get("agent_type"))
         case "UserPromptSubmit":
             text = payload["prompt"].strip()
             is_human = not (payload.get("agent_id") or is_relayed(text))
@@ -252,6 +290,14 @@ def _what(payload: Json) -> What | None:
         case "SessionEnd":
             return End()
     return None
+
+
+def _start(source: Source, kind: str | None) -> Start:
+    return Start(
+        source,
+        may_lack_a_shell=source == "subagent" and kind not in _WITH_A_SHELL,
+        gets_agent_files=kind not in _WITHOUT_AGENT_FILES,
+    )
 
 
 def _tool_call(tool: str, arguments: Json) -> What | None:

@@ -20,15 +20,16 @@ from cos.events import (
 )
 from cos.hosts import log
 from cos.hosts.base import Host, event_of, is_relayed, text_of
+from cos.model import Audience
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
 
     from cos.events import Step, What
     from cos.hosts.installing.base import Diagnosis, Installer
     from cos.hosts.transcripts.conversation import Reader
-    from cos.model import Json
+    from cos.model import AgentFile, Json
     from cos.project import Project
 
 HEAD = 160  # A row of the rollout names its types within its first bytes.
@@ -85,6 +86,25 @@ class Codex(Host):
         from cos.hosts.codex import steps
 
         return steps.step_at(event.transcript, offset)
+
+    def audience(self) -> Audience:
+        return Audience(self.name, ("agents-override", "agents-md"), follows_imports=False)
+
+    def first_texts(self, event: Event, root: str, start: str, files: list[AgentFile]) -> list[str]:
+        from cos.hosts.codex import instructions
+
+        # The rollout mostly has them already, and so shows what the user's settings make of them.
+        sent = instructions.in_rollout(event.transcript)
+        return sent or instructions.cut(super().first_texts(event, root, start, files))
+
+    def loaded_texts(
+        self, event: Event, offset: int, is_enough: Callable[[list[str]], bool]
+    ) -> list[str] | None:
+        from cos.hosts.codex import instructions
+
+        if not self.proves(event):
+            return None
+        return instructions.in_rollout(event.transcript)
 
     def proves(self, event: Event) -> bool:
         return log.size(event.transcript) > 0  # With --ephemeral there is no rollout.

@@ -29,15 +29,16 @@ from cos.events import (
 )
 from cos.hosts import log
 from cos.hosts.base import Host, event_of, text_of
+from cos.model import Audience
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
 
     from cos.events import What
     from cos.hosts.installing.base import Diagnosis, Installer
     from cos.hosts.transcripts.conversation import Reader
-    from cos.model import Json
+    from cos.model import AgentFile, Json
     from cos.project import Project
 
 EXTENSION = os.path.join("extensions", "cos.ts")  # Below the user's or the project's folder.
@@ -71,9 +72,13 @@ class Pi(Host):
             window=int(figures.get("window") or 0),
         )
         attended = payload.get("mode") in ("tui", "rpc")
-        event = event_of(payload, what, "run")
-        event = event.but(window=usage.window, usage=usage, attended=attended)
-        return event.but(lacks_a_shell=payload.get("has_shell") is False)
+        return event_of(payload, what, "run").but(
+            window=usage.window,
+            usage=usage,
+            attended=attended,
+            lacks_a_shell=payload.get("has_shell") is False,
+            system_prompt=payload.get("system_prompt") or "",
+        )
 
     def answer(self, name: str, event: Event | None, reply: Reply) -> str:
         return json.dumps({key: value for key, value in reply.fields().items() if value})
@@ -86,6 +91,23 @@ class Pi(Host):
 
     def usage(self, event: Event, offset: int) -> Usage:
         return event.usage
+
+    def audience(self) -> Audience:
+        kinds = ("agents-override", "agents-md", "claude-md")
+        return Audience(self.name, kinds, follows_imports=False)
+
+    def is_hooked_in(self, root: str) -> bool:
+        return os.path.exists(os.path.join(root, self.project_folder, EXTENSION))
+
+    def first_texts(self, event: Event, root: str, start: str, files: list[AgentFile]) -> list[str]:
+        if event.system_prompt:
+            return [event.system_prompt]
+        return super().first_texts(event, root, start, files)
+
+    def loaded_texts(
+        self, event: Event, offset: int, is_enough: Callable[[list[str]], bool]
+    ) -> list[str] | None:
+        return [event.system_prompt] if event.system_prompt else None
 
     def witnessed(self, event: Event, offset: int) -> list[str]:
         if isinstance(event.what, Request):

@@ -1,0 +1,111 @@
+"""The rules that a host loads by itself: which it is going to, and which it has."""
+
+from __future__ import annotations
+
+import os
+from zlib import crc32
+
+from cos.corpus.agent_files import places
+from cos.delivery.closure import closure_ids
+from cos.events import Event, Read
+from cos.hosts.base import Host
+from cos.model import AgentFile, Rule, Task
+from cos.store import host_files
+from cos.store.index import NEW_FILE, Index
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection, Iterable, Sequence
+
+_COMMENT = r"(?s)<!--.*?-->"
+# What `cos adopt` rewrites as it copies: a path, which must lead to the same place, and an escape.
+_REWRITTEN = r"\]\([^)]*\)|\S*(?:/|\.md)\S*|\\"
+
+
+def at_the_start(index: Index, host: Host, event: Event) -> dict[str, str]:
+    """The id and the hash of each rule that will be in a new context's first request."""
+    start = start_folder(index, host, event)
+    if start is None:
+        return {}
+    return first_in(index, host, event, start)
+
+
+def first_in(index: Index, host: Host, event: Event, start: str) -> dict[str, str]:
+    """As `at_the_start`, for a session that begins in this folder."""
+    files = host_files.of_folders(index, places.folders_above(start))
+    texts = host.first_texts(event, index.project.root, start, files)
+    if not texts:
+        return {}
+
+    def compute() -> dict[str, str]:
+        return standing_in(index, _candidates(index, files, start + NEW_FILE, held=()), texts)
+
+    # A dozen handlers ask this at once.
+    checksum = crc32("\0".join(texts).encode(errors="replace"))
+    found: dict[str, str] = index.derived(f"loaded in {start} {checksum}", compute)
+    return found
+
+
+def with_reads(
+    index: Index, host: Host, event: Event, reads: Iterable[Read], held: Collection[str]
+) -> dict[str, str]:
+    """Those, beside the `held` ones, that will come with the results of these reads."""
+    start = start_folder(index, host, event)
+    if start is None:
+        return {}
+    found: dict[str, str] = {}
+    for read in reads:
+        files = host_files.of_folders(index, places.folders_above(read.path))
+        files = host.files_with_a_read(index.project.root, start, read, files)
+        if files and (rules := _candidates(index, files, read.path, {*held, *found})):
+            found |= standing_in(index, rules, host.texts_of(index.project.root, files))
+    return found
+
+
+def start_folder(index: Index, host: Host, event: Event) -> str | None:
+    """Where the session began, with its slash. None if that is outside the project."""
+    folder = index.project.relative(os.path.abspath(host.home()))
+    if folder is None:
+        return None
+    return f"{folder}/".removeprefix("./")
+
+
+def _candidates(
+    index: Index, files: list[AgentFile], path: str, held: Collection[str]
+) -> list[Rule]:
+    """A file's own rules, and any others that are needed there, since they may be its copies."""
+    ids = set(host_files.ids_in(index, [home for file in files for home in file.homes]))
+    ids.update(closure_ids(index, Task(paths=(path,))))
+    return index.rules(ids.difference(held))
+
+
+def standing_in(index: Index, rules: Sequence[Rule], texts: Sequence[str]) -> dict[str, str]:
+    """The id and the hash of each of these rules that the texts hold whole."""
+    found = _held_by(rules, texts, ignoring="")
+    left = [rule for rule in rules if rule.id not in found]
+    if any("<!--" in text for text in (*texts, *(rule.text for rule in left))):
+        found |= _held_by(left, texts, ignoring=_COMMENT)  # Hosts differ in which they drop.
+    copies = host_files.true_copies(index, left)
+    left = [rule for rule in left if rule.id in copies and rule.id not in found]
+    return found | _held_by(left, texts, ignoring=f"{_COMMENT}|{_REWRITTEN}")
+
+
+def _held_by(rules: Sequence[Rule], texts: Sequence[str], ignoring: str) -> dict[str, str]:
+    if not rules:
+        return {}
+
+    def plain(text: str) -> str:
+        if ignoring:
+            import re
+
+            text = re.sub(ignoring, "", text)
+        return " ".join(text.split())
+
+    whole = "\n".join(map(plain, texts))
+    found = {}
+    for rule in rules:
+        # The text above a file's first heading has no title of the author's.
+        has_its_title = ":intro" in rule.id or plain(rule.title) in whole
+        if has_its_title and plain(rule.text) in whole:
+            found[rule.id] = rule.hash
+    return found

@@ -1,0 +1,48 @@
+"""Rules that the host loads by itself. They are not sent, and count once its record shows them."""
+
+from __future__ import annotations
+
+from cos.gate.outcome import CompleteLoad, LoadRequest, Outcome, RecordLoad
+from cos.gate.state import Arrival, Expected
+from cos.gate.tasks import in_mode
+from cos.model import Task
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cos.gate.facts import Facts
+
+
+def with_reads(
+    outcome: Outcome, reads: tuple[str, ...], facts: Facts, before_a_call: bool
+) -> Outcome:
+    state = outcome.state
+    rules = facts.loaded_with(reads, state.held_or_expected())
+    if not rules:
+        return outcome
+    expected = Expected(rules, facts.transcript_size(), facts.turn, reads, before_a_call)
+    return outcome.having(expected=(*state.expected, expected))
+
+
+def confirm(outcome: Outcome, facts: Facts) -> Outcome:
+    """What the record does not show is missing like any other rule, and the next edit brings it."""
+    expectations = outcome.state.expected
+    outcome = outcome.having(expected=tuple(one for one in expectations if one.is_to_come))
+    for expected in expectations:
+        if expected.is_to_come:
+            continue
+        shown = facts.shown_as_loaded(expected.rules, expected.offset)
+        # Where no record can exist, the host is taken at its documented word.
+        rules = expected.rules if shown is None else shown
+        if rules:
+            outcome = _count(outcome, facts, expected.but(rules=rules), is_proven=shown is not None)
+    return outcome
+
+
+def _count(outcome: Outcome, facts: Facts, expected: Expected, is_proven: bool) -> Outcome:
+    declared = outcome.state.task or Task()
+    task = Task(declared.intent, declared.target, paths=expected.paths)
+    task = in_mode(task, facts.is_unattended or declared.unattended)
+    request = LoadRequest(facts.new_key(), "host", task, {}, 0, by_host=tuple(expected.rules))
+    arrivals = (*outcome.state.arrivals, Arrival((expected.turn,), expected.rules))
+    outcome = outcome.having(arrivals=arrivals)
+    return outcome.plus(RecordLoad(request), CompleteLoad(request.id, is_proven))

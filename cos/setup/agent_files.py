@@ -1,0 +1,68 @@
+"""What `cos install` says of a project's agent files: what it found, and what a host would miss."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from cos.delivery import by_host
+from cos.delivery.closure import closure
+from cos.events import Event, Start
+from cos.hosts.base import Host
+from cos.model import EVERY_FILE, Rule, Task, count, some
+from cos.project import Project
+from cos.store.index import Index
+
+
+def summary(project: Project, host: Host) -> list[str]:
+    """This also compiles the rules, so that the first session need not wait for that."""
+    everything = Index(project)
+    note = everything.note("agent files")
+    if not note:
+        return []
+    index = Index(project, audience=host.audience())
+    index.notice([EVERY_FILE])
+    rules = [rule for rule in index.outlines() if rule.source == "agent-file"]
+    chosen = index.note("agent files").get("chosen", [])
+    lines = []
+    if rules:
+        size = sum(rule.size for rule in rules)
+        lines.append(
+            f"Found {count(len(chosen), 'agent file')} for {host.title}, with "
+            f"{count(len(rules), 'rule')} in {size:,} bytes. They are read where they lie."
+        )
+        lines += _missed(index, host, rules)
+    others = Counter(tool for name, tool in note["found"].items() if name not in chosen)
+    if others:
+        listed = some(f"{number} for {tool}" for tool, number in others.most_common())
+        lines.append(f"Files that {host.title} does not get: {listed}.")
+    return lines + _not_read(note["skipped"])
+
+
+def _missed(index: Index, host: Host, rules: list[Rule]) -> list[str]:
+    start = Event("", "", "", index.project.root, "", "", "", 0, Start("startup"), heard=False)
+    loaded = by_host.first_in(index, host, start, "")
+    always = [rule for rule in closure(index, Task()).rules if rule.source == "agent-file"]
+    missed = []
+    lacking = [rule for rule in always if rule.id not in loaded]
+    if lacking:
+        files = some(dict.fromkeys(rule.file for rule in lacking), 3)
+        size = sum(rule.size for rule in lacking)
+        missed.append(f"{size:,} bytes of {files} in every session")
+    at_the_start = {rule.file for rule in always}
+    scoped = {rule.file for rule in rules if rule.id not in loaded} - at_the_start
+    if scoped:
+        missed.append(
+            f"the rules for some paths in {count(len(scoped), 'file')}{host.misses_paths}"
+        )
+    if always and host.misses_otherwise:
+        missed.append(host.misses_otherwise)
+    if not missed:
+        return [f"{host.title} loads them all by itself, so cos only records that they arrive."]
+    return [f"By itself {host.title} would miss what cos now brings:", *map("- {}".format, missed)]
+
+
+def _not_read(skipped: dict[str, str]) -> list[str]:
+    by_reason: dict[str, list[str]] = {}
+    for name, why in skipped.items():
+        by_reason.setdefault(why, []).append(name)
+    return [f"Not read: {some(names, 3)}: {why}." for why, names in by_reason.items()]
