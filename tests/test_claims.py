@@ -249,7 +249,7 @@ def test_away_and_back(repo):
 @pytest.mark.parametrize(("env", "is_accepted"), [({}, True), ({"CODEX_SESSION_ID": "x"}, False)])
 def test_only_a_persons_cos_away_accepts_rules_that_were_held_back(repo, env, is_accepted):
     here = repo.with_rules().index().project
-    kept_rules.begin_watch(here, ["rules"], "call")
+    kept_rules.begin_watch(here, kept_rules.Places(("rules",)), "call")
     repo.edit("rules/log.rules.md", "pairs", "tuples")
     kept_rules.end_watch(here, ["call"])
     assert ("rules/log.rules.md" in repo.cos("away", env=env).stderr) == is_accepted
