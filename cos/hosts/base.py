@@ -246,6 +246,14 @@ class Host(ABC):
         It runs in a copy of the project at `root`. No option of cos's loosens a permission.
         """
 
+    def trusted_in_a_copy(self, arguments: Sequence[str], home: Project, top: str) -> list[str]:
+        """The person's arguments, with the options that a copy of `home` at `top` needs.
+
+        Hosts trust a repository by its path, and have never seen the copy. These options repeat
+        the person's answers for one run. They grant nothing that the person has not.
+        """
+        return list(arguments)
+
     @abstractmethod
     def headless_event(self, row: Json) -> Spoke | ProviderError | None:
         """What one of those lines says."""

@@ -11,7 +11,6 @@ from cos.continuity import blocked
 from cos.events import ProviderError, Spoke
 from cos.hosts import log
 from cos.hosts.base import Host
-from cos.loop import trust
 from cos.loop.plan import CommandAgent, HostAgent, Stop
 from cos.loop.processes import Ran
 from cos.loop.shell import NOT_FOUND, Call, Shell
@@ -38,8 +37,9 @@ class Ending:
 def command_of(agent: HostAgent | CommandAgent, workspace: Workspace) -> str:
     if isinstance(agent, CommandAgent):
         return agent.command
-    arguments = trust.arguments(agent, workspace.home, workspace.top)
-    return shlex.join(hosts.named(agent.host).headless(arguments, workspace.home.root))
+    host = hosts.named(agent.host)
+    arguments = host.trusted_in_a_copy(agent.arguments, workspace.home, workspace.top)
+    return shlex.join(host.headless(arguments, workspace.home.root))
 
 
 class _Events:

@@ -10,7 +10,7 @@ import os
 from collections.abc import Iterable
 
 from cos import project as projects
-from cos.loop import copying, trust
+from cos.loop import copying, hook_settings
 from cos.loop.git import SUBMODULE, Blob, Git, Version, differing
 from cos.loop.ignoring import IgnoreRules, is_ignore_file
 from cos.loop.merging import Conflict, Merger
@@ -46,7 +46,7 @@ class Workspace:
         persons_folder = persons.line("rev-parse", "--absolute-git-dir")
         self._objects = Git(self.top, {"GIT_DIR": persons_folder, "GIT_WORK_TREE": self.top})
         copied = copying.copy_checkout(persons, self.top, self.moves)
-        trust.copy_hook_settings(home, self.root)
+        hook_settings.copy_from_the_main_checkout(home, self.root)
         self.left_out = copied.left_out
         self.sources: Snapshot = {path: self.files.save(path) for path in copied.sources}
         self.extras: Snapshot = {}  # What git ignores, submodules, and what the set-up makes.

@@ -211,6 +211,11 @@ class ClaudeCode(Host):
     def headless(self, arguments: Sequence[str], root: str) -> list[str]:
         return [self.program, "-p", *arguments, "--output-format", "stream-json", "--verbose"]
 
+    def trusted_in_a_copy(self, arguments: Sequence[str], home: Project, top: str) -> list[str]:
+        from cos.hosts.claude_code.trust import options_for_a_copy
+
+        return [*arguments, *options_for_a_copy(home, arguments)]
+
     def headless_event(self, row: Json) -> Spoke | ProviderError | None:
         if row.get("parent_tool_use_id"):
             return None  # It is a subagent's.

@@ -144,6 +144,12 @@ class Codex(Host):
         others = [word for word in arguments if word != "--json"]
         return [self.program, "exec", "--json", *others]
 
+    def trusted_in_a_copy(self, arguments: Sequence[str], home: Project, top: str) -> list[str]:
+        from cos.hosts.codex.trust import options_for_a_copy
+
+        # Of two settings, the later counts.
+        return [*options_for_a_copy(self.user_folder(), home, top), *arguments]
+
     def headless_event(self, row: Json) -> Spoke | ProviderError | None:
         match row.get("type"):
             case "error":

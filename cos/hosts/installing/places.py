@@ -48,3 +48,9 @@ def checkouts(project: Project) -> list[str]:
     if project.root not in roots:
         return [project.root]
     return roots
+
+
+def main_top(project: Project) -> str:
+    """The top of the main checkout, by whose path hosts trust all of a repository's worktrees."""
+    way_up = os.path.relpath(project.git_top, project.root)
+    return os.path.normpath(os.path.join(checkouts(project)[0], way_up))
