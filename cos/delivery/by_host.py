@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
+from bisect import bisect_left
 from zlib import crc32
 
 from cos.corpus.agent_files import places
 from cos.delivery.closure import closure_ids
 from cos.events import Event, Read
+from cos.gate.state import Expected
 from cos.hosts.base import Host
 from cos.model import AgentFile, Rule, Task
 from cos.store import host_files
@@ -17,33 +19,55 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection, Iterable, Sequence
 
+    from cos.model import Json
+
+_LEAST_HEAD = 300  # Characters. Less of a rule is simply sent again.
 _COMMENT = r"(?s)<!--.*?-->"
 # What `cos adopt` rewrites as it copies: a path, which must lead to the same place, and an escape.
 _REWRITTEN = r"\]\([^)]*\)|\S*(?:/|\.md)\S*|\\"
 
 
-def at_the_start(index: Index, host: Host, event: Event) -> dict[str, str]:
-    """The id and the hash of each rule that will be in a new context's first request."""
+def at_the_start(index: Index, host: Host, event: Event) -> Expected:
+    """The rules that will be in a new context's first request."""
     start = start_folder(index, host, event)
     if start is None:
-        return {}
+        return Expected({})
     return first_in(index, host, event, start)
 
 
-def first_in(index: Index, host: Host, event: Event, start: str) -> dict[str, str]:
+def first_in(index: Index, host: Host, event: Event, start: str) -> Expected:
     """As `at_the_start`, for a session that begins in this folder."""
     files = host_files.of_folders(index, places.folders_above(start))
     texts = host.first_texts(event, index.project.root, start, files)
     if not texts:
-        return {}
+        return Expected({})
 
-    def compute() -> dict[str, str]:
-        return standing_in(index, _candidates(index, files, start + NEW_FILE, held=()), texts)
+    def compute() -> Json:
+        rules = _candidates(index, files, start + NEW_FILE, held=())
+        whole = standing_in(index, rules, texts)
+        heads = heads_in([rule for rule in rules if rule.id not in whole], texts)
+        return {"rules": whole, "heads": heads}
 
     # A dozen handlers ask this at once.
     checksum = crc32("\0".join(texts).encode(errors="replace"))
-    found: dict[str, str] = index.derived(f"loaded in {start} {checksum}", compute)
-    return found
+    return Expected(**index.derived(f"loaded in {start} {checksum}", compute))
+
+
+def shown(index: Index, host: Host, event: Event, expected: Expected) -> Expected | None:
+    """As much of it as was in the model's last request. None if no record can show that."""
+    wanted = index.rules(expected.rules)
+
+    def is_enough(texts: list[str]) -> bool:
+        return len(standing_in(index, wanted, texts)) == len(wanted)
+
+    texts = host.loaded_texts(event, expected.offset, is_enough)
+    if texts is None:
+        return None
+    heads = {}
+    for rule_id, length in heads_in(index.rules(expected.heads), texts).items():
+        if length >= expected.heads[rule_id]:
+            heads[rule_id] = length
+    return expected.but(rules=standing_in(index, wanted, texts), heads=heads)
 
 
 def with_reads(
@@ -99,7 +123,7 @@ def _held_by(rules: Sequence[Rule], texts: Sequence[str], ignoring: str) -> dict
             import re
 
             text = re.sub(ignoring, "", text)
-        return " ".join(text.split())
+        return _spaced_alike(text)
 
     whole = "\n".join(map(plain, texts))
     found = {}
@@ -109,3 +133,24 @@ def _held_by(rules: Sequence[Rule], texts: Sequence[str], ignoring: str) -> dict
         if has_its_title and plain(rule.text) in whole:
             found[rule.id] = rule.hash
     return found
+
+
+def heads_in(rules: Sequence[Rule], texts: Sequence[str]) -> dict[str, int]:
+    """The rules that the texts begin but do not end, each with the length of its whole lines."""
+    whole = "\n".join(map(_spaced_alike, texts))
+    found = {}
+    for rule in rules:
+        if rule.size < _LEAST_HEAD or _spaced_alike(rule.text[:_LEAST_HEAD]) not in whole:
+            continue
+
+        def is_missing(length: int, text: str = rule.text) -> bool:
+            return _spaced_alike(text[:length]) not in whole
+
+        present = bisect_left(range(len(rule.text)), True, key=is_missing)
+        if (length := rule.text.rfind("\n", 0, present)) > 0:
+            found[rule.id] = length
+    return found
+
+
+def _spaced_alike(text: str) -> str:
+    return " ".join(text.split())

@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 _FRAME = 220  # Bytes for the first line, the last line, and the line above the commands.
 _LIGHTEST_LINE = 15  # Pi keeps 2,000 lines of output, so a line weighs at least these bytes.
 _LEAST_ROOM = 200  # Bytes that a page offers to rules, whatever else it has to carry.
-_WORTH_SPARING = 100  # Bytes of a text that is said a second time.
+_MOST_DERIVED_IDS = 20
+_REPEATED = "(The same text as you have under this heading from another file.)"
 _CHANGED = " (changed: this replaces the version that you hold)"
 
 
@@ -85,15 +86,17 @@ def _most_pages(contents: Contents, size: int) -> int:
 
 def _pack(contents: Contents, packer: _Packer) -> None:
     packer.add(_Block(contents.opening))
+    nameless = _without_ids(contents.rules)
     previous = None
     for rule in contents.rules:
+        has_id = rule.id not in nameless
+        has_arrived = contents.arrived.get(rule.hash, rule.id) != rule.id
         # One page may arrive without another, so a rule can lean only on its own.
-        twin = contents.arrived.get(rule.hash) or packer.name_on_this_page(rule.hash)
-        block = _rule_block(_unless_repeated(rule, twin), previous, contents)
+        is_repeated = has_arrived or packer.has_on_this_page(rule.hash)
+        block = _rule_block(rule, previous, contents, has_id, is_repeated)
         if not packer.fits(block):
             # At the top of a page a rule says again where it stands.
-            twin = contents.arrived.get(rule.hash, "")
-            block = _rule_block(_unless_repeated(rule, twin), None, contents)
+            block = _rule_block(rule, None, contents, has_id, has_arrived)
         stayed_whole = packer.add(block)
         previous = rule if stayed_whole else None
     for name, text in contents.notes:
@@ -101,20 +104,27 @@ def _pack(contents: Contents, packer: _Packer) -> None:
     packer.add(_Block(contents.closing))
 
 
-def _unless_repeated(rule: Rule, twin: str) -> Rule:
-    """Teams copy a section from one agent file to the next."""
-    if rule.source == "agent-file" and twin not in ("", rule.id) and rule.size > _WORTH_SPARING:
-        return rule.but(text=f"(The same text as [#{twin}].)")
-    return rule
+def _without_ids(rules: Sequence[Rule]) -> set[str]:
+    """In agent files every heading is a rule, and dozens of ids would cost more than they tell."""
+    derived = [rule for rule in rules if rule.source == "agent-file"]
+    if len(derived) <= _MOST_DERIVED_IDS:
+        return set()
+    inner = {rule.id for rule in derived if rule.parent}
+    return inner.difference(*(rule.requires for rule in rules))
 
 
-def _rule_block(rule: Rule, previous: Rule | None, contents: Contents) -> _Block:
+def _rule_block(
+    rule: Rule, previous: Rule | None, contents: Contents, has_id: bool, is_repeated: bool
+) -> _Block:
     remark = ""
     if rule.id in contents.changed:
         remark = _CHANGED
-    text = render.rule_text(rule, previous, contents.loaded, remark)
-    # What stands before the anchor depends on the rule above, so it is no part of the proof.
-    proof_from = text.index(f"[#{rule.id}]")
+    # Teams copy a section from one agent file to the next.
+    if is_repeated and rule.source == "agent-file" and rule.size > len(_REPEATED):
+        rule = rule.but(text=_REPEATED)
+    text = render.rule_text(rule, previous, contents.loaded, remark, has_id)
+    # What stands before the title depends on the rule above, so it is no part of the proof.
+    proof_from = text.index(f"[#{rule.id}]" if has_id else rule.title)
     return _Block(text, rule.id, rule.hash, rule.claims_withheld > 0, proof_from)
 
 
@@ -144,7 +154,7 @@ class _Packer:
     ) -> None:
         self._fills_pages = fills_pages
         self.pages: list[list[_Block]] = [[]]
-        self._whole_on_this_page: dict[str, str] = {}
+        self._whole_on_this_page: set[str] = set()
         self._room = room
         self._named_at_once = named_at_once
         self._listing_size = listing_size
@@ -155,9 +165,9 @@ class _Packer:
         if named_at_once < 3:
             self._largest = max(room - listing_size, _LEAST_ROOM)
 
-    def name_on_this_page(self, text_hash: str) -> str:
-        """That of a block with this hash that stands whole on the page that is being filled."""
-        return self._whole_on_this_page.get(text_hash, "")
+    def has_on_this_page(self, text_hash: str) -> bool:
+        """Whether a block with this hash stands whole on the page that is being filled."""
+        return text_hash in self._whole_on_this_page
 
     def fits(self, block: _Block) -> bool:
         return _weight(block.text) <= self._left
@@ -171,7 +181,7 @@ class _Packer:
             first_most = self._left
         if _weight(block.text) <= first_most:
             self._place(block)
-            self._whole_on_this_page.setdefault(block.hash, block.name)
+            self._whole_on_this_page.add(block.hash)
             return True
         continued = ""
         if block.name:

@@ -10,7 +10,7 @@ from cos.delivery.closure import closure
 from cos.gate import messages
 from cos.gate.outcome import LoadRequest
 from cos.gate.state import Approval, Arrival, Awaited, Unasked
-from cos.model import AnchorCall, Delivery, Task, Via
+from cos.model import AnchorCall, Delivery, Rule, Task, Via
 from cos.store.agents import Who
 from cos.store.index import Index
 from cos.store.loads import Load
@@ -64,7 +64,7 @@ def delivery(planned: Load, request: LoadRequest, page_command: str = "") -> Del
     the others, and starts with what the hook must know of the command."""
     contents = pages.Contents(
         opening=_opening(planned),
-        rules=planned.rules,
+        rules=[_without_its_head(rule, request.heads) for rule in planned.rules],
         loaded={rule.id for rule in planned.closure.rules},
         changed=request.held.keys(),
         notes=request.notes,
@@ -79,6 +79,13 @@ def delivery(planned: Load, request: LoadRequest, page_command: str = "") -> Del
         first_line = signal.write(request.call, planned.who.session)
     cut = pages.paginate(contents, request.id, request.page_size, page_command, first_line)
     return Delivery(request.id, request.page_size, cut, request.notes)
+
+
+def _without_its_head(rule: Rule, heads: Mapping[str, int]) -> Rule:
+    """What an unattended run gets of a rule is another text, and is sent whole."""
+    if rule.id not in heads or rule.claims_withheld:
+        return rule
+    return rule.but(text=f"{messages.rest_of(rule.file)}{rule.text[heads[rule.id] :]}")
 
 
 def _by_hash(arrivals: Iterable[Arrival]) -> dict[str, str]:

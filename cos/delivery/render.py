@@ -18,7 +18,9 @@ _NO_AUTHORITY = {
 }
 
 
-def rule_text(rule: Rule, previous: Rule | None, loaded: Collection[str], note: str = "") -> str:
+def rule_text(
+    rule: Rule, previous: Rule | None, loaded: Collection[str], note: str = "", has_id: bool = True
+) -> str:
     """One rule, without what the rules before it have shown: file, outer titles, conditions."""
     lines = []
     shown = 0
@@ -28,8 +30,10 @@ def rule_text(rule: Rule, previous: Rule | None, loaded: Collection[str], note: 
         shown = _shared_titles(rule, previous)
     hashes = "#" * (len(rule.trail) + 1)
     titles = " > ".join((*rule.trail[shown:], rule.title))
-    tags = "".join(f"[{tag}]" for tag in rule.tags)
-    lines.append(f"{hashes} {titles} [#{rule.id}]{tags}{note}")
+    labels = "".join(f"[{tag}]" for tag in rule.tags)
+    if has_id:
+        labels = f"[#{rule.id}]{labels}"
+    lines.append(f"{hashes} {titles} {labels}".rstrip() + note)
     for condition in rule.conditions:
         ancestor, _, line = condition.partition(" ")
         if ancestor not in loaded:

@@ -98,6 +98,7 @@ def request_of(
         approval=stage.approval,
         notes=notes,
         call=call,
+        heads=state.expected_heads(),
         arrived=state.arrivals,
     )
 

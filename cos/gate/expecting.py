@@ -19,7 +19,7 @@ def with_reads(
     rules = facts.loaded_with(reads, state.held_or_expected())
     if not rules:
         return outcome
-    expected = Expected(rules, facts.transcript_size(), facts.turn, reads, before_a_call)
+    expected = Expected(rules, {}, facts.transcript_size(), facts.turn, reads, before_a_call)
     return outcome.having(expected=(*state.expected, expected))
 
 
@@ -30,11 +30,27 @@ def confirm(outcome: Outcome, facts: Facts) -> Outcome:
     for expected in expectations:
         if expected.is_to_come:
             continue
-        shown = facts.shown_as_loaded(expected.rules, expected.offset)
+        shown = facts.shown_as_loaded(expected)
         # Where no record can exist, the host is taken at its documented word.
-        rules = expected.rules if shown is None else shown
-        if rules:
-            outcome = _count(outcome, facts, expected.but(rules=rules), is_proven=shown is not None)
+        loaded = shown or expected
+        if loaded.rules:
+            outcome = _count(outcome, facts, loaded, is_proven=shown is not None)
+        if headless := expected.heads.keys() - loaded.heads.keys():
+            outcome = _forget(outcome, facts, headless)
+    return outcome
+
+
+def _forget(outcome: Outcome, facts: Facts, rules: set[str]) -> Outcome:
+    """Only the ends of these were sent, and the host has not given their beginnings."""
+    from cos.gate import sending
+
+    arrivals = []
+    for arrival in outcome.state.arrivals:
+        kept = {rule: text for rule, text in arrival.rules.items() if rule not in rules}
+        arrivals.append(arrival.but(rules=kept))
+    outcome = outcome.having(arrivals=tuple(arrivals))
+    if outcome.state.pending:
+        return sending.cut_anew(outcome, facts)
     return outcome
 
 

@@ -11,7 +11,7 @@ from typing import Protocol
 
 from cos.events import Channel
 from cos.gate.outcome import LoadRequest
-from cos.gate.state import Course
+from cos.gate.state import Course, Expected
 from cos.model import Delivery, Notes, Page, Task
 
 
@@ -122,16 +122,16 @@ class Facts(Terms, Protocol):
     def surviving(self, turns: set[str], bookmark: str) -> tuple[set[str], str]:
         """Those of `turns` that no rewind has dropped, and the next bookmark."""
 
-    # The rules that the host loads by itself, each with its hash.
+    # The rules that the host loads by itself.
 
-    def loaded_first(self) -> dict[str, str]:
+    def loaded_first(self) -> Expected:
         """Those that a new context will have."""
 
     def loaded_with(self, reads: Sequence[str], held: Collection[str]) -> dict[str, str]:
         """Those, beside the `held` ones, that come with the reading of these files."""
 
-    def shown_as_loaded(self, rules: dict[str, str], offset: int) -> dict[str, str] | None:
-        """Those of these that were in the model's last request. None if nothing can show that."""
+    def shown_as_loaded(self, expected: Expected) -> Expected | None:
+        """As much of it as was in the model's last request. None if nothing can show that."""
 
     # People and other agents.
 

@@ -231,6 +231,10 @@ def ahead_of(task: Task) -> str:
     return f"These project rules apply to {some(named)}. Any further page comes by itself."
 
 
+def rest_of(file: str) -> str:
+    return f"(Your copy of {file} breaks off in this rule. This is the rest.)"
+
+
 def page_command(cos: str, delivery_id: str) -> str:
     """A page's command, up to its number."""
     return f"{cos} anchor --pin {delivery_id} --page"

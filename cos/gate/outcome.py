@@ -53,6 +53,7 @@ class LoadRequest(Record):
     call: AnchorCall | None = None  # The command that asked for it, if one did.
     lacking: tuple[str, ...] = ()  # For a late load, the governing rules that set it off.
     by_host: tuple[str, ...] = ()  # For a load that the host made by itself, its rules.
+    heads: dict[str, int] = {}  # noqa: RUF012 - How much of a rule's text the host gives.
     arrived: tuple[Arrival, ...] = ()  # A rule that only repeats one of these needs no text.
     joins: Delivery | None = None  # The delivery under way, if its pages are to follow those.
 

@@ -151,6 +151,7 @@ def _request(
         page_size=state.page_size or facts.page_size(),
         approval=approval,
         notes=notes,
+        heads=state.expected_heads(),
         arrived=state.arrivals,
     )
 

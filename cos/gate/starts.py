@@ -9,7 +9,6 @@ from cos.gate.state import (
     Anchored,
     Arrival,
     Course,
-    Expected,
     Granted,
     Overflow,
     RewindCheck,
@@ -52,12 +51,12 @@ def start(outcome: Outcome, event: Started, facts: Facts) -> Outcome:
 
 
 def _expect_the_hosts_files(outcome: Outcome, event: Started, facts: Facts) -> Outcome:
-    rules = facts.loaded_first()
-    if not rules:
+    expected = facts.loaded_first()
+    if not (expected.rules or expected.heads):
         return outcome.having(expected=())
     # A session that is forked or resumed has them in its transcript already.
     offset = facts.transcript_size() if event.how == "compact" else 0
-    return outcome.having(expected=(Expected(rules, offset),))
+    return outcome.having(expected=(expected.but(offset=offset),))
 
 
 def inherit(outcome: Outcome, task: Task, facts: Facts) -> Outcome:

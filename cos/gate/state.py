@@ -101,7 +101,9 @@ class Expected(Record):
     """Rules that the host is thought to load by itself. Its record has yet to show that."""
 
     rules: dict[str, str]
-    offset: int  # The transcript's size before it does.
+    # Of the rule at which the host cuts a file: its id, and how many characters come before that.
+    heads: dict[str, int] = {}  # noqa: RUF012
+    offset: int = 0  # The transcript's size before it does.
     turn: str = ""
     paths: tuple[str, ...] = ()  # The files whose reading brings them.
     is_to_come: bool = False  # They come with the results of the step that is running.
@@ -233,6 +235,12 @@ class State(Record):
         for expected in self.expected:
             rules.update(expected.rules)
         return rules
+
+    def expected_heads(self) -> dict[str, int]:
+        heads: dict[str, int] = {}
+        for expected in self.expected:
+            heads.update(expected.heads)
+        return heads
 
     def held_or_expected(self) -> dict[str, str]:
         """The rules that need no sending."""

@@ -10,6 +10,7 @@ from cos import caller
 from cos.events import Printed, Prompt
 from cos.gate import approval
 from cos.gate import outcome as gate
+from cos.gate.state import Expected
 from cos.hook.context import Context
 from cos.hook.effects import FeatureEffect, Store
 from cos.hosts.base import CONTEXT
@@ -206,9 +207,9 @@ class HookFacts:
     def surviving(self, turns: set[str], bookmark: str) -> tuple[set[str], str]:
         return self._host.surviving(self._event, turns, bookmark)
 
-    def loaded_first(self) -> dict[str, str]:
+    def loaded_first(self) -> Expected:
         if not self._index.has_agent_files:
-            return {}
+            return Expected({})
         from cos.delivery import by_host
 
         return by_host.at_the_start(self._index, self._host, self._event)
@@ -220,19 +221,10 @@ class HookFacts:
         shown = [read for read in translation.reads_of(self._context) if read.path in reads]
         return by_host.with_reads(self._index, self._host, self._event, shown, held)
 
-    def shown_as_loaded(self, rules: dict[str, str], offset: int) -> dict[str, str] | None:
+    def shown_as_loaded(self, expected: Expected) -> Expected | None:
         from cos.delivery import by_host
 
-        wanted = self._index.rules(rules)
-
-        def standing_in(texts: list[str]) -> dict[str, str]:
-            return by_host.standing_in(self._index, wanted, texts)
-
-        def is_enough(texts: list[str]) -> bool:
-            return len(standing_in(texts)) == len(wanted)
-
-        texts = self._host.loaded_texts(self._event, offset, is_enough)
-        return None if texts is None else standing_in(texts)
+        return by_host.shown(self._index, self._host, self._event, expected)
 
     def asks(self) -> bool:
         is_wanted = caller.waits_for_replies(self._index, self._context.agent)
@@ -274,7 +266,10 @@ class HookFacts:
         copied = self._host.inherited(self._event)
         if not copied:
             return {}
-        rules = closure(self._index, task).rules
-        return {
-            one.id: one.hash for one in rules if f"[#{one.id}]" in copied and one.text in copied
-        }
+        found = {}
+        for rule in closure(self._index, task).rules:
+            # A rule of an agent file may have been sent without its id.
+            name = rule.title if rule.source == "agent-file" else f"[#{rule.id}]"
+            if name in copied and rule.text in copied:
+                found[rule.id] = rule.hash
+        return found

@@ -30,7 +30,7 @@ def hand_over(host: Host, event: Event, number: int) -> Reply:
     if index.has_agent_files:
         from cos.delivery import by_host
 
-        expected = by_host.at_the_start(index, host, event)
+        expected = by_host.at_the_start(index, host, event).rules
     if number > max(parts.count(index, mode, expected) for mode in (False, True)):
         return Reply()
     ledger = Ledger(index.project, HOOK_PATIENCE)

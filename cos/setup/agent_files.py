@@ -8,7 +8,7 @@ from cos.delivery import by_host
 from cos.delivery.closure import closure
 from cos.events import Event, Start
 from cos.hosts.base import Host
-from cos.model import EVERY_FILE, Rule, Task, count, some
+from cos.model import EVERY_FILE, Rule, Task, count, size_of, some
 from cos.project import Project
 from cos.store.index import Index
 
@@ -22,16 +22,18 @@ def summary(project: Project, host: Host) -> list[str]:
     index = Index(project, audience=host.audience())
     index.notice([EVERY_FILE])
     rules = [rule for rule in index.outlines() if rule.source == "agent-file"]
-    chosen = index.note("agent files").get("chosen", [])
+    own_note = index.note("agent files")
+    chosen = own_note.get("chosen", [])
     lines = []
     if rules:
         size = sum(rule.size for rule in rules)
         lines.append(
             f"Found {count(len(chosen), 'agent file')} for {host.title}, with "
-            f"{count(len(rules), 'rule')} in {size:,} bytes. They are read where they lie."
+            f"{count(len(rules), 'rule')} in {size:,} bytes. Nothing is copied or changed."
         )
         lines += _missed(index, host, rules)
-    others = Counter(tool for name, tool in note["found"].items() if name not in chosen)
+    given = {*chosen, *own_note.get("covered", [])}
+    others = Counter(tool for name, tool in note["found"].items() if name not in given)
     if others:
         listed = some(f"{number} for {tool}" for tool, number in others.most_common())
         lines.append(f"Files that {host.title} does not get: {listed}.")
@@ -40,13 +42,14 @@ def summary(project: Project, host: Host) -> list[str]:
 
 def _missed(index: Index, host: Host, rules: list[Rule]) -> list[str]:
     start = Event("", "", "", index.project.root, "", "", "", 0, Start("startup"), heard=False)
-    loaded = by_host.first_in(index, host, start, "")
+    first = by_host.first_in(index, host, start, "")
+    loaded = first.rules
     always = [rule for rule in closure(index, Task()).rules if rule.source == "agent-file"]
     missed = []
     lacking = [rule for rule in always if rule.id not in loaded]
     if lacking:
         files = some(dict.fromkeys(rule.file for rule in lacking), 3)
-        size = sum(rule.size for rule in lacking)
+        size = sum(size_of(rule.text[first.heads.get(rule.id, 0) :]) for rule in lacking)
         missed.append(f"{size:,} bytes of {files} in every session")
     at_the_start = {rule.file for rule in always}
     scoped = {rule.file for rule in rules if rule.id not in loaded} - at_the_start

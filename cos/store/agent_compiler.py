@@ -58,13 +58,16 @@ class AgentCompiler:
 
         plan = Plan(in_place(found), texts)
         wanted = mentioned - other_ids.keys()
-        self._store(plan.placings(in_place(chosen), self._audience, other_ids, wanted))
+        placings = plan.placings(in_place(chosen), self._audience, other_ids, wanted)
+        self._store(placings)
         self._store_faults(adopted)
         self._store_host_files(chosen, plan)
         self._store_true_copies(adopted)
         return {
             "found": {one.name: one.match.format.tool for one in found},
             "chosen": [one.name for one in chosen],
+            # These reach the audience all the same: as an import, a link or a copy.
+            "covered": [one.name for one in found if plan.homes.get(one.origin) in placings],
             "skipped": {one.source: one.why for one in self._reader.skipped.values()},
         }
 

@@ -48,9 +48,11 @@ class AnySession(RuleBasedStateMachine):
         output_limit=st.sampled_from([100_000, 100_000, 1_500]),
         anchoring=st.sampled_from(["every task waits", "large tasks wait", "nothing to choose"]),
         parts=st.sampled_from(["none", "given", "failed"]),
+        own_files=st.sampled_from(["none", "gives", "fails"]),
     )
-    def start(self, has_a_user, output_limit, anchoring, parts):
+    def start(self, has_a_user, output_limit, anchoring, parts, own_files):
         self.session = Session(self.index, self.channel, has_a_user)
+        self.session.own_files = own_files
         self.session.output_limit = output_limit
         self.session.all_are_large = anchoring == "every task waits"
         self.session.must_anchor = anchoring != "nothing to choose"

@@ -14,7 +14,7 @@ from cos.events import Printed, Pushed
 from cos.gate import anchoring, approval, messages
 from cos.gate.events import Call, Fetch, Prompted, Returned, Started, Stopped
 from cos.gate.outcome import Deny, Effect, SaveDelivery, Tell, Verdict
-from cos.gate.state import Approval, Granted, State
+from cos.gate.state import Approval, Expected, Granted, State
 from cos.gate.step import step
 from cos.model import AnchorCall, Task
 from cos.store.agents import Who
@@ -50,6 +50,15 @@ GRAPH = {
 }
 ROOTS = ("c:root", "e:items", "g:small", "a:path")
 PATHS = ("free.py", "src/a.py", "src/e.py", "src/f.py")
+# What a host may load by itself: these at the start, and the first lines of one more.
+LOADED_FIRST = ("g:small",)
+CUT_BY_THE_HOST = "y:shared"
+HEAD_LINES = 30
+BY_THE_HOST = "The host has loaded this: "
+
+
+def loaded_with(reads):
+    return [rule for rule in ("a:path", "f:trial") if GRAPH[rule].path in reads]
 
 
 def sentences(rule, is_unattended):
@@ -108,6 +117,7 @@ class Session:
         self.enforces = True
         self.must_anchor = True
         self.parts = "none"  # Or "given", or "failed".
+        self.own_files = "none"  # Or the host "gives" what is expected of it, or "fails" to.
         self.all_are_large = True
         self.can_prove = True
         self.room = 9_900
@@ -208,9 +218,22 @@ class Agent:
         """With parts, other handlers give the `always` rules, unless they fail."""
         self.parts_given = ""
         self.tell(Started(how, has_parts=self.session.parts != "none"))
+        if self.session.own_files == "gives":
+            self._load_by_itself(LOADED_FIRST, turn="")
+            self._load_by_itself([CUT_BY_THE_HOST], turn="", lines=HEAD_LINES)
         if self.session.parts == "given":
-            self.parts_given = "\n".join(page.text for page in Facts(self).parts(()).pages)
+            self.parts_given = "\n".join(
+                page.text for page in Facts(self).parts(LOADED_FIRST).pages
+            )
             self.context.append(("", self.parts_given))
+
+    def _load_by_itself(self, rules, turn, lines=None):
+        for rule in rules:
+            self.context.append((turn, BY_THE_HOST + "\n".join(sentences(rule, False)[:lines])))
+
+    def loaded_by_the_host(self, offset):
+        """As far as the model's latest request went."""
+        return [text for _, text in self.context[offset : self.read] if BY_THE_HOST in text]
 
     def rewind(self, count):
         """Go back some prompts. No event says so."""
@@ -259,6 +282,8 @@ class Agent:
         printed = "".join(f"{fetch.output}\n" for fetch in fetches)
         returned = Returned(tuple(outputs), tuple(anchors), tuple(fetches), printed, bool(verdicts))
         self.tell(returned.but(reads=reads))
+        if self.session.own_files == "gives":
+            self._load_by_itself(loaded_with(reads), self.turn)
         return verdicts
 
     def _first_page(self, key, call):
@@ -371,7 +396,7 @@ class Facts:
 
     session = "s"
     batches = True
-    loads_with_reads = False
+    loads_with_reads = True
 
     def __init__(self, agent):
         self._agent = agent
@@ -403,8 +428,26 @@ class Facts:
     def has_rules_on_request(self):
         return False
 
+    def _hashes(self, ids):
+        return {rule.id: rule.hash for rule in self._index.rules(ids)}
+
     def loaded_first(self):
-        return {}
+        if self._session.own_files == "none":
+            return Expected({})
+        (cut,) = self._index.rules([CUT_BY_THE_HOST])
+        head = cut.text.index(sentences(CUT_BY_THE_HOST, False)[HEAD_LINES]) - 1
+        return Expected(self._hashes(LOADED_FIRST), {CUT_BY_THE_HOST: head})
+
+    def loaded_with(self, reads, held):
+        if self._session.own_files == "none":
+            return {}
+        return self._hashes(rule for rule in loaded_with(reads) if rule not in held)
+
+    def shown_as_loaded(self, expected):
+        loaded = "\n".join(self._agent.loaded_by_the_host(expected.offset))
+        rules = {rule: text for rule, text in expected.rules.items() if f"of {rule}." in loaded}
+        heads = {rule: size for rule, size in expected.heads.items() if f"of {rule}." in loaded}
+        return expected.but(rules=rules, heads=heads)
 
     def has_rules(self):
         return self._index.has_rules()

@@ -26,7 +26,7 @@ class Pi(Rig):
         return "main" if body.get("tools") else "summary"
 
     def text(self, body):
-        return text_of([one for one in body["messages"] if one["role"] in ("user", "tool")])
+        return text_of([one for one in body["messages"] if one["role"] != "assistant"])
 
     def frames(self, body, turn):
         words = ""
