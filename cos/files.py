@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import stat
+import time
 
 from cos.model import CosError, Problem
 
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
 MAX_BYTES = 5 * 1024 * 1024
+UNSETTLED = 1  # A stamp that never counts as equal.
 BOM = "\ufeff"
 
 
@@ -136,3 +138,21 @@ def stamp(path: str) -> int:
 def stamp_of(status: os.stat_result) -> int:
     # The change time moves even when a tool restores the size and the modification time.
     return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino))
+
+
+def stamp_since(path: str, began: int) -> int:
+    """The stamp of a file that was read at some time after `began`. 0 if there is none."""
+    try:
+        return settled_stamp(os.stat(path), began)
+    except OSError:
+        return 0
+
+
+def settled_stamp(status: os.stat_result, began: int) -> int:
+    """A file changed within the clock's last tick could change again with the same stamp."""
+    changed = status.st_ctime_ns
+    # A time in whole seconds comes from a file system with a coarse clock.
+    tick = 12_000_000 if changed % 1_000_000_000 else 2_000_000_000
+    if began - tick < changed <= time.time_ns():
+        return UNSETTLED
+    return stamp_of(status)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from zlib import crc32
 
 from cos.files import read_text
 from cos.project import Project
@@ -17,6 +16,8 @@ OVERGROWN = 6_000  # Bytes. A state file must fit in a hook's reply, beside othe
 
 def task_file(session: str, target: str) -> str:
     """A task's own state. No other agent is given it."""
+    from zlib import crc32
+
     readable = "".join(char for char in session if char.isascii() and char.isalnum())[:8]
     checksum = crc32(f"{session} {target}".encode(errors="replace"))
     return f"{TASKS}/{readable}-{checksum:08x}.md"

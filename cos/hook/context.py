@@ -93,6 +93,8 @@ class Context(Record):
             return False
         if places.holds_rules(name):
             return True
+        if not self.index.has_agent_files:
+            return False
         from cos.store import host_files
 
-        return self.index.has_agent_files and name in host_files.watched(self.index, "linked")
+        return name in host_files.watched(self.index, "linked")

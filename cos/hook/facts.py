@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from cos import caller
 from cos.events import Printed, Prompt
-from cos.gate import approval
 from cos.gate import outcome as gate
 from cos.gate.state import Expected
 from cos.hook.context import Context
@@ -256,6 +255,8 @@ class HookFacts:
         parent = self._context.parent()
         if not (parent and parent.attended):
             return False
+        from cos.gate import approval
+
         event = self._event.but(agent=self.session, transcript=parent.transcript)
         parents_facts = HookFacts(self._context.but(agent=parent, event=event))
         return approval.is_outstanding(parent.gate, parents_facts, is_large)

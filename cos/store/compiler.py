@@ -7,13 +7,13 @@ import os
 import re
 
 from cos.corpus import conflicts, header
-from cos.files import MAX_BYTES, Unreadable, read_text
+from cos.files import MAX_BYTES, UNSETTLED, Unreadable, read_text
 from cos.model import Audience, CosError, Settings, tuples
 from cos.project import CONFIG, Project
 from cos.record import Record
 from cos.store import tables
 from cos.store.database import sqlite3
-from cos.store.sources import UNSETTLED, Sources
+from cos.store.sources import Sources
 from cos.store.watch import Watch
 
 TYPE_CHECKING = False

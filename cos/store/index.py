@@ -9,18 +9,18 @@ import json
 import os
 
 from cos.corpus.agent_files import places
-from cos.files import stamp
+from cos.files import UNSETTLED, stamp
 from cos.model import EVERY_FILE, OWNER, Audience, Problem, Rule, Settings, tuples
 from cos.project import CONFIG, Project, User, current_user, folded
 from cos.store import database
 from cos.store.database import sqlite3
-from cos.store.sources import UNSETTLED, Sources
-from cos.store.watch import Watch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Sequence
     from typing import Any, TypeVar
+
+    from cos.store.watch import Watch
 
     Item = TypeVar("Item")
 
@@ -406,6 +406,8 @@ class Index:
             from cos.corpus import config
 
             self.settings = config.load(self.source, self.user)
+        from cos.store.sources import Sources
+
         sources = Sources(self.source, self.settings)
         self._has_seen_every_file = True
         current = {
@@ -446,6 +448,8 @@ class Index:
         return {key: json.loads(value) for key, value in self._run(query)}
 
     def _watch(self) -> Watch:
+        from cos.store.watch import Watch
+
         return Watch(self._run, self.source)
 
     def _may_read_agent_files(self) -> bool:

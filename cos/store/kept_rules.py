@@ -14,11 +14,10 @@ import os
 import time
 
 from cos.corpus.agent_files import places
-from cos.files import stamp
+from cos.files import UNSETTLED, stamp, stamp_since
 from cos.model import Settings, tuples
 from cos.project import CONFIG, Project
 from cos.record import Record
-from cos.store.sources import UNSETTLED, Sources, stamp_since
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -75,6 +74,8 @@ def _stored(project: Project) -> tuple[Places, dict[str, int]]:
 
 
 def _stamps(project: Project, kept: Places) -> dict[str, int]:
+    from cos.store.sources import Sources
+
     began = time.time_ns()
     stamps = dict(Sources(project, Settings(rules=kept.folders)).files)
     for folder in kept.governed:

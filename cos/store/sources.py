@@ -5,15 +5,13 @@ from __future__ import annotations
 import os
 import time
 
-from cos.files import stamp_of
+from cos.files import settled_stamp
 from cos.model import Problem, Settings
 from cos.project import Project, within
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cos.model import RuleSource
-
-UNSETTLED = 1  # A stamp that never counts as equal.
 
 
 class Sources:
@@ -95,7 +93,7 @@ class Sources:
                     pass  # Deleted since the listing, as when a branch is being switched.
 
     def _stamp(self, status: os.stat_result) -> int:
-        return _settled(status, self._now)
+        return settled_stamp(status, self._now)
 
     def _fault(self, code: str, name: str, message: str) -> None:
         self.problems.append(
@@ -105,21 +103,3 @@ class Sources:
 
 def _is_markdown(name: str) -> bool:
     return name[-3:].lower() == ".md"
-
-
-def stamp_since(path: str, began: int) -> int:
-    """The stamp of a file that was read at some time after `began`. 0 if there is none."""
-    try:
-        return _settled(os.stat(path), began)
-    except OSError:
-        return 0
-
-
-def _settled(status: os.stat_result, began: int) -> int:
-    """A file changed within the clock's last tick could change again with the same stamp."""
-    changed = status.st_ctime_ns
-    # A time in whole seconds comes from a file system with a coarse clock.
-    tick = 12_000_000 if changed % 1_000_000_000 else 2_000_000_000
-    if began - tick < changed <= time.time_ns():
-        return UNSETTLED
-    return stamp_of(status)

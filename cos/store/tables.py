@@ -32,6 +32,7 @@ _BY_FILE = {
     "commands": "file, rule, program, words",
     "problems": ", ".join(Problem.names),
 }
+_LARGE = ("rules", "unattended", "mentions", "globs", "links", "problems")
 _SCHEMA = [
     "CREATE TABLE notes (key PRIMARY KEY, value) WITHOUT ROWID",
     "CREATE TABLE files (path PRIMARY KEY, stamp, title, description, source) WITHOUT ROWID",
@@ -43,7 +44,8 @@ _SCHEMA = [
     "CREATE TABLE host_files (folder, fields)",
     "CREATE TABLE true_copies (rule)",
     *(f"CREATE TABLE {table} ({columns})" for table, columns in _BY_FILE.items()),
-    *(f"CREATE INDEX {table}_file ON {table} (file)" for table in _BY_FILE),
+    # Every hook parses the schema, so a table that stays small goes without an index.
+    *(f"CREATE INDEX {table}_file ON {table} (file)" for table in _LARGE),
     # It holds all that `graph.edges` reads, so an edit check does not page through the texts.
     "CREATE INDEX rules_id ON rules (id, file, line, replaced_by, tags, children, requires)",
     "CREATE INDEX rules_retired ON rules (id, replaced_by) WHERE replaced_by != ''",

@@ -12,9 +12,8 @@ import os
 import time
 
 from cos.corpus.agent_files import places
-from cos.files import stamp
+from cos.files import UNSETTLED, stamp, stamp_since
 from cos.project import Project
-from cos.store.sources import UNSETTLED, stamp_since
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
