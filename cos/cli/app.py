@@ -23,6 +23,7 @@ from cos.cli import (
     claims,
     continuity,
     corpus,
+    curating,
     insight,
     loop,
     options,
@@ -43,6 +44,7 @@ GROUPS: dict[str, list[Callable[..., int | None]]] = {
         authoring.propose,
         authoring.review,
     ],
+    "Make the rules cheaper": [curating.replay],
     "See what happened": [
         insight.status,
         insight.report,

@@ -1,0 +1,1 @@
+"""`cos replay`: the present rules, held against the project's last commits."""
