@@ -44,6 +44,7 @@ class Check(Record):
     excerpts: dict[Problem, str]  # The line on which each stands; empty if it cannot be read.
     rule_count: int
     rule_folders: tuple[str, ...]
+    not_read: tuple[str, ...] = ()  # Agent files that cos has left, in a line for each reason.
 
     @property
     def errors(self) -> tuple[Problem, ...]:
@@ -165,13 +166,15 @@ class OpenProject:
 
     def check(self) -> Check:
         """Every fault in the rules, without the warnings that cos.toml silences."""
-        from cos.authoring.check import problems
+        from cos.authoring.check import agent_files, problems
         from cos.store import lookup
 
         with self._index(OWNER) as index:
             found = problems(index)
             excerpts = _excerpts(index, found)
-            return Check(tuple(found), excerpts, lookup.rule_count(index), index.rule_folders)
+            number = lookup.rule_count(index)
+            not_read = tuple(agent_files.not_read(index))
+            return Check(tuple(found), excerpts, number, index.rule_folders, not_read)
 
     def _index(self, audience: Audience) -> Index:
         # The project is found anew, since a cos.toml may have come or gone.

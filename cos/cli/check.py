@@ -30,7 +30,7 @@ def check(
     found = opened.check()
     if json_:
         problems = [one.fields() | {"excerpt": _excerpt(found, one)} for one in found.problems]
-        print_json({"problems": problems})
+        print_json({"problems": problems, "not_read": found.not_read})
     elif github:
         home = project.find(opened.root)
         for problem in found.problems:
@@ -39,6 +39,8 @@ def check(
         for problem in found.problems:
             print(_with_excerpt(problem, _excerpt(found, problem)))
     if not json_:
+        for line in found.not_read:
+            say(f"Not read: {line}.".translate(CONTROLS))
         say(_summary(found))
     return int(bool(found.errors))
 
@@ -52,7 +54,9 @@ def _summary(found: api.Check) -> str:
     warnings = count(len(found.warnings), "warning")
     checked = count(found.rule_count, "rule")
     if not found.rule_count:
-        checked = f"no rules at all, in {some(found.rule_folders)}"
+        checked = "no rules at all"
+        if found.rule_folders:
+            checked += f", in {some(found.rule_folders)}"
     return f"{errors}, {warnings}; checked {checked}"
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from cos import hosts
-from cos.authoring.check import problems
+from cos.authoring.check import agent_files, problems
 from cos.hosts.base import Host
 from cos.hosts.installing.base import Answer, Result
 from cos.model import CosError, count
@@ -77,7 +77,10 @@ def _firing(project: Project, host: Host) -> Answer:
 
 def _examine_project(project: Project) -> Iterator[Finding]:
     try:
-        yield _rules(Index(project))
+        index = Index(project)
+        yield _rules(index)
+        for line in agent_files.not_read(index):
+            yield Finding("project", "not read", "unused", line)
         ledger = Ledger.existing(project)
         if ledger:
             with ledger:  # Taking the lock shows that it can be written.

@@ -3,9 +3,17 @@
 from __future__ import annotations
 
 from cos.model import Rule
+from cos.store import host_files
 from cos.store.index import Index
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cos.model import AgentFile, RuleSource
+
+    GlobRow = tuple[str, int, str, str, str, str, str]  # A file, a line and a `Glob`'s fields.
+
 _IN_PROJECT = "file NOT IN (SELECT path FROM files WHERE source = 'personal')"
+_OF_A_SOURCE = "file IN (SELECT path FROM files WHERE source = ?)"
 
 
 def total_size(index: Index) -> int:
@@ -73,25 +81,33 @@ def scopes(index: Index) -> list[tuple[str, str]]:
     )
 
 
-def project_globs(index: Index) -> list[tuple[str, int, str, str, str, str, str]]:
-    """The file and line of each glob that someone wrote, followed by the fields of its `Glob`."""
+def written_globs(index: Index, source: RuleSource) -> list[GlobRow]:
+    """The globs that someone wrote, and not those that follow from a file's place."""
     return index.rows(
         "SELECT DISTINCT file, line, pattern, folder, suffix, regex, alternative FROM globs"
-        f" WHERE line > 0 AND {_IN_PROJECT}"
+        f" WHERE line > 0 AND {_OF_A_SOURCE}",
+        source,
     )
 
 
-def project_links(index: Index) -> list[tuple[str, int, int, str, bool]]:
+def links(index: Index, source: RuleSource) -> list[tuple[str, int, int, str, bool]]:
     """The file, line, column and path of each link, and whether that starts at the root."""
     return index.rows(
-        f"SELECT file, line, column, path, from_root FROM links WHERE {_IN_PROJECT}"
-        " ORDER BY file, line, column"
+        f"SELECT file, line, column, path, from_root FROM links WHERE {_OF_A_SOURCE}"
+        " ORDER BY file, line, column",
+        source,
     )
 
 
-def texts_quoting_a_path(index: Index) -> list[tuple[str, str]]:
-    """The file and text of the project's rules that have a slash between backticks."""
+def texts_quoting_a_path(index: Index, source: RuleSource) -> list[tuple[str, str]]:
+    """The file and text of the rules that have a slash between backticks."""
     return index.rows(
-        f"SELECT file, text FROM rules WHERE text LIKE '%`%/%`%' AND {_IN_PROJECT}"
-        " ORDER BY file, line"
+        f"SELECT file, text FROM rules WHERE text LIKE '%`%/%`%' AND {_OF_A_SOURCE}"
+        " ORDER BY file, line",
+        source,
     )
+
+
+def agent_files(index: Index) -> list[AgentFile]:
+    """Of every folder. In the owner's index, those of every tool."""
+    return host_files.of_folders(index, index.column("SELECT DISTINCT folder FROM host_files"))

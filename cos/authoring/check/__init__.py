@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cos.authoring.check import context, errors, surroundings
+from cos.authoring.check import agent_files, context, errors, surroundings
 from cos.authoring.inventory import Inventory
 from cos.files import Unreadable
 from cos.model import Problem
@@ -16,7 +16,13 @@ _EACH_TIME = (
     surroundings.unread_rules,
 )
 # These too, and they share one listing of the project's files.
-_OF_THE_FILES = (surroundings.unmatched_globs, surroundings.missing_files, context.context_files)
+_OF_THE_FILES = (
+    surroundings.unmatched_globs,
+    surroundings.missing_files,
+    agent_files.stale_paths,
+    agent_files.stale_globs,
+    context.context_files,
+)
 
 
 def problems(index: Index) -> list[Problem]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from cos.corpus import names
 from cos.delivery.closure import reach
@@ -13,6 +14,7 @@ from cos.store import lookup
 from cos.store.index import Index
 
 _MOST_OVERSIZED = 20
+_ALWAYS = "the `always` rules"
 
 
 def weak_dependencies(index: Index) -> Iterator[Problem]:
@@ -56,31 +58,53 @@ def oversized_closures(index: Index) -> Iterator[Problem]:
     if queries.total_size(index) <= limit:
         return
 
-    def warning(what: str, place: Rule) -> Problem:
+    rules = index.by_id()
+    places: dict[str, Rule] = {}
+    for unread in _files_of_other_tools(index):
+        for what, rule in islice(_oversized(index, rules, unread, limit), _MOST_OVERSIZED):
+            places.setdefault(what, rule)
+    for what, place in islice(places.items(), _MOST_OVERSIZED):
         message = f"the closure of {what} is over {limit:,} bytes"
         message += f", {share:.0%} of the context window"
         remedy = "turn some dependencies into see-also links, or split the file"
-        return Problem("oversized-closure", "warning", place.file, place.line, message, remedy)
+        problem = Problem("oversized-closure", "warning", place.file, place.line, message, remedy)
+        if what == _ALWAYS:
+            yield problem
+        else:
+            yield problem.but(rule=place.id)
 
-    rules = index.by_id()
+
+def _files_of_other_tools(index: Index) -> list[set[str]]:
+    """For each tool, the agent files that it does not read. No agent gets those of all tools."""
+    tools = (index.note("agent files") or {}).get("found", {})
+    by_tool: dict[str, set[str]] = {}
+    for file in queries.agent_files(index):
+        by_tool.setdefault(tools[file.name], set()).update(file.homes)
+    everything = lookup.agent_files(index)
+    return [everything - own for own in by_tool.values()] or [set()]
+
+
+def _oversized(
+    index: Index, rules: dict[str, Rule], unread: set[str], limit: int
+) -> Iterator[tuple[str, Rule]]:
+    """Each closure that is too large for an agent who lacks the `unread` files, and its place."""
+    starts = [rule_id for rule_id in index.always() if rules[rule_id].file not in unread]
     # `reach` returns nothing where the closure does not fit the room.
-    always = reach(rules.get, index.always(), room=limit)
-    if index.always() and not always:
-        yield warning("the `always` rules", rules[index.always()[0]])
+    always = reach(rules.get, starts, room=limit)
+    if starts and not always:
+        yield _ALWAYS, rules[starts[0]]
         return
     room = limit - sum(rules[rule_id].size for rule_id in always)
     fitting = set(always)
-    reported = 0
     for rule in _outermost_first(rules):
+        if rule.file in unread:
+            continue
         if rule.id in fitting:
             continue  # It lies in a closure that fits, so it needs no walk of its own.
         reached = reach(rules.get, [rule.id], always, room)
         fitting.update(reached)
         if not reached:
-            yield warning(f"[#{rule.id}]", rule).but(rule=rule.id)
-            reported += 1
-            if reported == _MOST_OVERSIZED:
-                return
+            yield f"[#{rule.id}]", rule
 
 
 def _outermost_first(rules: dict[str, Rule]) -> list[Rule]:
@@ -97,7 +121,10 @@ def axis_names(index: Index) -> Iterator[Problem]:
         return
     axis = r"[^\W_]+(-[^\W_]+)*"  # Words with hyphens between them.
     grammar = re.compile(rf"({axis}\.)+({'|'.join(names.CLASSES)})")
+    agent_files = lookup.agent_files(index)  # Their tools have named them.
     for path in lookup.file_paths(index):
+        if path in agent_files:
+            continue
         stem = names.stem(path)
         if not grammar.fullmatch(stem) or stem != stem.lower():
             message = "the name is not lower-case axes that end in a class"

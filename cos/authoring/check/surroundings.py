@@ -19,6 +19,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+    from cos.model import RuleSource
+    from cos.store.authoring import GlobRow
+
 # A path in backticks that has a folder and a suffix, and perhaps a line number.
 _NAMED_FILE = r"`(?:\./)?((?:[\w.@-]+/)+[\w.@-]*\w\.[A-Za-z]\w{0,7})(?::\d+)?`"
 _OTHER_MARKDOWN = (".markdown", ".mdx", ".mdc", ".mdown", ".md.txt")
@@ -54,9 +57,13 @@ def _is_only_the_map(text: str) -> bool:
 
 
 def unmatched_globs(index: Index, inventory: Inventory) -> Iterator[Problem]:
-    rows = queries.project_globs(index)
+    rows = queries.written_globs(index, "rule-folder")
+    yield from glob_warnings(without_a_match(rows, inventory))
+
+
+def without_a_match(rows: list[GlobRow], inventory: Inventory) -> list[GlobRow]:
     if not rows:
-        return
+        return []
     from cos.corpus.globs import Glob
 
     # A pattern with braces has a row for each alternative, and one match is enough.
@@ -65,10 +72,13 @@ def unmatched_globs(index: Index, inventory: Inventory) -> Iterator[Problem]:
         glob = Glob(*fields)
         if glob.pattern not in matched and inventory.any_matches(glob):
             matched.add(glob.pattern)
+    return [row for row in rows if row[2] not in matched]
+
+
+def glob_warnings(rows: list[GlobRow]) -> Iterator[Problem]:
     by_file: dict[str, dict[str, int]] = {}
     for file, line, pattern, *_ in rows:
-        if pattern not in matched:
-            by_file.setdefault(file, {}).setdefault(f"`{pattern}`", line)
+        by_file.setdefault(file, {}).setdefault(f"`{pattern}`", line)
     for file, lines in by_file.items():
         line = min(lines.values())
         message = f"no file matches {some(lines)}"
@@ -77,7 +87,7 @@ def unmatched_globs(index: Index, inventory: Inventory) -> Iterator[Problem]:
 
 def dead_links(index: Index) -> Iterator[Problem]:
     by_file: dict[str, dict[str, tuple[int, int]]] = {}
-    for file, line, column, path, from_root in queries.project_links(index):
+    for file, line, column, path, from_root in queries.links(index, "rule-folder"):
         if from_root and "." not in path:
             continue  # Such as /settings: a page of a web site.
         folder = "" if from_root else os.path.dirname(file)
@@ -108,7 +118,7 @@ def unread_rules(index: Index) -> Iterator[Problem]:
 
 def missing_files(index: Index, inventory: Inventory) -> Iterator[Problem]:
     absent = []
-    for file, name in index.derived("named files", lambda: _named_files(index)):
+    for file, name in index.derived("named files", lambda: named_files(index, "rule-folder")):
         if not os.path.lexists(index.project.path(name)):
             absent.append((file, name))
     if not absent:
@@ -130,12 +140,12 @@ def missing_files(index: Index, inventory: Inventory) -> Iterator[Problem]:
         yield Problem("missing-file", "warning", file, line, message, remedy, column)
 
 
-def _named_files(index: Index) -> list[tuple[str, str]]:
+def named_files(index: Index, source: RuleSource) -> list[tuple[str, str]]:
     """Each rule file, with each path that it names outside its code blocks."""
     import re
 
     found = []
-    for file, text in queries.texts_quoting_a_path(index):
+    for file, text in queries.texts_quoting_a_path(index, source):
         for name in re.findall(_NAMED_FILE, re.sub(r"(?s)```.*?```", "", text)):
             # Not a relative path, a package such as @scope/x.js, or the stock path/to/file.py.
             if ".." not in name and not name.startswith(("@", "path/")):
