@@ -60,9 +60,12 @@ def page(index: Index, report: Row, share: bool) -> str:
     for old, new in index.replacements().items():
         if new in positions:
             positions[old] = positions[new]
-    files = list(dict.fromkeys(rule.file for rule in rules))
+    first_rules: dict[str, Rule] = {}
+    for rule in rules:
+        first_rules.setdefault(rule.file, rule)
+    files = list(first_rules)
     data = {
-        "files": [_file(path) for path in files],
+        "files": [_file(rule) for rule in first_rules.values()],
         "rules": _rules(rules, files, positions, report),
         "sessions": _sessions(report["sessions"], positions, share),
         "suggestions": _suggestions(report, positions),
@@ -112,7 +115,12 @@ def _shown_rules(index: Index, share: bool) -> list[Rule]:
     return list(by_id.values())
 
 
-def _file(path: str) -> list[str]:
+def _file(first_rule: Rule) -> list[str]:
+    """Its path, the group that it is drawn in, and its name, which starts with the group's."""
+    path = first_rule.file
+    if first_rule.source == "agent-file":
+        # Most of them have one and the same name, and only their folders tell them apart.
+        return [path, path.partition("/")[0], path]
     return [path, names.axes(path).domain, names.stem(path).removesuffix(".rules")]
 
 

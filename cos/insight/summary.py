@@ -22,6 +22,7 @@ def summary(session: Session, default_window: int) -> Row:
     routed = False
     late_loads = 0
     size = 0
+    size_by_host = 0
     for load in session.loads:
         intent = load.intent or intent
         target = load.target or target
@@ -29,7 +30,9 @@ def summary(session: Session, default_window: int) -> Row:
         routed = routed or bool(load.routed)
         ids += load.ids.split()
         size += load.bytes
-        if load.kind == "late":
+        if load.kind == "host":
+            size_by_host += load.bytes
+        elif load.kind == "late":
             late_loads += 1
         else:
             roots += load.roots
@@ -56,6 +59,7 @@ def summary(session: Session, default_window: int) -> Row:
         "past_gate": facts["slipped"] + facts["early-edit"],
         "tokens": tokens(size),
         "window_share": round(tokens(size_in_window) / window, 4),
+        "host_tokens": tokens(size_by_host),  # These would have been spent without cos too.
     }
 
 

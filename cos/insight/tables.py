@@ -180,6 +180,10 @@ def _heading(session: Row) -> list[str]:
         f"Delivery {proof}; {late_loads}, {compactions}; "
         f"rules took {session['window_share']:.1%} of the window"
     )
+    if session["host_tokens"]:
+        lines.append(
+            f"The host loaded {session['host_tokens']:,} of {session['tokens']:,} tokens by itself"
+        )
     denials = count(session["denials"], "denial")
     extra_requests = count(session["extra_requests"], "extra request")
     waits = count(session["waits"], "wait")

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from cos.continuity import state
 from cos.delivery import plan, render
 from cos.loop.tasks import Item
-from cos.model import some
+from cos.model import NO_HOST, some
 from cos.project import Project
 from cos.routing.anchor_call import AnchorOptions, resolve
 from cos.store import loads
@@ -86,7 +86,7 @@ def rules_for_a_host(item: Item, cos: str) -> str:
 
 
 def rules_inline(project: Project, item: Item, session: str) -> str:
-    index = Index(project)
+    index = Index(project, audience=NO_HOST)
     if not index.has_rules():
         return "This project has no rules."
     options = AnchorOptions(intent=item.title, target=_target(item), unattended=True)

@@ -10,6 +10,7 @@ from wcmatch import glob
 
 from cos.loop import briefs, old_tests
 from cos.loop.git import differing
+from cos.loop.governing import Governing
 from cos.loop.journal import Done
 from cos.loop.judge_files import JudgeFiles
 from cos.loop.plan import Plan, Stop
@@ -21,8 +22,7 @@ from cos.loop.tasks import Item
 from cos.loop.workspace import Workspace
 from cos.masking import masked
 from cos.model import some
-from cos.project import CONFIG, within
-from cos.store.index import Index
+from cos.project import within
 
 
 @dataclass(frozen=True)
@@ -51,9 +51,8 @@ class Judge:
         self._first_sources = dict(workspace.sources)
         self._may_know_the_task = files.may_know_the_task
         self._passed_on = ""  # The commit on which the common judge passed last.
-        rule_folders = set(Index(workspace.home).settings.rules) - {"."}
-        self._governing = [workspace.from_root(name) for name in (CONFIG, *rule_folders)]
-        self._stray_reads = StrayReads(workspace, self._governing)
+        self._governing = Governing(workspace)
+        self._stray_reads = StrayReads(workspace, self._governing.paths)
         self._seen_to_pass: set[tuple[str, str]] = set()  # The judges that need no more watching.
 
     def _is_editable(self, path: str) -> bool:
@@ -79,11 +78,12 @@ class Judge:
         if outside := self._files.changed_outside():
             raise Stop(f"a file of the judge's has changed during the run: {some(outside)}")
         frozen = self.frozen()
-        return [
-            path
-            for path in work
-            if path in frozen or any(within(path, one) for one in self._governing)
-        ]
+        return [path for path in work if path in frozen or self._governs(path)]
+
+    def _governs(self, path: str) -> bool:
+        if self._governing.holds_rules(path):
+            return True
+        return self._governing.is_imported(path) and not self._is_editable(path)
 
     def _is_specific(self, item: Item) -> bool:
         """Whether the task's judge asks something that the common judge alone does not."""

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 from filelock import BaseFileLock
 
+from cos import hosts
 from cos.delivery import roots
 from cos.files import write_text
 from cos.loop import agent, environment, folders, handover, judge_files, upgrade
@@ -21,7 +22,7 @@ from cos.loop.rounds import Outage, Rounds, Setting
 from cos.loop.shell import Shell
 from cos.loop.tasks import Item
 from cos.loop.workspace import Workspace
-from cos.model import CosError, count, some
+from cos.model import EVERY_FILE, NO_HOST, CosError, count, some
 from cos.project import Project
 from cos.store.index import Index
 from cos.terminal import CONTROLS
@@ -61,12 +62,16 @@ class Loop:
         self._say = say
         self._deadline = self.tally.started + plan.limits.seconds
         self._hands_over = not plan.keeps_apart and not handover.dirt(self.branch)
-        index = Index(home)
+        audience = NO_HOST
+        if isinstance(plan.agent, HostAgent):
+            audience = hosts.named(plan.agent.host).audience()
+        index = Index(home, audience=audience)
+        index.notice([EVERY_FILE])
         roots.resolve(index, [root for item in self.tasks.items for root in item.roots])
         if isinstance(plan.agent, HostAgent) and not index.has_rules():
             raise CosError(
                 "--host needs rules, or no delivery can be verified",
-                "run `cos adopt` or `cos init`",
+                "write an AGENTS.md, or run `cos init`",
             )
 
     def run(self) -> None:

@@ -25,6 +25,10 @@ def project_ids(index: Index) -> set[str]:
     return set(index.column(f"SELECT id FROM rules WHERE {_IN_PROJECT}"))
 
 
+def ids_in_file(index: Index, file: str) -> list[str]:
+    return index.column("SELECT id FROM rules WHERE file = ? ORDER BY line", file)
+
+
 def rules_numbered(index: Index, numbers: list[int]) -> list[Rule]:
     """The rules that a search found, in the order given."""
     rules = []

@@ -172,3 +172,24 @@ def test_routing_learns_nothing_from_reads_and_forgets_nothing_over_them(project
         for kind in ["start", "prompt", "ahead"]:
             record(ledger, index, "s", kind, task)
     assert learned(ledger, ["zebra", "mail"]) == {"jobs:retry": 1}
+
+
+@pytest.mark.parametrize("proof", ["verified", "unverified"])
+def test_what_the_host_loaded_is_delivered_at_no_cost_and_travels(project, tmp_path, proof):
+    index = project.write(FILES).index()
+    with Ledger(index.project) as ledger:
+        for number in range(30):
+            who = record(ledger, index, f"s{number}", "host", Task(paths=("jobs/mail.py",)), proof)
+            facts.add_use(ledger, who, "governed", ["jobs:retry"], "")
+    project.cos("export", "-o", tmp_path / "history.jsonl")
+    other = Scratch(tmp_path / "other").write(FILES)
+    other.cos("import", tmp_path / "history.jsonl")
+
+    report = report_of(other)
+
+    session = report["sessions"][0]
+    assert "jobs:wait" in session["rules"]
+    assert session["verified"] == (proof == "verified")
+    assert session["host_tokens"] == session["tokens"] > 0
+    assert session["late_loads"] == 0
+    assert report["passengers"] == []
