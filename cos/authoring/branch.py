@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-import io
-import os
 import tempfile
-from pathlib import Path
 from typing import Any
 
 import networkx as nx
 
+from cos.authoring import past
 from cos.authoring.graph import graph_of, reachable, rules_of, scopes_of
 from cos.model import CosError
-from cos.project import CONFIG, Project, git
+from cos.project import Project, git
 from cos.store.index import Index
-
-_PLAIN_FILE = "100"  # How git's mode starts for what is neither a link nor a submodule.
 
 
 class _Version:
@@ -45,9 +41,7 @@ class _Version:
 def changed_closures(index: Index, ref: str) -> list[dict[str, Any]]:
     """How the closure of each top rule and scope differs from where this branch left `ref`."""
     with tempfile.TemporaryDirectory() as folder:
-        _copy_rules(index, _merge_base(index.project, ref), folder)
-        copy = Project(os.path.realpath(folder), "", "")
-        old = _Version(Index(copy, user=index.user, keep=False))
+        old = _Version(past.index_at(index, _merge_base(index.project, ref), folder))
     new = _Version(index)
 
     changed = set()
@@ -84,30 +78,3 @@ def _merge_base(project: Project, ref: str) -> str:
             f"git knows no {ref} that shares history with HEAD", "name a branch, tag or commit"
         )
     return base
-
-
-def _copy_rules(index: Index, commit: str, folder: str) -> None:
-    """Write a commit's cos.toml and rule folders into `folder`.
-
-    `git archive` cannot do this: it leaves out what .gitattributes keeps out of releases.
-    """
-    root = index.project.root
-    listing = git(root, "ls-tree", "-r", "-z", commit, "--", CONFIG, *index.settings.rules)
-    blobs = {}
-    for entry in filter(None, listing.split("\0")):
-        details, _, name = entry.partition("\t")
-        mode, _, blob = details.split()
-        if mode.startswith(_PLAIN_FILE) and ".." not in name.split("/"):
-            blobs[name] = blob
-
-    # For each blob git prints a line with its size, then its bytes and a newline.
-    printed = git(root, "cat-file", "--batch=%(objectsize)", stdin="\n".join(blobs.values()))
-    contents = io.BytesIO(os.fsencode(printed))
-    for name in blobs:
-        size = contents.readline().strip()
-        if not size.isdigit():
-            raise CosError(f"git lacks {name} as of {commit[:7]}", "fetch that commit whole")
-        path = Path(folder, name)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(contents.read(int(size)))
-        contents.readline()

@@ -73,6 +73,10 @@ def check_forgettable(index: Index, ids: set[str]) -> None:
 
 
 def write(index: Index, ids: Iterable[str], forget: Iterable[str] = ()) -> None:
+    from cos.authoring.editing import rule_folder
+
+    if index.settings.rules:
+        rule_folder(index)  # It refuses a folder that is someone else's.
     kept = set(ids)
     forgotten = _forgotten(_lines(index)).union(forget) - kept
     path = index.project.inside(name(index))

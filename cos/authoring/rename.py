@@ -6,14 +6,14 @@ import os
 import re
 from collections.abc import Iterator
 
-from cos.authoring import freeze
-from cos.authoring.editing import appended, rule_folder, text_to_edit
+from cos.authoring import freeze, headings
+from cos.authoring.editing import appended, own_folders, rule_folder, text_to_edit, with_copies
 from cos.corpus.grammar import Label, is_id
 from cos.corpus.outline import outline
 from cos.corpus.parse import prose
 from cos.delivery import roots
 from cos.files import write_text
-from cos.model import CosError, UsageError
+from cos.model import CosError, Rule, UsageError
 from cos.store import authoring as queries
 from cos.store import manifest
 from cos.store.index import Index
@@ -47,22 +47,43 @@ def rename(index: Index, old: str, new: str) -> list[str]:
     texts = {}
     for file in dict.fromkeys(homes + queries.project_files_naming(index, old)):
         texts[file] = _rewritten(text_to_edit(index, file), old, new, with_heading=file in homes)
-    if live == definitions:
+    for rule in live:
+        texts[rule.file] = _anchored(texts[rule.file], rule, new)
+    # With nowhere to retire it, an id may go only if nobody has frozen it.
+    if live == definitions and (own_folders(index) or old in freeze.frozen(index)):
         retired = os.path.normpath(os.path.join(rule_folder(index), _RETIRED))
         before = texts.pop(retired, "") or text_to_edit(index, retired)
         stub = f"# Renamed [#{old}]\nReplaced by: [#{new}]"
-        # The stub is written first, so that the old id resolves at every moment.
-        texts = {retired: appended(before, stub), **texts}
+        texts[retired] = appended(before, stub)
+        # The stub is written first, so that the old id resolves at every moment. But it would
+        # take that id from a rule in an agent file, which a second run could then not find.
+        if live[0].source != "agent-file":
+            texts = {retired: texts.pop(retired), **texts}
 
     # A lock file that cannot be read must stop the rename before it starts.
     freeze.frozen(index)
     manifest.load(index)
     changed = []
-    for file, text in texts.items():
+    for file, text in with_copies(index, texts).items():
         if write_text(index.project.path(file), text):
             changed.append(file)
     _update_locks(index, old, new)
     return changed
+
+
+def _anchored(text: str, rule: Rule, new: str) -> str:
+    """A derived id has no anchor to rewrite, so its heading gets one."""
+    section = headings.section_of(outline(text), rule)
+    if section.anchor == new:
+        return text
+    if section.anchor:
+        raise CosError(
+            f"{rule.file}:{rule.line}: its anchor [#{section.anchor}] belongs to another rule",
+            "edit the heading by hand",
+        )
+    lines = text.split("\n")
+    headings.add_label(lines, section, f"[#{new}]")
+    return "\n".join(lines)
 
 
 def _rewritten(text: str, old: str, new: str, with_heading: bool) -> str:

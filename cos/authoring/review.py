@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import dataclass
 
-from cos.authoring import candidates
-from cos.authoring.editing import appended, rule_folder, text_to_edit
+from cos.authoring import candidates, destination, headings
+from cos.authoring.editing import appended, text_to_edit, with_copies
 from cos.corpus import fields, names
 from cos.corpus.agent_files.anchors import Anchors, slug
 from cos.corpus.grammar import EVIDENCE, Label, is_id
@@ -15,7 +14,6 @@ from cos.corpus.parse import parse
 from cos.delivery import roots
 from cos.files import write_text
 from cos.model import CosError, Rule, UsageError
-from cos.project import within
 from cos.store import authoring as queries
 from cos.store import lookup
 from cos.store.index import Index
@@ -46,8 +44,8 @@ def accept(index: Index, name: str, admission: Admission) -> Rule:
         texts[rule.file] = text
     if old and rule.id not in old.requires:
         before = texts.get(old.file) or text_to_edit(index, old.file)
-        texts[old.file] = _narrowed(before, old.id, admission.when, rule.id)
-    for path, text in texts.items():
+        texts[old.file] = _narrowed(before, old, admission.when, rule.id)
+    for path, text in with_copies(index, texts).items():
         write_text(index.project.path(path), text)
     candidates.shelve(index.project, name, "accepted")
     return rule
@@ -66,15 +64,17 @@ def _admitted(index: Index, candidate: candidates.Candidate) -> Rule | None:
 
 def _added(index: Index, candidate: candidates.Candidate, admission: Admission) -> tuple[Rule, str]:
     """The new rule, and the text of its file with it."""
-    file = _file(index, admission.into)
-    before = text_to_edit(index, file)
-    sections = [section for section in outline(before).sections if section.anchor]
-    if sections:
-        namespace = sections[0].anchor.partition(":")[0]
-        level = min(section.level for section in sections)
-    else:
-        namespace = slug(names.axes(file).domain, "rules")
-        level = 1
+    file = destination.file_for(index, admission.into)
+    before = text_to_edit(index, file) or destination.start_of(index, file)
+    is_agent_file = destination.is_agent_file(index, file)
+    # In an agent file every heading is a rule.
+    sections = [section for section in outline(before).sections if section.heading]
+    if not is_agent_file:
+        sections = [section for section in sections if section.anchor]
+    level = min((section.level for section in sections), default=1)
+    namespace = slug(names.axes(file).domain, "rules")
+    if neighbours := queries.ids_in_file(index, file):
+        namespace = neighbours[0].partition(":")[0]
     taken = set(lookup.all_ids(index))
     rule_id = roots.bare(admission.anchor) or Anchors(namespace, set(taken)).new(candidate.title)
     if not is_id(rule_id) or rule_id in taken:
@@ -84,26 +84,9 @@ def _added(index: Index, candidate: candidates.Candidate, admission: Admission) 
     heading = f"{'#' * level} {_title(candidate)} [#{rule_id}] [try]"
     body = candidate.text.strip()
     text = appended(before, f"{heading}\n\n{body}")
+    if is_agent_file and len(outline(body, has_front_matter=False).sections) > 1:
+        raise CosError("the text would not be one rule: it holds a heading", "edit it first")
     return _checked(file, text, rule_id, body, taken), text
-
-
-def _file(index: Index, typed: str) -> str:
-    """The rule file that the user means: `net` may stand for rules/net.rules.md."""
-    if not typed.lower().endswith(".md"):
-        typed += ".md"
-    endings = (f"/{typed}", f"/{typed[:-3]}.rules.md")
-    known = [path for path in lookup.file_paths(index) if f"/{path}".endswith(endings)]
-    if len(known) == 1:
-        file = known[0]
-    elif any(within(typed, folder) for folder in index.settings.rules):
-        file = os.path.normpath(typed)
-    else:
-        file = os.path.normpath(os.path.join(rule_folder(index), typed))
-    real = os.path.realpath(index.project.path(file))
-    for folder in index.settings.rules:
-        if within(real, os.path.realpath(index.project.path(folder))):
-            return file
-    raise UsageError(f"{typed} is not in a rule folder of this project")
 
 
 def _checked(file: str, whole: str, rule_id: str, text: str, known: set[str]) -> Rule:
@@ -124,15 +107,11 @@ def _checked(file: str, whole: str, rule_id: str, text: str, known: set[str]) ->
     return rule
 
 
-def _section(parsed: Outline, rule_id: str) -> Section:
-    return next(section for section in parsed.sections if section.anchor == rule_id)
-
-
-def _narrowed(text: str, old: str, when: str, new: str) -> str:
+def _narrowed(text: str, old: Rule, when: str, new: str) -> str:
     """The old rule stays, and now says where it holds and what holds elsewhere."""
     when = " ".join(when.split())
     lines = text.split("\n")
-    section = _section(outline(text), old)
+    section = headings.section_of(outline(text), old)
     line_of = {field.name: field.line for field in fields.read(lines, section.body, section.end)}
     added = []
     if "when" in line_of:
@@ -161,12 +140,15 @@ def promote(index: Index, typed: str) -> Rule:
     text = text_to_edit(index, rule.file)
     parsed = outline(text)
     lines = text.split("\n")
-    _set_evidence(parsed, lines, _section(parsed, rule.id), "[tested]")
-    for child in rule.children:
-        section = _section(parsed, child)
+    _set_evidence(parsed, lines, headings.section_of(parsed, rule), "[tested]")
+    for child in index.rules(rule.children):
+        if child.file != rule.file:
+            continue  # It only shares the id, which `cos check` reports.
+        section = headings.section_of(parsed, child)
         if _evidence(section) is None:
             _set_evidence(parsed, lines, section, "[try]")
-    write_text(index.project.path(rule.file), "\n".join(lines))
+    for file, changed in with_copies(index, {rule.file: "\n".join(lines)}).items():
+        write_text(index.project.path(file), changed)
     return rule
 
 
@@ -179,9 +161,12 @@ def _evidence(section: Section) -> Label | None:
 
 
 def _set_evidence(parsed: Outline, lines: list[str], section: Section, tag: str) -> None:
-    """Put the tag in the place of the heading's own, or else after its anchor."""
+    """Put the tag in the place of the heading's own, or else after its anchor or its words."""
     assert section.heading
     own = _evidence(section)
+    if not (own or section.anchor):
+        headings.add_label(lines, section, tag)
+        return
     label = own or next(label for label in section.labels if label.kind == "anchor")
     number, start = parsed.document.place(section.heading, label)
     end = start + label.end - label.start

@@ -25,19 +25,25 @@ def freeze(
     """Write anchors.lock. From then on, an anchor that disappears is an error."""
     from cos.authoring import freeze as lock
     from cos.authoring.editing import editing
+    from cos.authoring.headings import written_ids
 
     with editing(project.find()) as index:
         forgotten = {roots.bare(typed) for typed in forget or ()}
         lock.check_forgettable(index, forgotten)
-        present = queries.project_ids(index)
         before = lock.frozen(index).keys()
+        # A frozen id that a heading now gives by its words alone still resolves, and stays.
+        present = written_ids(index) | (before & queries.project_ids(index))
         gone = sorted(before - present - forgotten)
-        lock.write(index, [*present, *gone], forgotten)
-    file = lock.name(index)
+        has_only_derived_ids = index.has_agent_files and not (present or before)
+        if not has_only_derived_ids:
+            lock.write(index, [*present, *gone], forgotten)
+    file = None if has_only_derived_ids else lock.name(index)
     total = len(present) + len(gone)
     added = sorted(present - before)
     if json_:
         print_json({"file": file, "frozen": total, "added": added, "gone": gone})
+    elif has_only_derived_ids:
+        say("No heading has an anchor to freeze. `cos rename OLD NEW` writes one.")
     else:
         say(f"{file}: {count(total, 'anchor')}, {len(added):,} new.")
     if gone:
@@ -56,11 +62,13 @@ def rename(
 
     Example: `cos rename net:retry net:backoff`
     """
-    from cos.authoring.editing import editing
+    from cos.authoring.editing import editing, own_folders
     from cos.authoring.rename import rename as rewrite
 
     with editing(project.find()) as index:
         changed = rewrite(index, old, new)
+    if not own_folders(index):
+        say("The old id no longer resolves: there is no rule folder in which to retire it.")
     if json_:
         print_json({"changed": changed})
     else:
@@ -120,7 +128,9 @@ def review(
     accept: Annotated[
         str, Option(metavar="NAME", help="Admit this candidate as a `[try]` rule.")
     ] = "",
-    into: Annotated[str, Option(metavar="FILE", help="The rule file that takes it.")] = "",
+    into: Annotated[
+        str, Option(metavar="FILE", help="The rule file or agent file that takes it.")
+    ] = "",
     anchor: Annotated[
         str, Option(metavar="ID", help="Its id; by default made from its title.")
     ] = "",

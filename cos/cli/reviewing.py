@@ -10,6 +10,7 @@ from typer import confirm, prompt
 from cos.authoring import candidates, review
 from cos.authoring.editing import editing
 from cos.authoring.similar import similar
+from cos.delivery import on_request
 from cos.insight import history, report
 from cos.model import CosError, Rule
 from cos.project import Project
@@ -20,8 +21,15 @@ from cos.terminal import CONTROLS, print_table, say
 def accept(here: Project, name: str, into: str, anchor: str, conflicts: str, when: str) -> str:
     admission = review.Admission(into, anchor, conflicts, when)
     with editing(here) as index:
+        had_a_choice = on_request.exists(index)
         rule = review.accept(index, candidates.resolve(here, name), admission)
-    return f"Added [#{rule.id}] [try] at {rule.file}:{rule.line}."
+    added = f"Added [#{rule.id}] [try] at {rule.file}:{rule.line}."
+    if not had_a_choice and on_request.exists(Index(here)):
+        added += (
+            " It loads only on request, so agents must now run `cos anchor` before they edit."
+            " A `Paths:` line under its heading spares them that."
+        )
+    return added
 
 
 def reject(here: Project, name: str) -> str:

@@ -13,6 +13,7 @@ from cos.store.index import Index
 # Along the first parents, a file that came and went within one branch was never the project's.
 _ADDED = ("--first-parent", "-m", "--root", "--no-renames", "--diff-filter=A")
 _ONLY_NAMES = ("-z", "--format=", "--name-only", "--relative", "--no-show-signature")
+_SUBMODULE = "160000"  # Its mode in git.
 
 
 def once_tracked(index: Index, paths: set[str]) -> set[str]:
@@ -45,13 +46,20 @@ def _added(project: Project, paths: list[str], *commits: str) -> list[str]:
 
 def may_be_elsewhere(project: Project, path: str) -> bool:
     """Whether another checkout may well have it: git ignores it, or it lies in a submodule."""
-    for folder in folders_above(path)[1:]:
-        full = project.path(folder)
-        # Until a submodule is fetched, its folder is empty.
-        if folder.endswith("node_modules/") or (os.path.isdir(full) and not os.listdir(full)):
-            return True
+    if "/node_modules/" in f"/{path}":
+        return True
     if not project.git_top:
         return False
+    if any(_is_an_absent_submodule(project, folder) for folder in folders_above(path)[1:]):
+        return True
     # check-ignore refuses the literal pathspecs that `git` asks for by default.
     command = ("--no-literal-pathspecs", "check-ignore", "--no-index", "--", f"./{path}")
     return bool(git(project.root, *command, check=False))
+
+
+def _is_an_absent_submodule(project: Project, folder: str) -> bool:
+    """Until a submodule is fetched, its folder is empty."""
+    path = project.path(folder)
+    if not os.path.isdir(path) or os.listdir(path):
+        return False
+    return git(project.root, "ls-files", "--stage", "--", folder).startswith(_SUBMODULE)

@@ -92,3 +92,8 @@ def holds_rules(name: str) -> bool:
             if place in ("", (*folders, leaf)[at + 1]):
                 return leaf.lower().endswith(_SUFFIXES)
     return False
+
+
+def is_on_the_way(folder: str) -> bool:
+    """Whether it is a tool's folder, or lies in one, so that agent files may be below it."""
+    return any(name in _TOOL_FOLDERS for name in folder.split("/"))
