@@ -115,3 +115,8 @@ def texts_quoting_a_path(index: Index, source: RuleSource) -> list[tuple[str, st
 def agent_files(index: Index) -> list[AgentFile]:
     """Of every folder. In the owner's index, those of every tool."""
     return host_files.of_folders(index, index.column("SELECT DISTINCT folder FROM host_files"))
+
+
+def searched_folders(index: Index) -> list[str]:
+    """Those below the root in which agent files were last looked for, each with its slash."""
+    return index.column("SELECT name FROM tree WHERE name LIKE '%/'")

@@ -45,6 +45,13 @@ def test_a_warning_needs_evidence(repo, file, text, codes):
     assert after_a_removal(repo, text, file) == codes
 
 
+def test_a_path_without_its_first_folders_is_found_in_the_history(repo):
+    repo.write({"AGENTS.md": "Use `billing/old.py`.", "backend/billing/old.py": ""}).commit()
+    assert repo.codes() == []
+    repo.git("mv", "backend/billing/old.py", "backend/billing/new.py")
+    assert repo.codes() == ["missing-file"]
+
+
 def test_a_file_that_git_now_ignores_may_be_generated(repo):
     repo.write({"gen/a.json": "", "AGENTS.md": "Read `gen/a.json`."}).commit()
     repo.write({".gitignore": "gen/\n"}).git("rm", "-q", "gen/a.json")

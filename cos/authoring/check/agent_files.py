@@ -27,6 +27,7 @@ _HEDGE = r"""(?ix) \b (?: e\.g | examples? | for\ instance | such\ as | if\ (?:i
     | if\ present | optional(?:ly)? | creates? | recreate | generates | writes
     | (?:was|were|been|is|are)\ (?:removed|deleted|renamed|moved|replaced|gone|generated)
     | former(?:ly)? | previously | no\ longer | used\ to\ (?:be|live) ) \b"""
+_MOST_STARTS = 3  # A name that more folders have, such as src, points to none of them.
 _WORDING = {
     "dead-link": ("a link leads to no file", "write the path as it is now"),
     "missing-file": ("no such file", "name the file as it is now"),
@@ -62,16 +63,18 @@ def stale_paths(index: Index, inventory: Inventory) -> Iterator[Problem]:
     if not index.has_agent_files:
         return
     project = index.project
-    absent = []
-    for fields in index.derived("paths in agent files", lambda: _mentions(index)):
-        mention = _Mention(*fields)
-        if not any(os.path.lexists(project.path(path)) for path in mention.readings):
-            absent.append(mention)
-    tracked = gone.once_tracked(index, {path for one in absent for path in one.readings})
+    absent = _absent(index)
+    tracked = gone.once_tracked(index, {path for paths in absent.values() for path in paths})
+    suspects = {}
+    for mention, readings in absent.items():
+        meant = _meant(project, inventory, mention, tracked.intersection(readings))
+        if meant and not inventory.ending_in(mention.written):
+            suspects[mention] = meant
+    elsewhere = gone.perhaps_elsewhere(project, set().union(*suspects.values()))
 
     faulty: dict[tuple[str, str], list[_Mention]] = {}
-    for mention in absent:
-        if _is_a_fault(project, inventory, mention, tracked):
+    for mention, meant in suspects.items():
+        if meant.isdisjoint(elsewhere):
             faulty.setdefault((mention.code, mention.file), []).append(mention)
     for (code, file), mentions in faulty.items():
         fact, remedy = _WORDING[code]
@@ -80,18 +83,42 @@ def stale_paths(index: Index, inventory: Inventory) -> Iterator[Problem]:
         yield Problem(code, "warning", file, first.line, message, remedy, first.column)
 
 
-def _is_a_fault(
+def _absent(index: Index) -> dict[_Mention, list[str]]:
+    """The mentions that lead to no file, each with all that it may mean."""
+
+    def is_absent(readings: list[str]) -> bool:
+        return not any(os.path.lexists(index.project.path(path)) for path in readings)
+
+    kept = index.derived("paths in agent files", lambda: _mentions(index))
+    mentions = [_Mention(*fields) for fields in kept]
+    mentions = [mention for mention in mentions if is_absent(mention.readings)]
+    if not mentions:
+        return {}
+    parents: dict[str, list[str]] = {}  # By a folder's own name.
+    for folder in queries.searched_folders(index):
+        parent, name = os.path.split(folder.rstrip("/"))
+        parents.setdefault(name, []).append(parent)
+    found = {}
+    for mention in mentions:
+        readings = mention.readings
+        # People often leave out the first folders.
+        starts = parents.get(mention.written.partition("/")[0], [])
+        if len(starts) <= _MOST_STARTS:
+            readings += [os.path.normpath(os.path.join(one, mention.written)) for one in starts]
+        if is_absent(readings):
+            found[mention] = [path for path in readings if not path.startswith("..")]
+    return found
+
+
+def _meant(
     project: Project, inventory: Inventory, mention: _Mention, tracked: set[str]
-) -> bool:
-    meant = list(tracked.intersection(mention.readings))
-    if not meant and mention.is_a_link_to_a_file:
-        meant = mention.readings  # A link claims that its file exists.
-    if not meant:
-        meant = [path for path in mention.readings if _lies_deeper(project, inventory, path)]
-    # People often leave out the first folders.
-    if not meant or inventory.ending_in(mention.written):
-        return False
-    return not any(gone.may_be_elsewhere(project, path) for path in meant)
+) -> set[str]:
+    """The paths for which there is evidence that the writer meant a real file."""
+    if tracked:
+        return tracked
+    if mention.is_a_link_to_a_file:
+        return set(mention.readings)  # A link claims that its file exists.
+    return {path for path in mention.readings if _lies_deeper(project, inventory, path)}
 
 
 def _lies_deeper(project: Project, inventory: Inventory, path: str) -> bool:
@@ -148,12 +175,13 @@ def stale_globs(index: Index, inventory: Inventory) -> Iterator[Problem]:
     working = {(file, line) for file, line, *_ in set(rows) - set(unmatched)}
     absent = {row[3] for row in unmatched if not os.path.lexists(project.path(row[3]))}
     tracked = gone.once_tracked(index, absent)
-    faulty = []
+    samples = {}  # For each glob with evidence against it, a path that it might match.
     for row in unmatched:
         file, line, _, folder, suffix, *_ = row
-        has_evidence = (file, line) not in working or folder in tracked
-        if has_evidence and not gone.may_be_elsewhere(project, f"{folder}x{suffix}"):
-            faulty.append(row)
+        if (file, line) not in working or folder in tracked:
+            samples[row] = f"{folder}x{suffix}"
+    elsewhere = gone.perhaps_elsewhere(project, set(samples.values()))
+    faulty = [row for row, sample in samples.items() if sample not in elsewhere]
     yield from surroundings.glob_warnings(faulty)
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-from zlib import crc32
 
 from cos.corpus.agent_files.places import folders_above
 from cos.project import Project, git
@@ -13,6 +12,8 @@ from cos.store.index import Index
 # Along the first parents, a file that came and went within one branch was never the project's.
 _ADDED = ("--first-parent", "-m", "--root", "--no-renames", "--diff-filter=A")
 _ONLY_NAMES = ("-z", "--format=", "--name-only", "--relative", "--no-show-signature")
+# check-ignore refuses the literal pathspecs that `git` asks for by default.
+_IGNORED = ("--no-literal-pathspecs", "check-ignore", "--no-index", "-z", "--stdin")
 _SUBMODULE = "160000"  # Its mode in git.
 
 
@@ -25,6 +26,8 @@ def once_tracked(index: Index, paths: set[str]) -> set[str]:
     head = git(project.root, "rev-parse", "--verify", "--quiet", "HEAD", check=False).strip()
     if not head:
         return set()
+    from zlib import crc32
+
     # The whole history is read once. After that only the newer commits are.
     key = f"once tracked {crc32(json.dumps(asked).encode())}"
     read_at, found = index.derived(key, lambda: (head, _added(project, asked, head)))
@@ -44,17 +47,25 @@ def _added(project: Project, paths: list[str], *commits: str) -> list[str]:
     return [path for path in paths if path in added]
 
 
-def may_be_elsewhere(project: Project, path: str) -> bool:
-    """Whether another checkout may well have it: git ignores it, or it lies in a submodule."""
-    if "/node_modules/" in f"/{path}":
-        return True
+def perhaps_elsewhere(project: Project, paths: set[str]) -> set[str]:
+    """Those that another checkout may well have: git ignores them, or they lie in a submodule."""
+    found = {path for path in paths if "/node_modules/" in f"/{path}"}
     if not project.git_top:
-        return False
-    if any(_is_an_absent_submodule(project, folder) for folder in folders_above(path)[1:]):
-        return True
-    # check-ignore refuses the literal pathspecs that `git` asks for by default.
-    command = ("--no-literal-pathspecs", "check-ignore", "--no-index", "--", f"./{path}")
-    return bool(git(project.root, *command, check=False))
+        return found
+    asked = {}
+    for path in paths:
+        # git gives up at a path that leads through a link, so it is asked about the real one.
+        real = project.relative(project.path(path))
+        folders = folders_above(path)[1:]
+        if real is None or any(_is_an_absent_submodule(project, folder) for folder in folders):
+            found.add(path)
+        else:
+            asked[path] = f"./{real}"
+    if asked:
+        printed = git(project.root, *_IGNORED, stdin="\0".join(asked.values()), check=False)
+        ignored = set(printed.split("\0"))
+        found.update(path for path, real in asked.items() if real in ignored)
+    return found
 
 
 def _is_an_absent_submodule(project: Project, folder: str) -> bool:
