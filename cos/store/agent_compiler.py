@@ -56,7 +56,7 @@ class AgentCompiler:
             """What an adopted source imports was adopted with it."""
             return [one for one in files if one.origin not in adopted]
 
-        plan = Plan(in_place(found), texts)
+        plan = Plan(in_place(found), texts, [record.namespace for record in adopted.values()])
         wanted = mentioned - other_ids.keys()
         placings = plan.placings(in_place(chosen), self._audience, other_ids, wanted)
         self._store(placings)

@@ -6,11 +6,10 @@ import re
 from collections.abc import Callable, Sequence
 
 from cos.corpus import conflicts, fields, globs, header
-from cos.corpus.agent_files import formats
+from cos.corpus.agent_files import comments, formats
 from cos.corpus.agent_files.anchors import INTRO, Anchors
 from cos.corpus.agent_files.placing import Placing
 from cos.corpus.compiled import Compiled
-from cos.corpus.grammar import span
 from cos.corpus.outline import Section, outline
 from cos.corpus.parse import Draft, Parser, with_conflicts
 
@@ -45,17 +44,12 @@ class _AgentFileParser(Parser):
         return compiled.but(problems=[one for one in compiled.problems if one.code in _FAULTS])
 
     def _drop_comments(self) -> None:
-        """As Claude Code does: those that begin a block. One inside a sentence stays."""
         lines = self.document.lines
-        for token in self.document.tokens:
-            if token.type != "html_block" or token.level:
-                continue
-            if token.content.lstrip().startswith("<!--") and "-->" in token.content:
-                start, end = span(token)
-                rest = re.sub(r"(?s)<!--.*?-->", "", "\n".join(lines[start:end]))
-                kept = rest.split("\n") if rest.strip() else []
-                lines[start : start + len(kept)] = kept
-                self.left_out.update(range(start + len(kept), end))
+        for start, end in comments.blocks(self.document):
+            rest = re.sub(comments.COMMENT, "", "\n".join(lines[start:end]))
+            kept = rest.split("\n") if rest.strip() else []
+            lines[start : start + len(kept)] = kept
+            self.left_out.update(range(start + len(kept), end))
 
     def _with_ids(self, sections: list[Section]) -> list[Section]:
         written = self._written_ids(sections)
@@ -90,7 +84,7 @@ class _AgentFileParser(Parser):
         """The text above the first heading, unless it holds only comments and imports."""
         numbers = [number for number in range(section.end) if self.document.lines[number].strip()]
         text = "\n".join(self.document.lines[: section.end])
-        text = re.sub(r"(?s)<!--.*?-->", "", text) if self.placing.drops_comments else text
+        text = re.sub(comments.COMMENT, "", text) if self.placing.drops_comments else text
         for written in self.placing.imports:
             text = text.replace(written, "")
         numbers = [number for number in numbers if number not in self.left_out]

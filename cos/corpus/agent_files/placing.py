@@ -37,7 +37,10 @@ def comparable(text: str) -> str:
 class Plan:
     """The texts of a project's agent files. Their ids are the same for every audience."""
 
-    def __init__(self, found: list[Found], texts: Mapping[str, Text]) -> None:
+    def __init__(
+        self, found: list[Found], texts: Mapping[str, Text], adopted: Iterable[str] = ()
+    ) -> None:
+        """`adopted` has the namespaces that went into the rule folder with their sources."""
         self._texts = texts
         self._tools: dict[str, set[str]] = {}  # Those that read each origin.
         folders: dict[str, str] = {}
@@ -52,7 +55,7 @@ class Plan:
         for origin in sorted(folders, key=namespaces.precedence):
             likeness = folders[origin], comparable(texts[origin].markdown)
             self.homes[origin] = originals.setdefault(likeness, origin)
-        self._namespaces = namespaces.of_origins(originals.values())
+        self._namespaces = namespaces.of_origins(originals.values(), taken=adopted)
         self._anchors = {home: _written_anchors(texts[home].markdown) for home in self._namespaces}
 
     def placings(
