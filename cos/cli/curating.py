@@ -1,16 +1,20 @@
 """Commands that price the rules and make them cheaper."""
 
+import os
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from cos import hosts, project
-from cos.cli.options import AsJson
-from cos.model import NO_HOST, UsageError, count
+from cos.cli.options import AsJson, DryRun, RuleId
+from cos.corpus import globs
+from cos.delivery import roots
+from cos.model import NO_HOST, UsageError, count, some
 from cos.store.index import Index
 from cos.terminal import print_json, print_table, say
 
 if TYPE_CHECKING:
+    from cos.authoring.move.plan import Outcome
     from cos.authoring.replay.pricing import Replay
 
 _COMMITS = 200
@@ -74,3 +78,92 @@ def replay(commits: Commits = _COMMITS, host: HostName = "", json_: AsJson = Fal
         print()
         rows = [list(row.values()) for row in costliest]
         print_table("The rules that cost most", list(costliest[0]), rows)
+
+
+def move(
+    rule: RuleId,
+    into: Annotated[str, Option(metavar="FILE", help="A rule file or an agent file, new or not.")],
+    paths: Annotated[
+        list[str] | None,
+        Option("--paths", metavar="GLOB", help="Load the rule with these files, from the root."),
+    ] = None,
+    commands: Annotated[
+        list[str] | None,
+        Option("--commands", metavar="WORDS", help="Load the rule with this shell command."),
+    ] = None,
+    alone: Annotated[bool, Option("--alone", help="Leave its children where they are.")] = False,
+    dry_run: DryRun = False,
+    json_: AsJson = False,
+) -> None:
+    """Move a rule with its children, word for word, to another rule file or agent file.
+
+    Example: `cos move agents:ui-tests --into rules/ui.rules.md --paths 'ui/**'`
+    """
+    from cos.authoring.editing import editing
+    from cos.authoring.move import writing
+    from cos.authoring.move.destination import Request
+    from cos.authoring.move.plan import Move
+    from cos.authoring.move.readers import AgentFiles
+
+    request = Request(rule, os.path.abspath(into), _globs(paths), _items(commands), alone)
+    with editing(project.find()) as index:
+        if not dry_run and (finished := writing.finish(index)):
+            moved, changed = finished
+            say(f"Ended the interrupted move of {moved}.")
+            if moved == roots.bare(rule):
+                _tell_changes(changed, json_)
+                return
+            index = Index(index.project)
+        outcome = Move(index, AgentFiles.of(index), request).outcome()
+        if not dry_run:
+            writing.write(index, outcome.rule.id, outcome.texts)
+        elif not json_:
+            _print_diff(index, outcome)
+    verb = "Would move" if dry_run else "Moved"
+    say(f"{verb} {outcome.rule.id} to {outcome.into}, where it loads {outcome.loads}.")
+    if outcome.pointer:
+        say(f"For teammates without cos, {outcome.rule.file} has: {outcome.pointer}")
+    for note in outcome.notes:
+        say(note)
+    if json_ or not dry_run:
+        _tell_changes(list(outcome.texts), json_)
+
+
+def _items(given: list[str] | None) -> tuple[str, ...]:
+    """As a field will hold them: in backticks, on one line, with commas between them."""
+    items = []
+    for text in given or ():
+        if "`" in text or not text.isprintable():
+            raise UsageError(f"{text!r} holds a backtick or a control character", "leave that out")
+        items += globs.split(text)
+    return tuple(dict.fromkeys(items))
+
+
+def _globs(given: list[str] | None) -> tuple[str, ...]:
+    patterns = _items(given)
+    for pattern in patterns:
+        try:
+            globs.compile_all([pattern])
+        except ValueError as error:
+            raise UsageError(f"`{pattern}`: {error}", "mend the glob") from None
+    if given and not globs.compile_all(patterns):
+        raise UsageError("--paths matches no file", "add a glob that does not start with !")
+    return patterns
+
+
+def _tell_changes(files: list[str], json_: bool) -> None:
+    if json_:
+        print_json({"changed": files})
+    else:
+        say(f"Changed {some(files, 10)}.")
+
+
+def _print_diff(index: Index, outcome: "Outcome") -> None:
+    from difflib import unified_diff
+
+    from cos.authoring.editing import text_to_edit
+
+    for file, text in outcome.texts.items():
+        before = text_to_edit(index, file).splitlines()
+        for line in unified_diff(before, text.splitlines(), file, file, lineterm=""):
+            print(line)

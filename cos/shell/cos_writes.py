@@ -27,6 +27,8 @@ def _writes(command: str, arguments: list[str]) -> Effects:
             return [RuleFiles("."), *named(operands(arguments))]
         case "adopt" | "freeze" | "init" | "rename":
             return [RuleFiles(".")]
+        case "move":
+            return [RuleFiles("."), *named(values(arguments, "--into"))]
         case "review" if given(arguments, "--accept --promote"):
             return [RuleFiles(".")]
         case "install" | "uninstall" | "scaffold" | "import" | "prune":

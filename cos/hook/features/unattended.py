@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _FOR_PERSONS = ("back", "review")  # No agent may run these.
 # `away` is among them since, from a person, it lets held-back rules apply.
-_REWRITING = ("adopt", "away", "freeze", "init", "install", "prune", "rename", "uninstall")
+_REWRITING = ("adopt", "away", "freeze", "init", "install", "move", "prune", "rename", "uninstall")
 _FIXED_ENDINGS = (".md", ".toml", ".json", ".ts", ".db")  # Those of the fixed files.
 
 

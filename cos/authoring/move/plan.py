@@ -1,0 +1,368 @@
+"""Working out every file's new text. Nothing is written here."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from cos.authoring.editing import text_to_edit
+from cos.authoring.move import destination, losses, pointer, relinking
+from cos.authoring.move.destination import Request
+from cos.authoring.move.identity import Ids
+from cos.authoring.move.pages import Page, Part, text_of
+from cos.authoring.move.readers import AgentFiles
+from cos.corpus import names
+from cos.corpus.agent_files import formats
+from cos.corpus.agent_files.scope import ON_REQUEST, Scope
+from cos.corpus.parse import parse
+from cos.delivery import on_request, roots
+from cos.model import CosError, Rule
+from cos.project import CONFIG
+from cos.store import authoring as queries
+from cos.store.index import Index
+
+
+@dataclass(frozen=True)
+class Outcome:
+    rule: Rule
+    into: str
+    texts: dict[str, str]  # In the order of writing: the sources come last.
+    loads: str
+    pointer: str  # Empty if none is needed.
+    notes: list[str]
+
+
+class Move:
+    """Making one checks the request, and raises CosError if the move would do harm."""
+
+    def __init__(self, index: Index, files: AgentFiles, request: Request) -> None:
+        self._index = index
+        self._files = files
+        self._request = request
+        self._rule = _movable(index, request.rule)
+        self._to = destination.find(index, files, request)
+        self._sources = files.with_copies(self._rule.file)
+        self._targets = files.with_copies(self._to.file)
+        self._refuse_the_destination()
+        self._after = files.changed({self._to.file: self._to.text}, self._to.new)
+        self._bystanders = losses.refuse_losses_with_cos(
+            files, self._after, self._sources, self._targets
+        )
+        self._paths = destination.paths_for_a_field(self._to, request)
+
+        rules = index.outlines()
+        self._folder_ids = {one.id: one.file for one in rules if one.source != "agent-file"}
+        self._old_ids = Ids(files, self._folder_ids)
+        self._pages: dict[str, Page] = {}
+        self._places: dict[Part, relinking.Place] = {}  # Before the move.
+        self._ids: dict[Part, str] = {}  # Those that must stay as they are.
+        self._position = self._page(self._rule.file).position_at(self._rule.line)
+
+        self._taken: dict[str, list[Part]] = {}  # By source.
+        self._arrived: dict[str, list[Part]] = {}  # By target.
+        self._left_behind: dict[str, tuple[Part, list[str]]] = {}
+        for file in self._sources:
+            self._take_from(file)
+        for file in self._targets:
+            self._put_into(file)
+        self._pointer = self._describe()
+        self._is_pointed_to = self._needs_a_pointer()
+        self._leave_pointers()
+        self._pin_what_shifts()
+        self._refuse_new_faults()
+
+    def outcome(self) -> Outcome:
+        """This also searches the project's documents for links, so it takes longer."""
+        project = self._index.project
+        self._renew_earlier_pointers()
+        moves = self._heading_moves()
+        texts = {file: page.text for file, page in self._pages.items()}
+        if moves:
+            old_names = {name for _, name in moves}
+            for file, text in relinking.documents_naming(project, old_names):
+                texts.setdefault(file, text)
+        ordered = {}
+        if self._to.config:
+            ordered[CONFIG] = self._to.config
+        # The rule is in its new place before it leaves the old one.
+        for file in sorted(texts, key=lambda one: (one in self._sources, one not in self._targets)):
+            text = relinking.followed(project, file, texts[file], moves)
+            if text != text_to_edit(self._index, file):
+                ordered[file] = text
+        line = ""
+        if self._is_pointed_to:
+            line = self._pointer.line_for(self._rule.file)
+        return Outcome(self._rule, self._to.file, ordered, self._loads(), line, self._notes())
+
+    def _page(self, file: str) -> Page:
+        if file in self._pages:
+            return self._pages[file]
+        if file == self._to.file:
+            page = Page(self._to.text)
+        else:
+            page = Page(text_to_edit(self._index, file))
+        self._pages[file] = page
+        self._places |= relinking.places(file, page)
+        if file in self._files.texts:
+            self._ids.update(zip(page.parts, self._old_ids.of(file), strict=True))
+        return page
+
+    def _refuse_the_destination(self) -> None:
+        file = self._to.file
+        if file in self._sources:
+            raise CosError(f"{self._rule.id} is in {file} already", "name another file")
+        if not all(map(self._is_prose, (self._rule.file, file))):
+            raise CosError("an imported file that is not Markdown holds no section to move")
+        is_shared = not destination.is_ignored(self._index, self._rule.file)
+        if is_shared and destination.is_ignored(self._index, file):
+            message = f"git ignores {file}, so teammates would lose the rule"
+            raise CosError(message, "name another file, or change .gitignore")
+
+    def _is_prose(self, file: str) -> bool:
+        return file not in self._files.texts or self._files.texts[file].is_prose
+
+    def _take_from(self, file: str) -> None:
+        page = self._page(file)
+        former = page.text
+        first = page.parts[self._position]
+        if self._position == 0 or self._request.alone:
+            parent = first
+            taken = [self._take_text(first)]
+        else:
+            parent = page.parent_of(self._position)
+            taken = page.take(self._position)
+        self._refuse_imports(file, text_of(taken))
+        # Inside the moved text, these would be out of sight for those whom they are meant for.
+        earlier = []
+        if file in self._files.texts:
+            earlier = pointer.take_out(taken)
+        self._left_behind[file] = (parent, earlier)
+        for line in relinking.definitions_needed(text_of(taken), former):
+            taken[-1].add_paragraph(line)
+        for line in relinking.definitions_needed(page.text, former):
+            parent.add_paragraph(line)
+        self._taken[file] = taken
+
+    def _take_text(self, part: Part) -> Part:
+        """The id and the links go with the text. The heading stays, to hold the children."""
+        if self._rule.children and part.fields:
+            message = f"the children of {self._rule.id} would lose its fields"
+            raise CosError(message, "leave out --alone")
+        taken = part.take_text()
+        if part in self._ids:
+            self._ids[taken] = self._ids.pop(part)
+        if part in self._places:
+            self._places[taken] = self._places.pop(part)
+        return taken
+
+    def _refuse_imports(self, file: str, text: str) -> None:
+        for one in self._files.bringers([file]):
+            for imported in one.imports:
+                if imported.importer == file and imported.written in text:
+                    raise CosError(
+                        f"{self._rule.id} imports {imported.origin}, which would be lost",
+                        f"first put `{imported.written}` in another section of {file}",
+                    )
+
+    def _put_into(self, file: str) -> None:
+        taken = self._taken[self._rule.file]
+        text = relinking.rebased(self._index.project, text_of(taken), self._rule.file, file)
+        parts = Page(text).parts[1:]
+        for old, part in zip(taken, parts, strict=True):
+            if rule_id := self._ids.get(old):
+                part.pin(rule_id)
+            self._ids[part] = rule_id or part.section.anchor
+            self._keep_own_scope(part)
+        top = parts[0]
+        self._keep_inherited_tags(top)
+        if self._request.commands:
+            top.add_field("Commands", self._request.commands)
+        if self._paths:
+            top.add_field("Paths", self._paths)
+        self._page(file).append(parts)
+        self._arrived[file] = parts
+
+    def _keep_own_scope(self, part: Part) -> None:
+        """The globs in a nested agent file start at its folder."""
+        bringers = self._files.bringers(self._sources)
+        folder = bringers[0].match.folder if bringers else ""
+        if folder == self._to.folder:
+            return
+        for field in part.fields:
+            if bringers and not field.is_plainly_meant:
+                continue
+            if field.name == "commands" and self._to.folder:
+                message = f"the `Commands:` of {self._rule.id} have no effect in {self._to.file}"
+                raise CosError(message, "move it into the rule folder")
+            if field.name != "paths":
+                continue
+            for pattern in field.items:
+                whole = formats.below(folder, pattern)
+                destination.refuse_globs_outside(self._to, (whole,))
+                _replace_first(part.body, field.line, pattern, whole)
+
+    def _keep_inherited_tags(self, top: Part) -> None:
+        own = [label.value for label in top.section.labels]
+        for tag in self._rule.tags:
+            if tag not in own:
+                top.set_heading(top.level, f"{top.heading} [{tag}]")
+
+    def _describe(self) -> pointer.Pointer:
+        scope = self._to.scope
+        commands: list[str] = []
+        for field in self._arrived[self._to.file][0].fields:
+            is_read = field.is_plainly_meant or self._to.file not in self._after.texts
+            if is_read and field.name == "paths":
+                patterns = [formats.below(self._to.folder, one) for one in field.items]
+                scope = scope.union(Scope(paths=tuple(patterns)))
+            elif is_read and field.name == "commands":
+                commands += field.items
+        return pointer.Pointer(self._rule.title, self._to.file, scope, tuple(commands))
+
+    def _needs_a_pointer(self) -> bool:
+        # Only cos reads a field, and no tool is sure to read a file that has no scope.
+        depends_on_cos = self._paths or self._request.commands or self._to.scope == ON_REQUEST
+        if depends_on_cos and self._rule.source == "agent-file":
+            return True
+        return losses.needs_a_pointer(self._after, self._sources, self._targets, self._to)
+
+    def _leave_pointers(self) -> None:
+        """They go to the parent. Where the rule stood, they would be a part of its neighbour."""
+        for file, (parent, earlier) in self._left_behind.items():
+            if self._is_pointed_to:
+                parent.add_paragraph(self._pointer.line_for(file))
+            for line in earlier:
+                parent.add_paragraph(line)
+            self._pages[file].trim()
+
+    def _renew_earlier_pointers(self) -> None:
+        """A rule that moves again has a pointer somewhere, which names its file and its title."""
+        titles = {}
+        for part in self._taken[self._rule.file]:
+            titles[pointer.link_text(part.section.title), self._rule.file] = part
+        for file, text in self._files.texts.items():
+            for line in text.raw.split("\n"):
+                if pointer.leads_to(line, file) in titles:
+                    self._renew_pointer(file, line)
+
+    def _renew_pointer(self, file: str, line: str) -> None:
+        found = pointer.LINE.fullmatch(line)
+        assert found
+        scope = self._pointer.scope
+        renewed = pointer.Pointer(found["title"], self._to.file, scope, self._pointer.commands)
+        for part in self._page(file).parts:
+            if line in part.body and file in self._targets:
+                pointer.remove(part, line)
+            elif line in part.body:
+                part.body[part.body.index(line)] = renewed.line_for(file)
+
+    def _pin_what_shifts(self) -> None:
+        """An anchor can in turn shift another id, but each heading needs one only once."""
+        pinned: set[Part] = set()
+        while shifted := self._shifted():
+            for file, part in shifted:
+                if part.level == 0 or part in pinned:
+                    raise CosError(
+                        f"the move would change the id {self._ids[part]} in {file}",
+                        f"give that text a heading with [#{self._ids[part]}], or name another file",
+                    )
+                part.pin(self._ids[part])
+                pinned.add(part)
+
+    def _shifted(self) -> list[tuple[str, Part]]:
+        folder_ids = dict(self._folder_ids)
+        for part in self._arrived[self._to.file]:
+            folder_ids.pop(self._ids[part], None)
+            if self._to.file not in self._after.texts:
+                folder_ids[self._ids[part]] = self._to.file
+        texts = {file: page.text for file, page in self._pages.items()}
+        new_ids = Ids(self._after.changed(texts), folder_ids)
+        shifted = []
+        for file in self._old_ids.files_that_differ(new_ids):
+            if file not in self._pages and new_ids.of(file) == self._old_ids.of(file):
+                continue
+            for part, new_id in zip(self._page(file).parts, new_ids.of(file), strict=False):
+                if new_id and self._ids.get(part) not in (None, "", new_id):
+                    shifted.append((file, part))
+        return shifted
+
+    def _refuse_new_faults(self) -> None:
+        file = self._to.file
+        page = self._pages[file]
+        if len(Page(page.text).parts) != len(page.parts):
+            raise CosError(f"{file} ends in a block that would hide the rule", "close that block")
+        if file in self._after.texts:
+            return
+        # A rule file is read more strictly than an agent file.
+        compiled = parse(file, text_of(self._arrived[file]))
+        for problem in compiled.problems:
+            if problem.severity == "error":
+                message = f"in a rule file, {self._rule.id} would have a fault: {problem.message}"
+                raise CosError(message, problem.remedy)
+        for reference in compiled.references:
+            if self._rule.source == "agent-file" and not self._index.rules([reference.target]):
+                raise CosError(
+                    f"in a rule file, [#{reference.target}] would be a dependency on no rule",
+                    f"first put it in backticks, in {self._rule.file}",
+                )
+
+    def _heading_moves(self) -> dict[relinking.Place, relinking.Place]:
+        """An anchor is a part of its heading's fragment, so headings that stay can change too."""
+        now: dict[Part, relinking.Place] = {}
+        for file, page in self._pages.items():
+            now |= relinking.places(file, page)
+        for taken in self._taken.values():
+            for old, new in zip(taken, self._arrived[self._to.file], strict=True):
+                if new in now:
+                    now[old] = now[new]
+        moves = {}
+        for part, place in self._places.items():
+            if now.get(part, place) != place:
+                moves[place] = now[part]
+        return moves
+
+    def _loads(self) -> str:
+        scope = self._pointer.scope
+        if scope.always or not (scope.paths or self._pointer.commands):
+            return str(scope)
+        return f"with {', '.join(scope.paths + self._pointer.commands)}"
+
+    def _notes(self) -> list[str]:
+        notes = []
+        for host in self._bystanders:
+            notes.append(f"{host} does not read {self._to.file}, and will have only the pointer.")
+        if self._makes_every_task_anchor():
+            notes.append(
+                "This is the rule folder's first on-request rule, so from now on every task "
+                "starts with `cos anchor`. A rule with --paths or --commands does not cause that."
+            )
+        return notes
+
+    def _makes_every_task_anchor(self) -> bool:
+        if self._to.file in self._after.texts or on_request.exists(self._index):
+            return False
+        if names.axes(self._to.file).file_class in ("drift", "projection"):
+            return False
+        is_required = bool(queries.required_by(self._index, self._rule.id))
+        return self._loads() == str(ON_REQUEST) and not is_required
+
+
+def _movable(index: Index, typed: str) -> Rule:
+    rule = roots.one_rule(index, typed)
+    if rule.source == "personal":
+        raise CosError(f"{rule.id} is a personal rule", "copy it into the project by hand")
+    if len(index.rules([rule.id])) > 1:
+        raise CosError(f"several rules have the id {rule.id}", "`cos check` shows them")
+    has_its_own = any(line.lower().startswith("when:") for line in rule.text.split("\n"))
+    if rule.conditions and not has_its_own:
+        raise CosError(
+            f"{rule.id} would lose a condition that it inherits ({rule.conditions[0]})",
+            "move that rule, or first give this one a `When:` line of its own",
+        )
+    return rule
+
+
+def _replace_first(lines: list[str], start: int, old: str, new: str) -> None:
+    for number in range(start, len(lines)):
+        if f"`{old}`" in lines[number]:
+            lines[number] = lines[number].replace(f"`{old}`", f"`{new}`", 1)
+            return
