@@ -44,7 +44,7 @@ GROUPS: dict[str, list[Callable[..., int | None]]] = {
         authoring.propose,
         authoring.review,
     ],
-    "Make the rules cheaper": [curating.replay, curating.move],
+    "Make the rules cheaper": [curating.replay, curating.curate, curating.move],
     "See what happened": [
         insight.status,
         insight.report,

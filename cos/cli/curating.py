@@ -80,6 +80,22 @@ def replay(commits: Commits = _COMMITS, host: HostName = "", json_: AsJson = Fal
         print_table("The rules that cost most", list(costliest[0]), rows)
 
 
+def curate(commits: Commits = _COMMITS, host: HostName = "", json_: AsJson = False) -> None:
+    """List what would make the rules cheaper and better connected, the largest saving first.
+
+    It changes nothing. Tell an agent: "run `cos curate` and do it".
+    """
+    from cos.authoring.curate import worklist
+    from cos.authoring.replay.history import last_commits
+
+    with _index_for(host) as index, Index(index.project) as owners:
+        work = worklist.work_list(index, owners, last_commits(index.project, commits))
+    if json_:
+        print_json({"suggestions": [suggestion.as_json() for suggestion in work.suggestions]})
+    else:
+        print("\n".join(worklist.lines(work)))
+
+
 def move(
     rule: RuleId,
     into: Annotated[str, Option(metavar="FILE", help="A rule file or an agent file, new or not.")],

@@ -1,0 +1,90 @@
+import shlex
+
+import pytest
+
+TREE = "".join(f"├── part{number}/   # What this part of the app holds\n" for number in range(9))
+ADVICE = "Give each field a label, and each button a verb that says what it does. " * 5
+AGENTS = f"""\
+# App
+
+Read [the style guide](docs/style.md) first.
+
+## Layout
+
+```
+{TREE}```
+
+## Frontend
+
+{ADVICE}
+
+## Commits
+
+{"Write the subject in the imperative, and say why in the body. " * 4}
+
+## Safety
+
+{"Never log a secret. " * 20}
+"""
+
+
+@pytest.fixture
+def app(repo):
+    repo.write({"AGENTS.md": AGENTS, "frontend/a.ts": "", "docs/style.md": "# Style\n\nShort.\n"})
+    repo.commit().write({"a.py": ""}).commit().write({"b.py": ""})
+    return repo.commit()
+
+
+def of_kind(project, kind):
+    return [one for one in project.json("curate")["suggestions"] if one["kind"] == kind]
+
+
+def test_scopes_come_largest_first_and_a_rule_for_every_task_stays(app):
+    assert [one["command"] for one in of_kind(app, "scope")] == [
+        "cos move agents:layout --into rules/files.projection.md",
+        "cos move agents:commits --into rules/commands.rules.md --commands 'git commit'",
+        "cos move agents:frontend --into rules/frontend.rules.md --paths 'frontend/**'",
+    ]
+
+
+@pytest.mark.parametrize("others", [{}, {"rules/lint.yml": ""}])
+def test_following_the_list_saves_bytes_and_loses_no_line(app, others):
+    app.write(others)
+    before = app.json("replay")["bytes"]["median"]
+    for suggestion in of_kind(app, "scope"):
+        app.cos(*shlex.split(suggestion["command"])[1:])
+    assert app.json("replay")["bytes"]["median"] < 0.6 * before
+    everything = b"".join(app.tree().values()).decode()
+    assert all(line.lstrip("# ") in everything for line in AGENTS.split("\n"))
+    assert app.codes() == []
+    assert of_kind(app, "scope") == []
+
+
+def test_a_guide_outside_the_corpus_is_an_edge(app):
+    (edge,) = of_kind(app, "edge")
+    assert (edge["rule"], edge["file"], edge["line"]) == ("agents:app", "AGENTS.md", 1)
+    app.cos(*shlex.split(edge["command"])[1:])
+    assert app.index().always() == ["agents:app"]
+
+
+def test_a_link_is_an_edge_until_it_is_a_dependency(project):
+    project.write(
+        {
+            "rules/a.rules.md": "# A [#a:a]\n\nFirst read [B](b.rules.md).\n",
+            "rules/b.rules.md": "# B [#b:b]\n\nText.\n",
+        }
+    )
+    assert [one["edit"] for one in of_kind(project, "edge")] == ["Add [#b:b] to that sentence."]
+    project.edit("rules/a.rules.md", ").", ") [#b:b].")
+    assert of_kind(project, "edge") == []
+
+
+def test_a_copy_is_named_with_its_original(project):
+    project.write({"AGENTS.md": f"# A\n\n{ADVICE}\n", "ui/AGENTS.md": f"# B\n\n{ADVICE}\n"})
+    (copy,) = of_kind(project, "copy")
+    assert copy["rule"] == "ui:b"
+    assert "[#agents:a]" in copy["edit"]
+
+
+def test_an_empty_project_has_nothing_to_suggest(project):
+    assert "nothing to suggest" in project.cos("curate").stdout
