@@ -7,9 +7,12 @@ from typer import Argument, Option
 
 from cos import project
 from cos.cli.options import AsJson, DryRun
-from cos.model import UsageError, count
+from cos.model import UsageError, count, some
+from cos.store import census
 from cos.store.index import Index
 from cos.terminal import print_json, print_table, say
+
+_NOTABLE_GROWTH = 5_000  # Bytes. Anchors alone add less.
 
 
 def adopt(
@@ -47,7 +50,7 @@ def adopt(
         with editing(here) as index:
             report = run(index, paths or [], write=True)
 
-    has_rules = bool(report["rules"]) or index.has_rules()
+    has_rules = bool(report["rules"]) or census.has_own_rule_files(index)
     replacement = report["replacement"]
     any_go = replacement["mapped"] or replacement["removed"]
     if json_:
@@ -57,10 +60,10 @@ def adopt(
         if replace:
             _print_replacement(replacement, dry_run)
         elif any_go or replacement["kept"]:
-            say("Hosts still read the sources, so agents get that text twice.")
+            say("The sources stay, and `cos check` warns when one of them changes.")
             say("`cos adopt FILE... --replace` takes away the ones that you name.")
         if report["rules"] and not dry_run:
-            say("Next: `cos check`, then `cos install HOST`.")
+            say("Next: `cos check`.")
     all_stay = replace and replacement["kept"] and not any_go
     if all_stay or not has_rules:
         return 1
@@ -71,8 +74,7 @@ def _print_adopted(report: dict[str, Any], dry_run: bool, has_rules: bool) -> No
     if report["files"]:
         columns = ("source", "file", "rules", "scope", "change")
         print_table("", columns, map(itemgetter(*columns), report["files"]))
-    for skipped in report["skipped"]:
-        say(f"Skipped {skipped['source']}: {skipped['why']}")
+    _print_skipped(report["skipped"])
     if not report["files"]:
         say("Found nothing to adopt.")
         if not has_rules:
@@ -82,9 +84,26 @@ def _print_adopted(report: dict[str, Any], dry_run: bool, has_rules: bool) -> No
     if dry_run:
         summary += "; nothing was written"
     say(f"{summary}.")
-    always = report["always_bytes"]
-    if always["before"]:
-        say(f"Always loaded: {always['before']:,} bytes before, {always['after']:,} after.")
+    if folder := report["new_rule_folder"]:
+        say(f"cos had no folder of its own here, so cos.toml names {folder}/ as the rule folder.")
+    if report["always_bytes"]["before"]:
+        _print_sizes(report["always_bytes"])
+
+
+def _print_skipped(skipped: list[dict[str, str]]) -> None:
+    by_reason: dict[str, list[str]] = {}
+    for one in skipped:
+        by_reason.setdefault(one["why"], []).append(one["source"])
+    for why, sources in by_reason.items():
+        say(f"Skipped {some(sources)}: {why}")
+
+
+def _print_sizes(always: dict[str, Any]) -> None:
+    before = ", ".join(f"{host} {size:,}" for host, size in always["before_by_host"].items())
+    say(f"Bytes always loaded before: {before}. After, for each of them: {always['after']:,}.")
+    most = max(always["before_by_host"].values())
+    if most and always["after"] - most > _NOTABLE_GROWTH:
+        say("Every host gets all the tools' rules. `cos adopt FILE...` takes only those named.")
 
 
 def _print_replacement(replacement: dict[str, list[str]], dry_run: bool) -> None:

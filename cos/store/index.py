@@ -112,6 +112,11 @@ class Index:
             return ()
         return self.settings.rules
 
+    def assume_rule_folder(self, folder: str) -> None:
+        """Plan with a new, empty rule folder, before cos.toml names it."""
+        self.settings = self.settings.but(rules=(folder,))
+        self._is_foreign = False
+
     @property
     def reads_agent_files(self) -> bool:
         is_someone_elses = self._is_foreign and not self._compiled_for.is_invited

@@ -39,10 +39,13 @@ class Adopted(Record):
     namespace: str
     source_hash: str
     header: str  # A hash of the front matter that adopt wrote.
-    scope: list[Any] | None  # Always, and the globs; None for a plain guide.
+    scope: list[Any] | None  # Always, and each list of globs; None for a plain guide.
     sections: list[Written]
     # The scope of the replaced files that shared this text or imported it. It goes on holding.
     inherited: list[Any] | None = None
+    # Whether comments that the source's tool drops stay out of the rules. Where they have been
+    # in the rules from the first, they remain.
+    drops_comments: bool = False
 
 
 def blank(file: str = "", namespace: str = "") -> Adopted:
@@ -97,6 +100,7 @@ def _from_row(row: dict[str, Any]) -> Adopted:
         row["scope"],
         [Written(*section) for section in row["sections"]],
         row.get("inherited"),
+        row.get("drops_comments", False),
     )
 
 
@@ -105,5 +109,7 @@ def save(index: Index, adopted: dict[str, Adopted]) -> None:
     for origin, record in sorted(adopted.items()):
         row = {"origin": origin, **record.fields()}
         row["sections"] = [list(section.fields().values()) for section in record.sections]
+        if not record.drops_comments:
+            del row["drops_comments"]
         lines.append(json.dumps(row, ensure_ascii=False, separators=(",", ":")) + "\n")
     write_raw(index.project.inside(name(index)), "".join(lines))

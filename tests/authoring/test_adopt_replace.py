@@ -48,7 +48,8 @@ def test_only_the_named_files_go(repo):
     assert "cos anchor" in repo.read("CLAUDE.md")
     for name, text in LOOKALIKES.items():
         assert repo.read(name) == text
-    assert sorted(rule.text for rule in repo.index().select()) == ["One.", "Two."]
+    adopted = [rule.text for rule in repo.index().select() if rule.source == "rule-folder"]
+    assert sorted(adopted) == ["One.", "Two."]
 
 
 @pytest.mark.parametrize("pattern", ["rules/", "*.rules.md", "*.lock"])
@@ -122,7 +123,7 @@ def test_a_link_to_a_heading_leads_to_the_rule_that_it_became(repo):
     repo.write({**sources, "README.md": readme}).commit()
     repo.cos("adopt", *sources, "--replace")
     assert repo.read("README.md").split() == [
-        "[a](rules/project.rules.md#tests--ci-projecttests-ci)",
+        "[a](rules/project.rules.md#tests--ci-agentstests-ci)",
         "[b](rules/api.rules.md#calls-apicalls)",
         "[c](rules/api.rules.md#none)",
     ]

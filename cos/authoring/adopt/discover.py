@@ -1,52 +1,34 @@
-"""Finding a project's agent files and their imports. One text under several names counts once."""
+"""From the agent files that the reader finds, to sources. One text under many names counts once."""
 
 from __future__ import annotations
 
 import os
-import re
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
-from cos.authoring.adopt.source import Copy, Found, Source, within_any
-from cos.authoring.inventory import project_files
-from cos.corpus import header
-from cos.corpus.agent_files import formats, imports
-from cos.corpus.agent_files.scope import ON_REQUEST, Scope
-from cos.corpus.agent_files.texts import (
-    PERSONAL,
-    SUFFIXES,
-    Skipped,
-    is_personal,
-    read_source,
+from cos.authoring.adopt.source import (
+    IN_THE_RULE_FOLDER,
+    Copy,
+    Found,
+    Source,
+    refuse_conflicts,
     unreadable,
-    without_map,
 )
+from cos.authoring.adopt.wording import without_front_matter
+from cos.authoring.inventory import project_files
+from cos.corpus.agent_files import choosing, formats, namespaces, places, reader, tree
+from cos.corpus.agent_files.placing import comparable
+from cos.corpus.agent_files.scope import ON_REQUEST
+from cos.corpus.agent_files.texts import SUFFIXES, Skipped
 from cos.files import Unreadable
-from cos.project import Project, within
+from cos.store import manifest
+from cos.store.index import Index
 from cos.store.manifest import digest
 
-_DEEPEST_IMPORT = 5
-_TOOL_FOLDER = re.compile(r"(^|/)\.(claude|cursor|github|windsurf|devin|cline|kiro)")
-# git does not list what it ignores. These are looked for by name, to tell why they were left out.
-_USUAL_PLACES = (
-    "CLAUDE.local.md",
-    "CLAUDE.md",
-    "AGENTS.md",
-    "AGENTS.override.md",
-    ".claude/CLAUDE.md",
-    ".claude/rules",
-    ".cursor/rules",
-    ".cursorrules",
-    ".windsurf/rules",
-    ".windsurfrules",
-    ".clinerules",
-    ".cline/rules",
-    ".kiro/steering",
-    ".github/copilot-instructions.md",
-    ".github/instructions",
-    ".devin/rules",
-)
+# The other settings are one person's, and the corpus is shared.
+_SHARED_SETTINGS = ".claude/settings.json"
+_EXCLUDED = f"`claudeMdExcludes` in {_SHARED_SETTINGS} leaves it out"
+_IGNORED = "git ignores it"
 
 
 class Discovery:
@@ -55,216 +37,220 @@ class Discovery:
     A file's name is where a host finds it. Its origin is where its text lies, behind any link.
     """
 
-    def __init__(self, project: Project, rule_folders: list[str]) -> None:
-        self.project = project
-        self._rule_folders = [folder for folder in rule_folders if folder != project.root]
-        # By their text. What is imported comes before its importer.
-        self._sources: dict[str, Source] = {}
-        self._visited: set[tuple[str, Scope]] = set()
-        self._others: dict[str, Copy | Skipped] = {}
-        self.incomplete: set[str] = set()  # Origins with an import that exists but was not adopted.
-        # By name: the format, and the origin of the text.
-        self.host_files: dict[str, tuple[formats.Match, str]] = {}
+    def __init__(self, index: Index) -> None:
+        self.project = index.project
+        self.read: list[reader.Found] = []  # All that some host reads, be it a source or not.
+        self.host_files: dict[str, reader.Found] = {}  # Those that are sources, by name.
         self.maps: dict[str, formats.Match] = {}  # The agent files that hold only cos's map.
-        self.imports: dict[str, list[str]] = {}  # From origin to origins.
-        self.scopes: dict[str, Scope] = {}  # By name, before equal texts are joined.
+        self.imports: dict[str, dict[str, str]] = {}  # By origin: each as written, and its origin.
+        self.incomplete: set[str] = set()  # Origins with an import that exists but was not adopted.
+        self.overrides: set[str] = set()  # The files that take the place of another.
 
-    @cached_property
-    def _listed(self) -> set[str]:
-        return set(project_files(self.project))
+        self._reader = reader.Reader(self.project)
+        self._adopted = {origin for origin, one in manifest.load(index).items() if one.file}
+        self._rule_files = {rule.file for rule in index.outlines() if rule.source == "rule-folder"}
+        self._bringers: dict[str, list[reader.Found]] = {}  # By origin.
+        self._copies: list[Copy] = []
 
     def find(self) -> list[Found]:
-        files = []
-        links = []
-        for name in self._names():
-            match = formats.recognise(name)
-            if match is None:
-                continue
-            if os.path.islink(self.project.path(name)):
-                links.append((name, match))
-            else:
-                files.append((name, match))
-        # Links come last, so that a text is known by its own name.
-        for name, match in files + links:
-            self._host_file(name, match)
-        self._note_ignored()
-        return [*self._sources.values(), *self._others.values()]
-
-    def _note_ignored(self) -> None:
-        for name in _USUAL_PLACES:
-            path = self.project.path(name)
-            holds_files = os.path.isfile(path) or any(files for _, _, files in os.walk(path))
-            if not holds_files:
-                continue
-            if any(within(file, name) or within(name, file) for file in self._listed):
-                continue
-            if is_personal(name):
-                self._skip(name, PERSONAL)
-            else:
-                self._skip(name, "git ignores it")
+        self.read = self._reader.read(self._names())
+        self.incomplete = set(self._reader.incomplete)
+        for one in self._as_their_tools_choose(list(filter(self._is_shared, self.read))):
+            self._take(one)
+        sources = self._sources()
+        # A file that one tool leaves out may be another's import.
+        skipped = [one for one in self._reader.skipped.values() if not self._is_taken(one.source)]
+        return [*sources, *self._copies, *skipped]
 
     @cached_property
     def originals(self) -> dict[str, str]:
         """After `find`: each copy's origin, with that of another source which has its text."""
         originals = {}
-        for other in self._others.values():
-            if isinstance(other, Copy) and other.source.origin != other.original:
-                originals[other.source.origin] = other.original
+        for copy in self._copies:
+            if copy.source.origin != copy.original:
+                originals[copy.source.origin] = copy.original
         return originals
 
     def reach(self, origins: list[str]) -> set[str]:
-        """These sources, all that they import, and the originals of the copies among them."""
+        """These sources, all that they import, and all the others that have one of those texts."""
+        twins: dict[str, set[str]] = {}
+        for origin, original in self.originals.items():
+            twins.setdefault(origin, set()).add(original)
+            # A copy that stayed in place would bring the adopted text a second time.
+            if not self._only_imports(origin):
+                twins.setdefault(original, set()).add(origin)
         reached = set(origins)
         waiting = list(origins)
         while waiting:
             origin = waiting.pop()
-            further = {*self.imports.get(origin, ()), self.originals.get(origin, origin)}
+            further = {*self.imports.get(origin, {}).values(), *twins.get(origin, ())}
             waiting += further - reached
             reached |= further
         return reached
 
-    def _names(self) -> Iterator[str]:
-        """The project's files, the shallowest first."""
-        for name in sorted(self._listed, key=lambda name: (name.count("/"), name)):
-            path = self.project.path(name)
-            if "node_modules/" in name or within_any(path, self._rule_folders):
-                continue
-            # git lists a link to a folder as one file, but a host looks into it.
-            if _TOOL_FOLDER.search(name) and os.path.isdir(path):
-                yield from self._names_behind(name)
-            else:
-                yield name
+    # Which files count.
 
-    def _names_behind(self, link: str) -> Iterator[str]:
-        target = self.project.relative(self.project.path(link))
-        if target is None:
-            self._skip(link, "it is a link that leads outside the project, so cos does not read it")
-            return
-        for file in sorted(self._listed):
-            if file.startswith(f"{target}/"):
-                yield link + file.removeprefix(target)
+    def _names(self) -> list[str]:
+        names = []
+        for folder, entries in tree.walk(self.project):
+            names += places.among(self.project.root, folder, entries)
+            # These are no sources, but the report is to say so.
+            names += [folder + entry for entry in entries if entry.endswith(".local.md")]
+        return names
+
+    @cached_property
+    def _listed(self) -> set[str]:
+        return set(project_files(self.project))
 
     def _skip(self, name: str, why: str) -> None:
-        self._others.setdefault(name, Skipped(name, why))
+        self._reader.skipped.setdefault(name, Skipped(name, why))
 
-    def _read(self, name: str) -> tuple[str, str] | None:
-        """The file's origin and text. If it may not be read, the reason is noted."""
-        path = self.project.path(name)
-        origin = self.project.relative(path)
-        if origin is None:
-            self._skip(name, "it leads outside the project, so cos does not read it")
-        elif not os.path.isfile(path):
-            self._skip(name, "it leads to no file")
-        elif is_personal(path):
-            self._skip(name, PERSONAL)
-        elif within_any(self.project.path(origin), self._rule_folders):
-            self._skip(name, "it is in the rule folder already")
-        elif origin not in self._listed:
-            self._skip(name, "git ignores it")
-        else:
-            try:
-                return origin, read_source(self.project, origin, name)
-            except Unreadable as error:
-                self._others.setdefault(name, unreadable(name, error))
-        return None
+    def _is_taken(self, name: str) -> bool:
+        return name in self._bringers or name in self.host_files
 
-    def _host_file(self, name: str, match: formats.Match) -> None:
-        read = self._read(name)
-        if read is None:
-            return
-        origin, raw = read
-        text = without_map(raw)
+    def _is_shared(self, one: reader.Found) -> bool:
+        # git lists a link to a folder as one file, but a host looks into it.
+        links = [folder.rstrip("/") for folder in places.folders_above(one.name)]
+        if self._listed.isdisjoint([one.name, *links]):
+            self._skip(one.name, _IGNORED)
+            return False
+        return True
+
+    def _as_their_tools_choose(self, found: list[reader.Found]) -> list[reader.Found]:
+        """A file that was adopted before stays a source, so that its rules can follow it."""
+        overrides = {one.match.folder: one.name for one in found if one.kind == "agents-override"}
+        claudes = [one for one in found if one.match.format.tool == formats.CLAUDE_CODE]
+        heeded = choosing.without_excluded(self.project, claudes, [_SHARED_SETTINGS])
+        heeded_by_name = {one.name: one for one in heeded}
+        chosen = []
+        for one in found:
+            why = ""
+            if one.kind == "agents-md" and one.match.folder in overrides:
+                self.overrides.add(overrides[one.match.folder])
+                why = f"{overrides[one.match.folder]} takes its place"
+            elif one.name in heeded_by_name:
+                for origin in set(one.origins) - set(heeded_by_name[one.name].origins):
+                    self._skip(origin, _EXCLUDED)
+                one = heeded_by_name[one.name]
+            elif one.match.format.tool == formats.CLAUDE_CODE:
+                why = _EXCLUDED
+            if why and one.name not in self._adopted:
+                self._skip(one.name, why)
+            else:
+                chosen.append(one)
+        return chosen
+
+    def _may_be_adopted(self, name: str, origin: str) -> bool:
+        """If not, the reason is noted."""
+        if origin not in self._listed:
+            self._skip(name, _IGNORED)
+            return False
+        if origin in self._rule_files:
+            self._skip(name, IN_THE_RULE_FOLDER)
+            return False
         try:
-            scope = match.scope(text)
-        except formats.LeftOut as reason:
-            self._skip(name, str(reason))
+            refuse_conflicts(self.project, origin, name, self._reader.texts[origin].raw)
+        except Unreadable as error:
+            self._skip(name, unreadable(name, error).why)
+            return False
+        return True
+
+    def _take(self, one: reader.Found) -> None:
+        if not self._may_be_adopted(one.name, one.origin):
             return
-        except ValueError as error:
-            self._skip(name, f"its scope cannot be read: {error}")
+        text = self._reader.texts[one.origin]
+        if text.markdown != text.raw and not text.markdown.strip():
+            self.maps[one.name] = one.match
             return
-        if text != raw and not text.strip():
-            self.maps[name] = match
-            return
-        self.host_files[name] = match, origin
-        self.scopes[name] = scope
-        source = Source(name, origin, text, match.stem, digest(raw), scope)
-        self._add(source, match.format.imports, depth=0)
-
-    def _add(self, source: Source, syntax: str, depth: int) -> None:
-        """Take in a source and what it imports. `depth` counts the imports that led to it."""
-        assert source.scope
-        text = _comparable(source.text)
-        # A file that is imported under a second scope passes that on to its own imports too.
-        if (source.origin, source.scope) not in self._visited:
-            self._visited.add((source.origin, source.scope))
-            imported = tuple(self._add_imports(source, syntax, depth))
-            self.imports[source.origin] = [origin for _, origin in imported]
-        elif text in self._sources:
-            imported = ()
-        else:
-            return  # An import cycle.
-
-        importer = replace(source, imports=imported)
-        first = self._sources.get(text)
-        if _only_imports(text, imported) and source.scope != ON_REQUEST:
-            _, original = imported[0]
-            self._others[source.name] = Copy(importer, "it only imports other files", original)
-        elif first is None:
-            self._sources[text] = importer
-        else:
-            self._sources[text] = replace(first, scope=source.scope.union(first.scope))
-            if source.name != first.name:
-                why = f"it is the same text as {first.name}"
-                self._others[source.name] = Copy(source, why, first.origin)
-
-    def _add_imports(self, source: Source, syntax: str, depth: int) -> Iterator[tuple[str, str]]:
-        """Take in what a file imports. Yields each import as written, with its origin."""
-        for found in imports.find(source.text, syntax) if syntax else ():
-            written, path = found.group(0, 1)
-            target = imports.resolve(self.project, source.name, source.origin, path)
-            if isinstance(target, Skipped):
-                self._skip(target.source, target.why)
-            if not isinstance(target, str):
-                if path.startswith("~"):  # The host may well find that file in the home folder.
-                    self.incomplete.add(source.origin)
+        self.host_files[one.name] = one
+        reached = {one.origin: None}
+        for imported in one.imports:  # The nearest come first.
+            if imported.importer not in reached:
                 continue
-            if depth >= _DEEPEST_IMPORT:
-                why = f"it is more than {_DEEPEST_IMPORT} imports deep, where no host loads it"
-                self._skip(target, why)
-                continue
-            read = self._read(target)
-            if read is None:
-                self.incomplete.add(source.origin)
-                continue
-            origin, raw = read
-            self._add_imported(origin, raw, source.scope, syntax, depth + 1)
-            yield written, origin
+            if self._may_be_adopted(imported.origin, imported.origin):
+                self.imports.setdefault(imported.importer, {})[imported.written] = imported.origin
+                reached[imported.origin] = None
+            else:
+                self.incomplete.add(imported.importer)
+        for origin in reached:
+            if origin == one.origin or self._reader.texts[origin].markdown.strip():
+                self._bringers.setdefault(origin, []).append(one)
 
-    def _add_imported(
-        self, origin: str, raw: str, scope: Scope | None, syntax: str, depth: int
-    ) -> None:
-        base, suffix = os.path.splitext(os.path.basename(origin))
-        if suffix.lower() in (*SUFFIXES, ".txt", ""):
-            text = without_map(raw)
-            stem = f"{base}.rules"
-        else:
-            text = imports.fenced(raw)
-            stem = f"{base}{suffix}.rules"
-            syntax = ""  # Code and data import nothing.
-        match = formats.recognise(origin)
-        if match:
-            stem = match.stem
-        if text.strip():
-            self._add(Source(origin, origin, text, stem, digest(raw), scope), syntax, depth)
+    # From their texts to sources.
+
+    def _sources(self) -> list[Source]:
+        """Of equal texts, the one that has rules already is the source, and the rest are copies."""
+
+        def precedence(origin: str) -> tuple[bool, tuple[int, bool, str]]:
+            return origin not in self._adopted, namespaces.precedence(origin)
+
+        by_text: dict[str, Source] = {}
+        for origin in sorted(self._bringers, key=precedence):
+            source = self._source(origin)
+            text = comparable(source.text)
+            if self._only_imports(origin) and source.scope != ON_REQUEST:
+                _, original = source.imports[0]
+                self._copies.append(Copy(source, "it only imports other files", original))
+            elif text in by_text:
+                first = by_text[text]
+                by_text[text] = _joined(first, source)
+                self._note_copy(source, first)
+            else:
+                by_text[text] = source
+            for one in self._bringers[origin]:
+                if one.origin == origin and one.name != source.name:
+                    self._note_copy(replace(source, name=one.name), source)
+        return list(by_text.values())
+
+    def _note_copy(self, copy: Source, first: Source) -> None:
+        self._copies.append(Copy(copy, f"it is the same text as {first.name}", first.origin))
+
+    def _source(self, origin: str) -> Source:
+        bringers = self._bringers[origin]
+        own = [one for one in bringers if one.origin == origin]  # Links come last.
+        text = self._reader.texts[origin]
+        markdown = text.markdown
+        if not all(one.match.format.has_front_matter for one in own):
+            markdown = without_front_matter(markdown)
+        scope = ON_REQUEST
+        for one in bringers:
+            scope = one.scope.union(scope)
+        return Source(
+            name=own[0].name if own else origin,
+            origin=origin,
+            text=markdown,
+            stem=own[0].match.stem if own else _stem_of_an_import(origin),
+            hash=digest(text.raw),
+            scope=scope,
+            imports=tuple(self.imports.get(origin, {}).items()),
+            folders=tuple(dict.fromkeys(one.match.folder for one in bringers)),
+            drops_comments=all(one.match.format.drops_comments for one in bringers),
+        )
+
+    def _only_imports(self, origin: str) -> bool:
+        text = comparable(self._reader.texts[origin].markdown)
+        # The longest first, since one may be the start of another.
+        for written in sorted(self.imports.get(origin, ()), key=len, reverse=True):
+            text = text.replace(written, "")
+        return origin in self.imports and not text.strip()
 
 
-def _comparable(text: str) -> str:
-    """Copies of one text for several tools differ in their front matter, and in spaces."""
-    body = text[header.find(text).end :].strip()
-    return "\n".join(line.rstrip() for line in body.split("\n"))
+def _joined(first: Source, copy: Source) -> Source:
+    assert copy.scope
+    return replace(
+        first,
+        scope=copy.scope.union(first.scope),
+        folders=tuple(dict.fromkeys(first.folders + copy.folders)),
+        drops_comments=first.drops_comments and copy.drops_comments,
+    )
 
 
-def _only_imports(text: str, imported: tuple[tuple[str, str], ...]) -> bool:
-    for written, _ in imported:
-        text = text.replace(written, "")
-    return bool(imported) and not text.strip()
+def _stem_of_an_import(origin: str) -> str:
+    match = formats.recognise(origin)
+    if match:
+        return match.stem
+    name = os.path.basename(origin)
+    base, suffix = os.path.splitext(name)
+    if suffix.lower() in (*SUFFIXES, ".txt"):
+        return f"{base}.rules"
+    return f"{name}.rules"

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Container, Iterator
 
-from cos.corpus import fields
+from cos.corpus import fields, globs
+from cos.corpus.agent_files import formats
 from cos.corpus.grammar import EVIDENCE, FORCE, Label
 from cos.corpus.outline import Outline, Section
 from cos.corpus.parse import meant_as_anchor, prose
 
 _NOT_A_FIELD = "<!-- The next lines are text, not fields. -->"
+_ONLY_ITEMS = re.compile(r"\s*(?:[-*+] +)?(?:`[^`]+`[\s,]*)+")
 
 
 def escaped_lines(parsed: Outline, anchored: Container[int], defined: Container[str]) -> list[str]:
@@ -62,15 +65,47 @@ def _clashing_tags(labels: list[Label]) -> list[Label]:
     return []
 
 
-def guarded(body: list[str]) -> list[str]:
-    """Prose that starts with `Commands:` must not begin to govern commands."""
-    for field in fields.read(body, 0, len(body)):
-        if not _may_stand(field):
-            # Fields count only directly under a heading, so a comment above them disarms them.
-            return ["", _NOT_A_FIELD, *body]
-    return body
+def guarded(body: list[str], folders: tuple[str, ...]) -> list[str]:
+    """Prose that starts with `Commands:` must not begin to govern commands.
+
+    An agent file, which has `folders`, keeps the fields that it had in place. A guide has none.
+    """
+    found = fields.read(body, 0, len(body))
+    if not all(_may_stand(field, folders) for field in found):
+        # Fields count only directly under a heading, so a comment above them disarms them.
+        return ["", _NOT_A_FIELD, *body]
+    lines = list(body)
+    for field in found:
+        if field.name == "paths" and any(folders):
+            for number in _lines_of_a_list(lines, field.line):
+                lines[number] = _from_the_root(lines[number], folders)
+    return lines
 
 
-def _may_stand(field: fields.Field) -> bool:
-    is_a_list = field.name in ("paths", "commands")
-    return field.is_plainly_meant and not (is_a_list and field.line)
+def _may_stand(field: fields.Field, folders: tuple[str, ...]) -> bool:
+    if not field.is_plainly_meant:
+        return False
+    if not folders:
+        return not (field.name in ("paths", "commands") and field.line)
+    # A nested file's rule comes with its folder, and not with a command run anywhere.
+    return field.name != "commands" or "" in folders
+
+
+def _lines_of_a_list(lines: list[str], start: int) -> Iterator[int]:
+    yield start
+    for number in range(start + 1, len(lines)):
+        if not _ONLY_ITEMS.fullmatch(lines[number]):
+            return
+        yield number
+
+
+def _from_the_root(line: str, folders: tuple[str, ...]) -> str:
+    """In a nested agent file, globs start at its folder."""
+
+    def rewritten(item: re.Match[str]) -> str:
+        patterns = []
+        for folder in folders:
+            patterns += [formats.below(folder, pattern) for pattern in globs.split(item[1])]
+        return ", ".join(f"`{pattern}`" for pattern in patterns)
+
+    return re.sub(r"`([^`]+)`", rewritten, line)

@@ -12,6 +12,8 @@ from cos.store.manifest import Adopted, digest
 
 _OWN_SCOPE = ("paths", "always")
 _FOREIGN_SCOPE = ("globs", "applyto", "alwaysapply", "trigger", "inclusion", "filematchpattern")
+# A comment in YAML. With a space after the hash, the line could be taken for a heading.
+_ASIDE = "#| "
 
 
 def front_matter(source: Source) -> str:
@@ -19,7 +21,7 @@ def front_matter(source: Source) -> str:
 
     What cos would ignore or could misread becomes a comment, so that nothing is lost.
     """
-    kept: list[str] = []
+    kept = _asides(source)
     for entry in header.entries(header.find(source.text).body):
         is_overruled = source.scope is not None and entry.key in (*_OWN_SCOPE, *_FOREIGN_SCOPE)
         is_read = entry.key in ("", "description", *_OWN_SCOPE)
@@ -30,6 +32,14 @@ def front_matter(source: Source) -> str:
         else:
             kept.append(entry.text)
     return _with_scope(kept, source.scope)
+
+
+def _asides(source: Source) -> list[str]:
+    """In the front matter, the source's comments reach its readers but no model."""
+    lines = []
+    for comment in source.comments:
+        lines += [f"{_ASIDE}{line}".rstrip() + "\n" for line in comment.split("\n")]
+    return lines
 
 
 def _with_scope(entries: list[str], scope: Scope | None) -> str:
@@ -58,10 +68,19 @@ def merged(text: str, former: Adopted, source: Source) -> str | None:
         return front_matter(source)
     read = header.read(block.body)
     present_scope = Scope(read.always, read.paths)
-    former_scope = Scope.stored(former.scope)
-    if source.scope in (former_scope, present_scope):
+    former_scope = _in_front_matter(Scope.stored(former.scope))
+    new_asides = [line for line in _asides(source) if line not in present]
+    if _in_front_matter(source.scope) in (former_scope, present_scope):
+        if new_asides:
+            return f"---\n{''.join(new_asides)}{block.body}---\n"
         return present
     if present_scope != former_scope:
         return None
     others = [entry.text for entry in header.entries(block.body) if entry.key not in _OWN_SCOPE]
-    return _with_scope(others, source.scope)
+    return _with_scope(new_asides + others, source.scope)
+
+
+def _in_front_matter(scope: Scope | None) -> Scope | None:
+    if scope is None:
+        return None
+    return scope.but(also=())

@@ -6,52 +6,61 @@ import os
 from dataclasses import asdict
 from typing import Any
 
-from cos.authoring.adopt import replace, source
+from cos.authoring.adopt import folder, repeats, replace, sizes, source
 from cos.authoring.adopt.discover import Discovery
 from cos.authoring.adopt.follow import Followed
 from cos.authoring.adopt.run import Adoption
 from cos.authoring.adopt.source import Copy, Found, Source
+from cos.authoring.editing import rule_folder
 from cos.corpus.agent_files import formats
 from cos.corpus.agent_files.texts import Skipped
-from cos.corpus.parse import parse
-from cos.delivery.closure import closure
-from cos.delivery.render import rule_texts
-from cos.model import Task, size_of
-from cos.store import manifest
+from cos.store import lookup, manifest
 from cos.store.index import Index
 
 
 def adopt(index: Index, paths: list[str], write: bool) -> dict[str, Any]:
     """Copy the sources at `paths`, or else all the project's agent files, into the rule folder."""
+    needs_config = folder.make_room(index)
     adoption = Adoption(index)
-    discovery = Discovery(index.project, _rule_folders(index))
+    discovery = Discovery(index)
     found = _named(index, paths, discovery) if paths else discovery.find()
     adoption.plan(found)
-    if write:
-        adoption.write()
-    offer = replace.Replacement()  # What `--replace` would do.
     if not paths:
         adoption.note_vanished()
+    report = _report(adoption, discovery, found, needs_config)
+    if write:
+        _write(adoption, needs_config)
+    offer = replace.Replacement()  # What `--replace` would do.
+    if not paths:
         offer = replace.plan(discovery, adoption, discovery.host_files)
-    return _report(adoption, found) | _replacement_report(offer, None)
+    return report | _replacement_report(offer, None)
 
 
 def move(index: Index, paths: list[str], write: bool) -> dict[str, Any]:
     """Adopt the agent files at `paths`, and take away those files and no others."""
+    needs_config = folder.make_room(index)
     names = replace.names(index, paths)
     adoption = Adoption(index)
-    discovery = Discovery(index.project, _rule_folders(index))
+    discovery = Discovery(index)
     found = _named(index, list(map(index.project.path, names)), discovery)
     adoption.plan(found)
-    replace.refuse_ignored(adoption)
+    replace.refuse_ignored(adoption, needs_config)
     replacement = replace.plan(discovery, adoption, names)
-    report = _report(adoption, found)
+    report = _report(adoption, discovery, found, needs_config)
     followed = None
     if write:
-        adoption.write()
+        _write(adoption, needs_config)
         if replacement.mapped or replacement.removed:
             followed = replace.apply(replacement, discovery, adoption)
     return report | _replacement_report(replacement, followed)
+
+
+def _write(adoption: Adoption, needs_config: bool) -> None:
+    if needs_config and not adoption.outcomes:
+        return  # The project gets no rule folder that would hold nothing.
+    if needs_config:
+        folder.write_config(adoption.index)
+    adoption.write()
 
 
 def _replacement_report(plan: replace.Replacement, followed: Followed | None) -> dict[str, Any]:
@@ -77,10 +86,13 @@ def _named(index: Index, paths: list[str], discovery: Discovery) -> list[Found]:
 
     found: list[Found] = []
     adopted = manifest.load(index)
-    # A file that was adopted before may have come in as an agent file's import.
-    if any(_is_agent_file(guide) or guide.origin in adopted for guide in inside):
+    # Any file that has rules already may have come in as an agent file's import.
+    with_rules = lookup.agent_files(index).union(adopted)
+    if any(_is_agent_file(guide) or guide.origin in with_rules for guide in inside):
         everything = discovery.find()
         reached = discovery.reach([guide.origin for guide in inside])
+        # Where a shared section changes, the other sources need their own text again.
+        reached |= discovery.reach(repeats.leaning_on(reached, adopted))
         found = [one for one in everything if _origin(one) in reached]
     known = set(map(_origin, found))
     return found + [guide for guide in guides if _origin(guide) not in known]
@@ -88,28 +100,6 @@ def _named(index: Index, paths: list[str], discovery: Discovery) -> list[Found]:
 
 def _is_agent_file(guide: Source) -> bool:
     return bool(formats.recognise(guide.origin) or formats.recognise(guide.name))
-
-
-def _always_bytes(adoption: Adoption, found: list[Found]) -> dict[str, int]:
-    """How much loads in every session: from the sources before, and from the rules after."""
-    sizes = {}
-    for one in found:
-        if isinstance(one, Copy):
-            one = one.source  # Hosts load a copy too.
-        if isinstance(one, Source) and one.scope and one.scope.always:
-            sizes[one.origin] = size_of(one.text)
-    if not sizes:
-        return {"before": 0, "after": 0}
-
-    # The index does not know the new rule files yet, and in a dry run it never will.
-    files = {outcome.file: parse(outcome.file, outcome.text) for outcome in adoption.outcomes}
-    rules = [rule for rule in closure(adoption.index, Task()).rules if rule.file not in files]
-    for compiled in files.values():
-        if compiled.always:
-            rules += compiled.rules
-    # As a model gets them: with their headings, and a blank line after each.
-    after = sum(size_of(f"{text}\n\n") for text in rule_texts(rules))
-    return {"before": sum(sizes.values()), "after": after}
 
 
 def _origin(found: Found) -> str:
@@ -122,7 +112,9 @@ def _origin(found: Found) -> str:
             return found.source
 
 
-def _report(adoption: Adoption, found: list[Found]) -> dict[str, Any]:
+def _report(
+    adoption: Adoption, discovery: Discovery, found: list[Found], needs_config: bool
+) -> dict[str, Any]:
     rules = []
     files = []
     for outcome in adoption.outcomes:
@@ -140,9 +132,13 @@ def _report(adoption: Adoption, found: list[Found]) -> dict[str, Any]:
                 "scope": str(outcome.source.scope or "as its header says"),
             }
         )
+    new_folder = None
+    if needs_config and files:
+        new_folder = rule_folder(adoption.index)
     return {
         "rules": rules,
         "skipped": [skipped.fields() for skipped in adoption.skipped],
         "files": files,
-        "always_bytes": _always_bytes(adoption, found),
+        "always_bytes": sizes.always_bytes(adoption, discovery, found),
+        "new_rule_folder": new_folder,
     }

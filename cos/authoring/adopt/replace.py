@@ -15,7 +15,7 @@ from cos.corpus.agent_files.scope import Scope
 from cos.corpus.agent_files.texts import MAP_END, MAP_START
 from cos.files import write_text
 from cos.model import CosError, UsageError
-from cos.project import Project, git
+from cos.project import CONFIG, Project, git
 from cos.store import manifest
 from cos.store.index import Index
 
@@ -61,12 +61,14 @@ def names(index: Index, typed: list[str]) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def refuse_ignored(adoption: Adoption) -> None:
+def refuse_ignored(adoption: Adoption, needs_config: bool) -> None:
     """Else the next commit would remove the sources, and hold no rules in their place."""
     project = adoption.index.project
     if not project.git_top:
         return
     files = [outcome.file for outcome in adoption.outcomes] + [manifest.name(adoption.index)]
+    if needs_config:
+        files.append(CONFIG)
     paths = "\0".join(os.path.realpath(project.path(file)) for file in files)
     # check-ignore refuses the literal pathspecs that `git` asks for by default.
     command = ("--no-literal-pathspecs", "check-ignore", "-z", "--stdin")
@@ -91,10 +93,10 @@ def plan(discovery: Discovery, adoption: Adoption, named: Collection[str]) -> Re
         if name not in discovery.host_files:
             kept.append(name)
             continue
-        match, origin = discovery.host_files[name]
+        origin = discovery.host_files[name].origin
         is_adopted = adoption.covers(origin) and origin not in discovery.incomplete
         if is_adopted and {name, origin} <= committed:
-            done[name] = match
+            done[name] = discovery.host_files[name].match
         else:
             kept.append(name)
     needed = _needed(discovery, done.keys())
@@ -127,13 +129,10 @@ def _committed(project: Project) -> set[str]:
 
 def _needed(discovery: Discovery, going: Collection[str]) -> set[str]:
     """The files that an agent file which stays imports, or is a link to. These must not vanish."""
-    needed: set[str] = set()
-    for name, (_, origin) in discovery.host_files.items():
-        if name not in going:
-            needed.add(origin)
-            needed.update(discovery.imports.get(origin, ()))
-    for name in discovery.maps:
-        needed.add(discovery.project.relative(discovery.project.path(name)) or name)
+    needed = set(discovery.overrides)  # Without one, hosts would read the file that it hides.
+    for one in discovery.read:
+        if one.name not in going:
+            needed.update(one.origins)
     return needed
 
 
@@ -143,9 +142,9 @@ def apply(replacement: Replacement, discovery: Discovery, adoption: Adoption) ->
     project = index.project
     going = {*replacement.mapped, *replacement.removed}
     homes = {}
-    for name, (_, origin) in discovery.host_files.items():
+    for name, one in discovery.host_files.items():
         if name in going:
-            homes[name] = adoption.homes[origin]
+            homes[name] = adoption.homes[one.origin]
     records = _record_replacement(index, discovery, sorted(homes))
 
     # A run that was stopped has removed some already, and adopting again undid their pointers.
@@ -174,11 +173,12 @@ def _record_replacement(
     records = manifest.load(index)
     shared = set(discovery.originals.values())
     for name in going:
-        _, own = discovery.host_files[name]
+        one = discovery.host_files[name]
+        own = one.origin
         for origin in discovery.reach([own]) & records.keys():
             # Later runs cannot see the scope that this file gave to a text that lives on.
             if origin != own or own in shared or own != name:
-                scope = discovery.scopes[name].union(Scope.stored(records[origin].inherited))
+                scope = one.scope.union(Scope.stored(records[origin].inherited))
                 records[origin] = records[origin].but(inherited=scope.to_store())
     # The record stays under another name: a source that git restores is then known again.
     for name in going:

@@ -8,19 +8,22 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from cos.authoring.adopt import convert, front
+from cos.authoring.adopt import convert, front, wording
+from cos.authoring.adopt.convert import Draft
+from cos.authoring.adopt.in_place import InPlace
 from cos.authoring.adopt.merge import merge
 from cos.authoring.adopt.pointers import Copying
+from cos.authoring.adopt.repeats import Repeats
 from cos.authoring.adopt.source import Copy, Found, Source
 from cos.authoring.editing import rule_folder, text_to_edit
 from cos.corpus import header, names
+from cos.corpus.agent_files import namespaces
 from cos.corpus.agent_files.anchors import Anchors, slug, unique
 from cos.corpus.agent_files.scope import ON_REQUEST, Scope
 from cos.corpus.agent_files.texts import Skipped
 from cos.corpus.outline import outline
-from cos.corpus.parse import parse
 from cos.files import MAX_BYTES, read_text, write_text
-from cos.model import size_of, some
+from cos.model import Rule, size_of, some
 from cos.store import lookup, manifest
 from cos.store.index import Index
 from cos.store.manifest import Adopted, Written, digest
@@ -55,6 +58,9 @@ class Adoption:
         self._originals: dict[str, str] = {}  # From a copy's origin to its original's.
         self._indexed = set(lookup.file_paths(index))
         self._defined = set(lookup.all_ids(index))  # The ids that a reference may name.
+        self._in_place: dict[str, list[Rule]] = {}  # By origin.
+        for rule in lookup.outlines_of(index, lookup.agent_files(index)):
+            self._in_place.setdefault(rule.file, []).append(rule)
 
         # A name stays taken when a person deletes its rule or file. Files are compared in lower
         # case, because some file systems do so.
@@ -71,18 +77,28 @@ class Adoption:
             if _LIKE_AN_ANCHOR.search(source.text):
                 self._defined.update(section.anchor for section in outline(source.text).sections)
         self._copies = {copy.source.origin for copy in copies} - sources.keys()
+        for origin in self._copies:
+            self._defined.difference_update(rule.id for rule in self._in_place.get(origin, ()))
         # Every source gets its place first, because each may link to any other.
         records = {origin: self._record(source) for origin, source in sources.items()}
         self._find_homes(records, copies)
+        drafts = {}
         for source in progress(list(sources.values()), "Adopting", least=50):
-            self._adopt(source, records[source.origin])
+            drafts[source.origin] = self._draft(source, records[source.origin])
+        whole = [self._with_imports(draft, drafts) for draft in drafts.values()]
+        others = {}
+        for key, record in self._adopted.items():
+            if key not in sources:
+                others[key] = record
+        for draft in Repeats(self.index).once(whole, others):
+            self._adopt(draft)
         for copy in copies:
             origin = copy.source.origin
             if origin not in sources:
                 # It has no rule file, but a change to it must be noticed.
                 former = self._adopted.get(origin, manifest.blank())
                 self._adopted[origin] = former.but(source_hash=copy.source.hash)
-                self._originals[origin] = copy.original
+                self._originals.setdefault(origin, copy.original)
 
     def _sort_out(self, found: Iterable[Found]) -> tuple[dict[str, Source], list[Copy]]:
         """The sources that get a rule file, by origin, and the copies."""
@@ -120,9 +136,16 @@ class Adoption:
                 self.homes[origin.removeprefix(manifest.REPLACED)] = file
         for origin, record in records.items():
             self.homes[origin] = self._whereabouts(record)
-        for copy in copies:  # What is imported comes before its importer.
-            if copy.original in self.homes and copy.source.origin not in records:
-                self.homes[copy.source.origin] = self.homes[copy.original]
+        originals = {}
+        for copy in copies:
+            if copy.source.origin not in (*records, copy.original):
+                originals[copy.source.origin] = copy.original
+        for origin, original in originals.items():
+            # An original may be a copy in its turn, and imports may go round in a circle.
+            for _ in originals:
+                original = originals.get(original, original)
+            if original in self.homes:
+                self.homes[origin] = self.homes[original]
 
     def note_vanished(self) -> None:
         """After a search of the whole project: report the sources that it no longer found."""
@@ -158,12 +181,26 @@ class Adoption:
             if outcome.change == change:
                 write_text(self.index.project.inside(outcome.file), outcome.text)
 
-    def _adopt(self, source: Source, former: Adopted) -> None:
-        file = self.homes[source.origin]
+    def _draft(self, source: Source, former: Adopted) -> Draft:
+        if source.drops_comments and former.drops_comments:
+            text, comments = wording.without_comments(source.text)
+            source = replace(source, text=text, comments=comments)
         source = replace(source, text=self._repointed(source, source.text))
         source = replace(source, scope=_scope(source, former))
+        in_place = InPlace([])
+        if not former.sections:
+            in_place = InPlace(self._in_place.get(source.origin, []))
+        anchors = Anchors(former.namespace, self._taken_ids)
+        pieces = convert.pieces(source, anchors, former.sections, in_place, self._defined)
+        return Draft(source, former, pieces)
+
+    def _adopt(self, draft: Draft) -> None:
+        source = draft.source
+        former = draft.former
+        file = self.homes[source.origin]
         front_matter = front.front_matter(source)
-        pieces = self._pieces(source, former)
+        anchors = Anchors(former.namespace, self._taken_ids)
+        pieces = draft.pieces + convert.further_paths(draft, anchors)
         sections = [piece.written() for piece in pieces]
 
         change: Change
@@ -198,13 +235,6 @@ class Adoption:
     def _repointed(self, source: Source, text: str) -> str:
         return Copying(self.index.project.root, source.origin, self.homes).text(text)
 
-    def _pieces(self, source: Source, former: Adopted) -> list[convert.Piece]:
-        anchors = Anchors(former.namespace, self._taken_ids)
-        pieces = convert.pieces(source, anchors, former.sections, self._defined)
-        if source.scope == ON_REQUEST:
-            return [self._with_imports(source, piece) for piece in pieces]
-        return pieces
-
     def _merged(
         self, source: Source, former: Adopted, current: str, pieces: list[convert.Piece]
     ) -> tuple[str, list[Written]]:
@@ -221,20 +251,24 @@ class Adoption:
             self._skip(source, f"it no longer holds {some(merged.removed)}; only the anchors stay")
         return front_matter + merged.text, merged.sections
 
-    def _with_imports(self, source: Source, piece: convert.Piece) -> convert.Piece:
+    def _with_imports(self, draft: Draft, drafts: dict[str, Draft]) -> Draft:
         """What a file imports shares its scope. On request, only a dependency can say that."""
-        origins = set()
-        for written, origin in source.imports:
-            if self._repointed(source, written) in piece.body:
-                origins.add(origin)
-        references = []
-        for outcome in self.outcomes:
-            if outcome.source.origin in origins:
-                rules = parse(outcome.file, outcome.text).rules
-                references += [f"[#{rule.id}]" for rule in rules if not rule.parent]
-        if not references:
-            return piece
-        return replace(piece, body=f"{piece.body.rstrip()}\n\nImports: {' '.join(references)}\n")
+        source = draft.source
+        if source.scope != ON_REQUEST or not source.imports:
+            return draft
+        by_file = {self.homes[origin]: other for origin, other in drafts.items()}
+        pieces = []
+        for piece in draft.pieces:
+            references = []
+            for written, origin in source.imports:
+                imported = by_file.get(self.homes.get(origin, ""), draft)
+                if imported is not draft and self._repointed(source, written) in piece.body:
+                    references += convert.references_to(imported.pieces)
+            if references:
+                line = " ".join(dict.fromkeys(references))
+                piece = replace(piece, body=f"{piece.body.rstrip()}\n\nImports: {line}\n")
+            pieces.append(piece)
+        return replace(draft, pieces=pieces)
 
     def _moved(self, source: Source) -> Adopted | None:
         """Take over the record of the same text, if that has only moved."""
@@ -264,17 +298,25 @@ class Adoption:
         file = unique([os.path.normpath(base)], taken) + ending
         self._taken_files.add(file.lower())
 
-        short = slug(re.sub(r"\.(rules|instructions)$", "", stem), "rules")
-        namespace = unique([short, slug(f"{folder} {short}", short)], self._taken_namespaces)
+        namespace = self._namespace(source, folder, stem)
         self._taken_namespaces.add(namespace)
-        return manifest.blank(file, namespace)
+        return manifest.blank(file, namespace).but(drops_comments=source.drops_comments)
+
+    def _namespace(self, source: Source, folder: str, stem: str) -> str:
+        former = InPlace(self._in_place.get(source.origin, [])).namespace(source.text)
+        if former:
+            return former
+        if source.scope:
+            return namespaces.of_origins([source.origin], self._taken_namespaces)[source.origin]
+        short = slug(re.sub(r"\.(rules|instructions)$", "", stem), "rules")
+        return unique([short, slug(f"{folder} {short}", short)], self._taken_namespaces)
 
     def _whereabouts(self, former: Adopted) -> str:
         """A person may have renamed the rule file."""
         if not os.path.exists(self.index.project.path(former.file)):
-            rules = self.index.rules([section.id for section in former.sections])
-            if rules:
-                return rules[0].file
+            for rule in self.index.rules([section.id for section in former.sections]):
+                if rule.source != "agent-file":
+                    return rule.file
         return former.file
 
 

@@ -6,20 +6,15 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from cos.corpus import conflicts
 from cos.corpus.agent_files.scope import Scope
-from cos.corpus.agent_files.texts import (
-    PERSONAL,
-    SUFFIXES,
-    Skipped,
-    is_personal,
-    read_source,
-    unreadable,
-    without_map,
-)
-from cos.files import Unreadable
+from cos.corpus.agent_files.texts import PERSONAL, SUFFIXES, Skipped, is_personal, without_map
+from cos.files import Unreadable, read_text
 from cos.model import CosError
 from cos.project import Project, within
 from cos.store.manifest import digest
+
+IN_THE_RULE_FOLDER = "it is in the rule folder already"
 
 
 @dataclass(frozen=True)
@@ -31,6 +26,9 @@ class Source:
     hash: str  # Of the file as it is.
     scope: Scope | None = None  # None: a plain guide, whose front matter says what it says.
     imports: tuple[tuple[str, str], ...] = ()  # Each as written, with its origin.
+    folders: tuple[str, ...] = ()  # Those of the agent files that bring it; "" for the root.
+    drops_comments: bool = False  # No tool that reads it shows its comments to a model.
+    comments: tuple[str, ...] = ()  # Those that have been taken out of the text for that reason.
 
 
 @dataclass(frozen=True)
@@ -44,6 +42,15 @@ class Copy:
 
 # What a search for sources comes upon.
 Found = Source | Copy | Skipped
+
+
+def refuse_conflicts(project: Project, origin: str, name: str, text: str) -> None:
+    found = conflicts.in_markdown(text, lambda: conflicts.being_merged(project, origin))
+    conflicts.refuse(name, found)
+
+
+def unreadable(name: str, error: Unreadable) -> Skipped:
+    return Skipped(name, f"line {error.line}: {error.cause}; {error.remedy}")
 
 
 def within_any(path: str, folders: list[str]) -> bool:
@@ -69,13 +76,14 @@ def guides(project: Project, given: str, rule_folders: list[str]) -> Iterator[So
             yield _guide(project, real, name, stem)
         elif within_any(os.path.realpath(path), rule_folders):
             # Said only if the user named the rules themselves, and not a folder around them.
-            yield Skipped(name, "it is in the rule folder already; move it out to adopt it")
+            yield Skipped(name, f"{IN_THE_RULE_FOLDER}; move it out to adopt it")
 
 
 def _guide(project: Project, path: str, name: str, stem: str) -> Source | Skipped:
     origin = os.path.relpath(path, project.root)
     try:
-        text = read_source(project, origin, name)
+        text = read_text(path, name)
+        refuse_conflicts(project, origin, name, text)
     except Unreadable as error:
         return unreadable(name, error)
     return Source(name, origin, without_map(text), stem, digest(text))

@@ -1,12 +1,9 @@
-"""Reading the text of one agent file, or of a file that it imports."""
+"""What counts as the text of an agent file, or of a file that it imports."""
 
 from __future__ import annotations
 
 import os
 
-from cos.corpus import conflicts
-from cos.files import Unreadable, read_text
-from cos.project import Project
 from cos.record import Record
 
 SUFFIXES = (".md", ".markdown", ".mdx", ".mdc")
@@ -21,10 +18,6 @@ class Skipped(Record):
     why: str
 
 
-def unreadable(name: str, error: Unreadable) -> Skipped:
-    return Skipped(name, f"line {error.line}: {error.cause}; {error.remedy}")
-
-
 def is_personal(path: str) -> bool:
     return any(name.lower().endswith(".local.md") for name in (path, os.path.realpath(path)))
 
@@ -36,11 +29,3 @@ def without_map(text: str) -> str:
     if not end:
         return text
     return before + "\n" * inside.count("\n") + after
-
-
-def read_source(project: Project, origin: str, name: str) -> str:
-    """As `read_text`, but a file in mid-merge is refused."""
-    text = read_text(project.path(origin), name)
-    found = conflicts.in_markdown(text, lambda: conflicts.being_merged(project, origin))
-    conflicts.refuse(name, found)
-    return text
