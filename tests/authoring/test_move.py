@@ -231,3 +231,10 @@ def test_beside_someone_elses_rules_folder_cos_names_its_own(app):
     app.write({"rules/lint.md": "# Lint\n"})
     move(app, "agents:ui", "agent-rules/ui.rules.md", "ui/**")
     assert app.index().governing("ui/a.ts") == ["agents:ui"]
+
+
+def test_a_pointer_in_a_linked_file_starts_at_the_root(project):
+    project.write({"ai/AGENTS.md": "# App\n\n## UI [#my:ui]\n\nText.\n"})
+    project.write({"AGENTS.md": {"symlink": "ai/AGENTS.md"}})
+    assert f"[UI](/{UI})" in move(project, "my:ui", UI).pointer
+    assert (project / "AGENTS.md").is_symlink()

@@ -48,6 +48,12 @@ def _repeated(replay: Replay, copy: Rule, original: Rule) -> Suggestion:
         "Replace only the lines that the other has word for word, with: "
         f'See "{original.title}" in {original.file} [#{original.id}].'
     )
+    is_covered = bool(twice) and len(twice) == len(replay.loads_of(copy.id))
+    if not (is_covered or original.id in replay.always):
+        edit = (
+            "They load for different tasks, so ask the user whether they must stay equal. "
+            "If so, keep one in a rule file, with a `Paths:` line for both places."
+        )
     theirs = set(original.text.split("\n"))
     shared = sum(size_of(line) for line in copy.text.split("\n") if line in theirs)
     return Suggestion("copy", copy, why, shared * len(twice) // len(replay.loads), edit=edit)

@@ -49,6 +49,8 @@ _RULE_TITLE = re.compile(
     r"(?i)\b(rules?|guidelines|conventions?|polic(y|ies)|contracts?|requirements|pitfalls"
     r"|do not|don['’]t|never|must|always|updat(e|ing))\b"
 )
+# Such a section tells other tasks to change the place that it names.
+_DUTY_TITLE = re.compile(r"(?i)\b(updat(e|ing)|keep(ing)?|changelog)\b")
 _COMMANDS_BY_TITLE = (
     (r"pull requests?|prs?", ("gh pr", "git push")),
     (r"commit(s|ting)?", ("git commit",)),
@@ -60,7 +62,11 @@ _COMMANDS_BY_TITLE = (
 )
 _ORDER = re.compile(r"(?i)\b(must|never|always|do not|don['’]t|should|avoid|prefer|ensure)\b")
 _BYTES_PER_ORDER = 600  # A text with more orders than this is a rule, whatever its form.
-_LISTED = re.compile(r"[├└│]|^\s*(?:[-*+|]\s*)?[*`\[]*[\w.@-]+(?:/|\.[a-z]{1,4}\b)|\|\s*`[^`]*/")
+_LISTED = re.compile(
+    r"[├└│]"  # A drawn tree.
+    r"|^\s*(?:[-*+|]\s*)?[*`\[]*[\w.@-]+(?:/|\.[a-z]{1,4}\b)"  # A line that starts with a path.
+    r"|\|\s*`[\w.@-]+/"  # A table's cell that does.
+)
 _SHELLS = ("bash", "sh", "shell", "console", "zsh")
 _PROGRAM = re.compile(r"(?m)^(?:\$ )?(?:\w+=\S* +)*([a-z][\w-]*)(?= |$)")
 _NO_SUBJECT = (
@@ -99,6 +105,8 @@ class Section:
 
     def by_title(self) -> Hint | None:
         """What a heading names is also the subject of the headings below it."""
+        if _DUTY_TITLE.search(self._title):
+            return None
         named = list(dict.fromkeys(self._places.named_in(self._title, self._folder)))
         if len(named) == 1 and not named[0].endswith("/"):
             # It tells how to use that file, or when to change it. By the edit, that is too late.
@@ -118,8 +126,7 @@ class Section:
         if not self._folder:
             return folders
         # Inside a package, "Logging" is more often about using logging/ than about changing it.
-        named = self._places.named_in(self._text, self._folder)
-        if common_folder(named, self._folder)[0].startswith(tuple(folders)):
+        if common_folder(self._named_code(), self._folder)[0].startswith(tuple(folders)):
             return folders
         return []
 
@@ -169,13 +176,23 @@ class Section:
             return Reference(f"{share:.0%} of it is tables or sample code")
         return None
 
-    def _paths(self) -> AboutPaths | None:
+    def _named_code(self) -> list[str]:
+        """A document is mostly named as further reading, so it does not count."""
         named = self._places.named_in(self._text, self._folder)
-        # A document is mostly named as further reading.
-        named = [place for place in named if not place.endswith(SUFFIXES)]
+        return [place for place in named if not place.endswith(SUFFIXES)]
+
+    def _paths(self) -> AboutPaths | None:
+        if _DUTY_TITLE.search(self._title):
+            return None
+        named = self._named_code()
         folder, number = common_folder(named, self._folder)
         is_plain = len(self._text) <= _SHORT and named == [folder]
         if not folder or (number < 2 and not is_plain):
+            return None
+        # General rules name a script or an example in passing. Those for one folder open with it.
+        opening = self._places.named_in(self._text.partition("\n")[0], self._folder)
+        opens_with_it = any(place.startswith(folder) for place in opening)
+        if _RULE_TITLE.search(self._title) and not opens_with_it:
             return None
         why = f"of {count(len(named), 'path')} that it names, {number} in {folder} (a weak sign)"
         return AboutPaths((folder,), why)

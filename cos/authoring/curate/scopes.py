@@ -100,8 +100,7 @@ class Scopes:
         return family
 
     def _folder(self, rule: Rule) -> str:
-        bringers = self._files.bringers([rule.file])
-        return bringers[0].match.folder if bringers else ""
+        return self._files.folder_of(rule.file)
 
     def _hint(self, rule: Rule) -> Hint | None:
         return hints.Section(

@@ -18,8 +18,8 @@ from cos.store import inventory
 from cos.store.index import Index
 from cos.terminal import CONTROLS
 
-_MOST_UNHINTED = 6
-_LARGE_SHARE = 0.03  # Of the median.
+_MOST_UNHINTED = 8
+_LARGE_SHARE = 0.02  # Of the median.
 
 _OPENING = """\
 cos gives a coding agent the sections of these files that its task needs. Work down this list,
@@ -33,8 +33,8 @@ and read each section before you decide: the signs are only hints.
   a module is needed where it is used.
 - edge: a dependency loads more. Add it only if the rule cannot be followed without the other text.
   One that adds over 1,000 bytes a commit is the user's decision, so only tell them of it.
-- Lose no line, and reword none. At the end, `cos check` must report nothing new, and `cos replay`
-  shows the saving. Tell the user what you skipped, and leave the diff for them to review.
+- Lose no line, and reword none. At the end, `cos check` must report no new error, and `cos replay`
+  shows the saving. Tell the user of new warnings and of what you skipped. Do not commit.
 """
 _UNHINTED = """\
 These also cost much, but show no sign. Read them. If one serves only some files, one command or

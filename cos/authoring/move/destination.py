@@ -14,7 +14,7 @@ from cos.corpus.agent_files.reader import Found
 from cos.corpus.agent_files.scope import ON_REQUEST, Scope
 from cos.corpus.agent_files.texts import PERSONAL, is_personal
 from cos.model import CosError, UsageError
-from cos.project import CONFIG, git
+from cos.project import CONFIG
 from cos.store.index import Index
 
 # For a project whose `rules/` is someone else's. The first move there names it in a cos.toml.
@@ -71,14 +71,6 @@ def find(index: Index, files: AgentFiles, request: Request) -> Destination:
     for one in bringers:
         scope = scope.union(one.scope)
     return Destination(file, text, scope, bringers[0].match.folder)
-
-
-def is_ignored(index: Index, file: str) -> bool:
-    if not index.project.git_top:
-        return False
-    # This command refuses the literal pathspecs that cos otherwise asks for.
-    asked = ("--no-literal-pathspecs", "check-ignore", "--stdin", "-z")
-    return bool(git(index.project.root, *asked, check=False, stdin=f"./{file}\0"))
 
 
 def paths_for_a_field(destination: Destination, request: Request) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from cos.authoring.editing import text_to_edit
-from cos.authoring.move import destination, losses, pointer, relinking
+from cos.authoring.move import destination, losses, meaning, pointer, refusals, relinking
 from cos.authoring.move.destination import Request
 from cos.authoring.move.identity import Ids
 from cos.authoring.move.pages import Page, Part, text_of
@@ -13,8 +13,7 @@ from cos.authoring.move.readers import AgentFiles
 from cos.corpus import names
 from cos.corpus.agent_files import formats
 from cos.corpus.agent_files.scope import ON_REQUEST, Scope
-from cos.corpus.parse import parse
-from cos.delivery import on_request, roots
+from cos.delivery import on_request
 from cos.model import CosError, Rule
 from cos.project import CONFIG
 from cos.store import authoring as queries
@@ -38,11 +37,11 @@ class Move:
         self._index = index
         self._files = files
         self._request = request
-        self._rule = _movable(index, request.rule)
+        self._rule = refusals.movable(index, request.rule)
         self._to = destination.find(index, files, request)
         self._sources = files.with_copies(self._rule.file)
         self._targets = files.with_copies(self._to.file)
-        self._refuse_the_destination()
+        refusals.check_files(index, files, self._rule, self._to.file)
         self._after = files.changed({self._to.file: self._to.text}, self._to.new)
         self._bystanders = losses.refuse_losses_with_cos(
             files, self._after, self._sources, self._targets
@@ -68,7 +67,7 @@ class Move:
         self._is_pointed_to = self._needs_a_pointer()
         self._leave_pointers()
         self._pin_what_shifts()
-        self._refuse_new_faults()
+        self._check_the_arrival()
 
     def outcome(self) -> Outcome:
         """This also searches the project's documents for links, so it takes longer."""
@@ -90,7 +89,7 @@ class Move:
                 ordered[file] = text
         line = ""
         if self._is_pointed_to:
-            line = self._pointer.line_for(self._rule.file)
+            line = self._pointer.line_for(self._rule.file, self._files)
         return Outcome(self._rule, self._to.file, ordered, self._loads(), line, self._notes())
 
     def _page(self, file: str) -> Page:
@@ -106,20 +105,6 @@ class Move:
             self._ids.update(zip(page.parts, self._old_ids.of(file), strict=True))
         return page
 
-    def _refuse_the_destination(self) -> None:
-        file = self._to.file
-        if file in self._sources:
-            raise CosError(f"{self._rule.id} is in {file} already", "name another file")
-        if not all(map(self._is_prose, (self._rule.file, file))):
-            raise CosError("an imported file that is not Markdown holds no section to move")
-        is_shared = not destination.is_ignored(self._index, self._rule.file)
-        if is_shared and destination.is_ignored(self._index, file):
-            message = f"git ignores {file}, so teammates would lose the rule"
-            raise CosError(message, "name another file, or change .gitignore")
-
-    def _is_prose(self, file: str) -> bool:
-        return file not in self._files.texts or self._files.texts[file].is_prose
-
     def _take_from(self, file: str) -> None:
         page = self._page(file)
         former = page.text
@@ -130,7 +115,7 @@ class Move:
         else:
             parent = page.parent_of(self._position)
             taken = page.take(self._position)
-        self._refuse_imports(file, text_of(taken))
+        refusals.check_imports(self._files, self._rule, file, text_of(taken))
         # Inside the moved text, these would be out of sight for those whom they are meant for.
         earlier = []
         if file in self._files.texts:
@@ -154,57 +139,24 @@ class Move:
             self._places[taken] = self._places.pop(part)
         return taken
 
-    def _refuse_imports(self, file: str, text: str) -> None:
-        for one in self._files.bringers([file]):
-            for imported in one.imports:
-                if imported.importer == file and imported.written in text:
-                    raise CosError(
-                        f"{self._rule.id} imports {imported.origin}, which would be lost",
-                        f"first put `{imported.written}` in another section of {file}",
-                    )
-
     def _put_into(self, file: str) -> None:
         taken = self._taken[self._rule.file]
         text = relinking.rebased(self._index.project, text_of(taken), self._rule.file, file)
         parts = Page(text).parts[1:]
+        folder = self._files.folder_of(self._rule.file)
         for old, part in zip(taken, parts, strict=True):
             if rule_id := self._ids.get(old):
                 part.pin(rule_id)
             self._ids[part] = rule_id or part.section.anchor
-            self._keep_own_scope(part)
+            meaning.keep_own_scope(part, self._rule, folder, self._to)
         top = parts[0]
-        self._keep_inherited_tags(top)
+        meaning.keep_inherited_tags(top, self._rule)
         if self._request.commands:
             top.add_field("Commands", self._request.commands)
         if self._paths:
             top.add_field("Paths", self._paths)
         self._page(file).append(parts)
         self._arrived[file] = parts
-
-    def _keep_own_scope(self, part: Part) -> None:
-        """The globs in a nested agent file start at its folder."""
-        bringers = self._files.bringers(self._sources)
-        folder = bringers[0].match.folder if bringers else ""
-        if folder == self._to.folder:
-            return
-        for field in part.fields:
-            if bringers and not field.is_plainly_meant:
-                continue
-            if field.name == "commands" and self._to.folder:
-                message = f"the `Commands:` of {self._rule.id} have no effect in {self._to.file}"
-                raise CosError(message, "move it into the rule folder")
-            if field.name != "paths":
-                continue
-            for pattern in field.items:
-                whole = formats.below(folder, pattern)
-                destination.refuse_globs_outside(self._to, (whole,))
-                _replace_first(part.body, field.line, pattern, whole)
-
-    def _keep_inherited_tags(self, top: Part) -> None:
-        own = [label.value for label in top.section.labels]
-        for tag in self._rule.tags:
-            if tag not in own:
-                top.set_heading(top.level, f"{top.heading} [{tag}]")
 
     def _describe(self) -> pointer.Pointer:
         scope = self._to.scope
@@ -229,7 +181,7 @@ class Move:
         """They go to the parent. Where the rule stood, they would be a part of its neighbour."""
         for file, (parent, earlier) in self._left_behind.items():
             if self._is_pointed_to:
-                parent.add_paragraph(self._pointer.line_for(file))
+                parent.add_paragraph(self._pointer.line_for(file, self._files))
             for line in earlier:
                 parent.add_paragraph(line)
             self._pages[file].trim()
@@ -253,7 +205,7 @@ class Move:
             if line in part.body and file in self._targets:
                 pointer.remove(part, line)
             elif line in part.body:
-                part.body[part.body.index(line)] = renewed.line_for(file)
+                part.body[part.body.index(line)] = renewed.line_for(file, self._files)
 
     def _pin_what_shifts(self) -> None:
         """An anchor can in turn shift another id, but each heading needs one only once."""
@@ -285,25 +237,11 @@ class Move:
                     shifted.append((file, part))
         return shifted
 
-    def _refuse_new_faults(self) -> None:
+    def _check_the_arrival(self) -> None:
         file = self._to.file
-        page = self._pages[file]
-        if len(Page(page.text).parts) != len(page.parts):
-            raise CosError(f"{file} ends in a block that would hide the rule", "close that block")
-        if file in self._after.texts:
-            return
-        # A rule file is read more strictly than an agent file.
-        compiled = parse(file, text_of(self._arrived[file]))
-        for problem in compiled.problems:
-            if problem.severity == "error":
-                message = f"in a rule file, {self._rule.id} would have a fault: {problem.message}"
-                raise CosError(message, problem.remedy)
-        for reference in compiled.references:
-            if self._rule.source == "agent-file" and not self._index.rules([reference.target]):
-                raise CosError(
-                    f"in a rule file, [#{reference.target}] would be a dependency on no rule",
-                    f"first put it in backticks, in {self._rule.file}",
-                )
+        refusals.check_is_visible(file, self._pages[file])
+        if file not in self._after.texts:
+            refusals.check_as_rule_text(self._index, self._rule, file, text_of(self._arrived[file]))
 
     def _heading_moves(self) -> dict[relinking.Place, relinking.Place]:
         """An anchor is a part of its heading's fragment, so headings that stay can change too."""
@@ -344,25 +282,3 @@ class Move:
             return False
         is_required = bool(queries.required_by(self._index, self._rule.id))
         return self._loads() == str(ON_REQUEST) and not is_required
-
-
-def _movable(index: Index, typed: str) -> Rule:
-    rule = roots.one_rule(index, typed)
-    if rule.source == "personal":
-        raise CosError(f"{rule.id} is a personal rule", "copy it into the project by hand")
-    if len(index.rules([rule.id])) > 1:
-        raise CosError(f"several rules have the id {rule.id}", "`cos check` shows them")
-    has_its_own = any(line.lower().startswith("when:") for line in rule.text.split("\n"))
-    if rule.conditions and not has_its_own:
-        raise CosError(
-            f"{rule.id} would lose a condition that it inherits ({rule.conditions[0]})",
-            "move that rule, or first give this one a `When:` line of its own",
-        )
-    return rule
-
-
-def _replace_first(lines: list[str], start: int, old: str, new: str) -> None:
-    for number in range(start, len(lines)):
-        if f"`{old}`" in lines[number]:
-            lines[number] = lines[number].replace(f"`{old}`", f"`{new}`", 1)
-            return

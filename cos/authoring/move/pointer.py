@@ -9,6 +9,7 @@ from urllib.parse import quote, unquote
 
 from cos.authoring.adopt.pointers import joined
 from cos.authoring.move.pages import Part, in_backticks
+from cos.authoring.move.readers import AgentFiles
 from cos.corpus.agent_files.scope import Scope
 
 # Every task pays for this line, so it has no more words than it needs.
@@ -24,8 +25,10 @@ class Pointer:
     scope: Scope
     commands: tuple[str, ...]
 
-    def line_for(self, file: str) -> str:
+    def line_for(self, file: str, files: AgentFiles) -> str:
         path = os.path.relpath(self.file, os.path.dirname(file) or ".")
+        if files.is_linked_from_elsewhere(file):
+            path = f"/{self.file}"
         return f"Read [{link_text(self.title)}]({quote(path)}) {self._when()}."
 
     def _when(self) -> str:
@@ -51,7 +54,8 @@ def leads_to(line: str, file: str) -> tuple[str, str] | None:
     found = LINE.fullmatch(line)
     if found is None:
         return None
-    return found["title"], joined(os.path.dirname(file), unquote(found["path"]))
+    path = joined(os.path.dirname(file), unquote(found["path"]))
+    return found["title"], path.lstrip("/")
 
 
 def take_out(parts: list[Part]) -> list[str]:

@@ -51,8 +51,21 @@ class AgentFiles:
         return AgentFiles(self.project, found, self.texts | changed, self.adopted)
 
     def bringers(self, files: list[str]) -> list[Found]:
-        """The agent files that are these files, or import them."""
-        return [one for one in self.in_place if self._brings(one, files)]
+        """The agent files that are these files, link to them or import them. The widest first."""
+        found = [one for one in self.in_place if self._brings(one, files)]
+        return sorted(found, key=lambda one: len(one.match.folder))
+
+    def folder_of(self, file: str) -> str:
+        """The one that a file's rules govern. Empty for the root, and for a rule file."""
+        bringers = self.bringers([file])
+        if not bringers:
+            return ""
+        return bringers[0].match.folder
+
+    def is_linked_from_elsewhere(self, file: str) -> bool:
+        """Then a relative path in it means one thing here, and another there."""
+        names = [one.name for one in self.in_place if one.origin == file]
+        return any(os.path.dirname(name) != os.path.dirname(file) for name in names)
 
     def with_copies(self, file: str) -> list[str]:
         """A file, then its copies for other tools. They count as one only while they are equal."""

@@ -9,12 +9,16 @@ from cos.authoring.editing import text_to_edit
 from cos.files import read_text, write_raw, write_text
 from cos.store.index import Index
 
-_JOURNAL = "move.json"
+
+def _journal(index: Index) -> str:
+    """The root's inode keeps a journal that came with a repository from being carried out."""
+    inode = os.stat(index.project.root).st_ino
+    return os.path.join(index.project.cache, f"move-{inode}.json")
 
 
 def write(index: Index, rule_id: str, texts: dict[str, str]) -> None:
     changes = [(file, text_to_edit(index, file), text) for file, text in texts.items()]
-    journal = os.path.join(index.project.cache, _JOURNAL)
+    journal = _journal(index)
     write_raw(journal, json.dumps({"rule": rule_id, "changes": changes}))
     for file, text in texts.items():
         write_text(index.project.inside(file), text)
@@ -23,7 +27,7 @@ def write(index: Index, rule_id: str, texts: dict[str, str]) -> None:
 
 def finish(index: Index) -> tuple[str, list[str]] | None:
     """End an interrupted move. Returns its rule and its files, if there was one."""
-    journal = os.path.join(index.project.cache, _JOURNAL)
+    journal = _journal(index)
     if not os.path.exists(journal):
         return None
     noted = json.loads(read_text(journal, limit=None))
