@@ -88,3 +88,17 @@ def test_a_copy_is_named_with_its_original(project):
 
 def test_an_empty_project_has_nothing_to_suggest(project):
     assert "nothing to suggest" in project.cos("curate").stdout
+
+
+@pytest.mark.parametrize(
+    ("title", "text"),
+    [
+        ("Updating the docs", "Describe each new option in `docs/`. "),
+        ("Before you finish", "Run `scripts/lint.py`, and then `scripts/test.py`. "),
+        ("Layout rules", "Put a new page beside the one that it resembles most. "),
+    ],
+)
+def test_what_other_tasks_must_do_is_not_moved(repo, title, text):
+    repo.write(dict.fromkeys(["docs/a.html", "scripts/lint.py", "scripts/test.py"], ""))
+    repo.write({"AGENTS.md": f"# App\n\n## {title}\n\n{text * 10}\n"})
+    assert of_kind(repo, "scope") == []

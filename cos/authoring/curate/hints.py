@@ -43,14 +43,14 @@ _LISTING_TITLE = re.compile(
 _REFERENCE_TITLE = re.compile(
     r"(?i)\b(references?|overview|architecture|stack|tooling|glossary|examples?|cheat ?sheet|faq"
     r"|troubleshooting|debugging|background|history|set-?up|installation|prerequisites|resources"
-    r"|links|fixtures|helpers|flow|compatibility|getting started|environment)\b"
+    r"|links|fixtures|helpers|flow|compatibility|getting started|environment|commands)\b"
 )
 _RULE_TITLE = re.compile(
     r"(?i)\b(rules?|guidelines|conventions?|polic(y|ies)|contracts?|requirements|pitfalls"
     r"|do not|don['’]t|never|must|always|updat(e|ing))\b"
 )
-# Such a section tells other tasks to change the place that it names.
-_DUTY_TITLE = re.compile(r"(?i)\b(updat(e|ing)|keep(ing)?|changelog)\b")
+# Such a section tells other tasks to change the place that it names, or to leave it alone.
+_DUTY_TITLE = re.compile(r"(?i)\b(updat(e|ing)|keep(ing)?|changelog|generated)\b")
 _COMMANDS_BY_TITLE = (
     (r"pull requests?|prs?", ("gh pr", "git push")),
     (r"commit(s|ting)?", ("git commit",)),
@@ -67,6 +67,7 @@ _LISTED = re.compile(
     r"|^\s*(?:[-*+|]\s*)?[*`\[]*[\w.@-]+(?:/|\.[a-z]{1,4}\b)"  # A line that starts with a path.
     r"|\|\s*`[\w.@-]+/"  # A table's cell that does.
 )
+_SCRIPT = re.compile(r"(^|/)(scripts|bin)/.|\.sh$")
 _SHELLS = ("bash", "sh", "shell", "console", "zsh")
 _PROGRAM = re.compile(r"(?m)^(?:\$ )?(?:\w+=\S* +)*([a-z][\w-]*)(?= |$)")
 _NO_SUBJECT = (
@@ -177,9 +178,12 @@ class Section:
         return None
 
     def _named_code(self) -> list[str]:
-        """A document is mostly named as further reading, so it does not count."""
-        named = self._places.named_in(self._text, self._folder)
-        return [place for place in named if not place.endswith(SUFFIXES)]
+        """A document is mostly named to be read, and a script to be run, so neither counts."""
+        found = []
+        for place in self._places.named_in(self._text, self._folder):
+            if not (place.endswith(SUFFIXES) or _SCRIPT.search(place)):
+                found.append(place)
+        return found
 
     def _paths(self) -> AboutPaths | None:
         if _DUTY_TITLE.search(self._title):
