@@ -42,6 +42,8 @@ def test_what_a_tool_leaves_out_is_named_and_not_adopted(project):
     assert "takes its place" in why["pay/AGENTS.md"]
     assert "excludeAgent" in why[".github/instructions/a.instructions.md"]
     assert "does not read" in why[".roo/rules/a.md"]
+    (named,) = project.json("adopt", ".roo/rules/a.md")["rules"]
+    assert named["id"] == "a:intro"
 
 
 def test_replacing_an_override_does_not_bring_back_the_file_that_it_hid(repo):

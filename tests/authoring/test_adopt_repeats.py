@@ -63,6 +63,15 @@ def test_a_shared_section_brings_nothing_of_another_folder(project):
     assert delivered(project, "--path", "a/x", "--path", "b/x").count("Run them.") == 1
 
 
+def test_an_equal_file_keeps_the_ids_on_which_a_rule_depends(project):
+    same = "# Tests\nRun them.\n"
+    project.write({"a/AGENTS.md": same, "b/AGENTS.md": same, "AGENTS.md": "See [#b:tests].\n"})
+    for _ in range(2):
+        project.cos("adopt")
+        assert delivered(project, "--none").count("Run them.") == 1
+        assert project.codes() == []
+
+
 def test_each_importers_exclusions_hold_for_it_alone_also_after_it_is_gone(repo):
     rule = '---\npaths: ["{0}/**", "!**/{1}/**"]\n---\nFor {0}. @../../guide.md\n'
     repo.write(

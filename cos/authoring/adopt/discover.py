@@ -48,7 +48,13 @@ class Discovery:
 
         self._reader = reader.Reader(self.project)
         self._adopted = {origin for origin, one in manifest.load(index).items() if one.file}
-        self._rule_files = {rule.file for rule in index.outlines() if rule.source == "rule-folder"}
+        self._rule_files: set[str] = set()
+        self._required: set[str] = set()  # The files with a rule on which another depends.
+        rules = index.by_id()
+        for rule in index.outlines():
+            if rule.source == "rule-folder":
+                self._rule_files.add(rule.file)
+            self._required.update(rules[one].file for one in rule.requires if one in rules)
         self._bringers: dict[str, list[reader.Found]] = {}  # By origin.
         self._copies: list[Copy] = []
 
@@ -179,18 +185,21 @@ class Discovery:
     # From their texts to sources.
 
     def _sources(self) -> list[Source]:
-        """Of equal texts, the one that has rules already is the source, and the rest are copies."""
+        """Of equal texts, one that has rules already is the source, and the rest are copies."""
 
         def precedence(origin: str) -> tuple[bool, tuple[int, bool, str]]:
             return origin not in self._adopted, namespaces.precedence(origin)
 
         by_text: dict[str, Source] = {}
+        apart = []
         for origin in sorted(self._bringers, key=precedence):
             source = self._source(origin)
             text = comparable(source.text)
             if self._only_imports(origin) and source.scope != ON_REQUEST:
                 _, original = source.imports[0]
                 self._copies.append(Copy(source, "it only imports other files", original))
+            elif text in by_text and (origin in self._adopted or origin in self._required):
+                apart.append(source)  # Its ids must go on. Its sections will lead to the first's.
             elif text in by_text:
                 first = by_text[text]
                 by_text[text] = _joined(first, source)
@@ -200,7 +209,7 @@ class Discovery:
             for one in self._bringers[origin]:
                 if one.origin == origin and one.name != source.name:
                     self._note_copy(replace(source, name=one.name), source)
-        return list(by_text.values())
+        return [*by_text.values(), *apart]
 
     def _note_copy(self, copy: Source, first: Source) -> None:
         self._copies.append(Copy(copy, f"it is the same text as {first.name}", first.origin))

@@ -93,13 +93,21 @@ def _named(index: Index, paths: list[str], discovery: Discovery) -> list[Found]:
         reached = discovery.reach([guide.origin for guide in inside])
         # Where a shared section changes, the other sources need their own text again.
         reached |= discovery.reach(repeats.leaning_on(reached, adopted))
-        found = [one for one in everything if _origin(one) in reached]
+        for one in everything:
+            if _origin(one) in reached and not _is_of_an_unread_format(one):
+                found.append(one)
     known = set(map(_origin, found))
     return found + [guide for guide in guides if _origin(guide) not in known]
 
 
 def _is_agent_file(guide: Source) -> bool:
     return bool(formats.recognise(guide.origin) or formats.recognise(guide.name))
+
+
+def _is_of_an_unread_format(found: Found) -> bool:
+    """Its scope is unknown, but whoever names it gets it as a plain guide."""
+    match = formats.recognise(_origin(found))
+    return isinstance(found, Skipped) and match is not None and match.format.kind == "unread"
 
 
 def _origin(found: Found) -> str:

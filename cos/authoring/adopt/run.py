@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -12,13 +11,12 @@ from cos.authoring.adopt import convert, front, wording
 from cos.authoring.adopt.convert import Draft
 from cos.authoring.adopt.in_place import InPlace
 from cos.authoring.adopt.merge import merge
+from cos.authoring.adopt.naming import Naming
 from cos.authoring.adopt.pointers import Copying
 from cos.authoring.adopt.repeats import Repeats
 from cos.authoring.adopt.source import Copy, Found, Source
-from cos.authoring.editing import rule_folder, text_to_edit
-from cos.corpus import header, names
-from cos.corpus.agent_files import namespaces
-from cos.corpus.agent_files.anchors import Anchors, slug, unique
+from cos.authoring.editing import text_to_edit
+from cos.corpus import header
 from cos.corpus.agent_files.scope import ON_REQUEST, Scope
 from cos.corpus.agent_files.texts import Skipped
 from cos.corpus.outline import outline
@@ -30,7 +28,6 @@ from cos.store.manifest import Adopted, Written, digest
 from cos.terminal import progress
 
 Change = Literal["new", "updated", "unchanged"]
-_LIKE_AN_ANCHOR = re.compile(r"\[#\S+:")
 
 
 @dataclass(frozen=True)
@@ -61,20 +58,12 @@ class Adoption:
         self._in_place: dict[str, list[Rule]] = {}  # By origin.
         for rule in lookup.outlines_of(index, lookup.agent_files(index)):
             self._in_place.setdefault(rule.file, []).append(rule)
-
-        # A name stays taken when a person deletes its rule or file. Files are compared in lower
-        # case, because some file systems do so.
-        self._taken_ids = set(self._defined)
-        self._taken_files = set(map(str.lower, self._indexed))
-        for record in self._before.values():
-            self._taken_files.add(record.file.lower())
-            self._taken_ids.update(section.id for section in record.sections)
-        self._taken_namespaces = {rule_id.partition(":")[0] for rule_id in self._taken_ids}
+        self._naming = Naming(index, self._before.values())
 
     def plan(self, found: Iterable[Found]) -> None:
         sources, copies = self._sort_out(found)
         for source in sources.values():
-            if _LIKE_AN_ANCHOR.search(source.text):
+            if source.may_have_anchors:
                 self._defined.update(section.anchor for section in outline(source.text).sections)
         self._copies = {copy.source.origin for copy in copies} - sources.keys()
         for origin in self._copies:
@@ -125,7 +114,10 @@ class Adoption:
         former = self._adopted.get(source.origin)
         if former and former.file:
             return former
-        return self._moved(source) or self._fresh(source)
+        return self._moved(source) or self._naming.fresh(source, self._as_read_in_place(source))
+
+    def _as_read_in_place(self, source: Source) -> InPlace:
+        return InPlace(self._in_place.get(source.origin, []))
 
     def _find_homes(self, records: dict[str, Adopted], copies: list[Copy]) -> None:
         for origin, record in self._adopted.items():
@@ -189,8 +181,8 @@ class Adoption:
         source = replace(source, scope=_scope(source, former))
         in_place = InPlace([])
         if not former.sections:
-            in_place = InPlace(self._in_place.get(source.origin, []))
-        anchors = Anchors(former.namespace, self._taken_ids)
+            in_place = self._as_read_in_place(source)
+        anchors = self._naming.anchors(former)
         pieces = convert.pieces(source, anchors, former.sections, in_place, self._defined)
         return Draft(source, former, pieces)
 
@@ -199,8 +191,7 @@ class Adoption:
         former = draft.former
         file = self.homes[source.origin]
         front_matter = front.front_matter(source)
-        anchors = Anchors(former.namespace, self._taken_ids)
-        pieces = draft.pieces + convert.further_paths(draft, anchors)
+        pieces = draft.pieces + convert.further_paths(draft, self._naming.anchors(former))
         sections = [piece.written() for piece in pieces]
 
         change: Change
@@ -281,35 +272,6 @@ class Adoption:
             if is_fetched_again or is_gone or origin in self._copies:
                 return self._adopted.pop(origin)
         return None
-
-    def _fresh(self, source: Source) -> Adopted:
-        """Choose a rule file and a namespace that nothing else has."""
-        folder, stem = os.path.split(source.stem)
-        stem = stem.lstrip(".")
-        if names.axes(stem).file_class != "rules" and not _LIKE_AN_ANCHOR.search(source.text):
-            stem += ".rules"  # A guide about projections is no projection.
-        if stem.lower() in ("claude", "agents"):
-            stem += ".rules"  # Or a host would load it by its name.
-
-        # A number goes before the ending, which says the file's class.
-        ending = ".rules.md" if stem.endswith(".rules") else ".md"
-        base = os.path.join(rule_folder(self.index), folder, stem.removesuffix(".rules"))
-        taken = {path.removesuffix(ending) for path in self._taken_files}
-        file = unique([os.path.normpath(base)], taken) + ending
-        self._taken_files.add(file.lower())
-
-        namespace = self._namespace(source, folder, stem)
-        self._taken_namespaces.add(namespace)
-        return manifest.blank(file, namespace).but(drops_comments=source.drops_comments)
-
-    def _namespace(self, source: Source, folder: str, stem: str) -> str:
-        former = InPlace(self._in_place.get(source.origin, [])).namespace(source.text)
-        if former:
-            return former
-        if source.scope:
-            return namespaces.of_origins([source.origin], self._taken_namespaces)[source.origin]
-        short = slug(re.sub(r"\.(rules|instructions)$", "", stem), "rules")
-        return unique([short, slug(f"{folder} {short}", short)], self._taken_namespaces)
 
     def _whereabouts(self, former: Adopted) -> str:
         """A person may have renamed the rule file."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -29,6 +30,11 @@ class Source:
     folders: tuple[str, ...] = ()  # Those of the agent files that bring it; "" for the root.
     drops_comments: bool = False  # No tool that reads it shows its comments to a model.
     comments: tuple[str, ...] = ()  # Those that have been taken out of the text for that reason.
+
+    @property
+    def may_have_anchors(self) -> bool:
+        """A quick look, which spares most texts a parsing."""
+        return re.search(r"\[#\S+:", self.text) is not None
 
 
 @dataclass(frozen=True)
