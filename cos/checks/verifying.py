@@ -1,0 +1,83 @@
+"""`cos verify`: the checks on a diff."""
+
+from __future__ import annotations
+
+from cos.checks import diffs, waivers
+from cos.checks.changes import with_renames
+from cos.checks.diffs import Diff
+from cos.checks.engine import Engine, Terms, Verdict
+from cos.checks.scopes import Scopes
+from cos.checks.waivers import Waiver
+from cos.model import CosError
+from cos.project import Project, git
+from cos.record import Record
+from cos.store import checks as queries
+from cos.store.index import Index
+
+
+class WorkingTree(Record):
+    """With its untracked files."""
+
+    since: str = ""  # A commit or a branch. Empty for HEAD.
+
+
+class Staged(Record):
+    index_file: str = ""
+
+
+Subject = WorkingTree | Staged
+
+
+class Verified(Record):
+    verdict: Verdict
+    base: str  # The commit that it was compared with, or the empty tree.
+    paths: list[str]  # All that changed.
+
+
+def verify(index: Index, subject: Subject, message: str = "") -> Verified:
+    """`message` is that of the commit that is being made."""
+    project = index.project
+    if not project.git_top:
+        raise CosError(f"{project.root} is in no git repository", "`cos verify` compares commits")
+    given = waivers.in_text(message)
+    given += waivers.until_the_next_commit(project, waivers.declared(project))
+    base = diffs.head_or_nothing(project)
+    if isinstance(subject, WorkingTree) and subject.since:
+        base = _fork_point(project, subject.since)
+        given += diffs.waivers_since(project, base)
+
+    scopes = Scopes(index, queries.every(index))
+    diff = _diff(project, subject, base)
+    changes = with_renames(diff.changes(scopes.covering))
+    merged = diffs.commit_of(project, "MERGE_HEAD")
+    if merged and changes:
+        theirs = with_renames(_diff(project, subject, merged).changes(scopes.covering))
+        changes = diffs.new_to_both(changes, theirs)
+    verdict = Engine(scopes).judge(changes, Terms(given, also_changed=diff.blobs.keys))
+    return Verified(verdict, base, list(diff.blobs))
+
+
+def of_a_diff(index: Index, diff: Diff, given: list[Waiver], takes_new_waivers: bool) -> Verdict:
+    scopes = Scopes(index, queries.every(index))
+    terms = Terms(given, takes_new_waivers, also_changed=diff.blobs.keys)
+    return Engine(scopes).judge(with_renames(diff.changes(scopes.covering)), terms)
+
+
+def _diff(project: Project, subject: Subject, base: str) -> Diff:
+    if isinstance(subject, Staged):
+        return diffs.staged(project, base, subject.index_file)
+    return diffs.working_tree(project, base)
+
+
+def _fork_point(project: Project, name: str) -> str:
+    """What the other branch has gained since is no part of this change."""
+    commit = diffs.commit_of(project, name)
+    if not commit:
+        raise CosError(f"git knows no commit {name}", "fetch it; in CI, set `fetch-depth: 0`")
+    base = git(project.root, "merge-base", commit, "HEAD", check=False).strip()
+    if not base:
+        raise CosError(
+            f"{name} and HEAD have no commit in common here",
+            "fetch more of the history; in CI, set `fetch-depth: 0`",
+        )
+    return base
