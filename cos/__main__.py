@@ -9,7 +9,7 @@ import sys
 from cos.model import CosError, UsageError
 from cos.terminal import open_streams
 
-DIRECT = ("anchor", "check", "route", "statusline")
+DIRECT = ("anchor", "check", "route", "statusline", "verify")
 
 
 def main() -> None:

@@ -30,6 +30,8 @@ class Edit(Record):
     """An edit tool is about to run."""
 
     paths: tuple[str, ...]
+    tool: str = ""
+    arguments: Json = {}  # noqa: RUF012
 
 
 class Shell(Record):
@@ -58,6 +60,7 @@ class Result(Record):
     output: str
     file: str = ""  # The file that a reading tool was asked for.
     is_the_users_answer: bool = False  # To a plan, which they approved, or to a question.
+    has_succeeded: bool | None = None  # For a command, if the event itself shows that.
 
 
 class Read(Record):
@@ -87,6 +90,7 @@ class Inquiry(Record):
 
 class Stop(Record):
     message: str
+    is_interrupted: bool = False  # Then the agent cannot be sent back.
 
 
 class End(Record):
@@ -144,7 +148,7 @@ class Reply(Record):
     """There is no way to allow: the user's own permissions decide that."""
 
     context: str = ""  # For the model.
-    denial: str = ""
+    denial: str = ""  # Of a call. At the end of a turn, it sends the agent back.
     notice: str = ""  # For the user.
     command: str = ""  # Runs in place of the shell command that was asked for.
     status: str = ""  # A line that stays on the screen.

@@ -259,7 +259,9 @@ def _follow(pointer: str, prefix: str) -> str:
     return os.path.realpath(os.path.join(os.path.dirname(pointer), target))
 
 
-def git(folder: str, *arguments: str, check: bool = True, stdin: str = "") -> str:
+def git(
+    folder: str, *arguments: str, check: bool = True, stdin: str = "", index_file: str = ""
+) -> str:
     """Run git and return what it printed."""
     import subprocess
 
@@ -267,6 +269,8 @@ def git(folder: str, *arguments: str, check: bool = True, stdin: str = "") -> st
     # git sets these for its hooks and aliases, and they would lead away from `folder`.
     elsewhere = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
     env = {name: value for name, value in os.environ.items() if name not in elsewhere}
+    if index_file:
+        env["GIT_INDEX_FILE"] = index_file
     done = subprocess.run(command, capture_output=True, input=os.fsencode(stdin), env=env)
     if check and done.returncode:
         raise CosError(

@@ -66,7 +66,7 @@ class Agent:
         assert len(specific.get("additionalContext", "")) <= 10_000
         assert len(specific.get("permissionDecisionReason", "")) <= 51_000
         self.seen += specific.get("additionalContext", "") + "\n"
-        return specific
+        return specific | {key: reply[key] for key in reply.keys() & {"decision", "reason"}}
 
     def context(self, event, **fields):
         return self.hook(event, **fields).get("additionalContext", "")
@@ -108,6 +108,29 @@ class Agent:
         call = {"tool_name": "Write", "tool_input": {}, "tool_response": denial or "Written."}
         self.hook("PostToolBatch", tool_calls=[call])
 
+    def use(self, tool, **arguments):
+        """A message with one edit, which is carried out unless it is denied. Returns the denial."""
+        reply = self.hook("PreToolUse", tool_name=tool, tool_input=arguments, tool_use_id="edit")
+        denial = reply.get("permissionDecisionReason", "")
+        if not denial and "file_path" in arguments:
+            path = self.project / arguments["file_path"]
+            text = arguments.get("content")
+            if text is None:
+                text = path.read_text().replace(arguments["old_string"], arguments["new_string"])
+            self.project.write({path: text})
+        self._report_write(denial)
+        return denial
+
+    def put(self, path, text):
+        return self.use("Write", file_path=str(self.project / path), content=text)
+
+    def replace(self, path, old, new):
+        return self.use("Edit", file_path=str(self.project / path), old_string=old, new_string=new)
+
+    def sent_back(self):
+        """Why it may not end its turn; empty if it may."""
+        return self.stop().get("reason", "")
+
     def read(self, *paths):
         """A message that reads files. Returns what the hook added."""
         added = ""
@@ -138,6 +161,8 @@ class Agent:
         env = self.env | {"CLAUDE_CODE_SESSION_ID": self.session}
         done = self.project.run([*prefix, "bash", "-c", command], env=env, cwd=self.cwd)
         output = (done.stdout + done.stderr).strip()
+        if done.returncode:
+            output = f"Exit code {done.returncode}\n{output}"
         if len(output.encode()) > self.limit:
             preview = output[: min(2000, self.limit // 2)]
             output = f"<persisted-output>\nOutput too large.\n\nPreview:\n{preview}"

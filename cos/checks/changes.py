@@ -150,7 +150,7 @@ def with_renames(changes: Iterable[Change]) -> list[Change]:
         for key in {version.digest, *version.keys} - {_BLANK}:
             holders.setdefault(key, []).append(path)
     found = []
-    renamed = set()
+    renamed: set[str] = set()
     for change in changes:
         if change.after and not change.before:
             former = _likest(change.after, gone, holders, renamed)
@@ -169,7 +169,7 @@ def _likest(
         if path not in taken:
             return path
     keys = set(new.keys) - {_BLANK}
-    candidates = set()
+    candidates: set[str] = set()
     for key in keys:
         if len(holders.get(key, ())) <= _MOST_SHARING:
             candidates.update(holders.get(key, ()))

@@ -92,6 +92,14 @@ def between(project: Project, base: str, commit: str) -> Diff:
     return Diff(project, _listed(git(project.root, *words)))
 
 
+def ignored(project: Project, paths: Iterable[str]) -> set[str]:
+    """Those that git would not track. `./` keeps a name from being read as a pathspec's magic."""
+    asked = "".join(f"./{path}\0" for path in paths)
+    words = ("--no-literal-pathspecs", "check-ignore", "-z", "--stdin")
+    printed = git(project.root, *words, stdin=asked, check=False)
+    return {path.removeprefix("./") for path in printed.split("\0") if path}
+
+
 def new_to_both(ours: list[Change], theirs: list[Change]) -> list[Change]:
     """In a merge, what either side had is old. Each list has the changes from one side."""
     others = {change.path: change for change in theirs}

@@ -113,7 +113,9 @@ class Engine:
             if (check.rule, at) in reported:
                 continue  # It holds two patterns of one rule.
             reported.add((check.rule, at))
-            violation = Violation(check, change.path, change.after.number(at), change.after.lines[at])
+            violation = Violation(
+                check, change.path, change.after.number(at), change.after.lines[at]
+            )
             beside = []
             for place in {at, max(at - 1, 0)} - untrusted:
                 beside += waivers.in_text(change.after.lines[place])

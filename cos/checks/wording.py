@@ -43,9 +43,14 @@ def too_slow(checks: Sequence[Check]) -> str:
     return f"a pattern at {places} takes too long, so it was not checked; make it simpler"
 
 
+def lost(checks: Sequence[Check]) -> str:
+    listed = some(f"{check} of [#{check.rule}]" for check in checks)
+    return f"this turn has removed or narrowed {listed}. That holds only from your next message."
+
+
 def for_an_agent(lead: str, violations: Sequence[Violation], closing: str, room: int) -> str:
     """With each broken rule in full, as far as `room` bytes allow, since agents drift."""
-    lines = [f"cos: {lead}"]
+    lines = [lead]
     for violation in violations[:_MOST_LISTED]:
         lines.append(f"- {place(violation)}: {fact(violation)} [#{violation.check.rule}]")
         if violation.excerpt:
@@ -58,7 +63,9 @@ def for_an_agent(lead: str, violations: Sequence[Violation], closing: str, room:
         heading = f"# {check.title} [#{check.rule}]"
         text = f"{heading}\n{check.text}"
         if size_of(text) > room - 1_500:  # That much stays for the others' headings.
-            text = f"{heading}\nRead this rule again in {check.file}. It is too long to repeat here."
+            text = (
+                f"{heading}\nRead this rule again in {check.file}. It is too long to repeat here."
+            )
         room -= size_of(text)
         parts.append(text)
     return "\n\n".join([*parts, closing])

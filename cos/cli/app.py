@@ -30,6 +30,8 @@ from cos.cli import (
     route,
     setup,
     statusline,
+    verify,
+    waive,
 )
 from cos.model import UsageError
 
@@ -44,6 +46,7 @@ GROUPS: dict[str, list[Callable[..., int | None]]] = {
         authoring.propose,
         authoring.review,
     ],
+    "Hold the work to the rules": [verify.verify, waive.waive],
     "Make the rules cheaper": [curating.replay, curating.curate, curating.move],
     "See what happened": [
         insight.status,
@@ -75,7 +78,7 @@ def _main(
 ) -> None:
     """Give a coding agent the rules its task needs, and prove that they arrived.
 
-    Start with `cos adopt`, then `cos install HOST`.
+    Start with `cos install HOST`.
     """
     os.chdir(folder)
 

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import os
-
 from cos import api, project
+from cos.cli.annotations import annotation
 from cos.model import Problem, count, some
 from cos.terminal import CONTROLS, print_json, say
 
@@ -34,7 +33,7 @@ def check(
     elif github:
         home = project.find(opened.root)
         for problem in found.problems:
-            print(_annotation(home, problem))
+            print(annotation(home, problem))
     else:
         for problem in found.problems:
             print(_with_excerpt(problem, _excerpt(found, problem)))
@@ -66,17 +65,3 @@ def _with_excerpt(problem: Problem, excerpt: str) -> str:
     fact, _, remedy = str(problem).rpartition("\n")
     pointer = "^".rjust(min(problem.column, api.LONGEST_EXCERPT))
     return f"{fact}\n  | {excerpt}\n  | {pointer}\n{remedy}"
-
-
-def _annotation(home: project.Project, problem: Problem) -> str:
-    """A workflow command, escaped as GitHub's toolkit does it."""
-    # GitHub names files from the top of the repository.
-    file = os.path.relpath(home.path(problem.file), home.git_top or home.root)
-    file = _escaped(file, "%\r\n:,")
-    place = f"file={file},line={problem.line},col={problem.column},title={problem.code}"
-    message = _escaped(f"{problem.message}; {problem.remedy}", "%\r\n")
-    return f"::{problem.severity} {place}::{message}"
-
-
-def _escaped(text: str, characters: str) -> str:
-    return text.translate({ord(char): f"%{ord(char):02X}" for char in characters})

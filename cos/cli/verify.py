@@ -84,11 +84,14 @@ def _removed(index: Index, verified: verifying.Verified) -> list[Check]:
 
     if not any(map(may_hold_checks, verified.paths)):
         return []
-    from cos.authoring import branch
+    import tempfile
+
+    from cos.authoring import past
     from cos.checks import losses
     from cos.store import checks
 
-    with branch.index_at(index, verified.base) as former:
+    with tempfile.TemporaryDirectory() as folder:
+        former = past.index_at(index, verified.base, folder)
         return losses.lost(checks.every(former), checks.every(index))
 
 
@@ -103,7 +106,9 @@ def _notes(index: Index, verdict: Verdict, removed: list[Check]) -> list[Problem
         notes.append(Problem("removed-check", "warning", check.file, 0, message, str(check)))
     for check in verdict.too_slow:
         message = "this pattern takes too long, so it was not checked"
-        notes.append(Problem("slow-check", "warning", check.file, check.line, message, "simplify it"))
+        notes.append(
+            Problem("slow-check", "warning", check.file, check.line, message, "simplify it")
+        )
     for fault in index.problems_with_checks():
         notes.append(fault.but(severity="warning", message=f"not checked: {fault.message}"))
     return notes

@@ -1,13 +1,14 @@
-"""Reading a `Forbid:` or a `Require:` line."""
+"""Reading the `Forbid:` and `Require:` lines of a rule."""
 
 from __future__ import annotations
 
 import re
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 
 from cos.corpus import globs
 from cos.corpus.demands import (
+    Check,
     Demand,
     ForbidChange,
     ForbidRegex,
@@ -15,9 +16,12 @@ from cos.corpus.demands import (
     RequireChange,
     RequireRun,
 )
+from cos.corpus.faults import Faults
 from cos.corpus.fields import Field
+from cos.model import Rule, withheld_when_unattended
+from cos.record import Record
 
-REQUIRE_FORMS = "write `Require: change GLOB` or `Require: run COMMAND`, with that in backticks"
+_FORMS = "write Forbid: `TEXT`, Forbid: change, Require: change `GLOB` or Require: run `COMMAND`"
 _CODE_SPAN = re.compile(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)")
 _REGEX = re.compile(r"/(.+)/(i?)", re.DOTALL)
 _REQUIREMENT = re.compile(r"(change|run)\b[\s:,]*(.+?)(\s+if\s+new)?[.\s]*", re.I)
@@ -28,15 +32,68 @@ class BadCheck(Exception):
     """The message says what is wrong."""
 
 
-def demands(field: Field, rooted: Callable[[str], list[str]]) -> Iterator[Demand | BadCheck]:
-    """`rooted` gives a glob as those that start at the project's root.
+class Surroundings(Record):
+    """What decides where a rule's checks hold."""
 
-    A fault takes only its own item away. A line that asks for nothing known yields nothing.
-    """
+    scopes: list[Field]  # The `Paths:` and `Commands:` of the rule, or of the nearest ancestor.
+    file_patterns: list[Sequence[str]]
+    folders: Sequence[str]  # Where the file's globs start.
+
+
+def checks(rule: Rule, found: list[Field], around: Surroundings, faults: Faults) -> list[Check]:
+    """A fault takes only its own item away."""
+    if rule.replaced_by or rule.file_class in ("drift", "projection"):
+        return []
+    commands = []
+    patterns = []
+    for field in around.scopes:
+        if field.name == "commands":
+            commands += [" ".join(item.split()) for item in field.items]
+        else:
+            patterns += field.items
+    try:
+        covered = _covered(patterns, bool(commands), around)
+    except ValueError:
+        return []  # The glob is reported where it stands.
+    is_error = not withheld_when_unattended(rule.tags)
+    covers_files = bool(patterns or not commands)
+    shared = rule.id, rule.title, rule.text, rule.file, is_error, covered, covers_files
+    read = []
+    for field in found:
+        demands = list(_demands(field, around.folders))
+        if not demands:
+            message = f"this `{field.name.capitalize()}:` line is no check"
+            faults.warning("mistyped-field", field.line, message, _FORMS, rule=rule.id)
+        for demand in demands:
+            if isinstance(demand, ForbidChange | RequireChange) and not covers_files:
+                demand = BadCheck("it speaks of files, but its rule has only `Commands:`")
+            if isinstance(demand, BadCheck):
+                faults.error("bad-check", field.line, str(demand), "mend that line", rule=rule.id)
+            else:
+                read.append(Check(*shared, tuple(commands), field.line + 1, demand))
+    return read
+
+
+def _covered(
+    patterns: list[str], has_commands: bool, around: Surroundings
+) -> tuple[tuple[str, str, str, str], ...]:
+    lists = around.file_patterns
+    if patterns:
+        if all(pattern.startswith("!") for pattern in patterns):
+            patterns = ["**", *patterns]
+        lists = [[globs.below(folder, one) for one in patterns] for folder in around.folders]
+    elif has_commands or not lists:
+        # Even so, nothing reaches outside the folder of a nested file.
+        lists = [[globs.below(folder, "**")] for folder in around.folders if all(around.folders)]
+    compiled = [glob for patterns_of_one in lists for glob in globs.compile_all(patterns_of_one)]
+    return tuple((glob.folder, glob.suffix, glob.regex, glob.alternative) for glob in compiled)
+
+
+def _demands(field: Field, folders: Sequence[str]) -> Iterator[Demand | BadCheck]:
     if field.name == "forbid":
         yield from _forbidden(field.value)
     elif found := _REQUIREMENT.fullmatch(field.value):
-        yield from _required(found, rooted)
+        yield from _required(found, folders)
 
 
 def _spans(value: str) -> list[str]:
@@ -82,9 +139,7 @@ def _pattern(written: str) -> Demand | BadCheck:
     return ForbidRegex(written, regex)
 
 
-def _required(
-    found: re.Match[str], rooted: Callable[[str], list[str]]
-) -> Iterator[Demand | BadCheck]:
+def _required(found: re.Match[str], folders: Sequence[str]) -> Iterator[Demand | BadCheck]:
     verb, subject, if_new = found.groups()
     items = _spans(subject) or [subject]
     if verb.lower() == "run":
@@ -96,7 +151,7 @@ def _required(
         return
     patterns = [pattern for item in items for pattern in globs.split(item)]
     try:
-        compiled = globs.compile_all(one for pattern in patterns for one in rooted(pattern))
+        compiled = globs.compile_all(globs.below(at, one) for at in folders for one in patterns)
     except ValueError as error:
         yield BadCheck(f"`{', '.join(patterns)}`: {error}")
         return

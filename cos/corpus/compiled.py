@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from cos.corpus.demands import Check
 from cos.corpus.globs import Glob
 from cos.model import Problem, Rule
 from cos.record import Record
@@ -25,6 +26,7 @@ class Compiled(Record):
     globs: list[tuple[str, int, Glob]]  # Rule, line, glob.
     commands: list[tuple[str, str]]  # Rule, first words.
     links: list[tuple[int, int, str, bool]]  # Line, column, path, whether it starts at the root.
+    checks: list[Check]
     problems: list[Problem]
     description: str
 
@@ -37,6 +39,7 @@ def of_both_sides(ours: Compiled, theirs: Compiled) -> Compiled:
         always=list(dict.fromkeys(ours.always + theirs.always)),
         globs=ours.globs + [one for one in theirs.globs if one not in ours.globs],
         commands=list(dict.fromkeys(ours.commands + theirs.commands)),
+        checks=ours.checks + [one for one in theirs.checks if one not in ours.checks],
     )
 
 

@@ -11,7 +11,7 @@ from cos.record import Record
 NEAR_MISSES = {"path": "Paths", "glob": "Paths", "globs": "Paths", "command": "Commands"}
 # The name may be bold, with the colon inside or outside.
 FIELD = re.compile(
-    r" {0,3}(?:\*\*)?(paths?|globs?|commands?|when|otherwise|replaced[ -]+by)"
+    r" {0,3}(?:\*\*)?(paths?|globs?|commands?|when|otherwise|replaced[ -]+by|forbid|require)"
     r"(?:\*\*)?[ \t]*:(?:\*\*(?=\s))?(.*)",
     re.I,
 )
@@ -19,7 +19,8 @@ _LIST_ITEM = re.compile(r"\s*[-*+]\s+(`[^`]+`|\S+)\s*$")
 _REMARK = r"(?<=`)\s+\([^()]*\)"
 _BARE_GLOB = r"(^|,)\s*[^\s,]*[*/][^\s,]*\s*(,|$)"
 _CODE_SPANS = re.compile(r"(`[^`]+`[\s,]*)+")
-_LISTS = ("paths", "commands")
+CHECKS = ("forbid", "require")
+_LISTS = ("paths", "commands", "forbid")
 
 
 class Field(Record):
@@ -32,6 +33,10 @@ class Field(Record):
         """In text that was not written for cos: whether it is harmless, or surely no prose."""
         if self.name in ("when", "otherwise"):
             return True
+        if self.name in CHECKS:
+            # Prose has spaces, and no backticks.
+            items = self.value.removeprefix("change ").split(",")
+            return "`" in self.value or all(len(item.split()) == 1 for item in items)
         if self.name == "replaced by":
             return self.value.startswith("[#")
         return self.name not in NEAR_MISSES and _CODE_SPANS.fullmatch(self.value) is not None

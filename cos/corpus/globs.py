@@ -122,3 +122,17 @@ def _regex(glob: str) -> str:
     from wcmatch import glob as wc
 
     return wc.translate(glob, flags=wc.GLOBSTAR | wc.DOTGLOB | wc.FORCEUNIX)[0][0]
+
+
+def below(folder: str, pattern: str) -> str:
+    """A glob that starts in a folder, as one that starts at the root."""
+    if not folder:
+        return pattern
+    start = literal(folder)
+    if pattern.startswith("!"):
+        start = f"!{start}"
+        pattern = pattern.removeprefix("!")
+    if "/" not in pattern and pattern != "**":
+        start += "**/"  # A bare name matches at any depth.
+    # Some people write the folder into the glob as well.
+    return start + re.sub(r"^(\.?/)+", "", pattern).removeprefix(folder)

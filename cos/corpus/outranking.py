@@ -74,6 +74,7 @@ def without(compiled: Compiled, outranked: Collection[str]) -> Compiled:
         rules=remaining(compiled.rules),
         unattended=remaining(compiled.unattended),
         always=always,
+        checks=[check for check in compiled.checks if check.rule not in outranked],
         references=[one for one in compiled.references if one.source not in outranked],
         globs=globs,
         commands=commands,

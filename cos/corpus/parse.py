@@ -96,6 +96,9 @@ class Draft:
         self.withheld_to = 0  # The line after the last of them.
         self.conditions: list[str] = []
         self.replaced_by = ""
+        self.parent = parent
+        self.scopes: list[fields.Field] = []  # Its `Paths:` and `Commands:` lines.
+        self.checks: list[fields.Field] = []
         self.parent_id = ""
         self.inherited: tuple[str, ...] = ()  # The conditions of its ancestors.
         if parent:
@@ -135,6 +138,7 @@ class Parser:
             globs=[],
             commands=[],
             links=[],
+            checks=[],
             problems=self.faults.problems,
             description=self.header.description,
         )
@@ -180,6 +184,8 @@ class Parser:
         found = self.fields_of(section)
         self.faults.check_conditions(found, draft.id)
         for field in found:
+            if field.name in ("paths", "commands"):
+                draft.scopes.append(field)
             self.read_field(draft, field)
         return draft
 
@@ -237,6 +243,8 @@ class Parser:
             self.faults.warning("mistyped-field", field.line, message, remedy, rule=draft.id)
         elif field.line in self.disputed:
             pass  # A scope of either side loads the rule, but no other field holds yet.
+        elif field.name in fields.CHECKS:
+            draft.checks.append(field)
         elif field.name == "replaced by":
             draft.replaced_by = self.replacement(field, draft.id)
         else:
@@ -300,9 +308,28 @@ class Parser:
     def finish(self, draft: Draft) -> None:
         self.out.references.extend(draft.references)
         self.out.rules.append(self.rule(draft, without=[]))
+        if draft.checks:
+            self.read_checks(draft, self.out.rules[-1])
         # A rule that is withheld as a whole needs no variant.
         if draft.withheld and not withheld_when_unattended(draft.tags):
             self.out.unattended.append(self.rule(draft, without=draft.withheld))
+
+    def read_checks(self, draft: Draft, rule: Rule) -> None:
+        from cos.corpus import check_fields
+
+        nearest = draft
+        while nearest.parent and not nearest.scopes:
+            nearest = nearest.parent
+        around = check_fields.Surroundings(nearest.scopes, self.file_patterns(), self.folders())
+        self.out.checks.extend(check_fields.checks(rule, draft.checks, around, self.faults))
+
+    def file_patterns(self) -> list[Sequence[str]]:
+        """The lists of globs that the file as a whole governs. Empty for all files."""
+        return [self.header.paths] if self.header.paths else []
+
+    def folders(self) -> Sequence[str]:
+        """Where the file's globs start."""
+        return [""]
 
     def lines_of(self, draft: Draft, gone: set[int]) -> list[str]:
         """A rule's lines, with one notice in place of each conflict that touches the rule."""

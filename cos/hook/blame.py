@@ -39,10 +39,19 @@ def _fingerprint(word: str) -> str:
 
 
 def names(context: Context) -> list[str]:
-    """The files that a call might write, as its text or a script that it runs names them."""
+    """The fingerprints of the files that a call might write."""
+    found = list(map(_fingerprint, words(context)))
+    for write in context.writes:
+        if isinstance(write, Sweep) and (folder := context.project.relative(write.path)):
+            found += [_fingerprint(f"{folder}/*{ending}") for ending in write.endings or [""]]
+    return found
+
+
+def words(context: Context) -> list[str]:
+    """Those in a call's text, or in a script that it runs, that may name a file that it writes."""
     what = context.event.what
     if isinstance(what, UnknownTool):
-        return _fingerprints(what.arguments)
+        return _words(what.arguments)
     assert isinstance(what, Shell)
     assert context.script
     text = what.command
@@ -54,17 +63,12 @@ def names(context: Context) -> list[str]:
             only_read.append(script)
             with open(script, "rb") as file:
                 text += "\n" + file.read(_LARGEST_SCRIPT).decode(errors="replace")
-    read = {_fingerprint(os.path.basename(word.partition("::")[0])) for word in only_read}
-    found = [name for name in _fingerprints(text) if name not in read]
-    for write in context.writes:
-        if isinstance(write, Sweep) and (folder := context.project.relative(write.path)):
-            found += [_fingerprint(f"{folder}/*{ending}") for ending in write.endings or [""]]
-    return found
+    read = {os.path.basename(word.partition("::")[0]) for word in only_read}
+    return [word for word in _words(text) if word not in read]
 
 
-def _fingerprints(text: str) -> list[str]:
-    words = list(dict.fromkeys(re.findall(_WORD, text)))
-    return [_fingerprint(word) for word in words[:_MOST_NAMES]]
+def _words(text: str) -> list[str]:
+    return list(dict.fromkeys(re.findall(_WORD, text)))[:_MOST_NAMES]
 
 
 def _is_checking(command: Command) -> bool:
@@ -117,7 +121,7 @@ def changes(context: Context, since: float, offset: int) -> Iterator[Change]:
     from cos.claims import leases
 
     recent = calls.since(context.ledger, context.project.root, since, context.now)
-    typed = set(_fingerprints(context.host.typed(context.event, offset)))
+    typed = set(map(_fingerprint, _words(context.host.typed(context.event, offset))))
     # A turn may change ten thousand files, so what holds for all of them is looked up once.
     claims = leases.of_others(context.ledger, context.who.session)
     lacks_a_rule = _lacking_rule_test(context)

@@ -149,7 +149,7 @@ def _in_use(host: Host, event: Event, here: Project, writes: list[Write]) -> Ind
     index = caller.rules_in_force(here, audience, None, thorough, HOOK_PATIENCE)
     if not index.has_rules():
         index.notice(translation.paths_of(index, writes))  # Its first agent file may be new.
-    if index.has_rules() or index.unread_files():
+    if index.has_rules() or index.checks_digest or index.unread_files():
         return index
     if ledger := Ledger.existing(here, HOOK_PATIENCE):
         agent = agents.find(ledger, agents.Who(host.name, event.session, event.session))

@@ -11,7 +11,7 @@ import os
 import re
 from abc import ABC, abstractmethod
 
-from cos.events import Channel, Event, ProviderError, Reply, Shell, Spoke, Step, Usage
+from cos.events import Channel, Edit, Event, ProviderError, Reply, Shell, Spoke, Step, Stop, Usage
 from cos.hosts.log import dig
 from cos.record import Record
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Collection, Sequence
 
     from cos.events import Read, What
+    from cos.hosts.drafts import Draft
     from cos.hosts.installing.base import Diagnosis, Installer
     from cos.hosts.transcripts.conversation import Reader
     from cos.model import AgentFile, Audience, Json
@@ -89,13 +90,16 @@ class Host(ABC):
         specific: Json = {}
         if reply.context:
             specific["additionalContext"] = reply.context
-        if reply.denial:
+        is_a_stop = bool(event and isinstance(event.what, Stop))
+        if reply.denial and not is_a_stop:
             specific["permissionDecision"] = "deny"
             specific["permissionDecisionReason"] = reply.denial
         elif reply.command and event and isinstance(event.what, Shell):
             specific["updatedInput"] = event.what.arguments | {"command": reply.command}
 
         whole: Json = {}
+        if reply.denial and is_a_stop:
+            whole = {"decision": "block", "reason": reply.denial}
         if reply.notice:
             whole["systemMessage"] = reply.notice
         if specific:
@@ -103,6 +107,18 @@ class Host(ABC):
         if not whole:
             return ""
         return json.dumps(whole)
+
+    def drafts(self, edit: Edit) -> list[Draft]:
+        """What an edit will write. Empty if its arguments do not show that."""
+        from cos.hosts import drafts
+
+        if len(edit.paths) != 1:
+            return []
+        return drafts.by_arguments(edit.paths[0], edit.tool, edit.arguments)
+
+    def has_succeeded(self, transcript: str, call: str, offset: int) -> bool | None:
+        """Whether a command ended with status 0, if the transcript shows it from `offset` on."""
+        return None
 
     def status_request(self, payload: Json) -> StatusRequest | None:
         """None unless this is what the host sends to the command behind its status line."""

@@ -66,7 +66,7 @@ def judge(tool: str, arguments: object) -> Edit | OtherTool | UnknownTool:
                 if path:
                     written.append(os.path.join(base, path))
     if written:
-        return Edit(tuple(dict.fromkeys(written)))
+        return Edit(tuple(dict.fromkeys(written)), " ".join(name), arguments)
     if not writes and _only_reads(name):
         return OtherTool()
     return unknown

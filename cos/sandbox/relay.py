@@ -39,6 +39,12 @@ def _propose(index: Index, who: Who, **fields: str) -> Json:
     }
 
 
+def _waive(index: Index, who: Who, rule: str, reason: str, is_an_agent: bool) -> Json:
+    from cos.checks import waiving
+
+    return waiving.waive(index, rule, reason, who.session if is_an_agent else "")
+
+
 def _perform(name: str, index: Index, who: Who, arguments: Json) -> Json:
     from cos.claims import claiming, slots
     from cos.sandbox import state
@@ -48,6 +54,7 @@ def _perform(name: str, index: Index, who: Who, arguments: Json) -> Json:
         "state": state.perform,
         "claim": claiming.claim,
         "release": claiming.release,
+        "waive": _waive,
         "slot": slots.leave,
         "slot --close": slots.close,
     }

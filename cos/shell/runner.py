@@ -25,6 +25,7 @@ class Command(Record):
     cwd: str
     alone: bool  # Its output goes to the model unfiltered.
     ends: list[int]  # Where each word ends in the script's bytes; empty in a loop or `bash -c`.
+    changes_before: int = 0  # How many of the script's changes come before it.
 
 
 class Setting(Record):
@@ -68,7 +69,8 @@ class Runner:
         ends = ends[len(words) - len(bare.words) :]
         if not setting.in_place:
             ends = []
-        self.commands.append(Command(program, [name, *arguments], cwd, not setting.filtered, ends))
+        command = Command(program, [name, *arguments], cwd, not setting.filtered, ends)
+        self.commands.append(command.but(changes_before=len(self.changes)))
         if name in ("cd", "pushd", "popd"):
             self._change_folder(name, arguments)
         elif name in ("read", "mapfile", "readarray"):

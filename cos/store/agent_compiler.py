@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import time
 from collections.abc import Iterator
 
@@ -11,7 +12,7 @@ from cos.corpus.agent_files import choosing, formats
 from cos.corpus.agent_files.placing import Placing, Plan
 from cos.corpus.agent_files.reader import Found, Reader
 from cos.files import Unreadable
-from cos.model import Audience, Settings
+from cos.model import OWNER, Audience, Settings
 from cos.project import Project
 from cos.store import manifest, tables
 from cos.store.database import sqlite3
@@ -22,9 +23,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from cos.corpus.compiled import Compiled
     from cos.model import Json
     from cos.store.watch import Role
 
+_CHECK = r"(?im)^[ *]*(?:forbid|require)[ *\t]*:"
 _OF_AGENT_FILES = "file IN (SELECT path FROM files WHERE source = 'agent-file')"
 
 
@@ -60,6 +63,7 @@ class AgentCompiler:
         wanted = mentioned - other_ids.keys()
         placings = plan.placings(in_place(chosen), self._audience, other_ids, wanted)
         self._store(placings)
+        self._store_checks(plan.placings(in_place(found), OWNER, other_ids, ()))
         self._store_faults(adopted)
         self._store_host_files(chosen, plan)
         self._store_true_copies(adopted)
@@ -101,17 +105,34 @@ class AgentCompiler:
         stored = dict(self._db.execute(query))
         tables.forget(self._db, stored.keys() - placings.keys())
         for home, placing in placings.items():
-            text = self._reader.texts[home].markdown
-            fingerprint = digest(f"{placing!r}\0{text}\0")
+            fingerprint = self._fingerprint(home, placing)
             if stored.get(home) != fingerprint:
-                self._compile(home, text, placing, fingerprint)
+                compiled = self._parse(home, placing).but(checks=[])
+                tables.forget(self._db, [home])
+                tables.store(
+                    self._db, home, fingerprint, "agent-file", compiled, "possible_mentions"
+                )
 
-    def _compile(self, home: str, text: str, placing: Placing, fingerprint: str) -> None:
+    def _store_checks(self, placings: dict[str, Placing]) -> None:
+        """The checks of every agent file bind every agent, so these are the owner's placings."""
+        query = "SELECT file, fingerprint FROM checks WHERE fingerprint != ''"
+        stored = dict(self._db.execute(query))
+        tables.forget_checks(self._db, stored.keys() - placings.keys())
+        for home, placing in placings.items():
+            if home in stored or re.search(_CHECK, self._reader.texts[home].markdown):
+                fingerprint = self._fingerprint(home, placing)
+                if stored.get(home) != fingerprint:
+                    tables.forget_checks(self._db, [home])
+                    tables.store_checks(self._db, self._parse(home, placing).checks, fingerprint)
+
+    def _fingerprint(self, home: str, placing: Placing) -> str:
+        return digest(f"{placing!r}\0{self._reader.texts[home].markdown}\0")
+
+    def _parse(self, home: str, placing: Placing) -> Compiled:
         from cos.corpus.agent_files.parse import parse
 
-        compiled = parse(home, text, placing, lambda: conflicts.being_merged(self._project, home))
-        tables.forget(self._db, [home])
-        tables.store(self._db, home, fingerprint, "agent-file", compiled, "possible_mentions")
+        text = self._reader.texts[home].markdown
+        return parse(home, text, placing, lambda: conflicts.being_merged(self._project, home))
 
     def _store_faults(self, adopted: dict[str, Adopted]) -> None:
         """A file that cannot be read is a fault for those who might have got it."""

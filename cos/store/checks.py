@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 # In the table `check_keys`, these stand where a glob has its folder. No folder starts with a slash.
 OF_A_PROGRAM = "/program/"
-OF_RUNS = "/runs"
+OF_SESSIONS = "/sessions"  # These need to know what a session has edited, and what it has run.
 
 
 def as_stored(index: Index) -> list[str]:

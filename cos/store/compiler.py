@@ -60,7 +60,8 @@ def bring_up_to_date(db: sqlite3.Connection, job: Job, notes: Json) -> None:
     _compile_rule_folders(db, job, is_foreign)
     found = _compile_agent_files(db, job, is_foreign)
     has_agent_files = bool(found.get("found") or found.get("skipped"))
-    notes = notes | {"agent files": found, "outcome": [is_foreign, has_agent_files]}
+    outcome = [is_foreign, has_agent_files, tables.checks_digest(db)]
+    notes = notes | {"agent files": found, "outcome": outcome}
     db.execute("DELETE FROM notes")  # Other notes were derived from the former corpus.
     tables.insert(db, "notes", [(key, json.dumps(value)) for key, value in notes.items()])
 
@@ -135,6 +136,7 @@ def _compile_agent_files(db: sqlite3.Connection, job: Job, is_foreign: bool) -> 
         job.watch.keep_only()
         db.execute("DELETE FROM tree")
     former = db.execute("SELECT path FROM files WHERE source = 'agent-file'").fetchall()
+    former += db.execute("SELECT file FROM checks WHERE fingerprint != ''").fetchall()
     tables.forget(db, [path for (path,) in former])
     return {}
 

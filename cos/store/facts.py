@@ -10,12 +10,13 @@ from cos.store.ledger import Ledger
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Mapping
     from typing import Literal
 
     Kind = Literal[
         "edit", "early-edit", "slipped", "changed-during", "denial", "wait", "compaction"
     ]
+    Outcome = Literal["checked", "broken", "mended", "waived"]
     Use = Literal["cited", "governed", "asked"]
 
 USES = ("cited", "governed", "asked")
@@ -48,6 +49,19 @@ def add_use(ledger: Ledger, who: Who, kind: Use, rules: Iterable[str], target: s
     for rule in rules:
         key = f"{who.consumer} {who.session} {checksum} {kind} {rule}"
         rows.append((key, time.time(), *who.fields().values(), kind, rule, checksum))
+    ledger.many(_INSERT, rows)
+
+
+def add_outcomes(
+    ledger: Ledger, who: Who, turn: float, outcomes: Mapping[Outcome, Iterable[tuple[str, str]]]
+) -> None:
+    """What came of the rules' checks. Each counts once for a rule, a file and a turn."""
+    rows = []
+    for kind, pairs in outcomes.items():
+        for rule, file in pairs:
+            file = file.encode(errors="replace").decode()
+            key = f"{who.key} {turn} {kind} {rule} {file}"
+            rows.append((key, time.time(), *who.fields().values(), kind, rule, file))
     ledger.many(_INSERT, rows)
 
 

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
     Item = TypeVar("Item")
 
-FORMAT = 7  # Raise it whenever the schema changes, or what a file compiles to.
+FORMAT = 8  # Raise it whenever the schema changes, or what a file compiles to.
 EACH = "(SELECT value FROM json_each(?))"  # The items of one parameter, which is a JSON list.
 # The errors after which a file may hold rules, or text, that the index lacks.
 INCOMPLETE = "code IN ('unreadable-file', 'merge-conflict', 'unclosed-block', 'nested-too-deep')"
@@ -66,6 +66,7 @@ class Index:
         self.settings = Settings()
         self.audience = audience
         self.has_agent_files = False
+        self.checks_digest = ""  # It changes with the checks, and is empty if there are none.
         self._is_foreign = False  # The folder `rules` is someone else's.
         self._compiled_for = OWNER
         if os.path.exists(self._path_for(audience)) or not self._may_read_agent_files():
@@ -239,6 +240,9 @@ class Index:
         """Those that could not be read whole."""
         return self.column(f"SELECT DISTINCT file FROM problems WHERE {INCOMPLETE}")
 
+    def problems_with_checks(self) -> list[Problem]:
+        return self.problems("code = 'bad-check'")
+
     # Scopes.
 
     def always(self) -> list[str]:
@@ -261,17 +265,26 @@ class Index:
         # Folded names find the candidates on every file system. The regex has the last word.
         key = folded(path)
         folders = places.folders_above(key)
-        query = f"""SELECT rule, regex FROM globs WHERE folded_folder IN {EACH}
+        query = f"""SELECT rule, folder, suffix, regex, alternative FROM globs
+            WHERE folded_folder IN {EACH}
             AND substr(?, -length(folded_suffix), length(folded_suffix)) = folded_suffix"""
-        candidates = self.rows(query, json.dumps(folders), key)
-        if candidates:
-            import re
-
-            path = self.project.composed(path)
-            for rule, regex in candidates:
-                if re.match(self._as_compared(regex), path):
-                    found.add(rule)
+        for rule, *glob in self.rows(query, json.dumps(folders), key):
+            if rule not in found and self.glob_matches(path, *glob):
+                found.add(rule)
         return sorted(found)
+
+    def glob_matches(self, path: str, folder: str, suffix: str, regex: str, glob: str) -> bool:
+        """Most globs are as plain as `src/**/*.py`, and compiling their regexes would cost most."""
+        is_plain = glob in (f"{folder}**", f"{folder}**/*{suffix}") and not regex.startswith("(?!")
+        if is_plain and path.startswith(folder) and path.endswith(suffix):
+            return True
+        return self.regex_matches(regex, path)
+
+    def regex_matches(self, regex: str, path: str) -> bool:
+        """As the project's file system compares names."""
+        import re
+
+        return re.match(self._as_compared(regex), self.project.composed(path)) is not None
 
     def globs_in(self, folder: str) -> list[tuple[str, str]]:
         """The rule and the regex of each glob that starts in this very folder.
@@ -404,7 +417,7 @@ class Index:
         is_known = notes.get("origin") == origin
         if is_known:
             self.settings = Settings(**tuples(notes["settings"]))
-            self._is_foreign, self.has_agent_files = notes["outcome"]
+            self._is_foreign, self.has_agent_files, self.checks_digest = notes["outcome"]
             if not thorough and self._folders_are(notes["folders"]):
                 return
         elif own_config or user_config:
@@ -442,7 +455,7 @@ class Index:
             progress=self.progress,
         )
         self.write(lambda: compiler.bring_up_to_date(self.db, job, current))
-        self._is_foreign, self.has_agent_files = self._stored_notes()["outcome"]
+        self._is_foreign, self.has_agent_files, self.checks_digest = self._stored_notes()["outcome"]
 
     def _stored_notes(self) -> dict[str, Any]:
         """What the index was compiled from, and what came of it; nothing if it is new."""

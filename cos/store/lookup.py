@@ -85,8 +85,11 @@ def errors_in(index: Index, file: str) -> list[Problem]:
 
 
 def errors_touching(index: Index, files: Iterable[str], ids: Iterable[str]) -> list[Problem]:
-    """The errors in these files that concern one of these rules, or the file as a whole."""
-    where = f"""severity = 'error' AND file IN {EACH}
+    """The errors in these files that concern one of these rules, or the file as a whole.
+
+    A bad check is none of them: the rule's text is whole all the same.
+    """
+    where = f"""severity = 'error' AND code != 'bad-check' AND file IN {EACH}
         AND (rule IN {EACH} OR code = 'bad-front-matter' OR {INCOMPLETE})"""
     return index.problems(where, json.dumps(list(files)), json.dumps(list(ids)))
 

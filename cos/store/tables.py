@@ -2,9 +2,15 @@
 
 from __future__ import annotations
 
+import json
+
+from cos.corpus import demands
+from cos.corpus.demands import Check
 from cos.model import Problem, Rule
 from cos.project import folded
+from cos.store.checks import OF_A_PROGRAM, OF_SESSIONS
 from cos.store.database import sqlite3
+from cos.store.manifest import digest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,6 +36,8 @@ _BY_FILE = {
     ),
     "links": "file, line, column, path, from_root",
     "commands": "file, rule, program, words",
+    "checks": "number INTEGER PRIMARY KEY, file, fingerprint, fields",  # One row for each rule.
+    "check_keys": "file, key, suffix, number",  # By which `cos.store.checks` finds them.
     "problems": ", ".join(Problem.names),
 }
 _LARGE = ("rules", "unattended", "mentions", "globs", "links", "problems")
@@ -51,6 +59,7 @@ _SCHEMA = [
     "CREATE INDEX rules_retired ON rules (id, replaced_by) WHERE replaced_by != ''",
     "CREATE INDEX unattended_id ON unattended (id)",
     "CREATE INDEX globs_folder ON globs (folded_folder)",
+    "CREATE INDEX check_keys_key ON check_keys (key)",
     "CREATE INDEX commands_program ON commands (program)",
 ]
 
@@ -92,7 +101,40 @@ def store(
     commands = [(path, rule, words.split()[0], words) for rule, words in compiled.commands]
     insert(db, "commands", commands)
     insert(db, "links", [(path, *link) for link in compiled.links])
+    store_checks(db, compiled.checks)
     insert(db, "problems", map(_row, compiled.problems))
+
+
+def store_checks(db: sqlite3.Connection, checks: list[Check], fingerprint: str = "") -> None:
+    """A `fingerprint` marks those of an agent file, which bind also those who do not get it."""
+    by_rule: dict[str, list[Check]] = {}
+    for check in checks:
+        by_rule.setdefault(check.rule, []).append(check)
+    for own in by_rule.values():
+        first = own[0]
+        row = first.file, fingerprint, json.dumps(demands.to_store(own))
+        number = db.execute("INSERT INTO checks VALUES (NULL, ?, ?, ?)", row).lastrowid
+        keys = {(OF_A_PROGRAM + words.split()[0], "") for words in first.commands}
+        if first.covers_files:
+            keys.update((folded(folder), folded(suffix)) for folder, suffix, *_ in first.globs)
+        if first.covers_files and not first.globs:
+            keys.add(("", ""))
+        has_a_run = any(isinstance(check.demand, demands.RequireRun) for check in own)
+        if has_a_run or (first.commands and first.globs):
+            keys.add((OF_SESSIONS, ""))
+        insert(db, "check_keys", [(first.file, *key, number) for key in keys])
+
+
+def forget_checks(db: sqlite3.Connection, paths: Iterable[str]) -> None:
+    rows = [(path,) for path in paths]
+    db.executemany("DELETE FROM checks WHERE file = ?", rows)
+    db.executemany("DELETE FROM check_keys WHERE file = ?", rows)
+
+
+def checks_digest(db: sqlite3.Connection) -> str:
+    """Empty if there are none."""
+    texts = [fields for (fields,) in db.execute("SELECT fields FROM checks ORDER BY fields")]
+    return digest("\n".join(texts)) if texts else ""
 
 
 def store_unreadable(

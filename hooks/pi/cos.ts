@@ -44,6 +44,7 @@ export default function (pi) {
   let shown = null; // The deliveries in the last request.
   let run = "";
   let cached = 0;
+  let hasStopped = false; // The hook has heard of the end of this run.
   let systemPrompt = ""; // That of the last request. It holds the agent files that Pi loads.
 
   async function hook(ctx, name, fields = {}) {
@@ -116,11 +117,20 @@ export default function (pi) {
     const command = event.toolName === "bash" ? event.input.command : "";
     const file = event.toolName === "read" ? event.input.path : "";
     const output = command && textOf(event.content);
-    results.push({ id: event.toolCallId, command, file, output });
+    results.push({ id: event.toolCallId, command, file, output, has_succeeded: !event.isError });
   });
+  // The model has no more to do. Only here can it still be sent back, and not at `agent_end`.
+  async function endTurn(event, ctx) {
+    if (event.message.stopReason !== "stop") return;
+    const { denial } = await hook(ctx, "Stop");
+    hasStopped = !denial;
+    if (!denial) return;
+    const entries = [...event.entries, { type: "custom_message", ...message(denial) }];
+    return { entries, continue: true };
+  }
   pi.on("turn_end", async (event, ctx) => {
     cached = event.message.usage?.cacheRead ?? 0;
-    if (!event.toolResults.length) return;
+    if (!event.toolResults.length) return endTurn(event, ctx);
     const reported = results.splice(0).filter((one) => !note || one.command);
     await hook(ctx, "Results", { results: reported });
     const entries = [...event.entries];
@@ -133,7 +143,10 @@ export default function (pi) {
     if (entries.some((entry) => entry.type === "compaction")) return { entries, continue: true };
     return { entries };
   });
-  pi.on("agent_end", async (_event, ctx) => void (await hook(ctx, "Stop")));
+  pi.on("agent_end", async (_event, ctx) => {
+    if (!hasStopped) await hook(ctx, "Stop", { is_interrupted: true });
+    hasStopped = false;
+  });
 
   pi.registerTool({
     name: "self_compact",

@@ -63,8 +63,11 @@ class Pi(Rig):
     def read(self, name):
         return call("read", path=name)
 
-    def write(self, name):
-        return call("write", path=str(self.project / name), content="x\n")
+    def write(self, name, text="x\n"):
+        return call("write", path=str(self.project / name), content=text)
+
+    def replace(self, name, old, new):
+        return call("edit", path=name, edits=[{"oldText": old, "newText": new}])
 
     def compact(self):
         text = yield call("self_compact", note="My note to self.")

@@ -6,7 +6,6 @@ import re
 from collections.abc import Container, Iterator
 
 from cos.corpus import fields, globs
-from cos.corpus.agent_files import formats
 from cos.corpus.grammar import EVIDENCE, FORCE, Label
 from cos.corpus.outline import Outline, Section
 from cos.corpus.parse import meant_as_anchor, prose
@@ -105,7 +104,7 @@ def _from_the_root(line: str, folders: tuple[str, ...]) -> str:
     def rewritten(item: re.Match[str]) -> str:
         patterns = []
         for folder in folders:
-            patterns += [formats.below(folder, pattern) for pattern in globs.split(item[1])]
+            patterns += [globs.below(folder, pattern) for pattern in globs.split(item[1])]
         return ", ".join(f"`{pattern}`" for pattern in patterns)
 
     return re.sub(r"`([^`]+)`", rewritten, line)

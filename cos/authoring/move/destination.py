@@ -113,7 +113,7 @@ def _alternatives(patterns: tuple[str, ...]) -> set[str]:
 def _takes_in(wide: str, pattern: str, folder: str) -> bool:
     if pattern.startswith("!"):
         return False
-    narrow = _alternatives((formats.below(folder, pattern),))
+    narrow = _alternatives((globs.below(folder, pattern),))
     if wide.endswith("**"):
         return all(one.startswith(wide.removesuffix("**")) for one in narrow)
     return narrow == {wide}

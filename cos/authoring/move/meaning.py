@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from cos.authoring.move.destination import Destination, refuse_globs_outside
 from cos.authoring.move.pages import Part
-from cos.corpus.agent_files import formats
+from cos.corpus import globs
 from cos.model import CosError, Rule
 
 
@@ -28,7 +28,7 @@ def keep_own_scope(part: Part, rule: Rule, folder: str, to: Destination) -> None
         if field.name != "paths":
             continue
         for pattern in field.items:
-            whole = formats.below(folder, pattern)
+            whole = globs.below(folder, pattern)
             refuse_globs_outside(to, (whole,))
             _replace_first(part.body, field.line, f"`{pattern}`", f"`{whole}`")
 

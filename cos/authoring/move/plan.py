@@ -10,8 +10,7 @@ from cos.authoring.move.destination import Request
 from cos.authoring.move.identity import Ids
 from cos.authoring.move.pages import Page, Part, text_of
 from cos.authoring.move.readers import AgentFiles
-from cos.corpus import names
-from cos.corpus.agent_files import formats
+from cos.corpus import globs, names
 from cos.corpus.agent_files.scope import ON_REQUEST, Scope
 from cos.delivery import on_request
 from cos.model import CosError, Rule
@@ -164,7 +163,7 @@ class Move:
         for field in self._arrived[self._to.file][0].fields:
             is_read = field.is_plainly_meant or self._to.file not in self._after.texts
             if is_read and field.name == "paths":
-                patterns = [formats.below(self._to.folder, one) for one in field.items]
+                patterns = [globs.below(self._to.folder, one) for one in field.items]
                 scope = scope.union(Scope(paths=tuple(patterns)))
             elif is_read and field.name == "commands":
                 commands += field.items

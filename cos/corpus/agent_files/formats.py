@@ -230,21 +230,9 @@ class Match(Record):
         scope = self.format.scope(text)
         if not self.folder or scope == ON_REQUEST:
             return scope
-        return Scope(paths=tuple(below(self.folder, pattern) for pattern in scope.paths or ("**",)))
-
-
-def below(folder: str, pattern: str) -> str:
-    """A glob that starts in a folder, as one that starts at the root."""
-    if not folder:
-        return pattern
-    start = globs.literal(folder)
-    if pattern.startswith("!"):
-        start = f"!{start}"
-        pattern = pattern.removeprefix("!")
-    if "/" not in pattern and pattern != "**":
-        start += "**/"  # A bare name matches at any depth.
-    # Some people write the folder into the glob as well.
-    return start + re.sub(r"^(\.?/)+", "", pattern).removeprefix(folder)
+        return Scope(
+            paths=tuple(globs.below(self.folder, pattern) for pattern in scope.paths or ("**",))
+        )
 
 
 def recognise(name: str) -> Match | None:

@@ -14,7 +14,7 @@ from cos.corpus.outline import Section, outline
 from cos.corpus.parse import Draft, Parser, with_conflicts
 
 # Its author has written for a tool that knows no syntax, so whatever else looks amiss is text.
-_FAULTS = ("bad-glob", "duplicate-anchor")
+_FAULTS = ("bad-check", "bad-glob", "duplicate-anchor")
 _NUMBERING = r"^\d+(?:\.\d+)*[.)]?\s+"  # It changes whenever a section is added above.
 
 
@@ -107,6 +107,15 @@ class _AgentFileParser(Parser):
                 return self.outline.block.line + entry.line
         return 0
 
+    def file_patterns(self) -> list[Sequence[str]]:
+        scopes = self.placing.scopes
+        if any(scope.always for scope in scopes):
+            return []
+        return [scope.paths for scope in scopes if scope.paths]
+
+    def folders(self) -> Sequence[str]:
+        return self.placing.folders or [""]
+
     def fields_of(self, section: Section) -> list[fields.Field]:
         return [field for field in super().fields_of(section) if field.is_plainly_meant]
 
@@ -114,7 +123,7 @@ class _AgentFileParser(Parser):
         folders = self.placing.folders
         if field.name == "paths":
             for folder in folders:
-                patterns = [formats.below(folder, pattern) for pattern in field.items]
+                patterns = [globs.below(folder, pattern) for pattern in field.items]
                 self.govern(draft.id, field.line, patterns)
         elif field.name != "commands" or "" in folders:
             # A nested file's rule comes with its folder, and not with a command run anywhere.

@@ -64,6 +64,22 @@ def _has_noted(name: str, field: str) -> Callable[[Context], bool]:
     return lambda context: bool(context.agent.memory.get(name, {}).get(field))
 
 
+def _has_checks(context: Context) -> bool:
+    """Or had them when the turn began."""
+    return bool(context.index.checks_digest) or _has_noted("Turn", "digest")(context)
+
+
+def _may_have_checks(context: Context) -> bool:
+    """A subagent is bound by those of its parent's turn."""
+    return _has_checks(context) or context.who.is_subagent
+
+
+def _has_waived(context: Context) -> bool:
+    results = context.event.what
+    assert isinstance(results, Results)
+    return any("waive" in result.command for result in results.results)
+
+
 def _may_have_anchored(context: Context) -> bool:
     results = context.event.what
     assert isinstance(results, Results)
@@ -87,6 +103,13 @@ BEFORE_THE_GATE = (
     Feature("thresholds.watch", (Results,)),
     Feature("rule_changes.after_calls", (Results, Stop, End), _remembers("Watched")),
     Feature("session.accept_rule_changes", (Prompt,)),
+    Feature("checks.turn.begin", (Start, Prompt), _may_have_checks),
+    Feature("checks.edits.judge", (Edit,), _has_checks),
+    Feature("checks.commands.judge", (Shell,), _has_checks),
+    Feature("checks.runs.note_results", (Results,), _has_noted("Runs", "runs")),
+    Feature("checks.snapshots.compare", (Results, Stop), _has_noted("OwnChanges", "calls")),
+    Feature("checks.turn.announce_waivers", (Results,), _has_waived),
+    Feature("checks.ending.judge", (Stop,), _has_checks),
 )
 
 # These see the verdict, and the agent's state both before and after.
@@ -99,6 +122,8 @@ AFTER_THE_GATE = (
     Feature("cost.wait_begins", (Stop,), lambda context: context.agent.gate.awaits_reply),
     Feature("cost.wait_ends", (Prompt,), _has_noted("Cost", "has_waited")),
     Feature("anchor_commands.prepare", (Shell,), _mentions("anchor")),
+    Feature("checks.runs.note_call", _WRITING, _has_checks),
+    Feature("checks.snapshots.take", (Edit, *_OPAQUE), _has_checks),
     Feature("audit.call_begins", _OPAQUE),
     Feature("rule_changes.before_call", _OPAQUE, _is_unattended),
     Feature("audit.calls_end", (Results,), _remembers("Unaudited")),
@@ -125,6 +150,6 @@ def listening(table: Iterable[Feature], context: Context) -> Iterator[Function]:
 
 
 def named(name: str) -> Function:
-    module, function = name.split(".")
+    module, function = name.rsplit(".", 1)
     found: Function = getattr(__import__(f"{__name__}.{module}", fromlist=[function]), function)
     return found

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from cos.hook.features import Effects
 
 # The denials that features make, and record themselves.
-_NOT_THE_GATES = ("claimed", "unattended", "full")
+_NOT_THE_GATES = ("claimed", "unattended", "full", "violation")
 
 
 class Checkouts(Record):

@@ -72,6 +72,8 @@ def accept_rule_changes(context: Context) -> Effects:
 
 
 def on_stop(context: Context) -> Effects:
+    if context.reply.denial:
+        return  # It is sent back.
     is_end = isinstance(context.event.what, End)
     if is_end:
         yield Store(agents.end_subagents, (context.who.session,))

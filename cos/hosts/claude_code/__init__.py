@@ -46,6 +46,18 @@ EDIT_TOOLS = {
 }
 _WITH_A_SHELL = ("general-purpose", "Explore", "Plan")  # Of the client's own subagents.
 _WITHOUT_AGENT_FILES = ("Explore", "Plan")
+# How a command's result begins if it failed, never ran, or runs on.
+_NO_SUCCESS = (
+    "Exit code ",
+    "Command running in background",
+    "Command did not complete",
+    "Permission ",
+    "PreToolUse:",
+    "The user doesn't want",
+    "This command requires approval",
+    "[Request interrupted",
+    "<tool_use_error>",
+)
 # How a tool's result begins once the user has approved or answered. Any other result is no reply:
 # a rejection, a dismissed question, one that timed out, or a hook's denial.
 _ANSWERS = {
@@ -93,6 +105,19 @@ class ClaudeCode(Host):
         usage = _usage_of(log.dig(context, "current_usage"))
         usage = usage.but(window=log.number(context, "context_window_size"))
         return StatusRequest(str(folder), str(payload.get("session_id")), usage)
+
+    def has_succeeded(self, transcript: str, call: str, offset: int) -> bool | None:
+        for _, line in log.forward(transcript, offset) if call else ():
+            if call.encode() not in line or b'"tool_result"' not in line:
+                continue
+            row = log.row_of(line)
+            match row.get("message"):
+                case {"content": [{"tool_use_id": its_call} as result]} if its_call == call:
+                    # The client takes some statuses for no error, such as that of a `grep` in vain.
+                    doubts = ("backgroundTaskId", "interrupted", "returnCodeInterpretation")
+                    is_in_doubt = any(log.dig(row, "toolUseResult", key) for key in doubts)
+                    return not (result.get("is_error") or is_in_doubt)
+        return None
 
     def page_size(self) -> int:
         limit = os.environ.get("BASH_MAX_OUTPUT_LENGTH", "")
@@ -309,7 +334,7 @@ def _tool_call(tool: str, arguments: Json) -> What | None:
     if tool == "Bash":
         return Shell(arguments["command"], arguments)
     if tool in EDIT_TOOLS:
-        return Edit((arguments[EDIT_TOOLS[tool]],))
+        return Edit((arguments[EDIT_TOOLS[tool]],), tool, arguments)
     if tool == "Read":
         return OtherTool(arguments["file_path"])
     if tool.startswith("mcp__"):
@@ -325,7 +350,9 @@ def _result(call: Json, is_subagent: bool) -> Result:
     result = Result(call.get("tool_use_id", ""), "", text_of(call.get("tool_response")))
     match call["tool_name"]:
         case "Bash":
-            return result.but(command=call["tool_input"].get("command", ""))
+            has_succeeded = not result.output.startswith(_NO_SUCCESS)
+            command = call["tool_input"].get("command", "")
+            return result.but(command=command, has_succeeded=has_succeeded)
         case "Read":
             return result.but(file=call["tool_input"].get("file_path", ""))
         case tool if tool in _ANSWERS and not is_subagent:

@@ -20,6 +20,7 @@ ALLOWED = (
     "impact",
     "graph",
     "check",
+    "verify",
     "status",
     "site",
     "state",

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
     from cos.events import Step, What
+    from cos.hosts.drafts import Draft
     from cos.hosts.installing.base import Diagnosis, Installer
     from cos.hosts.transcripts.conversation import Reader
     from cos.model import AgentFile, Json
@@ -55,6 +56,21 @@ class Codex(Host):
             return None
         event = event_of(payload, what, "turn_id")
         return event.but(transcript=payload.get("agent_transcript_path") or event.transcript)
+
+    def drafts(self, edit: Edit) -> list[Draft]:
+        if edit.tool != "apply_patch":
+            return super().drafts(edit)
+        from cos.hosts.codex import patches
+
+        return patches.drafts(edit.arguments["command"])
+
+    def has_succeeded(self, transcript: str, call: str, offset: int) -> bool | None:
+        for _, line in log.forward(transcript, offset):
+            if call.encode() in line and b'"CommandExecution"' in line:
+                item = log.dig(log.row_of(line), "payload", "item")
+                if log.dig(item, "id") == call:
+                    return log.dig(item, "exit_code") == 0
+        return None
 
     def page_size(self) -> int:
         return 9_000  # A model that Codex does not know gets 10,000 bytes of a command's output.
@@ -223,7 +239,7 @@ def _tool_call(tool: str, arguments: Json) -> What | None:
     if tool == "apply_patch":
         from cos.shell import patch
 
-        return Edit(patch.paths(arguments["command"]))
+        return Edit(patch.paths(arguments["command"]), tool, arguments)
     if tool.startswith("mcp__"):
         from cos.hosts import tools
 

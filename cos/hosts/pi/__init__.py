@@ -176,7 +176,7 @@ def _what(payload: Json) -> What | None:
         case "Inquiry":
             return Inquiry(payload["compact"])
         case "Stop":
-            return Stop("")
+            return Stop("", is_interrupted=payload.get("is_interrupted", False))
         case "SessionEnd":
             return End()
     return None
@@ -189,7 +189,7 @@ def _tool_call(tool: str, arguments: Json) -> What | None:
     if tool == "bash":
         return Shell(arguments["command"], arguments)
     if tool in EDIT_TOOLS:
-        return Edit((arguments["path"].removeprefix("@"),))  # Pi drops it too.
+        return Edit((arguments["path"].removeprefix("@"),), tool, arguments)  # Pi drops it too.
     if tool in _HARMLESS_TOOLS:
         return OtherTool()
     from cos.hosts import tools
@@ -198,9 +198,9 @@ def _tool_call(tool: str, arguments: Json) -> What | None:
 
 
 def _result(call: Json) -> Result:
-    return Result(
-        call["id"], call["command"], call["output"], call.get("file", "").removeprefix("@")
-    )
+    file = call.get("file", "").removeprefix("@")
+    result = Result(call["id"], call["command"], call["output"], file)
+    return result.but(has_succeeded=call.get("has_succeeded"))
 
 
 HOST = Pi()
