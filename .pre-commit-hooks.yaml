@@ -1,7 +1,16 @@
-- id: cos-check
-  name: cos check
-  description: Find faults in the rules that cos delivers.
-  entry: cos check
+- id: cos-verify
+  name: cos verify
+  description: Hold what is staged against the Forbid and Require lines of the rules.
+  entry: cos verify --staged
   language: python
   pass_filenames: false
   always_run: true
+  stages: [pre-commit, pre-merge-commit]
+
+- id: cos-verify-with-message
+  name: cos verify
+  description: The same, once the commit's message is written, so that a waiver in it counts.
+  entry: cos verify --staged --message
+  language: python
+  always_run: true
+  stages: [commit-msg]

@@ -40,6 +40,11 @@ def run(where, *commands):
     cog.outl("```")
 
 
+def edit(agent, path, old, new):
+    """What an agent hears when it makes an edit in a session."""
+    cog.outl(f"```text\n{agent.replace(path, old, new) or 'The edit goes through.'}\n```")
+
+
 def commands():
     """A table for each group of commands."""
     group = typer.main.get_command(app.build())
@@ -76,7 +81,8 @@ def settings(meanings):
     defaults = {}
     for name, value in Settings().fields().items():
         if name != "personal":  # Only the user's own config has this key.
-            defaults[name.replace("_", ".", 1)] = value
+            key = name if name == "agent_files" else name.replace("_", ".", 1)
+            defaults[key] = value
     assert defaults.keys() == meanings.keys(), defaults.keys() ^ meanings.keys()
     cog.outl("| Key | Default | Meaning |\n|---|---|---|")
     for key, value in defaults.items():

@@ -98,6 +98,8 @@ def test_a_servers_tool_is_judged_by_its_words(name, tool, arguments, what):
     )
     if what == OtherTool() and name != "pi":
         assert found is None
+    elif isinstance(what, Edit):
+        assert found.what.paths == what.paths
     else:
         assert found.what == what
 

@@ -15,7 +15,7 @@ from cos.record import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
+    from collections.abc import Callable, Collection, Iterable
 
 _LINK = "120000"
 _SUBMODULE = "160000"
@@ -90,6 +90,14 @@ def staged(project: Project, base: str, index_file: str) -> Diff:
 def between(project: Project, base: str, commit: str) -> Diff:
     words = ("diff", *_RAW, "--relative", base, commit, "--", ".")
     return Diff(project, _listed(git(project.root, *words)))
+
+
+def are_as_committed(project: Project, paths: Collection[str]) -> bool:
+    """Whether these files all exist, are tracked, and are as HEAD has them."""
+    if not all(os.path.lexists(project.path(path)) for path in paths):
+        return False
+    words = ("status", "--porcelain", "--ignored", "--untracked-files=all", "--", *paths)
+    return not git(project.root, *words)
 
 
 def ignored(project: Project, paths: Iterable[str]) -> set[str]:

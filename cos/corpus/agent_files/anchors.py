@@ -10,6 +10,7 @@ from cos.model import normal_id
 
 INTRO = "intro"  # The title, for an id, of the text above the first heading.
 _LONGEST = 40
+_LONGEST_OUTER = 16
 # A link's target, an HTML anchor, a {#custom-id}, and the apostrophe that would split a word.
 _NOT_WORDS = r"\]\([^)]*\)|</?a\b[^>]*>|\{#[^}]*\}|['’]"
 
@@ -59,7 +60,7 @@ class Anchors:
         plain = f"{self.namespace}:{own}"
         rule_id = plain
         if rule_id in self.taken and outer:
-            rule_id = f"{self.namespace}:{slug(outer, 'in')}.{own}"
+            rule_id = f"{self.namespace}:{slug(outer, 'in', _LONGEST_OUTER)}.{own}"
         while rule_id in self.taken:
             self._numbers[plain] = self._numbers.get(plain, 1) + 1
             rule_id = f"{plain}-{self._numbers[plain]}"

@@ -21,6 +21,8 @@ ALLOWED = (
     "graph",
     "check",
     "verify",
+    "replay",
+    "curate",
     "status",
     "site",
     "state",

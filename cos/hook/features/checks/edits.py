@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from cos.checks import changes
-from cos.checks.changes import Change, with_renames
+from cos.checks.changes import Change, Version, with_renames
 from cos.checks.engine import Engine, Terms
 from cos.events import Edit
 from cos.hook.context import Context
@@ -35,7 +35,9 @@ def judge(context: Context) -> Effects:
     engine = Engine(scopes)
     terms = Terms(takes_new_waivers=not context.agent.works_alone, also_changed=None)
     verdict = engine.judge(found, terms)
-    afters = {change.former_path: None for change in found} | {one.path: one.after for one in found}
+    afters: dict[str, Version | None] = {}
+    for change in found:
+        afters |= dict.fromkeys(change.paths) | {change.path: change.after}
     verdict = own.without_old(context, engine, verdict, afters, base="")
     verdict = outcomes.with_waivers(context, engine, verdict)
 

@@ -98,14 +98,17 @@ def without_old(
     paths = {one.file for one in (*verdict.violations, *verdict.waived) if one.file}
     if not (paths and project.git_top):
         return verdict
+    paths.update(afters)
     from cos.checks import diffs
 
+    if not base and diffs.are_as_committed(project, paths):
+        return verdict  # The usual case, for which one quick look is enough.
     diff = diffs.working_tree(project, base or diffs.head_or_nothing(project))
     changes = {change.path: change for change in diff.changes(paths.__contains__)}
     for path in paths - changes.keys():
         now = on_disk(project.root, path)
         changes[path] = Change(path, now, now)
-    for path in paths & afters.keys():
+    for path in afters:
         changes[path] = changes[path].but(after=afters[path])
     in_the_diff = engine.judge(with_renames(changes.values()), Terms(also_changed=None))
     confirmed = set(map(_identity, [*in_the_diff.violations, *in_the_diff.waived]))
