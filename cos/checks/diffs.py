@@ -39,23 +39,40 @@ class Diff(Record):
 
     def changes(self, is_wanted: Callable[[str], object]) -> list[Change]:
         """Those of the wanted files, and of any that are gone, which may have become one."""
-        wanted = {}
-        for path, (before, after) in self.blobs.items():
+        return changes_of_each(self.project, [self], is_wanted)[0]
+
+
+class MissingObject(CosError):
+    """The clone lacks what a file held."""
+
+
+def changes_of_each(
+    project: Project, diffs: list[Diff], is_wanted: Callable[[str], object]
+) -> list[list[Change]]:
+    """git runs once for them all, and a version that two diffs share is read once."""
+    wanted: list[tuple[int, str, Blob | None, Blob | None]] = []
+    blobs: list[Blob] = []
+    for at, diff in enumerate(diffs):
+        for path, (before, after) in diff.blobs.items():
             if after is None or is_wanted(path):
-                wanted[path] = before, after
-        data = _contents(self.project, [one for pair in wanted.values() for one in pair if one])
+                wanted.append((at, path, before, after))
+                blobs += filter(None, (before, after))
+    data = _contents(project, blobs)
+    read: dict[tuple[str, Blob], Version] = {}
 
-        def version(path: str, blob: Blob | None) -> Version | None:
-            if blob is None:
-                return None
-            if blob in data:
-                return changes.of_bytes(path, data[blob])
-            return changes.on_disk(self.project.root, path)
+    def version(path: str, blob: Blob | None) -> Version | None:
+        if blob is None:
+            return None
+        if blob not in data:
+            return changes.on_disk(project.root, path)
+        if (path, blob) not in read:
+            read[path, blob] = changes.of_bytes(path, data[blob])
+        return read[path, blob]
 
-        found = []
-        for path, (before, after) in wanted.items():
-            found.append(Change(path, version(path, before), version(path, after)))
-        return found
+    found: list[list[Change]] = [[] for _ in diffs]
+    for at, path, before, after in wanted:
+        found[at].append(Change(path, version(path, before), version(path, after)))
+    return found
 
 
 def commit_of(project: Project, name: str) -> str:
@@ -141,9 +158,14 @@ def _listed(raw: str) -> dict[str, tuple[Blob | None, Blob | None]]:
     fields = raw.split("\0")
     found = {}
     for details, path in zip(fields[0::2], fields[1::2], strict=False):
-        old_mode, new_mode, old_id, new_id, _ = details.lstrip(":").split()
-        found[path] = _blob(old_mode, old_id), _blob(new_mode, new_id)
+        found[path] = sides(details)
     return found
+
+
+def sides(details: str) -> tuple[Blob | None, Blob | None]:
+    """The former and the present blob, from what git's `--raw` prints before a path."""
+    old_mode, new_mode, old_id, new_id, _ = details.lstrip(":").split()
+    return _blob(old_mode, old_id), _blob(new_mode, new_id)
 
 
 def _blob(mode: str, blob_id: str) -> Blob | None:
@@ -168,7 +190,7 @@ def _contents(project: Project, blobs: Iterable[Blob]) -> dict[Blob, bytes]:
     for blob in stored:
         size = stream.readline().strip()
         if not size.isdigit():
-            raise CosError(f"git lacks the object {blob.id[:10]}", "fetch the history whole")
+            raise MissingObject(f"git lacks the object {blob.id[:10]}", "fetch the history whole")
         data = stream.read(int(size))
         stream.readline()
         found[blob] = changes.of_a_link(data) if blob.mode == _LINK else data

@@ -16,6 +16,7 @@ from cos.terminal import print_json, print_table, say
 if TYPE_CHECKING:
     from cos.authoring.move.plan import Outcome
     from cos.authoring.replay.pricing import Replay
+    from cos.authoring.replay.trial import Trial
 
 _COMMITS = 200
 _COSTLIEST = 10
@@ -44,16 +45,30 @@ def _replayed(index: Index, commits: int) -> "Replay":
     return Replay(index, last_commits(index.project, commits))
 
 
+def _tried(index: Index, priced: "Replay") -> "Trial | None":
+    """None if the project has no checks. They bind every agent, so the owner's index judges."""
+    if not index.checks_digest:
+        return None
+    from cos.authoring.replay import trial
+    from cos.store import checks
+
+    with Index(index.project) as owners:
+        return trial.run(owners, checks.every(owners), [load.commit for load in priced.loads])
+
+
 def replay(commits: Commits = _COMMITS, host: HostName = "", json_: AsJson = False) -> None:
-    """Hold the present rules against the last commits: what would each have loaded?
+    """Hold the present rules against the last commits: what would have loaded, and fired?
 
     Example: `cos replay --commits 1000 --host codex`
     """
     with _index_for(host) as index:
         priced = _replayed(index, commits)
+        tried = _tried(index, priced)
         unread = index.unread_files()
     for file in unread:
         say(f"cos: {file} cannot be read whole, so the figures may be too low; run `cos check`")
+    for caveat in tried.caveats() if tried else ():
+        say(f"cos: {caveat}")
     costliest = []
     for cost in priced.costs()[:_COSTLIEST]:
         rule = cost.rule
@@ -62,7 +77,9 @@ def replay(commits: Commits = _COMMITS, host: HostName = "", json_: AsJson = Fal
         )
     if json_:
         sizes = {"median": priced.median, "max": priced.largest, "always": priced.always_size}
-        print_json({"commits": len(priced.loads), "bytes": sizes, "rules": costliest, "checks": []})
+        found = {"commits": len(priced.loads), "bytes": sizes, "rules": costliest}
+        checks = tried.as_json() if tried else {"checks": [], "skipped": []}
+        print_json(found | checks)
         return
     if not priced.loads:
         print("There is no git history to replay.")
@@ -78,6 +95,8 @@ def replay(commits: Commits = _COMMITS, host: HostName = "", json_: AsJson = Fal
         print()
         rows = [list(row.values()) for row in costliest]
         print_table("The rules that cost most", list(costliest[0]), rows)
+    if tried:
+        print("\n".join(tried.lines()))
 
 
 def curate(commits: Commits = _COMMITS, host: HostName = "", json_: AsJson = False) -> None:
