@@ -40,10 +40,19 @@ class Brief:
     progress: str
     editable: list[str]
     uncommitted: list[str]
+    has_checks: bool
+    waived: list[str]  # The rules that a person has waived for this task.
     findings: list[str]
 
     def __str__(self) -> str:
         how = _HOW_IT_WORKS.format(judge=self.judge, cos=self.cos)
+        if self.has_checks:
+            how += (
+                "\n- Your changes must keep to the rules' `Forbid:` and `Require:` lines. "
+                "A waiver that you write does not count."
+            )
+        if self.waived:
+            how += f"\n- For this task, a person has waived the checks of {some(self.waived, 20)}."
         if self.editable:
             how += f"\n- As an exception to all of this, you may change {some(self.editable, 20)}."
         if self.uncommitted:

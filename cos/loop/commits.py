@@ -7,8 +7,10 @@ import re
 import shlex
 import time
 
+from cos.checks.waivers import SIGN, Waiver
 from cos.corpus.agent_files.anchors import slug
 from cos.loop.branch import Branch
+from cos.loop.checking import Checks
 from cos.loop.checklist import as_markdown
 from cos.loop.git import Blob
 from cos.loop.journal import Blocked, Done
@@ -36,20 +38,22 @@ def summary(outcome: Done | Blocked) -> str:
     return "passed its judge, which passed before too"
 
 
-def _message(branch: Branch, item: Item, outcome: Done | Blocked) -> str:
+def message(branch: Branch, item: Item, outcome: Done | Blocked, waivers: list[Waiver]) -> str:
+    """It names the waivers, so that `cos verify --since` comes to the loop's verdict."""
     subject = item.title[:72]
     if isinstance(outcome, Blocked):
         subject = f"Mark task {item.id} as blocked"
     body = f"Task {item.id} of {os.path.basename(branch.list_path)}: {summary(outcome)}."
-    return f"{_one_line(subject)}\n\n{_one_line(body)}\n"
+    paragraphs = [subject, body]
+    paragraphs += [f"{SIGN}: {one.rule} {one.reason}" for one in waivers]
+    return "\n\n".join(map(_one_line, paragraphs)) + "\n"
 
 
 def with_hooks(
     branch: Branch,
     workspace: Workspace,
     shell: Shell,
-    item: Item,
-    outcome: Done,
+    text: str,
     changes: dict[str, Blob | None],
 ) -> str | Failed:
     """Commit in the copy, so that the person's commit hooks run. No branch moves."""
@@ -63,7 +67,7 @@ def with_hooks(
     words = ["git", "-c", "maintenance.auto=false", "-c", "gc.auto=0"]
     words += ["-c", f"core.hooksPath={workspace.repository.persons_hooks}", "commit"]
     words += ["--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-"]
-    ran = shell.run(Call(shlex.join(words), given=_message(branch, item, outcome)))
+    ran = shell.run(Call(shlex.join(words), given=text))
     if not ran.passed:
         return Failed(f"its commit was refused: git {ran}", ran.output)
     commit = git.resolve("HEAD")
@@ -74,13 +78,14 @@ def with_hooks(
     return commit
 
 
-def block(branch: Branch, item: Item, outcome: Blocked, notes: str) -> None:
+def block(branch: Branch, checks: Checks, item: Item, outcome: Blocked, notes: str) -> None:
     """Mark a task as blocked. This commit holds no work, so no hook can refuse it."""
     with branch.journal.branch_lock():
         tip = branch.tip()
         changes = branch.with_marks(tip, {}, item, outcome, notes)
         tree = branch.git.tree(tip, changes)
-        commit = branch.git.commit(tree, [tip], _message(branch, item, outcome))
+        waivers = checks.waivers_for_marks(branch.git, tip, changes)
+        commit = branch.git.commit(tree, [tip], message(branch, item, outcome, waivers))
         branch.land(commit, item, outcome, notes)
 
 

@@ -17,10 +17,17 @@ from cos.model import CosError
 from cos.project import Project
 
 
+class Waived(BaseModel):
+    rule: str
+    reason: str
+
+
 class Done(BaseModel):
     kind: Literal["done"] = "done"
     proven: bool  # The judge failed before the work. Otherwise the work only did not break it.
     changed_tests: list[str] = []
+    warnings: list[str] = []  # From the checks that stop no task.
+    waived: list[Waived] = []
 
 
 class Blocked(BaseModel):

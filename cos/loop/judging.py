@@ -29,6 +29,7 @@ from cos.project import within
 class Failed:
     why: str  # In the loop's own words, since it enters the progress file.
     output: str = ""
+    advice: str = ""  # For the next agent, who gets it whole, and only the end of the output.
 
 
 @dataclass(frozen=True)

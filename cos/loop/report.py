@@ -66,7 +66,7 @@ def _tasks(loop: Loop) -> tuple[list[Row], list[Row], list[Row]]:
             done.append(row | {"commit": verdict.commit} | verdict.outcome.model_dump())
             continue
         if item.done:
-            done.append(row | {"commit": None, "proven": None, "changed_tests": []})
+            done.append(row | Done(proven=False).model_dump() | {"commit": None, "proven": None})
             continue
         output = journal.output_file(item.key)
         row["last_words"] = last_words.get(item.key)
@@ -118,6 +118,10 @@ def _done(rows: list[Row], proven: bool) -> list[str]:
             lines.append(f"{row['commit'][:7]} {row['id']}: {row['title']}")
             if row["changed_tests"]:
                 lines.append(f"  It also changed these tests: {some(row['changed_tests'])}")
+            if row["warnings"]:
+                lines.append(f"  Warning: {some(row['warnings'])}")
+            for one in row["waived"]:
+                lines.append(f"  [#{one['rule']}] was waived: {one['reason']}")
     return lines
 
 

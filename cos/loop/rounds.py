@@ -8,9 +8,11 @@ from dataclasses import dataclass
 
 from cos import caller
 from cos.authoring import candidates
+from cos.checks.waivers import Waiver
 from cos.continuity import state
 from cos.loop import agent, briefs, commits, folders, handover
 from cos.loop.branch import Branch
+from cos.loop.checking import Checks
 from cos.loop.journal import Blocked, Done
 from cos.loop.judging import Failed, Judge
 from cos.loop.merging import Conflict
@@ -40,6 +42,7 @@ class Setting:
     workspace: Workspace
     shell: Shell
     judge: Judge
+    checks: Checks
     items: list[Item]
 
 
@@ -56,6 +59,7 @@ class Rounds:
         self._workspace = setting.workspace
         self._shell = setting.shell
         self._judge = setting.judge
+        self._checks = setting.checks
         self._items = setting.items
         self._notes = ""  # For the progress file.
         self._went_back = False  # The latest agent undid commits, so its work is of no use.
@@ -81,6 +85,7 @@ class Rounds:
         workspace = self._workspace
         workspace.borrow(handover.STEERING_FILES)
         self._shell.set_up(self.work)
+        self._checks.lend(self._checks.waivers_for(self.item))
         prompt = self._prompt()
         mark = self._shell.new_mark()
         stamps = workspace.files.stamps()
@@ -154,6 +159,9 @@ class Rounds:
             return self._commit(verdict, may_reformat=True)
 
     def _verdict(self) -> Done | Failed:
+        checked = self._checks.of_work(self.item, self.work)
+        if checked.errors:
+            return self._checks.failure(checked)
         verdicts = self._branch.journal.read().verdicts
         done = [
             item
@@ -162,7 +170,10 @@ class Rounds:
             and item.key in verdicts
             and isinstance(verdicts[item.key].outcome, Done)
         ]
-        return self._judge.verdict(self.item, self._before, self.work, done)
+        verdict = self._judge.verdict(self.item, self._before, self.work, done)
+        if isinstance(verdict, Failed):
+            return verdict
+        return self._checks.with_remarks(verdict, checked)
 
     def _commit(self, done: Done, may_reformat: bool) -> Done | Blocked | Failed:
         workspace = self._workspace
@@ -174,8 +185,12 @@ class Rounds:
             return Blocked(why=f"it passes, but cannot be committed: {some(reasons)}")
         notes = self._notes + commits.progress_note(self.item, commits.summary(done))
         changes = self._branch.with_marks(workspace.base, changes, self.item, done, notes)
+        waivers = [Waiver(one.rule, one.reason) for one in done.waived]
+        waivers += self._checks.waivers_for_marks(self._branch.git, workspace.base, changes)
+        self._checks.lend(waivers)
+        message = commits.message(self._branch, self.item, done, waivers)
         stamps = workspace.files.stamps()
-        commit = commits.with_hooks(self._branch, workspace, self._shell, self.item, done, changes)
+        commit = commits.with_hooks(self._branch, workspace, self._shell, message, changes)
         if may_reformat and self._take_over_formatting(stamps):
             verdict = self._verdict()
             if isinstance(verdict, Failed):
@@ -187,6 +202,7 @@ class Rounds:
         workspace.accept(commit, self.work)
         self.work = {}
         self._judge.note_commit(self.item)
+        self._checks.note_commit(done)
         return done
 
     def _take_over_formatting(self, stamps: dict[str, int]) -> bool:
@@ -225,7 +241,7 @@ class Rounds:
             why += f"; its changes are on the branch {places[0]}"
         outcome = Blocked(why=" ".join(why.split()), set_aside=places)
         notes = self._notes + commits.progress_note(self.item, commits.summary(outcome))
-        commits.block(self._branch, self.item, outcome, notes)
+        commits.block(self._branch, self._checks, self.item, outcome, notes)
         return outcome
 
     def set_aside(self) -> list[str]:
@@ -236,8 +252,10 @@ class Rounds:
 
     def _note_failure(self, failure: Failed, dropped: list[str]) -> None:
         self._notes += commits.progress_note(self.item, f"failed: {failure.why}")
-        self._branch.journal.keep_output(self.item.key, failure.why, failure.output)
-        output = masked(failure.output)[-6000:]
+        self._branch.journal.keep_output(
+            self.item.key, failure.why, failure.advice + failure.output
+        )
+        output = failure.advice + masked(failure.output)[-6000:]
         self._findings = [f"The last round on this task failed: {failure.why}\n{output}".strip()]
         if self.work:
             self._findings.append(f"Its changes are still here: {some(sorted(self.work), 20)}")
@@ -268,6 +286,8 @@ class Rounds:
             progress=progress.data.decode(errors="replace") if progress else "",
             editable=[os.path.relpath(one, workspace.home.root) for one in self._plan.editable],
             uncommitted=sorted(workspace.uncommitted - steering - workspace.absent),
+            has_checks=self._checks.can_fail,
+            waived=[one.rule for one in self._checks.waivers_for(self.item)],
             findings=findings,
         )
         return str(brief)

@@ -15,6 +15,7 @@ from cos.delivery import roots
 from cos.files import write_text
 from cos.loop import agent, environment, folders, handover, judge_files, upgrade
 from cos.loop.branch import Branch
+from cos.loop.checking import Checks
 from cos.loop.journal import Blocked, Done, Verdict, loops_folder, try_lock
 from cos.loop.judging import Failed, Judge
 from cos.loop.plan import HostAgent, Plan, Stop
@@ -106,7 +107,10 @@ class Loop:
         judge = Judge(plan, workspace, shell, files)
         if frozen := judge.frozen():
             self._say(f"No agent may change {some(frozen, 10)}, unless --editable names it.")
-        setting = Setting(plan, self.branch, workspace, shell, judge, self.tasks.items)
+        checks = Checks(workspace)
+        for gap in checks.gaps(plan.judge):
+            self._say(gap.translate(CONTROLS))
+        setting = Setting(plan, self.branch, workspace, shell, judge, checks, self.tasks.items)
         try:
             self._check_programs(workspace, env)
             while taken := self._take():

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from tests.checks.support import FILES
 from tests.clients.support import only
 from tests.loop.support import persons_state, run_advised_merge
 from tests.rigs.claude import PERMISSIONS, Claude
@@ -151,3 +152,28 @@ def test_a_round_without_verified_delivery_stops_the_loop_with_the_remedy(rig):
     assert "trust the hooks" in report["stopped"]
     assert report["done"] == []
     assert report["set_aside"]
+
+
+def test_checks_bind_the_agent_in_the_copy_and_not_the_loops_commit(rig):
+    tasks = "- [ ] Log it\n  - cos-allow: api:generated the schema is new\n"
+    rig.project.git("rm", "-rq", "rules")
+    rig.project.write(FILES | {"tasks.md": tasks}).commit()
+
+    def model(prompt):
+        yield from load_rules(rig, prompt)
+        assert "has to succeed" in (yield rig.shell("git commit -qam Work"))
+        yield rig.shell("echo new > client/gen/api.ts; echo x > 1.txt")
+        yield rig.shell("echo 'print(1)  # cos-allow: log:logger needed' > src/a.py")
+        for _ in range(2):
+            assert "src/a.py:1: " in (yield rig.say("Done."))
+        prompt = yield rig.say("Done.")
+        assert "failed: it breaks [#log:logger] at src/a.py:1" in prompt
+        yield from load_rules(rig, prompt)
+        yield rig.shell("echo 'log.info(1)' > src/a.py")
+        yield rig.say("Mended.")
+
+    rig.install().play(model)
+
+    assert run_loop(rig)["rounds"] == 2
+    assert rig.project.git("show", "HEAD:src/a.py") == "log.info(1)\n"
+    assert rig.project.git("show", "HEAD:client/gen/api.ts") == "new\n"
