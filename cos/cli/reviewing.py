@@ -12,7 +12,7 @@ from cos.authoring.editing import editing
 from cos.authoring.similar import similar
 from cos.delivery import on_request
 from cos.insight import history, report
-from cos.model import CosError, Rule
+from cos.model import CosError, Rule, count
 from cos.project import Project
 from cos.store.index import Index
 from cos.terminal import CONTROLS, print_table, say
@@ -64,8 +64,8 @@ def show(here: Project) -> None:
     rows = [(one["name"], one["text"], one["evidence"]) for one in found["candidates"]]
     print_table("Candidates", ("name", "text", "evidence"), rows)
     if found["promotions"]:
-        ready = [(rule["id"], rule["targets"]) for rule in found["promotions"]]
-        print_table("Ready for --promote", ("id", "targets"), ready)
+        ready = [(rule["id"], rule["targets"], rule["mended"]) for rule in found["promotions"]]
+        print_table("Ready for --promote", ("id", "targets", "mended"), ready)
 
 
 def converse(here: Project) -> None:
@@ -73,8 +73,10 @@ def converse(here: Project) -> None:
     for candidate in found["candidates"]:
         _settle(here, candidate["name"])
     for rule in found["promotions"]:
-        question = f"[#{rule['id']}] was used for {rule['targets']} targets. Mark it [tested]?"
-        if confirm(question, default=False):
+        evidence = f"used for {count(rule['targets'], 'target')}"
+        if rule["mended"]:
+            evidence = f"broken and then mended {count(rule['mended'], 'time')}"
+        if confirm(f"[#{rule['id']}] was {evidence}. Mark it [tested]?", default=False):
             say(promote(here, rule["id"]))
     say("Nothing more to review.")
 

@@ -12,12 +12,14 @@ from sys import intern
 from typing import NamedTuple
 
 from cos.insight.selection import Selection as Selection
-from cos.store.facts import USES
+from cos.store.facts import OUTCOMES, USES
 from cos.store.index import Index
 from cos.store.snapshot import Scope, Snapshot
 
 # The loads that an anchor or an edit has called for. cos sends the other kinds by itself.
 DECLARED = ("anchor", "add", "late")
+_SIGNS_OF_USE = (*USES, "broken")
+_OF_A_RULE = (*USES, *OUTCOMES)  # The facts whose subject is a rule.
 
 
 class Entry(NamedTuple):
@@ -85,10 +87,13 @@ class Session:
 
     @cached_property
     def used(self) -> set[str]:
-        return {fact.subject for fact in self.facts if fact.kind in USES}
+        """A check that fired shows that its rule was needed. One that only looked does not."""
+        return {fact.subject for fact in self.facts if fact.kind in _SIGNS_OF_USE}
 
     def has(self, rule: str) -> bool:
-        return rule in self.used or any(load.entry(rule) for load in self.loads)
+        if any(fact.subject == rule and fact.kind in _OF_A_RULE for fact in self.facts):
+            return True
+        return any(load.entry(rule) for load in self.loads)
 
 
 def tally(loads: Iterable[Load]) -> Counter[Entry]:
@@ -145,7 +150,7 @@ def _follow_renames(session: Session, renamed: dict[str, str]) -> None:
         return re.sub(r"\S+", lambda word: renamed.get(word[0], word[0]), text)
 
     for position, fact in enumerate(session.facts):
-        if fact.kind in USES and fact.subject in renamed:
+        if fact.kind in _OF_A_RULE and fact.subject in renamed:
             session.facts[position] = fact._replace(subject=renamed[fact.subject])
     for position, load in enumerate(session.loads):
         if renamed.keys().isdisjoint([*load.ids.split(), *load.roots]):

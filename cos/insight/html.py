@@ -15,6 +15,7 @@ from cos.corpus import names
 from cos.insight.report import Row, rules_named_by
 from cos.model import Rule
 from cos.store import inventory
+from cos.store.facts import OUTCOMES
 from cos.store.index import Index
 
 _FOLDER = Path(__file__).parent / "page"
@@ -22,7 +23,7 @@ _LIBRARIES = ("cytoscape", "dagre")
 # They share one scope, and each uses only those before it.
 _SCRIPTS = ("model.js", "boxes.js", "layout.js", "style.js", "graph.js", "panels.js")
 _MOST_SESSIONS = 500
-_COUNTS = ("loads", "as_root", "uses", "cited", "governed", "asked", "tokens")
+_COUNTS = ("loads", "as_root", "uses", "cited", "governed", "asked", "tokens", *OUTCOMES)
 _PUBLIC_FIELDS = (
     "consumer",
     "at",
@@ -165,7 +166,7 @@ def _sessions(sessions: list[Row], positions: _Positions, share: bool) -> list[R
 
 def _suggestions(report: Row, positions: _Positions) -> list[Row]:
     rows = []
-    for kind in ("passengers", "missing_edges", "promotions"):
+    for kind in ("passengers", "missing_edges", "promotions", "mostly_waived"):
         for suggestion in report[kind]:
             if all(rule_id in positions for rule_id in rules_named_by(suggestion)):
                 rows.append({"kind": kind, **suggestion})

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from typing import Any
 
-from cos.insight import history
-from cos.insight.history import Entry, Session
+from cos.insight import history, outcomes
+from cos.insight.history import Entry, Fact, Session
 from cos.insight.selection import Selection
 from cos.insight.suggestions import missing_edges, passengers
 from cos.insight.suggestions.promotions import find as find_promotions
@@ -14,13 +14,13 @@ from cos.insight.summary import details, summary
 from cos.model import tokens
 from cos.routing.ranking import Catalogue
 from cos.store import inventory
-from cos.store.facts import USES
+from cos.store.facts import OUTCOMES, USES
 from cos.store.index import Index
 
 Row = dict[str, Any]
 
 CAVEAT = (
-    "Use means cited, governed an edit, or asked for by name. "
+    "Use means cited, governed an edit, asked for by name, or caught a violation. "
     "It is evidence, not proof of obedience: an obeyed prohibition leaves no trace, "
     "so silence never recommends cutting a [required] rule."
 )
@@ -70,7 +70,7 @@ def build(index: Index, selection: Selection, rule: str = "", latest: int = 0) -
 
 
 def promotions(index: Index, sessions: list[Session]) -> list[Row]:
-    return find_promotions(inventory.rules_on_trial(index), sessions)
+    return find_promotions(inventory.rules_on_trial(index), sessions, outcomes.counted(sessions))
 
 
 def rules_named_by(row: Row) -> list[str]:
@@ -82,8 +82,11 @@ def rules_named_by(row: Row) -> list[str]:
 
 def _rule_tables(index: Index, sessions: list[Session], enough_data: bool) -> dict[str, list[Row]]:
     entries = history.tally(load for session in sessions for load in session.loads)
+    checks = outcomes.counted(sessions)
     tables = {
-        "rules": _rules(sessions, entries),
+        "rules": _rules(sessions, entries, checks),
+        "checks": outcomes.table(checks),
+        "mostly_waived": outcomes.mostly_waived(index.rules(checks), checks),
         "passengers": [],
         "missing_edges": [],
         "promotions": promotions(index, sessions),
@@ -95,9 +98,9 @@ def _rule_tables(index: Index, sessions: list[Session], enough_data: bool) -> di
     return tables
 
 
-def _rules(sessions: list[Session], entries: Counter[Entry]) -> list[Row]:
-    """Each rule that was loaded or used, the costliest first."""
-    columns = ("loads", "as_root", "pulled_in", "uses", *USES, "tokens")
+def _rules(sessions: list[Session], entries: Counter[Entry], checks: outcomes.Counts) -> list[Row]:
+    """Each rule that was loaded, used or checked, the costliest first."""
+    columns = ("loads", "as_root", "pulled_in", "uses", *USES, "tokens", *OUTCOMES)
     counts: dict[str, dict[str, int]] = defaultdict(lambda: dict.fromkeys(columns, 0))
     for session in sessions:
         # Several kinds of evidence for one rule and target are one use.
@@ -108,6 +111,11 @@ def _rules(sessions: list[Session], entries: Counter[Entry]) -> list[Row]:
                 uses.add((fact.subject, fact.detail))
         for rule, _target in uses:
             counts[rule]["uses"] += 1
+        # A violation has no target, so it is a use only where the session shows no other.
+        for rule in session.used - {rule for rule, _target in uses}:
+            counts[rule]["uses"] += 1
+    for rule, of_its_checks in checks.items():
+        counts[rule] |= of_its_checks
     for entry, number in entries.items():
         row = counts[entry.rule]
         row["loads"] += number
@@ -120,6 +128,11 @@ def _rules(sessions: list[Session], entries: Counter[Entry]) -> list[Row]:
     return sorted(rows, key=lambda row: (-row["tokens"], row["id"]))
 
 
+def _is_an_attempt(fact: Fact) -> bool:
+    """A check also denies commands, and says nothing of the preflight."""
+    return fact.kind in _ATTEMPTS and fact.detail != "violation"
+
+
 def _consumers(sessions: list[Session]) -> list[Row]:
     """Every figure is a number of sessions."""
     columns = ("sessions", "editing", "anchored_first", "denied", "past_gate")
@@ -127,7 +140,7 @@ def _consumers(sessions: list[Session]) -> list[Row]:
     for session in sessions:
         row = counts[session.consumer]
         row["sessions"] += 1
-        attempts = [fact for fact in session.facts if fact.kind in _ATTEMPTS]
+        attempts = list(filter(_is_an_attempt, session.facts))
         if not attempts:
             continue
         row["editing"] += 1

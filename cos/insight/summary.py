@@ -60,6 +60,7 @@ def summary(session: Session, default_window: int) -> Row:
         "tokens": tokens(size),
         "window_share": round(tokens(size_in_window) / window, 4),
         "host_tokens": tokens(size_by_host),  # These would have been spent without cos too.
+        "violations": facts["broken"],
     }
 
 

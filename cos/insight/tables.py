@@ -34,6 +34,8 @@ class View(StrEnum):
     passengers = "passengers"
     missing_edges = "missing-edges"
     promotions = "promotions"
+    mostly_waived = "mostly-waived"
+    checks = "checks"
 
 
 class Table(NamedTuple):
@@ -53,7 +55,11 @@ TABLES = {
     ),
     View.promotions: Table(
         "Promotions: `cos review` marks them [tested]",
-        ("id", "targets", "file", "line"),
+        ("id", "targets", "file", "line", "mended"),
+    ),
+    View.mostly_waived: Table(
+        "Mostly waived: narrow each check, or drop it",
+        ("id", "broken", "waived", "file", "line"),
     ),
     View.sessions: Table(
         "Sessions, newest first",
@@ -72,6 +78,9 @@ TABLES = {
     View.rules: Table(
         "Rules, by the tokens they have cost",
         ("id", "loads", "as_root", "pulled_in", "cited", "governed", "asked", "tokens"),
+    ),
+    View.checks: Table(
+        "Checks, the most broken first", ("id", "checked", "broken", "mended", "waived")
     ),
     View.unused: Table("Never loaded", ("id",)),
     View.consumers: Table(
@@ -157,6 +166,12 @@ def print_session(session: Row) -> None:
             events.append((event["at"], event["kind"], event["subject"], event["detail"]))
     if events:
         print_table("Events", ("at", "event", "path", "why"), events)
+    of_checks = []
+    for event in session["events"]:
+        if event["kind"] in ("broken", "mended", "waived"):
+            of_checks.append((event["at"], event["subject"], event["kind"], event["detail"]))
+    if of_checks:
+        print_table("Checks", ("at", "rule", "was", "in"), of_checks)
 
 
 def _heading(session: Row) -> list[str]:

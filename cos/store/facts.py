@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     Use = Literal["cited", "governed", "asked"]
 
 USES = ("cited", "governed", "asked")
+OUTCOMES = ("checked", "broken", "mended", "waived")
 _INSERT = "INSERT OR IGNORE INTO facts VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
 
 

@@ -6,7 +6,9 @@ from playwright.sync_api import sync_playwright
 
 from bench import corpus
 from tests.agent import Agent
+from tests.checks.support import at_work
 from tests.conftest import need_program
+from tests.insight.test_checks import break_and_waive
 from tests.simulation import simulate
 
 pytestmark = pytest.mark.browser
@@ -166,3 +168,13 @@ def test_suggestions_are_drawn_in_and_the_shared_page_holds_nothing_private(proj
 
 def test_an_empty_project_gives_a_sound_page(visit):
     assert "Too little data" in visit().inner_text("#overview")
+
+
+def test_the_page_shows_what_came_of_checks(project, visit):
+    project.git("init", "-q")
+    break_and_waive(at_work(project))
+    page = visit()
+    assert "Narrow the check of log:logger" in page.inner_text("#suggestions")
+    assert "Broken and then mended 1 time." in page.inner_text("#suggestions")
+    page.click("#broken .item")
+    assert "Checked 3 times: broken 2 · mended 0 · waived 2" in page.inner_text("#detail")

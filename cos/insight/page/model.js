@@ -3,7 +3,7 @@
 
 const data = JSON.parse(document.getElementById("data").textContent);
 const LONGEST_NAME = 20;
-const NO_COUNTS = [0, 0, 0, 0, 0, 0, 0];
+const NO_COUNTS = new Array(11).fill(0);
 
 // `parts` is what a group holds directly, and `rules` every rule below it.
 function makeGroup(kind, key, label, owner) {
@@ -34,7 +34,8 @@ function readFile([path, domainName, stem], position) {
 
 function readRule(row, position) {
   const [id, title, file, line, tags, parent, requires, bytes, text, counts] = row;
-  const [loads, asRoot, uses, cited, governed, asked, tokens] = counts ?? NO_COUNTS;
+  const [loads, asRoot, uses, cited, governed, asked, tokens, ...outcomes] = counts ?? NO_COUNTS;
+  const [checked, broken, mended, waived] = outcomes;
   return {
     kind: "rule",
     key: `r${position}`,
@@ -56,6 +57,10 @@ function readRule(row, position) {
     governed,
     asked,
     tokens,
+    checked,
+    broken,
+    mended,
+    waived,
     state: stateOf(loads, uses),
   };
 }
@@ -95,7 +100,7 @@ function addToRoot(domain) {
   root.parts.push(file);
 }
 
-// A promotion has a source alone.
+// One that is about a rule, and not an edge, has a source alone.
 function readSuggestion(suggestion) {
   return {
     ...suggestion,

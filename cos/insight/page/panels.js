@@ -3,7 +3,7 @@
 
 const MOST_LISTED = 60;
 const MOST_BESIDE_A_RULE = 12;
-const MOST_COSTLY = 5;
+const MOST_RANKED = 5;
 
 const search = document.getElementById("search");
 const picker = document.getElementById("session");
@@ -72,9 +72,15 @@ const WORDING = {
     title: `Add ${from} → ${to}`,
     reason: `Together in ${together} of ${count(of, "task")}, ${late} loaded late.`,
   }),
-  promotions: ({ id, targets }) => ({
+  promotions: ({ id, targets, mended }) => ({
     title: `Promote ${id}`,
-    reason: `Used for ${count(targets, "target")}.`,
+    reason: mended
+      ? `Broken and then mended ${count(mended, "time")}.`
+      : `Used for ${count(targets, "target")}.`,
+  }),
+  mostly_waived: ({ id, broken, waived }) => ({
+    title: `Narrow the check of ${id}`,
+    reason: `Broken ${count(broken, "time")}, waived ${count(waived, "time")}.`,
   }),
 };
 
@@ -116,12 +122,17 @@ function describeRule(rule) {
     line(`${rule.owner.path}:${rule.line}`, "quiet"),
     line(`Loaded ${loads}, ${rule.asRoot} as a root, for ${count(rule.tokens, "token")}.`),
     line(`Cited ${rule.cited} · governed an edit ${rule.governed} · asked for ${rule.asked}`),
+    rule.checked ? line(`Checked ${count(rule.checked, "time")}: ${outcomesOf(rule)}`) : "",
     ...advice.map(card),
     rule.text ? element("pre", { tabIndex: 0 }, rule.text) : "",
     ...section(closureTitle, closure, ruleButton, MOST_BESIDE_A_RULE),
     ...section("Required by", rule.requiredBy, ruleButton, MOST_BESIDE_A_RULE),
     ...section("Sessions", loadedIn, sessionButton, MOST_BESIDE_A_RULE),
   );
+}
+
+function outcomesOf({ broken, mended, waived }) {
+  return `broken ${broken} · mended ${mended} · waived ${waived}`;
 }
 
 function showSession(session) {
@@ -189,10 +200,15 @@ function fillOverview() {
   document.getElementById("suggestions").append(...cards);
 
   const loaded = rules.filter((rule) => rule.tokens);
-  const costly = loaded.sort((one, other) => other.tokens - one.tokens).slice(0, MOST_COSTLY);
+  const costly = loaded.sort((one, other) => other.tokens - one.tokens).slice(0, MOST_RANKED);
   const withCost = (rule) =>
     ruleButton(rule, `${count(rule.tokens, "token")}, used in ${count(rule.uses, "task")}`);
   document.getElementById("costly").append(...section("Costliest rules", costly, withCost));
+
+  const broken = rules.filter((rule) => rule.broken);
+  const worst = broken.sort((one, other) => other.broken - one.broken).slice(0, MOST_RANKED);
+  const withOutcomes = (rule) => ruleButton(rule, outcomesOf(rule));
+  document.getElementById("broken").append(...section("Most broken", worst, withOutcomes));
 }
 
 function reset() {
