@@ -127,6 +127,13 @@ def move(
         Option("--commands", metavar="WORDS", help="Load the rule with this shell command."),
     ] = None,
     alone: Annotated[bool, Option("--alone", help="Leave its children where they are.")] = False,
+    passages: Annotated[
+        list[str] | None,
+        Option("--passage", metavar="WORDS", help="Move only the passage with these words."),
+    ] = None,
+    title: Annotated[
+        str, Option(metavar="TEXT", help="The heading of the rule that the passages become.")
+    ] = "",
     dry_run: DryRun = False,
     json_: AsJson = False,
 ) -> None:
@@ -140,7 +147,14 @@ def move(
     from cos.authoring.move.plan import Move
     from cos.authoring.move.readers import AgentFiles
 
-    request = Request(rule, os.path.abspath(into), _globs(paths), _items(commands), alone)
+    if bool(passages) != bool(title.strip()):
+        raise UsageError("--passage and --title go together")
+    if "[" in title or not title.isprintable():
+        raise UsageError("--title holds a bracket or a control character", "leave that out")
+    scope = _globs(paths), _items(commands)
+    request = Request(
+        rule, os.path.abspath(into), *scope, alone, tuple(passages or ()), title.strip()
+    )
     with editing(project.find()) as index:
         if not dry_run and (finished := writing.finish(index)):
             moved, changed = finished
@@ -155,7 +169,7 @@ def move(
         elif not json_:
             _print_diff(index, outcome)
     verb = "Would move" if dry_run else "Moved"
-    say(f"{verb} {outcome.rule.id} to {outcome.into}, where it loads {outcome.loads}.")
+    say(f"{verb} {outcome.moved} to {outcome.into}, where it loads {outcome.loads}.")
     if outcome.pointer:
         say(f"For teammates without cos, {outcome.rule.file} has: {outcome.pointer}")
     for note in outcome.notes:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
+from cos.authoring.check.agent_files import not_read
 from cos.delivery import by_host
 from cos.delivery.closure import closure
 from cos.events import Event, Start
@@ -37,7 +38,9 @@ def summary(project: Project, host: Host) -> list[str]:
     if others:
         listed = some(f"{number} for {tool}" for tool, number in others.most_common())
         lines.append(f"Files that {host.title} does not get: {listed}.")
-    return lines + _not_read(note["skipped"])
+    if faulty := everything.unread_files():
+        lines.append(f"Not read: {some(faulty, 3)}; `cos check` says why.")
+    return lines + [f"Not read: {line}." for line in not_read(everything)]
 
 
 def _missed(index: Index, host: Host, rules: list[Rule]) -> list[str]:
@@ -62,10 +65,3 @@ def _missed(index: Index, host: Host, rules: list[Rule]) -> list[str]:
     if not missed:
         return [f"{host.title} loads them all by itself, so cos only records that they arrive."]
     return [f"By itself {host.title} would miss what cos now brings:", *map("- {}".format, missed)]
-
-
-def _not_read(skipped: dict[str, str]) -> list[str]:
-    by_reason: dict[str, list[str]] = {}
-    for name, why in skipped.items():
-        by_reason.setdefault(why, []).append(name)
-    return [f"Not read: {some(names, 3)}: {why}." for why, names in by_reason.items()]

@@ -7,7 +7,7 @@ import os
 
 from cos.authoring.editing import own_folders, rule_folder
 from cos.files import write_raw
-from cos.project import CONFIG, Project
+from cos.project import CONFIG, SPARE_FOLDER, Project
 from cos.store import census, lookup
 from cos.store.index import Index
 
@@ -19,7 +19,6 @@ mode = "enforce"    # "advise" prints the gate and records, but never denies
 approval = "large"  # which tasks wait for your reply to their target: "large", true or false
 """
 
-_SPARE_FOLDER = "agent-rules"  # Where `rules` is someone else's.
 
 _STARTER = {
     "project.rules.md": """\
@@ -56,7 +55,7 @@ def initialise(project: Project) -> list[str]:
     files = {}
     if not os.path.lexists(project.path(CONFIG)):
         if needs_a_starter and not folders:
-            folders = [_SPARE_FOLDER]
+            folders = [SPARE_FOLDER]
         # To name a folder here is to claim it, so one that is someone else's stays out.
         files[CONFIG] = _CONFIG.format(folders=json.dumps(folders, ensure_ascii=False))
     if needs_a_starter:

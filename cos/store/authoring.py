@@ -94,6 +94,16 @@ def written_globs(index: Index, source: RuleSource) -> list[GlobRow]:
     )
 
 
+def globs_of(index: Index, rule: Rule) -> list[tuple[str, str, str, str]]:
+    """The folder, suffix, regex and alternative of a rule's own globs, or else of its file's."""
+    query = "SELECT folder, suffix, regex, alternative FROM globs WHERE rule = ? AND line > ?"
+    own = index.rows(query, rule.id, rule.line)
+    # A file that always loads may have globs too, if a folder holds a link to it.
+    if own or rule.id in index.always():
+        return own
+    return index.rows(query, rule.id, -1)
+
+
 def links(index: Index, source: RuleSource) -> list[tuple[str, int, int, str, bool]]:
     """The file, line, column and path of each link, and whether that starts at the root."""
     return index.rows(

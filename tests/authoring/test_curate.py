@@ -102,3 +102,24 @@ def test_what_other_tasks_must_do_is_not_moved(repo, title, text):
     repo.write(dict.fromkeys(["docs/a.html", "scripts/lint.py", "scripts/test.py"], ""))
     repo.write({"AGENTS.md": f"# App\n\n## {title}\n\n{text * 10}\n"})
     assert of_kind(repo, "scope") == []
+
+
+def test_a_plain_ban_is_a_check_with_the_figure_that_replay_then_gives(repo):
+    rules = "# UI\n\n- **NEVER use `React.FC`**\n- Do not call `save()` before `load()`.\n"
+    repo.write({"ui/AGENTS.md": rules, "ui/a.ts": "a\n", "b.ts": "React.FC\n"}).commit()
+    repo.write({"ui/a.ts": "React.FC\n"}).commit()
+    (check,) = of_kind(repo, "check")
+    assert "fired on 1 of the 2 commits" in check["why"]
+    assert "Forbid: `React.FC`" in check["edit"]
+    repo.edit("ui/AGENTS.md", "# UI\n", "# UI\nForbid: `React.FC`\n")
+    (tried,) = repo.json("replay")["checks"]
+    assert (tried["fired"], tried["covered"]) == (1, 2)
+    assert of_kind(repo, "check") == []
+
+
+def test_a_banned_flag_and_a_banned_file_get_their_scope(repo):
+    rules = "# App\n\nNever skip hooks (`--no-verify`). Do not edit `gen/api.ts`.\n"
+    repo.write({"AGENTS.md": rules, "gen/api.ts": ""}).commit()
+    flag, file = of_kind(repo, "check")
+    assert "Commands: `git commit`, `git push`" in flag["edit"]
+    assert '"Paths: `gen/api.ts`" and "Forbid: change"' in file["edit"]

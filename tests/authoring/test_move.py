@@ -238,3 +238,60 @@ def test_a_pointer_in_a_linked_file_starts_at_the_root(project):
     project.write({"AGENTS.md": {"symlink": "ai/AGENTS.md"}})
     assert f"[UI](/{UI})" in move(project, "my:ui", UI).pointer
     assert (project / "AGENTS.md").is_symlink()
+
+
+MIXED = """\
+# App
+
+## Rules [required]
+
+- Never log a secret.
+- **Open a draft
+  first**, and link [the guide](docs/guide.md).
+  - Even for a typo.
+- Name things well.
+- Squash before you merge.
+
+Open questions go last.
+"""
+
+
+def test_passages_move_word_for_word_and_become_a_rule(app):
+    app.write({"AGENTS.md": MIXED})
+    passages = ["--passage", "open a draft first", "--passage", "Squash"]
+    scope = ["--into", "rules/pr.rules.md", "--commands", "gh pr"]
+    app.cos("move", "agents:rules", *passages, "--title", "Pull requests", *scope)
+    assert app.read("rules/pr.rules.md") == (
+        "# Pull requests [#agents:pull-requests] [required]\nCommands: `gh pr`\n\n"
+        "- **Open a draft\n  first**, and link [the guide](../docs/guide.md).\n"
+        "  - Even for a typo.\n\n- Squash before you merge.\n"
+    )
+    assert app.read("AGENTS.md") == (
+        "# App\n\n## Rules [required]\n\n- Never log a secret.\n- Name things well.\n\n"
+        "Open questions go last.\n\n"
+        "Read [Pull requests](rules/pr.rules.md) before you run `gh pr`.\n"
+    )
+    assert app.codes() == []
+
+
+@pytest.mark.parametrize(("words", "error"), [("Open", "2 passages"), ("Rebase", "no passage")])
+def test_words_that_name_no_single_passage_change_nothing(app, words, error):
+    before = app.write({"AGENTS.md": MIXED}).read("AGENTS.md")
+    options = ["--passage", words, "--title", "T", "--into", UI]
+    assert error in app.cos("move", "agents:rules", *options, status=2).stderr
+    assert app.read("AGENTS.md") == before
+
+
+def test_a_check_keeps_its_meaning(app):
+    app.write({"ui/AGENTS.md": "# UI\n\n## Plain\nForbid: `React.FC`\n"})
+    with pytest.raises(CosError, match="every file"):
+        planned(app, "ui:plain", UI)
+    with pytest.raises(CosError, match="no longer files"):
+        planned(app, "ui:plain", UI, commands=("npm",))
+    assert "Its checks now cover ui/**." in planned(app, "ui:plain", UI, "ui/**").notes
+
+
+def test_an_example_path_is_no_missing_file_after_a_move(app):
+    app.write({"AGENTS.md": "# App\n\n## UI\n\nName it like `widgets/my_widget.ts`.\n"})
+    move(app, "agents:ui", UI, "docs/**")
+    assert app.codes() == []

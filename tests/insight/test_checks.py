@@ -6,7 +6,7 @@ from tests.checks.support import at_work
 
 
 def break_and_waive(agent):
-    """`todo:none` is broken and mended, `log:logger` twice waived, `api:generated` given up."""
+    """`todo:none` is broken and mended, `log:logger` twice waived, `api:generated` obeyed."""
     agent.put("src/a.py", "# TODO\n")
     assert agent.put("client/gen/api.ts", "by hand\n")
     agent.replace("src/a.py", "# TODO", "x = 2")
@@ -32,7 +32,7 @@ def test_each_rule_has_its_outcomes_in_every_format(checked):
     report = checked.json("report")
     assert figures(report, "log:logger") == (3, 2, 0, 2)
     assert figures(report, "todo:none") == (4, 1, 1, 0)
-    assert figures(report, "api:generated") == (1, 1, 0, 0)
+    assert figures(report, "api:generated") == (1, 1, 1, 0)
     assert report["sessions"][0]["violations"] == 4
     assert '"log:logger",3,2,0,2' in checked.cos("report", "--view", "checks", "--csv").stdout
     assert "Checks, the most broken first" in checked.cos("report").stdout

@@ -9,7 +9,7 @@ import tomlkit
 from cos.authoring.editing import own_folders
 from cos.corpus.agent_files.anchors import unique
 from cos.files import read_text, write_text
-from cos.project import CONFIG
+from cos.project import CONFIG, SPARE_FOLDER
 from cos.store.index import Index
 
 
@@ -21,7 +21,7 @@ def make_room(index: Index) -> bool:
     if own_folders(index) and not is_a_file:
         return False
     taken = set(map(str.lower, os.listdir(project.root)))
-    choices = ["agent-rules"] if "rules" in taken else ["rules"]
+    choices = [SPARE_FOLDER] if "rules" in taken else ["rules"]
     index.assume_rule_folder(unique(choices, taken))
     return True
 

@@ -34,7 +34,7 @@ _PUNCTUATION_TO_SPACE = re.sub(rb"[^A-Za-z0-9]", b" ", bytes(range(256)))
 def duplicate_authorities(index: Index) -> Iterator[Problem]:
     """One warning for each pair of files: a copied file is one fault, whatever it holds."""
     by_files: dict[tuple[str, str], list[tuple[Rule, Rule]]] = {}
-    for rule, first in _pairs(queries.authorities(index)):
+    for rule, first in similar_pairs(queries.authorities(index)):
         by_files.setdefault((rule.file, first.file), []).append((rule, first))
     for pairs in by_files.values():
         rule, first = pairs[0]
@@ -50,7 +50,7 @@ def duplicate_authorities(index: Index) -> Iterator[Problem]:
         )
 
 
-def _pairs(rules: list[Rule]) -> Iterator[tuple[Rule, Rule]]:
+def similar_pairs(rules: list[Rule]) -> Iterator[tuple[Rule, Rule]]:
     """Each rule that repeats an earlier one, with that one."""
     # Python's hash of a word differs from run to run, and the warnings must not.
     word_number = cache(crc32)

@@ -90,14 +90,18 @@ def dead_links(index: Index) -> Iterator[Problem]:
     for file, line, column, path, from_root in queries.links(index, "rule-folder"):
         if from_root and "." not in path:
             continue  # Such as /settings: a page of a web site.
-        folder = "" if from_root else os.path.dirname(file)
-        if not os.path.exists(os.path.normpath(index.project.path(folder, path))):
+        if not os.path.exists(os.path.normpath(index.project.path(_target(file, path, from_root)))):
             by_file.setdefault(file, {}).setdefault(path, (line, column))
     for file, places in by_file.items():
         line, column = min(places.values())
         message = f"a link leads to no file: {some(places)}"
         remedy = "write the path as it is now, starting at the rule file's folder"
         yield Problem("dead-link", "warning", file, line, message, remedy, column)
+
+
+def _target(file: str, path: str, from_root: bool) -> str:
+    folder = "" if from_root else os.path.dirname(file)
+    return os.path.normpath(os.path.join(folder, path))
 
 
 def unread_rules(index: Index) -> Iterator[Problem]:
@@ -124,6 +128,9 @@ def missing_files(index: Index, inventory: Inventory) -> Iterator[Problem]:
     if not absent:
         return
     adopted = {record.file for record in manifest.load(index).values()}
+    # What `cos move` has taken out of an agent file, which now links to it, counts as adopted.
+    for file, _, _, path, from_root in queries.links(index, "agent-file"):
+        adopted.add(_target(file, path, from_root))
     by_file: dict[str, list[str]] = {}
     for file, name in absent:
         # A guide names files as examples. There a name counts only if its folder exists here.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from cos.authoring.check.duplicates import _pairs as similar_pairs
+from cos.authoring.check.duplicates import similar_pairs
 from cos.authoring.curate.suggestion import Suggestion
 from cos.authoring.move.readers import AgentFiles
 from cos.authoring.replay.pricing import Replay

@@ -7,6 +7,7 @@ import re
 from collections import Counter
 
 from cos.authoring.inventory import Inventory
+from cos.corpus import globs
 from cos.corpus.agent_files.places import folders_above
 from cos.project import Project
 
@@ -72,6 +73,14 @@ class Places:
             if found:
                 return found
         return []
+
+
+def glob_for(place: str) -> str:
+    if place.endswith("/"):
+        return f"{globs.literal(place)}**"
+    if "/" not in place:
+        return f"./{globs.literal(place)}"  # A bare name would match at any depth.
+    return globs.literal(place)
 
 
 def common_folder(places: list[str], start: str) -> tuple[str, int]:

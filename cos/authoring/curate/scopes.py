@@ -9,14 +9,14 @@ from dataclasses import dataclass
 
 from cos.authoring.curate import hints
 from cos.authoring.curate.hints import AboutCommands, AboutPaths, Hint, Listing, Reference
-from cos.authoring.curate.places import Places
+from cos.authoring.curate.places import Places, glob_for
 from cos.authoring.curate.suggestion import Suggestion
 from cos.authoring.move import destination, pointer
 from cos.authoring.move.destination import Request
 from cos.authoring.move.plan import Move
 from cos.authoring.move.readers import AgentFiles
 from cos.authoring.replay.pricing import Load, Replay
-from cos.corpus import globs
+from cos.corpus import fields
 from cos.corpus.agent_files.anchors import INTRO, slug
 from cos.model import CosError, Rule, count, size_of
 from cos.store import authoring as queries
@@ -49,7 +49,9 @@ class Candidate:
 
 
 class Scopes:
-    def __init__(self, owners: Index, files: AgentFiles, replay: Replay, rules: list[Rule]) -> None:
+    def __init__(
+        self, owners: Index, files: AgentFiles, places: Places, replay: Replay, rules: list[Rule]
+    ) -> None:
         """`rules` are the replay's, with their texts. A move is tried on the owner's index."""
         self._index = owners
         self._files = files
@@ -59,7 +61,7 @@ class Scopes:
         for rule in rules:
             if not rule.id.endswith(f":{INTRO}"):
                 self._titles.setdefault(rule.file, rule.id)
-        self._places = Places(owners.project)
+        self._places = places
         self._required = {target for _, _, target, _, _ in queries.dependencies(owners)}
 
     def suggestions(self) -> Iterator[tuple[Suggestion, Candidate]]:
@@ -78,6 +80,8 @@ class Scopes:
     def _at_or_below(self, rule: Rule) -> Iterator[Candidate]:
         if rule.id in self._required:
             return  # A dependency would go on loading it, wherever it lay.
+        if has_its_own_scope(rule):
+            return
         family = self._family(rule)
         whole = self._candidate(family, self._hint_for_all(family))
         if whole:
@@ -164,8 +168,8 @@ class Scopes:
                 if len(places) == 1 and beside in self._files.texts:
                     yield beside, (), ()
                 name = _short_name(places[0])
-                yield f"{start}{name}rules.md", tuple(map(_glob, places)), ()
-                yield f"{start}{name}scoped.rules.md", tuple(map(_glob, places)), ()
+                yield f"{start}{name}rules.md", tuple(map(glob_for, places)), ()
+                yield f"{start}{name}scoped.rules.md", tuple(map(glob_for, places)), ()
             case AboutCommands(commands):
                 yield f"{start}commands.rules.md", (), commands
             case Listing():
@@ -188,11 +192,19 @@ class Scopes:
         why = f"{candidate.size:,} bytes in {len(candidate.loads)} of {count(commits, 'commit')}"
         why += f"; {candidate.hint.why}"
         if isinstance(candidate.hint, AboutPaths):
-            why += f"; {len(candidate.loads) - len(candidate.spared)} of them change that"
+            staying = count(len(candidate.loads) - len(candidate.spared), "commit")
+            why += f"; with these paths it would load in {staying}"
         if orders := sum(hints.orders_in(rule.text) for rule in candidate.rules):
             why += f'; it has {count(orders, "word")} such as "must" or "never"'
         saving = candidate.saved // commits
         return Suggestion("scope", candidate.rules[0], f"{why}.", saving, shlex.join(words))
+
+
+def has_its_own_scope(rule: Rule) -> bool:
+    """Then someone has decided when it loads."""
+    lines = rule.text.split("\n")
+    found = fields.read(lines, 0, len(lines))
+    return any(field.name in ("paths", "commands") and field.is_plainly_meant for field in found)
 
 
 def _own_words(rule: Rule) -> str:
@@ -203,14 +215,6 @@ def _own_words(rule: Rule) -> str:
 
 def _touches(load: Load, places: tuple[str, ...]) -> bool:
     return any(path.startswith(places) for path in load.commit.paths)
-
-
-def _glob(place: str) -> str:
-    if place.endswith("/"):
-        return f"{globs.literal(place)}**"
-    if "/" not in place:
-        return f"./{globs.literal(place)}"  # A bare name would match at any depth.
-    return globs.literal(place)
 
 
 def _short_name(place: str) -> str:

@@ -10,7 +10,7 @@ from cos.model import Rule
 
 @dataclass(frozen=True)
 class Suggestion:
-    kind: Literal["scope", "edge", "copy"]
+    kind: Literal["scope", "edge", "check", "copy"]
     rule: Rule
     why: str
     saving: int  # Bytes for the average commit. Below 0 if the change loads more.

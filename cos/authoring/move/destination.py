@@ -14,11 +14,8 @@ from cos.corpus.agent_files.reader import Found
 from cos.corpus.agent_files.scope import ON_REQUEST, Scope
 from cos.corpus.agent_files.texts import PERSONAL, is_personal
 from cos.model import CosError, UsageError
-from cos.project import CONFIG
+from cos.project import CONFIG, SPARE_FOLDER
 from cos.store.index import Index
-
-# For a project whose `rules/` is someone else's. The first move there names it in a cos.toml.
-_SPARE_FOLDER = "agent-rules"
 
 # What gives a new file its globs, by the tool's kind of file.
 _FRONT_MATTER = {
@@ -38,6 +35,8 @@ class Request:
     paths: tuple[str, ...] = ()
     commands: tuple[str, ...] = ()
     alone: bool = False  # Its children stay.
+    passages: tuple[str, ...] = ()  # Some words of each. Only they move, and become a new rule.
+    title: str = ""  # That rule's.
 
 
 @dataclass(frozen=True)
@@ -62,7 +61,7 @@ def find(index: Index, files: AgentFiles, request: Request) -> Destination:
         found = header.read(header.find(text).body)
         scope = Scope(always=found.always, paths=found.paths)
         if _rules_is_taken(index):
-            return Destination(file, text, scope, config=f'rules = ["{_SPARE_FOLDER}"]\n')
+            return Destination(file, text, scope, config=f'rules = ["{SPARE_FOLDER}"]\n')
         return Destination(file, text, scope)
     bringers = files.bringers([file])
     if not bringers:
@@ -130,7 +129,7 @@ def _refuse_a_file_as_folder(index: Index, file: str) -> None:
 def folder_for_rules(index: Index) -> str:
     """Empty if cos.toml names none."""
     if _rules_is_taken(index):
-        return _SPARE_FOLDER
+        return SPARE_FOLDER
     return next(iter(index.settings.rules), "")
 
 

@@ -5,15 +5,25 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from cos.authoring.editing import text_to_edit
-from cos.authoring.move import destination, losses, meaning, pointer, refusals, relinking
+from cos.authoring.move import (
+    checks,
+    destination,
+    losses,
+    meaning,
+    passages,
+    pointer,
+    refusals,
+    relinking,
+)
 from cos.authoring.move.destination import Request
 from cos.authoring.move.identity import Ids
 from cos.authoring.move.pages import Page, Part, text_of
 from cos.authoring.move.readers import AgentFiles
 from cos.corpus import globs, names
+from cos.corpus.agent_files.anchors import Anchors
 from cos.corpus.agent_files.scope import ON_REQUEST, Scope
 from cos.delivery import on_request
-from cos.model import CosError, Rule
+from cos.model import CosError, Rule, some
 from cos.project import CONFIG
 from cos.store import authoring as queries
 from cos.store.index import Index
@@ -22,6 +32,7 @@ from cos.store.index import Index
 @dataclass(frozen=True)
 class Outcome:
     rule: Rule
+    moved: str  # The id of what has moved: the rule's, or that which its passages now have.
     into: str
     texts: dict[str, str]  # In the order of writing: the sources come last.
     loads: str
@@ -53,6 +64,12 @@ class Move:
         self._pages: dict[str, Page] = {}
         self._places: dict[Part, relinking.Place] = {}  # Before the move.
         self._ids: dict[Part, str] = {}  # Those that must stay as they are.
+        self._moved = self._rule.id
+        if request.passages:
+            refusals.check_passages(self._rule)
+            namespace = self._rule.id.partition(":")[0]
+            taken = {one.id for one in rules} | set(index.replacements())
+            self._moved = Anchors(namespace, taken).new(request.title)
         self._position = self._page(self._rule.file).position_at(self._rule.line)
 
         self._taken: dict[str, list[Part]] = {}  # By source.
@@ -63,6 +80,12 @@ class Move:
         for file in self._targets:
             self._put_into(file)
         self._pointer = self._describe()
+        ids = {
+            part: self._ids.get(part) or part.section.anchor
+            for part in self._taken[self._rule.file]
+        }
+        self._checks = checks.with_a_borrowed_scope(index, ids)
+        checks.refuse_another_meaning(self._checks, self._pointer)
         self._is_pointed_to = self._needs_a_pointer()
         self._leave_pointers()
         self._pin_what_shifts()
@@ -89,7 +112,9 @@ class Move:
         line = ""
         if self._is_pointed_to:
             line = self._pointer.line_for(self._rule.file, self._files)
-        return Outcome(self._rule, self._to.file, ordered, self._loads(), line, self._notes())
+        return Outcome(
+            self._rule, self._moved, self._to.file, ordered, self._loads(), line, self._notes()
+        )
 
     def _page(self, file: str) -> Page:
         if file in self._pages:
@@ -108,7 +133,10 @@ class Move:
         page = self._page(file)
         former = page.text
         first = page.parts[self._position]
-        if self._position == 0 or self._request.alone:
+        if self._request.passages:
+            parent = first
+            taken = [self._take_passages(first)]
+        elif self._position == 0 or self._request.alone:
             parent = first
             taken = [self._take_text(first)]
         else:
@@ -125,6 +153,13 @@ class Move:
         for line in relinking.definitions_needed(page.text, former):
             parent.add_paragraph(line)
         self._taken[file] = taken
+
+    def _take_passages(self, part: Part) -> Part:
+        lines = passages.take(part.body, self._request.passages, self._rule.id)
+        heading = f"# {self._request.title} [#{self._moved}]"
+        taken = Page("\n".join([heading, *lines, ""])).parts[1]
+        self._ids[taken] = self._moved
+        return taken
 
     def _take_text(self, part: Part) -> Part:
         """The id and the links go with the text. The heading stays, to hold the children."""
@@ -167,7 +202,8 @@ class Move:
                 scope = scope.union(Scope(paths=tuple(patterns)))
             elif is_read and field.name == "commands":
                 commands += field.items
-        return pointer.Pointer(self._rule.title, self._to.file, scope, tuple(commands))
+        title = self._request.title or self._rule.title
+        return pointer.Pointer(title, self._to.file, scope, tuple(commands))
 
     def _needs_a_pointer(self) -> bool:
         # Only cos reads a field, and no tool is sure to read a file that has no scope.
@@ -267,6 +303,10 @@ class Move:
         notes = []
         for host in self._bystanders:
             notes.append(f"{host} does not read {self._to.file}, and will have only the pointer.")
+        if self._checks and self._pointer.scope.paths:
+            notes.append(f"Its checks now cover {', '.join(self._pointer.scope.paths)}.")
+        if self._request.passages and (others := queries.required_by(self._index, self._rule.id)):
+            notes.append(f"The passages no longer come with {some(others)}.")
         if self._makes_every_task_anchor():
             notes.append(
                 "This is the rule folder's first on-request rule, so from now on every task "
@@ -279,5 +319,5 @@ class Move:
             return False
         if names.axes(self._to.file).file_class in ("drift", "projection"):
             return False
-        is_required = bool(queries.required_by(self._index, self._rule.id))
+        is_required = bool(queries.required_by(self._index, self._moved))
         return self._loads() == str(ON_REQUEST) and not is_required

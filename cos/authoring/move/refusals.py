@@ -17,13 +17,21 @@ def movable(index: Index, typed: str) -> Rule:
         raise CosError(f"{rule.id} is a personal rule", "copy it into the project by hand")
     if len(index.rules([rule.id])) > 1:
         raise CosError(f"several rules have the id {rule.id}", "`cos check` shows them")
-    has_its_own = any(line.lower().startswith("when:") for line in rule.text.split("\n"))
-    if rule.conditions and not has_its_own:
+    if rule.conditions and not _has_a_condition(rule):
         raise CosError(
             f"{rule.id} would lose a condition that it inherits ({rule.conditions[0]})",
             "move that rule, or first give this one a `When:` line of its own",
         )
     return rule
+
+
+def _has_a_condition(rule: Rule) -> bool:
+    return any(line.lower().startswith("when:") for line in rule.text.split("\n"))
+
+
+def check_passages(rule: Rule) -> None:
+    if _has_a_condition(rule):
+        raise CosError(f"a passage would lose the `When:` line of {rule.id}", "move the whole rule")
 
 
 def check_files(index: Index, files: AgentFiles, rule: Rule, into: str) -> None:
