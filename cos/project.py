@@ -264,6 +264,13 @@ def git(
     folder: str, *arguments: str, check: bool = True, stdin: str = "", index_file: str = ""
 ) -> str:
     """Run git and return what it printed."""
+    printed = git_bytes(folder, *arguments, check=check, stdin=stdin, index_file=index_file)
+    return os.fsdecode(printed)
+
+
+def git_bytes(
+    folder: str, *arguments: str, check: bool = True, stdin: str = "", index_file: str = ""
+) -> bytes:
     import subprocess
 
     command = ["git", "--no-optional-locks", "--literal-pathspecs", "-C", folder, *arguments]
@@ -277,7 +284,7 @@ def git(
         raise CosError(
             f"git {arguments[0]} failed: {os.fsdecode(done.stderr or done.stdout).strip()}"
         )
-    return os.fsdecode(done.stdout)
+    return done.stdout
 
 
 def git_in_folder(project: Project, *arguments: str) -> str:

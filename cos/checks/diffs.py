@@ -10,7 +10,7 @@ from cos.checks import changes, waivers
 from cos.checks.changes import Change, Version
 from cos.checks.waivers import Waiver
 from cos.model import CosError
-from cos.project import Project, git
+from cos.project import Project, git, git_bytes
 from cos.record import Record
 
 TYPE_CHECKING = False
@@ -185,8 +185,8 @@ def _contents(project: Project, blobs: Iterable[Blob]) -> dict[Blob, bytes]:
         return found
     # For each blob git prints a line with its size, then its bytes and a newline.
     ids = "\n".join(blob.id for blob in stored)
-    printed = git(project.root, "cat-file", "--batch=%(objectsize)", stdin=ids)
-    stream = io.BytesIO(os.fsencode(printed))
+    printed = git_bytes(project.root, "cat-file", "--batch=%(objectsize)", stdin=ids)
+    stream = io.BytesIO(printed)
     for blob in stored:
         size = stream.readline().strip()
         if not size.isdigit():
