@@ -38,6 +38,17 @@ def _index_for(host: str) -> Index:
     return Index(project.find(), audience=hosts.named(host).audience())
 
 
+def _name_other_tools(index: Index) -> None:
+    """Or the figures would seem to hold for every agent."""
+    note = index.note("agent files") or {}
+    priced = {*note.get("chosen", ()), *note.get("covered", ())}
+    tools = {tool for name, tool in note.get("found", {}).items() if name not in priced}
+    if tools and index.audience == NO_HOST:
+        say(
+            f"This leaves out the files for {some(sorted(tools))}. --host NAME prices a host's own."
+        )
+
+
 def _replayed(index: Index, commits: int) -> "Replay":
     from cos.authoring.replay.history import last_commits
     from cos.authoring.replay.pricing import Replay
@@ -65,6 +76,7 @@ def replay(commits: Commits = _COMMITS, host: HostName = "", json_: AsJson = Fal
         priced = _replayed(index, commits)
         tried = _tried(index, priced)
         unread = index.unread_files()
+        _name_other_tools(index)
     for file in unread:
         say(f"cos: {file} cannot be read whole, so the figures may be too low; run `cos check`")
     for caveat in tried.caveats() if tried else ():
@@ -109,6 +121,7 @@ def curate(commits: Commits = _COMMITS, host: HostName = "", json_: AsJson = Fal
 
     with _index_for(host) as index, Index(index.project) as owners:
         work = worklist.work_list(index, owners, last_commits(index.project, commits))
+        _name_other_tools(index)
     if json_:
         print_json({"suggestions": [suggestion.as_json() for suggestion in work.suggestions]})
     else:
@@ -169,7 +182,8 @@ def move(
         elif not json_:
             _print_diff(index, outcome)
     verb = "Would move" if dry_run else "Moved"
-    say(f"{verb} {outcome.moved} to {outcome.into}, where it loads {outcome.loads}.")
+    size = count(outcome.size, "byte")
+    say(f"{verb} {outcome.moved} ({size}) to {outcome.into}, where it loads {outcome.loads}.")
     if outcome.pointer:
         say(f"For teammates without cos, {outcome.rule.file} has: {outcome.pointer}")
     for note in outcome.notes:

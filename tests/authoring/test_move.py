@@ -60,10 +60,10 @@ def test_a_rule_moves_with_its_children_its_links_and_its_ids(app):
     app.write({"docs/guide.md": "[UI](../AGENTS.md#ui)\n"})
     app.cos("move", "agents:ui", "--into", UI, "--paths", "ui/**")
     assert app.read(UI) == (
-        "# UI [#agents:ui]\nPaths: `ui/**`\n\n"
+        "# Ui rules\n\n## UI [#agents:ui]\nPaths: `ui/**`\n\n"
         "Follow [the guide](../docs/guide.md), [the API](../AGENTS.md#api) and [the spec][spec].\n"
         "Never write `[a](#ui)`.\n\n"
-        "## Examples [#agents:examples]\n\nA button.\n\n[spec]: ../docs/spec.md\n"
+        "### Examples [#agents:examples]\n\nA button.\n\n[spec]: ../docs/spec.md\n"
     )
     assert app.read("AGENTS.md").startswith(
         f"# App\n\nSee [the UI]({UI}#ui-agentsui) and "
@@ -78,7 +78,7 @@ def test_a_rule_moves_with_its_children_its_links_and_its_ids(app):
 
 def test_a_dry_run_shows_the_diff_and_writes_nothing(app):
     before = app.tree()
-    assert "+# UI [#agents:ui]" in app.cos("move", "agents:ui", "--into", UI, "--dry-run").stdout
+    assert "+## UI [#agents:ui]" in app.cos("move", "agents:ui", "--into", UI, "--dry-run").stdout
     assert app.tree() == before
 
 
@@ -186,7 +186,10 @@ def test_the_first_on_request_rule_is_announced(app):
 def test_inherited_tags_and_nested_globs_keep_their_meaning(project):
     project.write({"ui/AGENTS.md": "# UI [try]\n\nForms\n-----\nPaths: `forms/**`\n\nText.\n"})
     move(project, "ui:forms", UI)
-    assert project.read(UI) == "# Forms [#ui:forms] [try]\nPaths: `ui/forms/**`\n\nText.\n"
+    assert (
+        project.read(UI)
+        == "# Ui rules\n\n## Forms [#ui:forms] [try]\nPaths: `ui/forms/**`\n\nText.\n"
+    )
 
 
 def test_pointers_stay_in_sight_and_follow_a_second_move(app):
@@ -262,7 +265,7 @@ def test_passages_move_word_for_word_and_become_a_rule(app):
     scope = ["--into", "rules/pr.rules.md", "--commands", "gh pr"]
     app.cos("move", "agents:rules", *passages, "--title", "Pull requests", *scope)
     assert app.read("rules/pr.rules.md") == (
-        "# Pull requests [#agents:pull-requests] [required]\nCommands: `gh pr`\n\n"
+        "# Pr rules\n\n## Pull requests [#agents:pull-requests] [required]\nCommands: `gh pr`\n\n"
         "- **Open a draft\n  first**, and link [the guide](../docs/guide.md).\n"
         "  - Even for a typo.\n\n- Squash before you merge.\n"
     )
@@ -295,3 +298,11 @@ def test_an_example_path_is_no_missing_file_after_a_move(app):
     app.write({"AGENTS.md": "# App\n\n## UI\n\nName it like `widgets/my_widget.ts`.\n"})
     move(app, "agents:ui", UI, "docs/**")
     assert app.codes() == []
+
+
+def test_the_marker_of_the_next_block_stays_and_the_pointer_takes_the_rules_place(app):
+    block = "<!-- toc:start -->\n\n## Contents\n\n<!-- toc:end -->\n"
+    app.write({"AGENTS.md": f"# App\n\n## API\n\nVersion it.\n\n## UI\n\nLabel it.\n\n{block}"})
+    move(app, "agents:ui", UI, "docs/**")
+    pointer = "Read [UI](rules/ui.rules.md) before you change `docs/**`."
+    assert app.read("AGENTS.md") == f"# App\n\n## API\n\nVersion it.\n\n{pointer}\n\n{block}"

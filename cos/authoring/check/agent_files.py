@@ -142,7 +142,10 @@ def _mentions(index: Index) -> list[tuple[str, str, int, int, str]]:
     for file, line, column, path, _ in queries.links(index, "agent-file"):
         found.append(("dead-link", file, line, column, path))
     linked = {(file, line, os.path.basename(path)) for _, file, line, _, path in found}
-    for file, name in surroundings.named_files(index, "agent-file"):
+    named = surroundings.named_files(index, "agent-file")
+    moved = surroundings.linked_from_agent_files(index)
+    named += [pair for pair in surroundings.named_files(index, "rule-folder") if pair[0] in moved]
+    for file, name in named:
         for number, text in enumerate(lines_of(file), 1):
             at = max(text.find(f"`{name}"), text.find(f"`./{name}"))
             # The words of a link often repeat its path, and one warning is enough.

@@ -104,6 +104,12 @@ def _target(file: str, path: str, from_root: bool) -> str:
     return os.path.normpath(os.path.join(folder, path))
 
 
+def linked_from_agent_files(index: Index) -> set[str]:
+    """`cos move` leaves such a link. The paths in what it has moved are judged as they were."""
+    links = queries.links(index, "agent-file")
+    return {_target(file, path, from_root) for file, _, _, path, from_root in links}
+
+
 def unread_rules(index: Index) -> Iterator[Problem]:
     """A rule folder that is not there, and rules in files that are not named `.md`."""
     for folder in index.note("folders") if index.rule_folders else ():
@@ -128,11 +134,11 @@ def missing_files(index: Index, inventory: Inventory) -> Iterator[Problem]:
     if not absent:
         return
     adopted = {record.file for record in manifest.load(index).values()}
-    # What `cos move` has taken out of an agent file, which now links to it, counts as adopted.
-    for file, _, _, path, from_root in queries.links(index, "agent-file"):
-        adopted.add(_target(file, path, from_root))
+    moved = linked_from_agent_files(index)
     by_file: dict[str, list[str]] = {}
     for file, name in absent:
+        if file in moved:
+            continue
         # A guide names files as examples. There a name counts only if its folder exists here.
         if file in adopted and not os.path.isdir(index.project.path(os.path.dirname(name))):
             continue

@@ -26,7 +26,7 @@ def suggestions(files: AgentFiles, replay: Replay, every_rule: list[Rule]) -> li
         theirs = _tools(files, original)
         if ours and theirs and ours.isdisjoint(theirs):
             for_other_tools.setdefault((copy.file, original.file), []).append(copy)
-        else:
+        elif copy.file != original.file or replay.loads_of(copy.id):
             found.append(_repeated(replay, copy, original))
     found += _for_other_tools(for_other_tools)
     found.sort(key=lambda suggestion: -suggestion.saving)

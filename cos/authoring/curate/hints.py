@@ -114,9 +114,12 @@ class Section:
             if self._may_be_looked_up:
                 return Reference(f"it describes {named[0]}")
             return None
-        named = named or self._folders_in_title()
         if named:
             return AboutPaths(tuple(named), f"its heading names {some(named)}")
+        if named := self._folders_in_title():
+            return AboutPaths(
+                tuple(named), f"a word of its heading fits {some(named)} (a weak sign)"
+            )
         for pattern, commands in _COMMANDS_BY_TITLE:
             if not self._folder and re.search(rf"(?i)\b({pattern})\b", self._title):
                 return AboutCommands(commands, f"its heading is about `{commands[0]}`")

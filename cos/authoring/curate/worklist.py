@@ -32,15 +32,16 @@ no longer pays for text that it does not need, and still gets all that it does. 
 list, and read each section before you decide: the signs are only hints.
 
 - scope: `cos move` moves the text word for word and leaves a one-line link, which every agent
-  still sees. Choose how the text comes back:
+  still sees. It adjusts only heading levels and relative links. Choose how the text comes back:
     --paths GLOB     cos brings it before any such file is edited. Name every place whose change
                      needs it: advice on using a module is needed where it is used.
     --commands WORDS cos brings it before such a command runs. This suits orders about commits,
                      pushes, pull requests, releases and running tools.
     neither          the agent follows the link when it needs it. This suits only what an agent
                      knows to look up: listings, overviews, samples, catalogues of helpers.
-  An order that most tasks could break stays, whatever it costs. To change a scope afterwards,
-  edit the `Paths:` or `Commands:` line in the new file.
+  An order that most tasks could break stays, whatever it costs. To move only some paragraphs or
+  list items, add --passage 'WORDS' for each, and --title 'SUBJECT'. To change a scope afterwards,
+  edit the `Paths:` or `Commands:` line in the new file, and the link's words to match.
 - edge: a dependency loads more. Add it only if the rule cannot be followed without the other text.
   One that adds over 1,000 bytes a commit is the user's decision, so only tell them of it.
 - check: such a line makes cos deny edits, so it is the user's decision. Only tell them of it.

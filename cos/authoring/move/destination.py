@@ -58,6 +58,7 @@ def find(index: Index, files: AgentFiles, request: Request) -> Destination:
     if file in files.adopted:
         raise CosError(f"{file} was adopted, so cos does not read it", _where_rules_go(index))
     if is_in_a_rule_folder(index, file) or _starts_the_rule_folder(index, file):
+        text = text or _title(file)
         found = header.read(header.find(text).body)
         scope = Scope(always=found.always, paths=found.paths)
         if _rules_is_taken(index):
@@ -70,6 +71,12 @@ def find(index: Index, files: AgentFiles, request: Request) -> Destination:
     for one in bringers:
         scope = scope.union(one.scope)
     return Destination(file, text, scope, bringers[0].match.folder)
+
+
+def _title(file: str) -> str:
+    """Markdown linters want one heading at the top, however many rules follow."""
+    words = os.path.basename(file).removesuffix(".md").split(".")
+    return f"# {' '.join(words).capitalize()}\n"
 
 
 def paths_for_a_field(destination: Destination, request: Request) -> tuple[str, ...]:

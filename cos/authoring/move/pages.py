@@ -98,6 +98,13 @@ class Page:
         """Of the part that held this line, from 1, when the page was read."""
         return sum(part.section.start < line for part in self.parts[1:])
 
+    def holder_of_a_pointer(self, position: int) -> Part:
+        """The part above, so that the line stays in its place. But not one that may be withheld."""
+        above = self.parts[position - 1]
+        if above.fields or above.has_tags:
+            return self.parent_of(position)
+        return above
+
     def parent_of(self, position: int) -> Part:
         level = self.parts[position].level
         for part in reversed(self.parts[:position]):

@@ -9,6 +9,7 @@ from cos.authoring.move import (
     checks,
     destination,
     losses,
+    markers,
     meaning,
     passages,
     pointer,
@@ -23,7 +24,7 @@ from cos.corpus import globs, names
 from cos.corpus.agent_files.anchors import Anchors
 from cos.corpus.agent_files.scope import ON_REQUEST, Scope
 from cos.delivery import on_request
-from cos.model import CosError, Rule, some
+from cos.model import CosError, Rule, size_of, some
 from cos.project import CONFIG
 from cos.store import authoring as queries
 from cos.store.index import Index
@@ -33,6 +34,7 @@ from cos.store.index import Index
 class Outcome:
     rule: Rule
     moved: str  # The id of what has moved: the rule's, or that which its passages now have.
+    size: int  # Of that, in bytes.
     into: str
     texts: dict[str, str]  # In the order of writing: the sources come last.
     loads: str
@@ -75,6 +77,7 @@ class Move:
         self._taken: dict[str, list[Part]] = {}  # By source.
         self._arrived: dict[str, list[Part]] = {}  # By target.
         self._left_behind: dict[str, tuple[Part, list[str]]] = {}
+        self._markers: list[tuple[Part, list[str]]] = []  # Each with the part that keeps them.
         for file in self._sources:
             self._take_from(file)
         for file in self._targets:
@@ -109,11 +112,19 @@ class Move:
             text = relinking.followed(project, file, texts[file], moves)
             if text != text_to_edit(self._index, file):
                 ordered[file] = text
+        size = size_of(text_of(self._arrived[self._to.file]))
         line = ""
         if self._is_pointed_to:
             line = self._pointer.line_for(self._rule.file, self._files)
         return Outcome(
-            self._rule, self._moved, self._to.file, ordered, self._loads(), line, self._notes()
+            self._rule,
+            self._moved,
+            size,
+            self._to.file,
+            ordered,
+            self._loads(),
+            line,
+            self._notes(),
         )
 
     def _page(self, file: str) -> Page:
@@ -140,8 +151,10 @@ class Move:
             parent = first
             taken = [self._take_text(first)]
         else:
-            parent = page.parent_of(self._position)
+            parent = page.holder_of_a_pointer(self._position)
             taken = page.take(self._position)
+            if lines := markers.take_those_of_others(taken):
+                self._markers.append((page.parts[self._position - 1], lines))
         refusals.check_imports(self._files, self._rule, file, text_of(taken))
         # Inside the moved text, these would be out of sight for those whom they are meant for.
         earlier = []
@@ -213,12 +226,14 @@ class Move:
         return losses.needs_a_pointer(self._after, self._sources, self._targets, self._to)
 
     def _leave_pointers(self) -> None:
-        """They go to the parent. Where the rule stood, they would be a part of its neighbour."""
         for file, (parent, earlier) in self._left_behind.items():
             if self._is_pointed_to:
                 parent.add_paragraph(self._pointer.line_for(file, self._files))
             for line in earlier:
                 parent.add_paragraph(line)
+        for part, lines in self._markers:
+            part.add_paragraph("\n".join(lines))
+        for file in self._left_behind:
             self._pages[file].trim()
 
     def _renew_earlier_pointers(self) -> None:
@@ -295,9 +310,14 @@ class Move:
 
     def _loads(self) -> str:
         scope = self._pointer.scope
+        if scope == ON_REQUEST and not self._pointer.commands and self._is_never_offered():
+            return "only when an agent follows its link"
         if scope.always or not (scope.paths or self._pointer.commands):
             return str(scope)
         return f"with {', '.join(scope.paths + self._pointer.commands)}"
+
+    def _is_never_offered(self) -> bool:
+        return names.axes(self._to.file).file_class in ("drift", "projection")
 
     def _notes(self) -> list[str]:
         notes = []
@@ -316,8 +336,6 @@ class Move:
 
     def _makes_every_task_anchor(self) -> bool:
         if self._to.file in self._after.texts or on_request.exists(self._index):
-            return False
-        if names.axes(self._to.file).file_class in ("drift", "projection"):
             return False
         is_required = bool(queries.required_by(self._index, self._moved))
         return self._loads() == str(ON_REQUEST) and not is_required

@@ -1,0 +1,26 @@
+"""Comments such as `<!-- toc:start -->`, between which some tool writes its text."""
+
+from __future__ import annotations
+
+import re
+
+from cos.authoring.move.pages import Part, text_of
+
+_COMMENT = re.compile(r"<!--.*-->")
+_OPENING = re.compile(r"(?i)<!--.*\b(start|begin)\b.*-->")
+_CLOSING = re.compile(r"(?i)<!--\s*/|<!--.*\bend\b.*-->")
+
+
+def take_those_of_others(parts: list[Part]) -> list[str]:
+    """Remove the last lines that open the next block, or close one that began further up."""
+    body = parts[-1].body
+    taken: list[str] = []
+    while filled := [at for at, line in enumerate(body) if line.strip()]:
+        line = body[filled[-1]].strip()
+        if not _COMMENT.fullmatch(line):
+            break
+        is_for_another = _CLOSING.search(line) and not _OPENING.search(text_of(parts))
+        if not (_OPENING.search(line) or is_for_another):
+            break
+        taken.insert(0, body.pop(filled[-1]))
+    return taken
