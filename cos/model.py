@@ -243,6 +243,7 @@ WARNINGS = (
     "malformed-anchor",
     "missing-file",
     "mistyped-field",
+    "stray-check",
     "mistyped-tag",
     "orphan-text",
     "otherwise-without-when",

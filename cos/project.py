@@ -287,6 +287,16 @@ def git_bytes(
     return done.stdout
 
 
+def ignored_by_git(project: Project, paths: list[str] | set[str]) -> set[str]:
+    """Those that git would not track. `./` keeps a name from being read as a pathspec's magic."""
+    if not project.git_top:
+        return set()
+    asked = "".join(f"./{path}\0" for path in paths)
+    words = ("--no-literal-pathspecs", "check-ignore", "-z", "--stdin")
+    printed = git(project.root, *words, stdin=asked, check=False)
+    return {path.removeprefix("./") for path in printed.split("\0") if path}
+
+
 def git_in_folder(project: Project, *arguments: str) -> str:
     """A .gitignore holds without a repository too, so there git is lent an empty one."""
     if project.git_top:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 _LARGEST_TEXT = 20 * 1024 * 1024  # Bytes. A larger file counts as binary.
 _SNIFFED = 8_000  # Bytes in which a NUL makes a file binary, as it does for git.
 _MOST_SHARING = 20  # A line that more files hold says nothing of which became which.
+_TELLING_LINES = 5
 _BLANK = crc32(b"")
 
 
@@ -51,8 +52,11 @@ class Change(Record):
 
 
 def of_lines(lines: Sequence[str], digest: int, numbers: Sequence[int] = ()) -> Version:
-    keys = [crc32(" ".join(line.split()).encode(errors="replace")) for line in lines]
-    return Version(digest, keys, lines, numbers)
+    return Version(digest, list(map(key_of, lines)), lines, numbers)
+
+
+def key_of(line: str) -> int:
+    return crc32(" ".join(line.split()).encode(errors="replace"))
 
 
 def of_bytes(path: str, data: bytes) -> Version:
@@ -177,7 +181,10 @@ def _likest(
     best_share = 0.0
     for path in sorted(candidates - taken):
         former = set(gone[path].keys) - {_BLANK}
-        share = len(keys & former) / max(min(len(keys), len(former)), 1)
+        shared = len(keys & former)
+        # A file may have grown since. But a stub's few lines stand in many a larger file.
+        measure = min if shared >= _TELLING_LINES else max
+        share = shared / max(measure(len(keys), len(former)), 1)
         if share >= 0.5 and share > best_share:
             best = path
             best_share = share

@@ -6,9 +6,8 @@ import io
 import os
 from collections import Counter
 
-from cos.checks import changes, waivers
+from cos.checks import changes
 from cos.checks.changes import Change, Version
-from cos.checks.waivers import Waiver
 from cos.model import CosError
 from cos.project import Project, git, git_bytes
 from cos.record import Record
@@ -117,14 +116,6 @@ def are_as_committed(project: Project, paths: Collection[str]) -> bool:
     return not git(project.root, *words)
 
 
-def ignored(project: Project, paths: Iterable[str]) -> set[str]:
-    """Those that git would not track. `./` keeps a name from being read as a pathspec's magic."""
-    asked = "".join(f"./{path}\0" for path in paths)
-    words = ("--no-literal-pathspecs", "check-ignore", "-z", "--stdin")
-    printed = git(project.root, *words, stdin=asked, check=False)
-    return {path.removeprefix("./") for path in printed.split("\0") if path}
-
-
 def new_to_both(ours: list[Change], theirs: list[Change]) -> list[Change]:
     """In a merge, what either side had is old. Each list has the changes from one side."""
     others = {change.path: change for change in theirs}
@@ -138,19 +129,6 @@ def new_to_both(ours: list[Change], theirs: list[Change]) -> list[Change]:
             keys = Counter(change.before.keys) | Counter(other.before.keys)
             before = change.before.but(keys=list(keys.elements()))
         found.append(change.but(before=before))
-    return found
-
-
-def waivers_since(project: Project, base: str) -> list[Waiver]:
-    """Those in the commits' messages. Each holds for the files of its commit."""
-    words = ("log", "-z", "--no-show-signature", "--format=%H%n%B", "-i", f"--grep={waivers.SIGN}")
-    found = []
-    for entry in filter(None, git(project.root, *words, f"{base}..HEAD", "--").split("\0")):
-        commit, _, message = entry.partition("\n")
-        listing = ("diff-tree", "-r", "-m", "-z", "--name-only", "--no-commit-id", "--relative")
-        # A commit that changes nothing can only be meant for the others.
-        paths = tuple(filter(None, git(project.root, *listing, commit).split("\0")))
-        found += [waiver.but(paths=paths) for waiver in waivers.in_text(message)]
     return found
 
 

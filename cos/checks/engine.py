@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from cos.checks import waivers
-from cos.checks.changes import Change, added_lines
+from cos.checks.changes import Change, added_lines, key_of
 from cos.checks.patterns import Matcher
 from cos.checks.scopes import Scopes
-from cos.checks.waivers import Waiver
+from cos.checks.waivers import OneChange, SomeFiles, Waiver
 from cos.corpus.demands import Check, ForbidChange, Pattern, RequireChange
 from cos.record import Record
 
@@ -117,9 +117,22 @@ class Engine:
                 check, change.path, change.after.number(at), change.after.lines[at]
             )
             beside = []
-            for place in {at, max(at - 1, 0)} - untrusted:
-                beside += waivers.in_text(change.after.lines[place])
+            if at not in untrusted:
+                beside += waivers.in_text(change.after.lines[at])
+            if at and at - 1 not in untrusted:
+                beside += self._for_the_next_line(change.after.lines[at - 1], check, covering)
             yield violation.but(reason=self._reason(violation, beside))
+
+    def _for_the_next_line(self, line: str, check: Check, covering: list[Check]) -> list[Waiver]:
+        """A waiver behind code that breaks the rule is for that code."""
+        given = waivers.in_text(line)
+        code = line[: line.lower().find(waivers.SIGN)]
+        for other in covering if given else ():
+            if other.rule != check.rule or not isinstance(other.demand, Pattern):
+                continue
+            if self.matcher.lines_with(other.demand, [code], code):
+                return []
+        return given
 
     def _requirements(
         self, changes: Sequence[Change], also_changed: Callable[[], Iterable[str]]
@@ -149,11 +162,22 @@ class Engine:
 
     def _reason(self, violation: Violation, given: Sequence[Waiver]) -> str:
         for waiver in given:
-            is_for_it = not waiver.paths or violation.file in waiver.paths
             # An id that was renamed since goes on resolving.
             rule = waiver.rule
             if rule != violation.check.rule:
                 rule = self.scopes.index.replacements().get(rule, rule)
-            if is_for_it and rule == violation.check.rule:
+            if rule == violation.check.rule and _is_within(violation, waiver):
                 return waiver.reason
         return ""
+
+
+def _is_within(violation: Violation, waiver: Waiver) -> bool:
+    demand = violation.check.demand
+    match waiver.extent:
+        case OneChange(_, lines, _) if isinstance(demand, Pattern):
+            return key_of(violation.excerpt) in lines  # Also if its file was renamed since.
+        case OneChange(paths, _, changed_again) if isinstance(demand, ForbidChange):
+            return violation.file in paths - changed_again
+        case OneChange(paths, _, _) | SomeFiles(paths):
+            return violation.file in paths
+    return True

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from cos.checks import diffs, waivers
+from cos.checks import diffs, in_commits, merges, waivers
 from cos.checks.changes import with_renames
 from cos.checks.diffs import Diff
 from cos.checks.engine import Engine, Terms, Verdict
 from cos.checks.scopes import Scopes
-from cos.checks.waivers import Waiver
+from cos.checks.waivers import SomeFiles, Waiver
 from cos.model import CosError
 from cos.project import Project, git
 from cos.record import Record
+from cos.store import activity, agents
 from cos.store import checks as queries
 from cos.store.index import Index
+from cos.store.ledger import Ledger
 
 
 class WorkingTree(Record):
@@ -34,33 +36,40 @@ class Verified(Record):
     paths: list[str]  # All that changed.
 
 
-def verify(index: Index, subject: Subject, message: str = "") -> Verified:
-    """`message` is that of the commit that is being made."""
+def verify(index: Index, subject: Subject, message: str = "", session: str = "") -> Verified:
+    """`message` is that of the commit that is being made, and `session` is the caller's."""
     project = index.project
     if not project.git_top:
         raise CosError(f"{project.root} is in no git repository", "`cos verify` compares commits")
     given = waivers.in_text(message)
-    given += waivers.until_the_next_commit(project, waivers.declared(project))
+    given += _declared(project, session)
     base = diffs.head_or_nothing(project)
     if isinstance(subject, WorkingTree) and subject.since:
         base = _fork_point(project, subject.since)
-        given += diffs.waivers_since(project, base)
 
     scopes = Scopes(index, queries.every(index))
     diff = _diff(project, subject, base)
     changes = with_renames(diff.changes(scopes.covering))
-    merged = diffs.commit_of(project, "MERGE_HEAD")
-    if merged and changes:
+    if isinstance(subject, WorkingTree) and subject.since:
+        given += in_commits.since(scopes, base, changes)
+    for merged in merges.under_way(project) if changes else ():
         theirs = with_renames(_diff(project, subject, merged).changes(scopes.covering))
         changes = diffs.new_to_both(changes, theirs)
     verdict = Engine(scopes).judge(changes, Terms(given, also_changed=diff.blobs.keys))
     return Verified(verdict, base, list(diff.blobs))
 
 
-def of_a_diff(index: Index, diff: Diff, given: list[Waiver], takes_new_waivers: bool) -> Verdict:
-    scopes = Scopes(index, queries.every(index))
-    terms = Terms(given, takes_new_waivers, also_changed=diff.blobs.keys)
-    return Engine(scopes).judge(with_renames(diff.changes(scopes.covering)), terms)
+def _declared(project: Project, session: str) -> list[Waiver]:
+    """For others, an agent's waiver covers only the files for which that agent needed it."""
+    found = []
+    for one in waivers.of_this_commit(project, waivers.declared(project)):
+        waiver = Waiver(one.rule, one.reason)
+        ledger = Ledger.existing(project) if one.session not in ("", session) else None
+        if ledger and agents.of_session(ledger, one.session):
+            files = activity.waived_files(ledger, one.session, one.rule, one.at)
+            waiver = waiver.but(extent=SomeFiles(frozenset(files)))
+        found.append(waiver)
+    return found
 
 
 def _diff(project: Project, subject: Subject, base: str) -> Diff:

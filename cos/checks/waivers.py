@@ -17,10 +17,26 @@ _COMMENT_ENDS = ("-->", "*/", "#}", "%>", "--}}", "}")
 _LONGEST_REASON = 300
 
 
+class Everything(Record):
+    """The whole of the change that is being judged."""
+
+
+class SomeFiles(Record):
+    paths: frozenset[str]
+
+
+class OneChange(Record):
+    """One commit of several."""
+
+    paths: frozenset[str]
+    lines: frozenset[int]  # The keys of those that it added.
+    changed_again: frozenset[str]  # By a later one.
+
+
 class Waiver(Record):
     rule: str
     reason: str
-    paths: tuple[str, ...] = ()  # The files for which it holds. Empty for all of the change.
+    extent: Everything | SomeFiles | OneChange = Everything()
 
 
 class Declared(Record):
@@ -79,7 +95,11 @@ def declared(project: Project) -> list[Declared]:
     return [Declared(**row) for row in rows if row.get("root") == project.root]
 
 
-def until_the_next_commit(project: Project, waivers: list[Declared]) -> list[Waiver]:
+def of_this_commit(project: Project, waivers: list[Declared]) -> list[Declared]:
     """Those of them that still hold."""
     head = head_of(project) if waivers else ""
-    return [Waiver(one.rule, one.reason) for one in waivers if one.head == head]
+    return [one for one in waivers if one.head == head]
+
+
+def until_the_next_commit(project: Project, waivers: list[Declared]) -> list[Waiver]:
+    return [Waiver(one.rule, one.reason) for one in of_this_commit(project, waivers)]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from cos import project
+from cos import caller, project
 from cos.checks import verifying, wording
 from cos.checks.engine import Verdict, Violation
 from cos.checks.scopes import is_rule_text
@@ -52,7 +52,8 @@ def verify(
     if staged:
         subject = verifying.Staged(_index_file(index.project))
     words = read_text(message).partition(_SCISSORS)[0] if message else ""
-    verified = verifying.verify(index, subject, words)
+    who, _ = caller.identify(index.project)
+    verified = verifying.verify(index, subject, words, who.session)
     verdict = verified.verdict
     removed = _removed(index, verified)
     notes = _notes(index, verdict, removed)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from markdown_it.token import Token
 
 from cos.corpus import fields, header, hidden
+from cos.corpus.fields import Field
 from cos.corpus.grammar import TAGS, Document, Label, is_id, span
 from cos.corpus.outline import Section
 from cos.model import Problem
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 ANCHOR_FORM = "write [#namespace:slug], with letters or digits and only - _ . between them"
 _UNCLOSED_ANCHOR = r"(?<![\\`])\[#[^\]`]*$"
 _HEADING_WITHOUT_SPACE = r"#{2,6}[^#\s]|#{1,6}\xa0"
+
+_CHECK = re.compile(r"[\s*]*(Forbid\**:[* ]+(`|change$)|Require\**:[* ]+(run|change) +`)")
 
 
 class Faults:
@@ -128,6 +131,18 @@ class Faults:
                 remedy = "put it under a heading with an anchor, or no agent will get it"
                 self.warning("orphan-text", token.map[0], "this text belongs to no rule", remedy)
                 return
+
+    def check_stray_checks(self, section: Section, read: list[Field]) -> None:
+        """A check that stands anywhere but right under a rule's heading would do nothing."""
+        lines = {field.line for field in read}
+        for token in section.tokens:
+            if token.type != "inline":
+                continue
+            for number, line in enumerate(token.content.split("\n"), span(token)[0]):
+                if number not in lines and _CHECK.match(line):
+                    message = "this check does nothing where it stands"
+                    remedy = "put it right under a rule's heading, before the text and in no list"
+                    self.warning("stray-check", number, message, remedy)
 
     def check_blocks(self) -> None:
         for token in hidden.open_blocks(self.document.tokens):

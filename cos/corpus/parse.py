@@ -146,6 +146,7 @@ class Parser:
     def run(self) -> Compiled:
         self.faults.check_front_matter(self.text, self.outline.block, self.header)
         drafts: list[Draft] = []
+        may_hold_checks = "Forbid" in self.text or "Require" in self.text
         # The open headings, each with the rule that owns it.
         around: list[tuple[Section, Draft | None]] = []
         for section in self.outline.sections:
@@ -160,6 +161,9 @@ class Parser:
                 drafts.append(owner)
                 first_line = section.body
             around.append((section, owner))
+            if may_hold_checks:
+                read = self.fields_of(section) if section.anchor else []
+                self.faults.check_stray_checks(section, read)
             if owner is None:
                 self.faults.check_orphan(section)
             else:

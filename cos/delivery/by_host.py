@@ -12,6 +12,7 @@ from cos.events import Event, Read
 from cos.gate.state import Expected
 from cos.hosts.base import Host
 from cos.model import AgentFile, Rule, Task
+from cos.project import within
 from cos.store import host_files
 from cos.store.index import NEW_FILE, Index
 
@@ -90,7 +91,8 @@ def start_folder(index: Index, host: Host, event: Event) -> str | None:
     """Where the session began, with its slash. None if that is outside the project."""
     folder = index.project.relative(os.path.abspath(host.home()))
     if folder is None:
-        return None
+        # A host treats a worktree that lies below its starting folder as one more subfolder.
+        return "" if within(index.project.root, os.path.realpath(host.home())) else None
     return f"{folder}/".removeprefix("./")
 
 

@@ -47,9 +47,11 @@ def missing_rules(state: State, call: Call, facts: Facts) -> set[str]:
     task = extended(state.task or Task(), Task(paths=call.paths, commands=call.commands))
     task = in_mode(task, facts.is_unattended)
     needed = set(facts.closure(task))
+    held = state.held()
+    outdated = facts.outdated(task, held, is_declared=state.declared_task is not None)
     if task.unattended:
-        return needed.difference(state.held())
-    return needed - state.held_whole()
+        return needed.difference(held).union(outdated)
+    return (needed - state.held_whole()).union(outdated)
 
 
 def judge(outcome: Outcome, call: Call, facts: Facts) -> tuple[Outcome, Verdict]:
@@ -93,11 +95,15 @@ def _catch_up(outcome: Outcome, call: Call, facts: Facts) -> Outcome:
     outcome = approval.confirm(outcome, facts)
     outcome = approval.waive_if_nobody_can_reply(outcome, facts)
     outcome = _drop_what_was_rewound(outcome, facts)
-    if not outcome.state.expected:
-        return outcome
-    from cos.gate import expecting
+    if outcome.state.expected:
+        from cos.gate import expecting
 
-    return expecting.confirm(outcome, facts)
+        outcome = expecting.confirm(outcome, facts)
+    if facts.loads_with_reads and (missing := missing_rules(outcome.state, call, facts)):
+        from cos.gate import expecting
+
+        outcome = expecting.look_for(outcome, missing, facts)
+    return outcome
 
 
 def _find_a_task(outcome: Outcome, call: Call, facts: Facts) -> Outcome:

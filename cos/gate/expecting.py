@@ -40,6 +40,14 @@ def confirm(outcome: Outcome, facts: Facts) -> Outcome:
     return outcome
 
 
+def look_for(outcome: Outcome, missing: set[str], facts: Facts) -> Outcome:
+    """A host takes more things for a read than can be foretold, such as a search in one file."""
+    rules = facts.loaded_unasked(missing.difference(outcome.state.expected_rules()))
+    if not rules:
+        return outcome
+    return _count(outcome, facts, Expected(rules, turn=facts.turn), is_proven=True)
+
+
 def _forget(outcome: Outcome, facts: Facts, rules: set[str]) -> Outcome:
     """Only the ends of these were sent, and the host has not given their beginnings."""
     from cos.gate import sending

@@ -58,6 +58,12 @@ class Facts(Terms, Protocol):
     def closure(self, task: Task) -> list[str]:
         """The ids of the rules that a task needs."""
 
+    def outdated(self, task: Task, held: dict[str, str], is_declared: bool) -> list[str]:
+        """The ids of those that are held with another text than they now have, and must come again.
+
+        A declared task keeps its rules as they were, but for those of agent files.
+        """
+
     def governors(self, paths: Sequence[str], commands: Sequence[str]) -> list[str]:
         """The ids of the rules that name these paths or commands."""
 
@@ -132,6 +138,9 @@ class Facts(Terms, Protocol):
 
     def shown_as_loaded(self, expected: Expected) -> Expected | None:
         """As much of it as was in the model's last request. None if nothing can show that."""
+
+    def loaded_unasked(self, rules: Collection[str]) -> dict[str, str]:
+        """Those of these rules that the host's record shows, though nothing foretold them."""
 
     # People and other agents.
 

@@ -34,6 +34,7 @@ class HookFacts:
         self._index = context.index
         self._loads: dict[str, Load] = {}  # Those that were planned, by their requests' ids.
         self._deliveries: dict[str, Delivery | None] = {}
+        self._closure_keys: dict[Task, str] = {}
         self.session = context.who.session
         self.turn = context.event.turn
         self.is_subagent = context.who.is_subagent
@@ -94,10 +95,31 @@ class HookFacts:
         """Edit after edit asks the same, so the index keeps the answer until a rule changes."""
         from cos.delivery.closure import closure_ids
 
-        seeds = sorted({*task.roots, *self.governors(task.paths, task.commands)})
-        key = f"closure {task.unattended} {' '.join(seeds)}"
+        key = self._closure_key(task)
         found: list[str] = self._index.derived(key, lambda: closure_ids(self._index, task))
         return found
+
+    def outdated(self, task: Task, held: dict[str, str], is_declared: bool) -> list[str]:
+        if is_declared and not self._index.has_agent_files:
+            return []
+
+        def hashes() -> dict[str, list[str]]:
+            ids = self.closure(task)
+            found: dict[str, list[str]] = {}
+            # A rule may be held as an unattended run gets it, or whole.
+            for rule in (*self._index.rules(ids), *self._index.rules(ids, unattended=True)):
+                if rule.source == "agent-file" or not is_declared:
+                    found.setdefault(rule.id, []).append(rule.hash)
+            return found
+
+        present = self._index.derived(f"hashes {is_declared} {self._closure_key(task)}", hashes)
+        return [rule for rule, known in present.items() if held.get(rule, known[0]) not in known]
+
+    def _closure_key(self, task: Task) -> str:
+        if task not in self._closure_keys:
+            seeds = sorted({*task.roots, *self.governors(task.paths, task.commands)})
+            self._closure_keys[task] = f"closure {task.unattended} {' '.join(seeds)}"
+        return self._closure_keys[task]
 
     def governors(self, paths: Sequence[str], commands: Sequence[str]) -> list[str]:
         from cos.delivery.closure import governing
@@ -224,6 +246,18 @@ class HookFacts:
         from cos.delivery import by_host
 
         return by_host.shown(self._index, self._host, self._event, expected)
+
+    def loaded_unasked(self, rules: Collection[str]) -> dict[str, str]:
+        from cos.hosts import log
+
+        wanted = {
+            one.id: one.hash for one in self._index.rules(rules) if one.source == "agent-file"
+        }
+        if not wanted:
+            return {}
+        offset = max(self.transcript_size() - log.TAIL, 0)
+        shown = self.shown_as_loaded(Expected(wanted, offset=offset))
+        return shown.rules if shown else {}
 
     def asks(self) -> bool:
         is_wanted = caller.waits_for_replies(self._index, self._context.agent)

@@ -30,7 +30,7 @@ def summary(project: Project, host: Host) -> list[str]:
         size = sum(rule.size for rule in rules)
         lines.append(
             f"Found {count(len(chosen), 'agent file')} for {host.title}, with "
-            f"{count(len(rules), 'rule')} in {size:,} bytes. Nothing is copied or changed."
+            f"{count(len(rules), 'rule')} in {size:,} bytes. They stay as they are."
         )
         lines += _missed(index, host, rules)
     given = {*chosen, *own_note.get("covered", [])}

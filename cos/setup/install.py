@@ -22,6 +22,12 @@ def install(project: Project, host: str, scope: Scope) -> Outcome:
     is_committed = scope is Scope.team or _is_tracked(project, path)
     is_first = not installer.is_installed(scope)
     outcome = installer.install(scope, is_committed)
+    if is_committed and scope is Scope.project and outcome.changed:
+        outcome.advice.insert(
+            0,
+            f"git tracks {path}, so once you commit it the whole team has these hooks. "
+            f"To keep them yours, run `cos uninstall {host}` and install with `--scope user`.",
+        )
     outcome.advice += _invite(project, host, scope)
     outcome.advice.append("`cos doctor` shows whether the hooks are trusted and firing.")
     if scope is Scope.user:

@@ -61,6 +61,13 @@ def task_at(ledger: Ledger, who: Who, at: float) -> Task:
     return Task(*rows[0]) if rows else Task()
 
 
+def waived_files(ledger: Ledger, session: str, rule: str, since: float) -> list[str]:
+    sql = """
+        SELECT DISTINCT detail FROM facts
+        WHERE subject = ? AND kind = 'waived' AND session = ? AND at >= ?"""
+    return ledger.column(sql, rule, session, since)
+
+
 def was_ever_loaded(ledger: Ledger, rule: str) -> bool:
     return bool(ledger.rows("SELECT 1 FROM load_rules WHERE rule = ? LIMIT 1", rule))
 

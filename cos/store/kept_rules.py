@@ -16,7 +16,7 @@ import time
 from cos.corpus.agent_files import places
 from cos.files import UNSETTLED, stamp, stamp_since
 from cos.model import Settings, tuples
-from cos.project import CONFIG, Project
+from cos.project import CONFIG, Project, git, git_bytes
 from cos.record import Record
 
 TYPE_CHECKING = False
@@ -147,6 +147,21 @@ def end_watch(project: Project, calls: Iterable[str]) -> None:
     _write(_path(project, "watch", _DISPUTED), b"" if is_disputed else None)
     for call in calls:
         _write(_path(project, "watch", _file_of(call)), None)
+
+
+def add_committed(project: Project, before: float) -> None:
+    """Another branch may have agent files that the copy lacks. No agent of this run wrote those."""
+    if not project.git_top:
+        return
+    commit = git(project.root, "rev-list", "-1", f"--before=@{before:.0f}", "HEAD", check=False)
+    if not commit:
+        return
+    for name in git(project.root, "ls-tree", "-rz", "--name-only", commit.strip()).split("\0"):
+        copy = _path(project, "files", name)
+        if places.holds_rules(name) and not os.path.lexists(copy):
+            data = git_bytes(project.root, "cat-file", "blob", f"{commit.strip()}:./{name}")
+            if data == _contents(project.path(name)):
+                _write(copy, data)
 
 
 def put_back(project: Project, names: Iterable[str], aside: str) -> None:

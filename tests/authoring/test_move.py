@@ -306,3 +306,24 @@ def test_the_marker_of_the_next_block_stays_and_the_pointer_takes_the_rules_plac
     move(app, "agents:ui", UI, "docs/**")
     pointer = "Read [UI](rules/ui.rules.md) before you change `docs/**`."
     assert app.read("AGENTS.md") == f"# App\n\n## API\n\nVersion it.\n\n{pointer}\n\n{block}"
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "kept"),
+    [
+        ("Never do these:\n\n- Force push\n- Skip CI\n", ["--passage", "Force"], "Never do these:"),
+        ("## Never\n\n### Pushing\n\n- Force push\n", [], "Never: Pushing"),
+    ],
+)
+def test_a_ban_stays_a_ban(app, text, options, kept):
+    app.write({"AGENTS.md": f"# Git\n\n{text}"})
+    words = ["agents:git", *options, "--title", "T"] if options else ["agents:pushing"]
+    app.cos("move", *words, "--into", UI, "--commands", "git push")
+    assert kept in app.read(UI)
+    assert "Never" in app.read("AGENTS.md")
+
+
+def test_a_link_from_the_root_stays_one_and_a_dead_glob_is_named(app):
+    app.write({"docs/guide.md": "[UI](/AGENTS.md#ui)\n"})
+    assert "No file matches `ui/**`" in " ".join(move(app, "agents:ui", UI, "ui/**").notes)
+    assert app.read("docs/guide.md") == f"[UI](/{UI}#ui-agentsui)\n"

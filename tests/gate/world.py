@@ -455,6 +455,12 @@ class Facts:
     def closure(self, task):
         return closure_ids(self._index, task)
 
+    def outdated(self, task, held, is_declared):
+        return []
+
+    def loaded_unasked(self, rules):
+        return {}
+
     def governors(self, paths, commands):
         return governing(self._index, paths, commands)
 

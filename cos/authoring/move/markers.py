@@ -1,4 +1,4 @@
-"""Comments such as `<!-- toc:start -->`, between which some tool writes its text."""
+"""Comments such as `<!-- toc:start -->`, between which some tool writes, and `<details>`."""
 
 from __future__ import annotations
 
@@ -6,9 +6,11 @@ import re
 
 from cos.authoring.move.pages import Part, text_of
 
-_COMMENT = re.compile(r"<!--.*-->")
-_OPENING = re.compile(r"(?i)<!--.*\b(start|begin)\b.*-->")
-_CLOSING = re.compile(r"(?i)<!--\s*/|<!--.*\bend\b.*-->")
+_OPENING = re.compile(
+    r"(?i)<!--.*\b(start|begin)\b.*-->"
+    r"|<details[^>]*>(\s*<summary>.*</summary>)?|<summary>.*</summary>"
+)
+_CLOSING = re.compile(r"(?i)<!--\s*/.*-->|<!--.*\bend\b.*-->|</details>")
 
 
 def take_those_of_others(parts: list[Part]) -> list[str]:
@@ -17,10 +19,8 @@ def take_those_of_others(parts: list[Part]) -> list[str]:
     taken: list[str] = []
     while filled := [at for at, line in enumerate(body) if line.strip()]:
         line = body[filled[-1]].strip()
-        if not _COMMENT.fullmatch(line):
-            break
-        is_for_another = _CLOSING.search(line) and not _OPENING.search(text_of(parts))
-        if not (_OPENING.search(line) or is_for_another):
+        closes_another = _CLOSING.fullmatch(line) and not _OPENING.search(text_of(parts))
+        if not (_OPENING.fullmatch(line) or closes_another):
             break
         taken.insert(0, body.pop(filled[-1]))
     return taken

@@ -18,6 +18,7 @@ class Passage:
     start: int  # Its first line in the section's text, from 0.
     end: int
     text: str
+    lead_in: Passage | None = None  # The paragraph with a colon above its list.
 
     @property
     def size(self) -> int:
@@ -32,8 +33,12 @@ class Passage:
 def find(lines: list[str]) -> list[Passage]:
     """A field is none, since it belongs to the heading."""
     taken_by_fields = {field.line for field in fields.read(lines, 0, len(lines))}
-    found = []
+    found: list[Passage] = []
+    lead_in = None
     for token in Document("\n".join(lines)).tokens:
+        if token.level == 0 and token.map:
+            is_introduced = found and found[-1].text.rstrip("* ").endswith(":")
+            lead_in = found[-1] if is_introduced else None
         is_a_block = token.level == 0 and token.type not in _LISTS
         is_an_item = token.level == 1 and token.type == "list_item_open"
         if token.map and (is_a_block or is_an_item):
@@ -41,7 +46,7 @@ def find(lines: list[str]) -> list[Passage]:
             while not lines[end - 1].strip():
                 end -= 1
             if taken_by_fields.isdisjoint(range(start, end)):
-                found.append(Passage(start, end, "\n".join(lines[start:end])))
+                found.append(Passage(start, end, "\n".join(lines[start:end]), lead_in))
     return found
 
 
@@ -51,12 +56,15 @@ def take(lines: list[str], quotes: tuple[str, ...], rule: str) -> list[str]:
     chosen = {_holding(every, quote, rule) for quote in quotes}
     taken: list[str] = []
     previous_end = -1
-    for passage in sorted(chosen, key=lambda one: one.start):
+    # Without "Never do any of these:", an item would say the opposite. So that line is copied.
+    lead_ins = {one.lead_in for one in chosen if one.lead_in}
+    for passage in sorted(chosen | lead_ins, key=lambda one: one.start):
         if passage.start != previous_end:
             taken.append("")
         taken += lines[passage.start : passage.end]
         previous_end = passage.end
-    for passage in sorted(chosen, key=lambda one: -one.start):
+    needed = {one.lead_in for one in every if one not in chosen}
+    for passage in sorted((chosen | lead_ins) - needed, key=lambda one: -one.start):
         _remove(lines, passage)
     return taken
 

@@ -5,12 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from cos.authoring.editing import text_to_edit
+from cos.authoring.inventory import Inventory
 from cos.authoring.move import (
     checks,
     destination,
     losses,
     markers,
     meaning,
+    negations,
     passages,
     pointer,
     refusals,
@@ -197,6 +199,10 @@ class Move:
             self._ids[part] = rule_id or part.section.anchor
             meaning.keep_own_scope(part, self._rule, folder, self._to)
         top = parts[0]
+        above = self._rule.trail
+        if self._request.passages:
+            above += (self._rule.title,)
+        top.set_heading(top.level, negations.with_its_context(top.heading, above))
         meaning.keep_inherited_tags(top, self._rule)
         if self._request.commands:
             top.add_field("Commands", self._request.commands)
@@ -323,6 +329,11 @@ class Move:
         notes = []
         for host in self._bystanders:
             notes.append(f"{host} does not read {self._to.file}, and will have only the pointer.")
+        inventory = Inventory(self._index.project)
+        for pattern in self._request.paths:
+            compiled = globs.compile_all([pattern])
+            if compiled and not any(map(inventory.any_matches, compiled)):
+                notes.append(f"No file matches `{pattern}`. Globs start at the project's root.")
         if self._checks and self._pointer.scope.paths:
             notes.append(f"Its checks now cover {', '.join(self._pointer.scope.paths)}.")
         if self._request.passages and (others := queries.required_by(self._index, self._rule.id)):

@@ -7,7 +7,7 @@ from cos.authoring.move.readers import AgentFiles
 from cos.corpus.parse import parse
 from cos.delivery import roots
 from cos.model import CosError, Rule
-from cos.project import Project, git
+from cos.project import ignored_by_git
 from cos.store.index import Index
 
 
@@ -40,17 +40,12 @@ def check_files(index: Index, files: AgentFiles, rule: Rule, into: str) -> None:
     for file in (rule.file, into):
         if file in files.texts and not files.texts[file].is_prose:
             raise CosError(f"{file} is not Markdown", "move the line that imports it, by hand")
-    if _is_ignored(index.project, into) and not _is_ignored(index.project, rule.file):
-        message = f"git ignores {into}, so teammates would lose the rule"
-        raise CosError(message, "name another file, or change .gitignore")
-
-
-def _is_ignored(project: Project, file: str) -> bool:
-    if not project.git_top:
-        return False
-    # This command refuses the literal pathspecs that cos otherwise asks for.
-    asked = ("--no-literal-pathspecs", "check-ignore", "--stdin", "-z")
-    return bool(git(project.root, *asked, check=False, stdin=f"./{file}\0"))
+    ignored = ignored_by_git(index.project, [into, rule.file])
+    remedy = "name another file, or change .gitignore"
+    if ignored == {into}:
+        raise CosError(f"git ignores {into}, so teammates would lose the rule", remedy)
+    if ignored == {rule.file}:
+        raise CosError(f"git ignores {rule.file}, and its text would be committed", remedy)
 
 
 def check_imports(files: AgentFiles, rule: Rule, file: str, text: str) -> None:

@@ -11,7 +11,7 @@ from cos.corpus.agent_files.formats import Format, LeftOut, Match
 from cos.corpus.agent_files.scope import Scope
 from cos.corpus.agent_files.texts import PERSONAL, SUFFIXES, Skipped, is_personal, without_map
 from cos.files import Unreadable, read_text
-from cos.project import Project
+from cos.project import Project, ignored_by_git
 from cos.record import Record
 
 
@@ -63,6 +63,7 @@ class Reader:
 
     def __init__(self, project: Project) -> None:
         self._project = project
+        self._ignored: dict[str, bool] = {}
         self.texts: dict[str, Text] = {}  # By origin.
         self.skipped: dict[str, Skipped] = {}  # By name.
         self.faults: dict[str, Unreadable] = {}  # Of the skipped files, those to be mended.
@@ -158,12 +159,22 @@ class Reader:
                     self.incomplete.add(importer.origin)
                 elif not target.source.startswith(("/", "..")):
                     self.unread_imports.setdefault(agent_file, set()).add(target.source)
+            elif self._is_ignored(target) and not self._is_ignored(agent_file):
+                # It is one person's, and may hold secrets that no other host was meant to get.
+                self._skip(target, "git ignores it, so it is left to the host that imports it")
+                self.incomplete.add(importer.origin)
+                self.unread_imports.setdefault(agent_file, set()).add(target)
             elif text := self._text(target):
                 found.append((written, text))
             else:
                 self.incomplete.add(importer.origin)
                 self.unread_imports.setdefault(agent_file, set()).add(target)
         return found
+
+    def _is_ignored(self, name: str) -> bool:
+        if name not in self._ignored:
+            self._ignored[name] = bool(ignored_by_git(self._project, [name]))
+        return self._ignored[name]
 
     def _targets(self, name: str, importer: Text, form: Format) -> list[tuple[str, str | Skipped]]:
         """Each import in one text as it is written, with the file that it means."""

@@ -65,6 +65,7 @@ def after_calls(context: Context) -> Effects:
         yield from _undo(context, own)
     others = tuple(name for name in changed if name not in own)
     if others and others != memory.reported:
+        yield Afterwards(kept_rules.add_committed, (context.project, context.agent.started))
         yield Notify(
             f"{some(others)} changed while a command of the unattended session "
             f"{context.who.session} ran. Agents keep the former rules until your next message "

@@ -10,6 +10,7 @@ from cos.corpus.demands import Check, ForbidChange, ForbidText, Pattern, Require
 from cos.events import Shell
 from cos.hook.context import Context
 from cos.hook.features.checks import outcomes, own, runs, turn
+from cos.project import ignored_by_git
 from cos.store import checks as queries
 
 TYPE_CHECKING = False
@@ -74,11 +75,9 @@ def _forbidden_changes(context: Context, scopes: Scopes) -> list[Violation]:
         for check in scopes.covering(path):
             if isinstance(check.demand, ForbidChange) and path not in changed:
                 found.append(Violation(check, path))
-    if not (found and context.project.git_top):
+    if not found:
         return found
-    from cos.checks import diffs
-
-    ignored = diffs.ignored(context.project, {one.file for one in found})
+    ignored = ignored_by_git(context.project, {one.file for one in found})
     return [one for one in found if one.file not in ignored]
 
 
@@ -129,9 +128,19 @@ def _violations(
         return
     assert isinstance(check.demand, Pattern)
     words = command.words
-    if isinstance(check.demand, ForbidText) and check.demand.written.startswith("-"):
-        # A message that speaks of an option does not use it.
-        words = [word for word in words if len(word.split()) == 1]
+    written = check.demand.written
+    if isinstance(check.demand, ForbidText) and written.startswith("-") and " " not in written:
+        if any(_is_the_option(word, written) for word in words):
+            yield Violation(check, "", excerpt=" ".join(words).partition("\n")[0])
+        return
     lines = " ".join(words).split("\n")
     for at in engine.matcher.lines_with(check.demand, lines, "\n".join(lines))[:1]:
         yield Violation(check, "", excerpt=lines[at])
+
+
+def _is_the_option(word: str, option: str) -> bool:
+    """`--force` is not in `--force-with-lease`, nor in a message. But `-f` is in `-uf`."""
+    if word == option or word.startswith(option.removesuffix("=") + "="):
+        return True
+    is_a_cluster = word[:1] == "-" and word[1:].isalpha()
+    return len(option) == len("-f") and is_a_cluster and option[1] in word

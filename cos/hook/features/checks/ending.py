@@ -96,9 +96,15 @@ def _due_runs(context: Context, engine: Engine) -> Iterable[Violation]:
         return
     for check in engine.scopes.checks:
         if isinstance(check.demand, RequireRun) and not check.commands:
-            at, path = runs.last_edit(context, check)
-            if at > context.recall(Runs).judged_to:
-                yield Violation(check, path if path.isprintable() else "./")
+            judged_to = context.recall(Runs).judged_to
+            # A command such as `git pull` names no file. A sweep's files are added by name.
+            files = [
+                path
+                for path, at in runs.edits(context, check)
+                if at > judged_to and runs.names_a_file(path)
+            ]
+            if files:
+                yield Violation(check, files[-1])
 
 
 def _also_changed(context: Context) -> Iterable[str]:

@@ -6,6 +6,8 @@ from cos.checks import waivers
 from cos.checks.changes import Change, Version, added_lines, on_disk, with_renames
 from cos.checks.engine import Engine, Terms, Verdict, Violation
 from cos.hook.context import Context
+from cos.hook.features.checks.turn import Turn
+from cos.project import Project, ignored_by_git
 from cos.record import Record
 
 TYPE_CHECKING = False
@@ -63,6 +65,9 @@ class OwnChanges(Record):
 def _suspects(engine: Engine, change: Change) -> dict[str, int]:
     if change.after is None:
         return {}
+    if _enters_a_scope(engine, change):
+        change = change.but(before=None)
+    assert change.after
     added = added_lines(change)
     positions = {at for _, at in engine.matching_lines(change, added)}
     # A waiver counts less if the agent wrote it.
@@ -70,6 +75,14 @@ def _suspects(engine: Engine, change: Change) -> dict[str, int]:
     former = list(change.before.keys) if change.before else []
     keys = {change.after.keys[at] for at in positions}
     return {str(key): former.count(key) for key in keys}
+
+
+def _enters_a_scope(engine: Engine, change: Change) -> bool:
+    """Then no check has seen its lines yet. Only git can tell which of them are old."""
+    if not (change.former_path and engine.scopes.index.project.git_top):
+        return False
+    before = engine.scopes.covering(change.former_path)
+    return any(check not in before for check in engine.scopes.covering(change.path))
 
 
 def _without(version: Version, suspects: Mapping[str, int]) -> list[int]:
@@ -92,36 +105,54 @@ def without_old(
 ) -> Verdict:
     """Leave out what `cos verify` would not count, since the commit `base` has it already.
 
-    That is a line that was moved in two steps, a file that was put back, or one that git ignores.
+    That is a line that was moved in two steps, a file that was put back, one that git ignores,
+    or what came with a merge.
     """
     project = context.project
     paths = {one.file for one in (*verdict.violations, *verdict.waived) if one.file}
     if not (paths and project.git_top):
         return verdict
     paths.update(afters)
-    from cos.checks import diffs
+    from cos.checks import diffs, merges
 
-    if not base and diffs.are_as_committed(project, paths):
+    others = merges.under_way(project)
+    if base:
+        others += merges.since(project, base, context.recall(Turn).began)
+    elif not others and diffs.are_as_committed(project, paths):
         return verdict  # The usual case, for which one quick look is enough.
-    diff = diffs.working_tree(project, base or diffs.head_or_nothing(project))
-    changes = {change.path: change for change in diff.changes(paths.__contains__)}
-    for path in paths - changes.keys():
-        now = on_disk(project.root, path)
-        changes[path] = Change(path, now, now)
-    for path in afters:
-        changes[path] = changes[path].but(after=afters[path])
-    in_the_diff = engine.judge(with_renames(changes.values()), Terms(also_changed=None))
+    changes = _changes_from(project, base or diffs.head_or_nothing(project), paths, afters)
+    for commit in others:
+        changes = diffs.new_to_both(changes, _changes_from(project, commit, paths, afters))
+    in_the_diff = engine.judge(changes, Terms(also_changed=None))
+    changed = {path for change in changes for path in change.paths}
     confirmed = set(map(_identity, [*in_the_diff.violations, *in_the_diff.waived]))
-    ignored = diffs.ignored(project, paths)
+    ignored = ignored_by_git(project, paths)
 
     def is_new(violation: Violation) -> bool:
-        is_confirmed = violation.check.kind == "require" or _identity(violation) in confirmed
+        is_confirmed = _identity(violation) in confirmed
+        if violation.check.kind == "require":
+            is_confirmed = not others or violation.file in changed
         return is_confirmed and violation.file not in ignored
 
     return verdict.but(
         violations=list(filter(is_new, verdict.violations)),
         waived=list(filter(is_new, verdict.waived)),
     )
+
+
+def _changes_from(
+    project: Project, commit: str, paths: set[str], afters: Mapping[str, Version | None]
+) -> list[Change]:
+    from cos.checks import diffs
+
+    diff = diffs.working_tree(project, commit)
+    changes = {change.path: change for change in diff.changes(paths.__contains__)}
+    for path in paths - changes.keys():
+        now = on_disk(project.root, path)
+        changes[path] = Change(path, now, now)
+    for path in afters:
+        changes[path] = changes[path].but(after=afters[path])
+    return with_renames(changes.values())
 
 
 def _identity(violation: Violation) -> tuple[str, str, str]:

@@ -11,6 +11,7 @@ from cos.gate.outcome import Deny
 from cos.hook.context import Context
 from cos.hook.effects import Remember
 from cos.hook.features.checks import turn
+from cos.project import ignored_by_git
 from cos.record import Record
 from cos.store import agents
 from cos.store import checks as queries
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from cos.shell.runner import Command
 
 _MOST_RUNS = 20
+_MOST_PATHS = 30
 # These only start the command that follows them.
 _LAUNCHERS = (
     *(f"{tool} run" for tool in ("uv", "poetry", "pdm", "pipenv", "hatch", "pixi")),
@@ -49,17 +51,27 @@ class Run(Record):
 
 
 class Runs(Record):
-    # For each rule, when a file in its scope was last edited, and which.
-    edits: dict[str, list[Any]] = {}  # noqa: RUF012
+    # For each rule, the paths in its scope that were edited last, each with the time.
+    edited: dict[str, dict[str, float]] = {}  # noqa: RUF012
     runs: tuple[list[Any], ...] = ()  # The fields of each.
     judged_to: float = 0  # The edits until then were judged at the end of a turn.
 
     def having_edited(self, scopes: Scopes, paths: Iterable[str], at: float) -> Runs:
-        edits = dict(self.edits)
+        edited = dict(self.edited)
         for path in paths:
             for check in _reached(scopes, path):
-                edits[check.rule] = max(edits.get(check.rule, [0]), [at, path])
-        return self.but(edits=edits)
+                times = edited.get(check.rule, {})
+                times = times | {path: max(at, times.get(path, 0))}
+                edited[check.rule] = dict(sorted(times.items(), key=_time)[-_MOST_PATHS:])
+        return self.but(edited=edited)
+
+
+def _time(edit: tuple[str, float]) -> float:
+    return edit[1]
+
+
+def names_a_file(path: str) -> bool:
+    return path.isprintable() and not path.endswith("/")
 
 
 def first_words(command: Command) -> list[str]:
@@ -94,7 +106,9 @@ def _is_a_run_of(demand: RequireRun, command: Command) -> bool:
 
 
 def _reached(scopes: Scopes, path: str) -> list[Check]:
-    if path.isprintable() and not path.endswith("/"):
+    if path.startswith(".git/"):
+        return []
+    if names_a_file(path):
         found = scopes.reaching(path)
     else:
         # A command that writes in a folder may write any file below it.
@@ -186,10 +200,15 @@ def _of_the_session(context: Context) -> list[Runs]:
     return [context.but(agent=agent).recall(Runs) for agent in members]
 
 
-def last_edit(context: Context, check: Check) -> tuple[float, str]:
-    """When it was, and of which path. 0 if there was none."""
-    at, path = max(memory.edits.get(check.rule, [0, ""]) for memory in _of_the_session(context))
-    return at, path
+def edits(context: Context, check: Check) -> list[tuple[str, float]]:
+    """The session's, in the check's scope, the latest last. What git ignores is no edit."""
+    found: list[tuple[str, float]] = []
+    for memory in _of_the_session(context):
+        found += memory.edited.get(check.rule, {}).items()
+    if found:
+        ignored = ignored_by_git(context.project, [path for path, _ in found if path.isprintable()])
+        found = [edit for edit in found if edit[0] not in ignored]
+    return sorted(found, key=_time)
 
 
 def concerns(context: Context, check: Check, command: Command) -> bool:
@@ -199,9 +218,7 @@ def concerns(context: Context, check: Check, command: Command) -> bool:
     if is_there and not isinstance(check.demand, RequireRun):
         return True
     scopes = Scopes(context.index, [check])
-    return bool(
-        last_edit(context, check)[0] or any(_reached(scopes, path) for path in context.paths)
-    )
+    return bool(edits(context, check) or any(_reached(scopes, path) for path in context.paths))
 
 
 def guards(context: Context, demand: RequireRun, command: Command) -> bool:
@@ -222,7 +239,7 @@ def guards(context: Context, demand: RequireRun, command: Command) -> bool:
 def why_unmet(context: Context, check: Check) -> str:
     """Empty if the command has succeeded since the last edit."""
     assert isinstance(check.demand, RequireRun)
-    edited, _ = last_edit(context, check)
+    edited = max(map(_time, edits(context, check)), default=0.0)
     if any(_reached(Scopes(context.index, [check]), path) for path in context.paths):
         edited = context.now  # This very call edits.
     runs = [Run(*fields) for memory in _of_the_session(context) for fields in memory.runs]

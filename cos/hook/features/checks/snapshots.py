@@ -19,7 +19,7 @@ from cos.hook.context import Context
 from cos.hook.effects import Afterwards, Remember
 from cos.hook.features.checks import turn
 from cos.hook.features.checks.own import OwnChanges
-from cos.hook.features.checks.runs import Runs
+from cos.hook.features.checks.runs import Runs, first_words
 from cos.model import tuples
 from cos.project import Project
 from cos.record import Record
@@ -32,6 +32,8 @@ if TYPE_CHECKING:
     from typing import Any
 
     from cos.hook.features import Effects
+
+_WITH_PATHSPECS = (["git", "rm"], ["git", "mv"], ["git", "restore"], ["git", "checkout"])
 
 
 class Snapshot(Record):
@@ -99,12 +101,15 @@ def _words(context: Context) -> tuple[int, ...]:
 
 
 def _sweeps(context: Context) -> Iterator[list[Any]]:
-    """What git or a formatter writes by itself is not the agent's text."""
+    """What git or a formatter writes by itself is not the agent's, unless it picks the files."""
+    commands = context.script.commands if context.script else ()
+    picks_files = any(first_words(command)[:2] in _WITH_PATHSPECS for command in commands)
     for write in context.writes:
         name = context.project.relative(write.path)
         folder = f"{name}/".removeprefix("./")
-        if name and isinstance(write, Sweep) and not write.is_mechanical:
-            yield [folder, list(write.endings)]
+        if name and isinstance(write, Sweep):
+            if not write.is_mechanical or (picks_files and name != "."):
+                yield [folder, list(write.endings)]
         elif name and isinstance(write, Named) and folder in context.paths:
             yield [folder, []]
 

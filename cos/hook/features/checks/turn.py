@@ -48,7 +48,11 @@ def begin(context: Context) -> Effects:
     elif (isinstance(what, Prompt) and what.human) or not turn.began:
         digest = context.index.checks_digest
         head = waivers.head_of(context.project) if context.project.git_top else ""
-        yield Remember(Turn(context.now, head, digest, warned=turn.warned, broken=turn.broken))
+        new = Turn(context.now, head, digest, warned=turn.warned, broken=turn.broken)
+        if context.agent.memory.get("OwnChanges", {}).get("files"):
+            # The last turn was interrupted. Its changes are still to be judged, committed or not.
+            new = new.but(head=turn.head, waivers=turn.waivers)
+        yield Remember(new)
         if digest and not os.path.exists(_copy(context.project, digest)):
             yield Afterwards(_keep, (context.project, digest, queries.as_stored(context.index)))
 
