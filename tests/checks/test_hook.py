@@ -259,6 +259,7 @@ def test_a_check_that_is_removed_holds_until_the_users_next_message(repo, files)
     child.start("subagent")
     assert "breaks a project rule" in child.put("src/a.py", "print(1)\n")
     agent.prompt()
+    agent.put("src/a.py", "print(1)\n")  # A rule that has changed comes first.
     assert agent.put("src/a.py", "print(1)\n") == ""
 
 
