@@ -42,8 +42,8 @@ def consumer() -> str:
 def _in_the_environment(consumer: str, session: str, agent: str) -> list[Who]:
     found = []
     for host in map(hosts.named, hosts.NAMES):
-        own_session = os.environ.get(host.session_variable, "")
-        if not own_session or consumer not in ("", host.name):
+        own_session = host.session_of_the_shell() if consumer in ("", host.name) else ""
+        if not own_session:
             continue
         own_agent = ""
         if session in ("", own_session):

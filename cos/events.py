@@ -142,6 +142,7 @@ class Event(Record):
     attended: bool = False
     lacks_a_shell: bool = False
     system_prompt: str = ""
+    payload: Json = {}  # noqa: RUF012 - For a host whose answer repeats a part of it.
 
 
 class Reply(Record):
@@ -158,6 +159,7 @@ class Spoke(Record):
     """In a headless run, the model has answered. The text is empty if it only called tools."""
 
     text: str
+    is_a_piece: bool = False  # It goes on from the last one, if that was a piece too.
 
 
 class ProviderError(Record):

@@ -112,7 +112,15 @@ class AgentFile(Record):
     folder: str  # The one that it governs, with its slash. Empty at the root.
     origins: tuple[str, ...]  # Where its own text lies, and then those of its imports.
     homes: tuple[str, ...]  # The files under which the rules of those texts stand.
-    regexes: tuple[str, ...]  # Of the globs under its `paths` key.
+    regexes: tuple[str, ...]  # Of the globs in its front matter.
+
+    def is_new_for(self, path: str, start: str) -> bool:
+        """Whether it is for a path below its folder, and not for all that begins in `start`."""
+        if not self.regexes:
+            return not start.startswith(self.folder)
+        import re
+
+        return any(re.match(regex, path) for regex in self.regexes)
 
 
 class Via(Record):

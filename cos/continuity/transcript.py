@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import glob
 import os
 from typing import Any
 
@@ -50,9 +49,8 @@ def _hosts_transcripts(start: str) -> set[str]:
     if not start or os.sep in start:
         return found
     for host in map(hosts.named, hosts.NAMES):
-        folder = glob.escape(host.user_folder())
-        pattern = os.path.join(folder, host.transcripts.format(glob.escape(start)))
-        found.update(map(os.path.realpath, glob.glob(pattern)))
+        for path in host.find_transcripts(start):
+            found.add(path if host.keeps(path) else os.path.realpath(path))
     return found
 
 

@@ -21,19 +21,27 @@ def run(words: list[str]) -> int:
     event = None
     try:
         payload = json.loads(sys.stdin.buffer.read())
+        if words[1:2] == ["--event"]:  # For a host whose payloads do not name theirs.
+            payload["hook_event_name"] = words[2]
+            words = [words[0], *words[3:]]
         name = payload["hook_event_name"]
         if not words or words[0] not in hosts.NAMES:
             raise ValueError(f"`cos hook` takes one of {', '.join(hosts.NAMES)}")
         host = hosts.named(words[0])
+        aside = host.answer_to_a_stranger(payload, is_the_main_handler="--part" not in words)
+        if aside is not None:
+            print(aside, end="")
+            return 0
         event = host.read(payload)
         if event is None:
             return 0
-        reply = _reply(host, event, words[1:])
+        answer = host.answer(name, event, _reply(host, event, words[1:]))
     except Exception as error:
         if "--part" in words:
             return 0  # The gate's own handler reports a fault, and sends for the missing rules.
-        reply = _gate_off(error, name, event)
-    if answer := host.answer(name, event, reply):
+        # Without the event, so that no notes of the host's can fail a second time.
+        answer = host.answer(name, None, _gate_off(error, name, event))
+    if answer:
         print(answer)
     return 0
 
@@ -53,9 +61,15 @@ def _reply(host: Host, event: Event, options: list[str]) -> Reply:
                 return Reply()
         case [_, *_], _:
             raise CosError(f"`cos hook` does not take {' '.join(options)}", "install it again")
-    from cos.hook.dispatch import handle
+    events = host.preceding(event)
+    if host.concerns_the_gate(event):
+        events.append(event)
+    reply = Reply()
+    for one in events:
+        from cos.hook.dispatch import handle
 
-    return handle(host, event)
+        reply = handle(host, one, reply)
+    return reply
 
 
 def _gate_off(error: Exception, name: str, event: Event | None) -> Reply:

@@ -33,13 +33,13 @@ class _Decision(Record):
     actions: tuple[effects.Afterwards, ...] = ()
 
 
-def handle(host: Host, event: Event) -> Reply:
+def handle(host: Host, event: Event, reply: Reply) -> Reply:
+    """`reply` has what was said of the events before this one."""
     script = None
     if isinstance(event.what, Shell):
         from cos.shell.script import Script
 
         script = Script(event.what.command, os.path.abspath(event.cwd))
-    reply = Reply()
     for share in projects.concerned(host, event, translation.writes_of(event, script)):
         if not reply.denial:
             reply = _serve(host, share, script, reply)

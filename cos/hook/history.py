@@ -6,7 +6,6 @@ from cos.continuity import transcript
 from cos.delivery.closure import closure
 from cos.hook.context import Context
 from cos.hook.features.thresholds import usage
-from cos.hosts import log
 from cos.model import CosError, Notes, Task, tokens
 
 _LEAD = "What was said before the compaction, word for word. Tool output is left out."
@@ -17,7 +16,7 @@ _LEAST_FOR_HISTORY = 0.02
 
 
 def notes(context: Context, task: Task | None, is_short: bool) -> Notes:
-    if not log.size(context.agent.transcript):
+    if not context.host.has_a_transcript(context.agent.transcript):
         return ()
     budget = _budget(context, task)
     if is_short:

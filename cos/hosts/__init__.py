@@ -13,6 +13,9 @@ NAMES = (
     "claude-code",
     "codex",
     "pi",
+    "gemini",
+    "opencode",
+    "copilot",
 )
 
 

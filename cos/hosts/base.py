@@ -12,7 +12,7 @@ import re
 from abc import ABC, abstractmethod
 
 from cos.events import Channel, Edit, Event, ProviderError, Reply, Shell, Spoke, Step, Stop, Usage
-from cos.hosts.log import dig
+from cos.hosts.log import dig, size
 from cos.record import Record
 
 TYPE_CHECKING = False
@@ -56,6 +56,7 @@ class Host(ABC):
     name: str  # As in the registry.
     title: str  # As people write it.
     program: str  # The command that starts it.
+    oldest_version: str  # With which cos is known to work.
     channel: Channel
     batches: bool  # One Results event follows all the tool calls of a message.
     self_compacts: bool = False
@@ -78,11 +79,35 @@ class Host(ABC):
         variable, default = self.folder
         return os.environ.get(variable) or os.path.expanduser(default)
 
+    def session_of_the_shell(self) -> str:
+        """For a command: the session whose agent runs it. Empty if it is none of this host's."""
+        return os.environ.get(self.session_variable, "")
+
     # The hook's input and output.
 
     @abstractmethod
     def read(self, payload: Json) -> Event | None:
         """None for an event that needs no state."""
+
+    def preceding(self, event: Event) -> list[Event]:
+        """What has happened since the last event without one of its own, such as a compaction."""
+        return []
+
+    def concerns_the_gate(self, event: Event) -> bool:
+        """If not, `answer` alone deals with it."""
+        return True
+
+    def answer_to_a_stranger(self, payload: Json, is_the_main_handler: bool) -> str | None:
+        """What the hook prints if another client has called it. None if this one has."""
+        return None
+
+    def has_borrowed(self, payload: Json) -> bool:
+        """Whether it is this client that has sent a payload to another host's hook."""
+        return False
+
+    def answer_to_borrowed(self, words: str) -> str:
+        """How a borrowed hook says something to the model at the start of a session."""
+        return self.answer("SessionStart", None, Reply(context=words))
 
     def answer(self, name: str, event: Event | None, reply: Reply) -> str:
         """What the hook prints. `event` is None if the payload made no sense."""
@@ -112,6 +137,10 @@ class Host(ABC):
         """What an edit will write. Empty if its arguments do not show that."""
         from cos.hosts import drafts
 
+        if edit.tool == "apply_patch":
+            from cos.hosts import patches
+
+            return patches.drafts(edit.arguments["command"])
         if len(edit.paths) != 1:
             return []
         return drafts.by_arguments(edit.paths[0], edit.tool, edit.arguments)
@@ -161,6 +190,10 @@ class Host(ABC):
     def typed(self, event: Event, offset: int) -> str:
         """What the agent has typed into running commands from `offset` on. No hook sees that."""
         return ""
+
+    def position(self, event: Event) -> int:
+        """The transcript's size, once it holds the call that this event is about."""
+        return size(event.transcript)
 
     def step_at(self, event: Event, offset: int) -> Step:
         """The step that ran when the transcript had this size. For hosts without `batches`."""
@@ -222,6 +255,10 @@ class Host(ABC):
         """The pushed texts, from `offset` on, that the model has seen."""
         return []
 
+    def is_behind(self, event: Event) -> bool:
+        """Where agents share a gate: whether this call may be of one that lacks the last rules."""
+        return False
+
     def open_scripts(self, event: Event, offset: int) -> list[str]:
         """The scripts that the model left running, which hold up a proof from `offset` on."""
         return []
@@ -240,6 +277,20 @@ class Host(ABC):
         return set(turns), landmark
 
     # The transcript.
+
+    def has_a_transcript(self, transcript: str) -> bool:
+        return size(transcript) > 0
+
+    def find_transcripts(self, start: str) -> list[str]:
+        """Those of the sessions whose ids start in this way."""
+        import glob
+
+        pattern = self.transcripts.format(glob.escape(start))
+        return glob.glob(os.path.join(glob.escape(self.user_folder()), pattern))
+
+    def keeps(self, transcript: str) -> bool:
+        """Whether it is one of this host's that is no file, so that no row of it can tell."""
+        return False
 
     @abstractmethod
     def spent(self, transcript: str) -> int:
@@ -304,6 +355,18 @@ def event_of(payload: Json, what: What, turn_key: str) -> Event:
         what=what,
         heard=name not in _UNHEARD,
     )
+
+
+def patch_edit(patch: str) -> Edit:
+    """Several clients give OpenAI's models the tool that Codex has."""
+    from cos.shell.patch import paths
+
+    return Edit(paths(patch), "apply_patch", {"command": patch})
+
+
+def is_a_sending_back(prompt: str) -> bool:
+    """Some clients submit the reason as a prompt, when a hook does not let a turn end."""
+    return prompt.lstrip().startswith("cos: your changes ")
 
 
 def is_relayed(prompt: str) -> bool:

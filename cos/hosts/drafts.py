@@ -95,7 +95,7 @@ def _replacement(edit: object) -> Replacement | None:
         return None
     for old, new in _PAIRS:
         if isinstance(edit.get(old), str) and isinstance(edit.get(new), str):
-            is_everywhere = bool(edit.get("replace_all") or edit.get("replaceAll"))
+            is_everywhere = any(map(edit.get, ("replace_all", "replaceAll", "allow_multiple")))
             sides = [edit[key].replace("\r\n", "\n") for key in (old, new)]
             return Replacement(sides[0], sides[1], is_everywhere)
     return None

@@ -48,6 +48,7 @@ class _Events:
     def __init__(self, host: Host) -> None:
         self._host = host
         self._pieces: list[bytes] = []
+        self._is_in_a_message = False
         self.said = ""
         self.error = ""
 
@@ -59,7 +60,10 @@ class _Events:
         self._pieces = [rest]
         for line in lines:
             match self._host.headless_event(log.row_of(line)):
-                case Spoke(text):
+                case Spoke(text, is_a_piece):
+                    if is_a_piece and self._is_in_a_message:
+                        text = self.said + text
+                    self._is_in_a_message = is_a_piece
                     self.said = text or self.said
                     self.error = ""
                 case ProviderError(message):

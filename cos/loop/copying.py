@@ -245,5 +245,4 @@ def _is_stale_bytecode(path: str) -> bool:
 
 def _is_hook_setting(path: str) -> bool:
     """The hooks go on calling the person's own cos, wherever that is installed."""
-    folders = {hosts.named(name).project_folder for name in hosts.NAMES}
-    return not folders.isdisjoint(path.split("/"))
+    return any(f"/{hosts.named(name).project_folder}/" in f"/{path}/" for name in hosts.NAMES)

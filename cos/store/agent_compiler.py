@@ -151,7 +151,7 @@ class AgentCompiler:
             regexes = []
             if one.kind in self._audience.other_files and one.match.own_name:
                 keys = formats.Keys(self._reader.texts[one.origin].markdown)
-                if keys.word("paths") not in ("", "[]"):
+                if (keys.word("paths") or keys.word("applyto")) not in ("", "[]"):
                     regexes = [glob.regex for glob in globs.compile_all(one.scope.paths)]
             homes = [plan.homes[origin] for origin in one.origins if origin in plan.homes]
             fields = [one.name, one.kind, one.match.folder, one.origins, homes, regexes]

@@ -2,9 +2,12 @@ import pytest
 
 from tests.rigs.claude import Claude
 from tests.rigs.codex import CodeMode, Codex
+from tests.rigs.copilot import Copilot
+from tests.rigs.gemini import Gemini
+from tests.rigs.opencode import OpenCode
 from tests.rigs.pi import Pi
 
-RIGS = [Claude, Codex, CodeMode, Pi]
+RIGS = [Claude, Codex, CodeMode, Pi, Gemini, OpenCode, Copilot]
 
 
 def pytest_collection_modifyitems(items):

@@ -9,7 +9,7 @@ import pytest
 from tests.checks.support import FILES
 from tests.clients.support import only
 from tests.loop.support import persons_state, run_advised_merge
-from tests.rigs.claude import PERMISSIONS, Claude
+from tests.rigs.claude import Claude
 from tests.rigs.codex import Codex
 from tests.rigs.pi import Pi
 
@@ -20,8 +20,7 @@ def run_loop(rig, *options, judge=HAS_ITS_FILE, status=0):
     rig.prepare()
     words = ["loop", "--tasks", "tasks.md", "--judge", judge, "--host", rig.host, *options]
     words.append("--json")
-    if rig.host == "claude-code":
-        words += ["--", *PERMISSIONS]
+    words += ["--", *rig.loop_options]
     done = rig.project.cos(*words, env=rig.env, status=status)
     rig.raise_errors()
     return json.loads(done.stdout)

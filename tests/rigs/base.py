@@ -50,14 +50,15 @@ class ModelHandler(BaseHTTPRequestHandler):
         if kind is None:
             self.send_error(404)
             return
-        if rig.refusals:
+        if rig.refusals and kind != "side":
             self.send_error(rig.refusals.pop())
             return
-        self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
-        self.end_headers()
         turn = rig.answer(kind, body)
-        self.wfile.write("".join(rig.frames(body, turn)).encode())
+        content_type, text = rig.response(self.path, body, turn)
+        self.send_response(200)
+        self.send_header("Content-Type", content_type)
+        self.end_headers()
+        self.wfile.write(text.encode())
 
     def log_message(self, *_):
         pass
@@ -68,6 +69,7 @@ class Rig:
     program: str
     ready: str  # What its terminal shows once it takes a prompt.
     full: int  # A context size that sets off compaction.
+    loop_options = ()  # What the client needs to edit and to run commands with nobody there.
 
     def __init__(self, project):
         need_program(self.program)
@@ -128,6 +130,9 @@ class Rig:
             if kind == "summary":
                 return self.say("<summary>Work is under way.</summary>")
             return self.say("Done.")
+
+    def response(self, path, body, turn):
+        return "text/event-stream", "".join(self.frames(body, turn))
 
     def seen(self, kind="main"):
         return [text for its_kind, text in self.requests if its_kind == kind]

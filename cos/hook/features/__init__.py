@@ -48,6 +48,10 @@ def _is_unattended(context: Context) -> bool:
     return context.agent.works_alone
 
 
+def _is_behind(context: Context) -> bool:
+    return context.host.is_behind(context.event)
+
+
 def _has_claims(context: Context) -> bool:
     return agents.any_has_claims(context.ledger)
 
@@ -96,6 +100,7 @@ BEFORE_THE_GATE = (
     Feature("thresholds.demand_compaction", _ANY_TOOL, _compacts_itself),
     Feature("unattended.refuse_commands", (Shell,), _mentions("cos")),
     Feature("unattended.refuse_writes", _WRITING, _is_unattended),
+    Feature("session.refuse_a_stale_call", _WRITING, _is_behind),
     Feature("claims.refuse", _WRITING, _has_claims),
     Feature("thresholds.begin_cycle", (Start,)),
     Feature("state.on_start", (Start,)),

@@ -12,7 +12,6 @@ from cos import caller
 from cos.events import Prompt, Results
 from cos.hook.context import Context
 from cos.hook.effects import Remember, Store
-from cos.hosts import log
 from cos.record import Record
 from cos.store import facts
 
@@ -35,7 +34,7 @@ class Cost(Record):
 
 def denial(context: Context) -> Effects:
     if not context.host.batches:
-        step = context.host.step_at(context.event, log.size(context.event.transcript))
+        step = context.host.step_at(context.event, context.host.position(context.event))
         yield Store(facts.add_extra_request, (context.who, step.id, "denial"))
         return
     cost = context.recall(Cost)
@@ -54,7 +53,7 @@ def anchor_returns(context: Context) -> Effects:
         yield Store(facts.add_extra_request, (context.who, "", "anchor"))
         return
     # The model may still be writing the step's other calls, so it is judged when the turn is over.
-    anchor = (context.now, log.size(context.event.transcript))
+    anchor = (context.now, context.host.position(context.event))
     yield Remember(cost.but(anchors=(*cost.anchors, anchor)))
 
 

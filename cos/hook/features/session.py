@@ -7,7 +7,7 @@ import os
 from cos import project
 from cos.continuity import blocked
 from cos.events import End, Prompt
-from cos.gate.outcome import Notify, Tell
+from cos.gate.outcome import Deny, Notify, Tell
 from cos.hook.context import Context
 from cos.hook.effects import Afterwards, Store, Update
 from cos.model import some
@@ -48,6 +48,15 @@ def _main_checkout_with_rules(context: Context) -> str:
     ):
         return main.root
     return ""
+
+
+def refuse_a_stale_call(context: Context) -> Effects:
+    """The gate counts rules as held once any agent that shares it has had them."""
+    from cos.gate import messages
+    from cos.hook.translation import governed_commands
+
+    if context.settings.gate_mode == "enforce" and (context.paths or governed_commands(context)):
+        yield Deny("loading", f"cos: {messages.LOADING} {messages.sent_after_the_call('')}")
 
 
 def on_prompt(context: Context) -> Effects:

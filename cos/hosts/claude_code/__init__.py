@@ -74,6 +74,7 @@ class ClaudeCode(Host):
     name = "claude-code"
     title = "Claude Code"
     program = "claude"
+    oldest_version = "2.1.358"
     channel = Printed(denial_size=50_000)
     batches = True
     session_variable = "CLAUDE_CODE_SESSION_ID"
@@ -96,6 +97,13 @@ class ClaudeCode(Host):
         if isinstance(what, Shell) and "anchor" in what.command and _carries_out_a_plan(event):
             return event.but(what=what.but(follows_an_answer=True))
         return event
+
+    def answer_to_a_stranger(self, payload: Json, is_the_main_handler: bool) -> str | None:
+        if "timestamp" not in payload and "cursor_version" not in payload:
+            return None  # Each of the others sends one of these.
+        from cos.hosts.claude_code import borrowers
+
+        return borrowers.answer(self, payload, is_the_main_handler)
 
     def status_request(self, payload: Json) -> StatusRequest | None:
         if not payload.keys() & {"session_id", "workspace", "context_window"}:

@@ -39,10 +39,7 @@ def files_with_a_read(root: str, start: str, read: Read, files: list[AgentFile])
     kinds = _OWN_KINDS if read.command else _kinds(root, start)  # Only its own tool brings others.
     chosen = []
     for file in files:
-        is_new = not start.startswith(file.folder)
-        if file.regexes:
-            is_new = any(re.match(regex, read.path) for regex in file.regexes)
-        if is_new and file.kind in kinds:
+        if file.kind in kinds and file.is_new_for(read.path, start):
             chosen.append(_with_imports_from(start, file))
     return chosen
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from cos.events import (
-    Edit,
     End,
     Event,
     OtherTool,
@@ -19,7 +18,7 @@ from cos.events import (
     Usage,
 )
 from cos.hosts import log
-from cos.hosts.base import Host, event_of, is_relayed, text_of
+from cos.hosts.base import Host, event_of, is_relayed, patch_edit, text_of
 from cos.model import Audience
 
 TYPE_CHECKING = False
@@ -27,7 +26,6 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
     from cos.events import Step, What
-    from cos.hosts.drafts import Draft
     from cos.hosts.installing.base import Diagnosis, Installer
     from cos.hosts.transcripts.conversation import Reader
     from cos.model import AgentFile, Json
@@ -40,6 +38,7 @@ class Codex(Host):
     name = "codex"
     title = "Codex"
     program = "codex"
+    oldest_version = "0.177.4"
     channel = Pushed()
     batches = False
     session_variable = "CODEX_SESSION_ID"
@@ -56,13 +55,6 @@ class Codex(Host):
             return None
         event = event_of(payload, what, "turn_id")
         return event.but(transcript=payload.get("agent_transcript_path") or event.transcript)
-
-    def drafts(self, edit: Edit) -> list[Draft]:
-        if edit.tool != "apply_patch":
-            return super().drafts(edit)
-        from cos.hosts.codex import patches
-
-        return patches.drafts(edit.arguments["command"])
 
     def has_succeeded(self, transcript: str, call: str, offset: int) -> bool | None:
         for _, line in log.forward(transcript, offset):
@@ -237,9 +229,7 @@ def _tool_call(tool: str, arguments: Json) -> What | None:
     if tool == "Bash":
         return Shell(arguments["command"], arguments)
     if tool == "apply_patch":
-        from cos.shell import patch
-
-        return Edit(patch.paths(arguments["command"]), tool, arguments)
+        return patch_edit(arguments["command"])
     if tool.startswith("mcp__"):
         from cos.hosts import tools
 

@@ -51,6 +51,7 @@ class Pi(Host):
     name = "pi"
     title = "Pi"
     program = "pi"
+    oldest_version = "0.87.0"
     channel = Pushed()
     batches = True
     self_compacts = True

@@ -3,30 +3,16 @@
 from __future__ import annotations
 
 import os
-import shutil
 
-from cos.files import read_text
 from cos.hosts.installing.base import Answer, Diagnosis, read_object
 from cos.hosts.installing.places import Scope
-from cos.hosts.pi.installer import called_program, source
-from cos.model import some
+from cos.hosts.pi.installer import PiInstaller
 from cos.project import within
 
 
 class PiDiagnosis(Diagnosis):
     def configured(self) -> Answer:
-        installed = []
-        for path, scope in self.host.installer(self.project).scopes_by_path().items():
-            cos = called_program(path)
-            if not cos:
-                continue
-            if not shutil.which(cos) or read_text(path) != source(cos):
-                fix = f"cos install pi --scope {scope}"
-                return Answer("no", f"{path} is from another cos", fix)
-            installed.append(path)
-        if not installed:
-            return Answer("unused", "no cos extension", "cos install pi")
-        return Answer("yes", some(installed))
+        return PiInstaller(self.host, self.project).configured()
 
     def trusted(self, program: str) -> Answer:
         if os.path.exists(self.host.installer(self.project).path(Scope.user)):

@@ -14,6 +14,9 @@ _TELLING_ROWS = 500  # A log may start with much bookkeeping.
 
 def read(path: str) -> Conversation:
     known = [hosts.named(name) for name in hosts.NAMES]
+    for host in known:
+        if host.keeps(path):
+            return host.transcript_reader().read(path)
     readers = [host.transcript_reader() for host in known]
     for _, line in islice(log.forward(path), _TELLING_ROWS):
         row = log.row_of(line)

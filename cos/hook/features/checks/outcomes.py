@@ -112,6 +112,8 @@ def before_a_call(context: Context, turn: Turn, verdict: Verdict, subject: str) 
         return
     if context.settings.gate_mode == "enforce":
         lead = f"this {subject} breaks a project rule, so it was stopped."
+        if subject == "command":
+            lead = "this command breaks a project rule, so no part of it was run."
         closing = f"Mend that and try again. {way_out(context, verdict.errors)}"
         room = ROOM_IN_A_DENIAL
     else:
