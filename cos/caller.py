@@ -16,6 +16,7 @@ from cos.store.index import Index
 from cos.store.ledger import Ledger, LedgerError
 
 MANUAL = "manual"
+MODE = "COS_MODE"
 
 
 def identify(
@@ -66,8 +67,15 @@ def _known(project: Project, candidates: list[Who]) -> list[Agent]:
     return [agent for agent in found if agent]
 
 
-def is_unattended() -> bool:
-    return os.environ.get("COS_MODE", "").strip().lower() == "unattended"
+def is_unattended(agent: Agent | None = None) -> bool:
+    """By COS_MODE. `agent` is the caller's row, if it has one."""
+    if agent and hosts.named(agent.who.consumer).shares_its_environment:
+        return agent.unattended
+    return means_unattended(os.environ.get(MODE, ""))
+
+
+def means_unattended(mode: str) -> bool:
+    return mode.strip().lower() == "unattended"
 
 
 def agent_marks() -> list[str]:

@@ -141,6 +141,7 @@ class Event(Record):
     usage: Usage = Usage()  # Few hosts send these along, so ask the host for them.
     attended: bool = False
     lacks_a_shell: bool = False
+    can_compact: bool = False  # The model has a tool with which it compacts its own context.
     system_prompt: str = ""
     payload: Json = {}  # noqa: RUF012 - For a host whose answer repeats a part of it.
 

@@ -71,7 +71,7 @@ def anchor(
         path=path,
         add=add,
         none=none,
-        unattended=unattended or caller.is_unattended(),
+        unattended=unattended or caller.is_unattended(known),
     )
     call, warnings = anchor_call.resolve(index, os.getcwd(), roots or [], options)
     for warning in warnings + api.unread_warnings(index):

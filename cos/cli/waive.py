@@ -23,7 +23,7 @@ def waive(
     """
     index = Index(project.find())
     who, agent = caller.identify(index.project)
-    if caller.is_unattended() or (agent and agent.works_alone):
+    if caller.is_unattended(agent) or (agent and agent.works_alone):
         raise CosError(
             "an unattended agent's waiver does not count",
             'keep to the rule, or run `cos state --blocked "WHY"`',

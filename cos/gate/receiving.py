@@ -58,6 +58,9 @@ def witness(outcome: Outcome, facts: Facts) -> Outcome:
     """Look in the host's own record for the pages that the hook has pushed."""
     pending = outcome.state.pending
     assert pending
+    if not facts.can_prove():
+        # They went out at the start, before the host's record could show that it proves nothing.
+        return take_on_trust(outcome, facts, pending.pushed)
     text = "\n".join(seen for seen in facts.witnessed(pending.offset) if pending.id in seen)
     if not text:
         return outcome

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from cos import caller, project
+from cos import project
 from cos.delivery import signal
 from cos.events import Result
 from cos.gate.events import Fetch
@@ -101,7 +101,7 @@ def _starts_a_load(context: Context, command: _Command) -> bool:
 
 def _resolved(context: Context, command: _Command) -> AnchorCall | None:
     options = command.options
-    if caller.is_unattended():
+    if context.agent.unattended:
         options = options.but(unattended=True)
     try:
         call, _ = anchor_call.resolve(context.index, command.call.cwd, command.roots, options)

@@ -103,12 +103,17 @@ def _as_of_now(
             agent = agent.but(version=stored.version)
         if who.is_subagent and (parent := agents.find(ledger, who.but(agent=who.session))):
             agent = agent.but(root=parent.root, away=parent.away, window=parent.window)
+            agent = agent.but(unattended=parent.unattended)
+    is_a_new_client = stored is None or event.what == Start("resume")
+    if not who.is_subagent and (is_a_new_client or translation.begins_anew(event)):
+        mode = host.variable_of_the_session(event, caller.MODE)
+        agent = agent.but(unattended=caller.means_unattended(mode))
     # `cos anchor` needs to know it too, and only a hook can ask the host.
     if stored is None or isinstance(event.what, Start | Prompt):
         agent = agent.but(attended=host.attended(event))
     return agent.but(
         ended=False,
-        unattended=caller.is_unattended(),
+        unattended=caller.is_unattended(agent),
         window=event.window or agent.window,
         transcript=event.transcript or agent.transcript,
     )

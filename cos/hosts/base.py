@@ -60,6 +60,7 @@ class Host(ABC):
     channel: Channel
     batches: bool  # One Results event follows all the tool calls of a message.
     self_compacts: bool = False
+    shares_its_environment: bool = False  # Its hooks and commands may have another session's.
 
     session_variable: str  # Holds the session's id in the agent's shell.
     agent_variable: str = ""  # Holds a subagent's own id there.
@@ -166,6 +167,10 @@ class Host(ABC):
     def home(self) -> str:
         """The folder in which the session started. Hooks run there, wherever the agent has gone."""
         return "."
+
+    def variable_of_the_session(self, event: Event, name: str) -> str:
+        """As the person set it who started the client."""
+        return os.environ.get(name, "")
 
     def attended(self, event: Event) -> bool:
         """Whether a person can answer."""

@@ -16,6 +16,7 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import IO, Literal
 
 import psutil
@@ -24,6 +25,7 @@ import psutil
 MARK = "COS_ROUND"
 # Each line that the guard reads lists the process groups that are running.
 _GUARD = 'groups=; while read -r line; do groups=$line; done; exec "$@" $groups'
+_FOLLOWING = 0.25  # Seconds between two looks at what a command has started.
 _KEPT_BYTES = 64 << 10
 _FLOOD_BYTES = 256 << 20
 
@@ -77,6 +79,15 @@ def _marked(token: str, since: float) -> list[psutil.Process]:
     return found
 
 
+def _exists(group: int) -> bool:
+    """Once a group is gone, its number may come to mean someone else's."""
+    try:
+        os.killpg(group, 0)
+    except (ProcessLookupError, PermissionError):
+        return False
+    return True
+
+
 def _drain(pipe: IO[bytes]) -> None:
     with pipe:
         while os.read(pipe.fileno(), 1 << 16):
@@ -88,6 +99,7 @@ class Processes:
         self.token = token
         self._since = time.time()
         self._groups: dict[int, str] = {}  # Each process group, with the mark of its command.
+        self._leaders: set[int] = set()  # The groups of the commands themselves.
         clearing = [sys.executable, "-P", "-m", __name__, self.token, str(self._since)]
         self._guard = subprocess.Popen(
             ["/bin/sh", "-c", _GUARD, "sh", *clearing],
@@ -113,14 +125,29 @@ class Processes:
                 start_new_session=True,
             )
         self._groups[child.pid] = command.env[MARK]
+        self._leaders.add(child.pid)
         self._tell_guard()
-        ran = _watch(child, time.monotonic() + command.seconds, listen)
+        follow = partial(self._follow, child.pid, command.env[MARK])
+        ran = _watch(child, time.monotonic() + command.seconds, listen, follow)
         if ran.ending != "exited":
             self.clear(command.env[MARK])
             child.wait()
         # A server that it left running would die of a closed pipe, or stall on a full one.
         threading.Thread(target=_drain, args=[child.stdout], daemon=True).start()
         return ran
+
+    def _follow(self, pid: int, mark: str) -> None:
+        """Note the groups that a command starts. Not every system shows a process's environment."""
+        groups = {group: its for group, its in self._groups.items() if _exists(group)}
+        with suppress(psutil.Error):
+            for process in psutil.Process(pid).children(recursive=True):
+                with suppress(ProcessLookupError, PermissionError):
+                    groups.setdefault(os.getpgid(process.pid), mark)
+        # A command's own group stays, since `clear` takes it as the sign that there is work.
+        groups |= {group: its for group, its in self._groups.items() if group in self._leaders}
+        if groups != self._groups:
+            self._groups = groups
+            self._tell_guard()
 
     def clear(self, mark: str = "") -> None:
         """End what was started under a mark; by default, everything."""
@@ -144,14 +171,21 @@ class Processes:
 
 
 def _watch(
-    child: subprocess.Popen[bytes], deadline: float, listen: Callable[[bytes], None] | None
+    child: subprocess.Popen[bytes],
+    deadline: float,
+    listen: Callable[[bytes], None] | None,
+    follow: Callable[[], None],
 ) -> Ran:
     assert child.stdout
     tail = b""
     total = 0
+    followed = time.monotonic()
     with selectors.DefaultSelector() as selector:
         selector.register(child.stdout, selectors.EVENT_READ)
         while time.monotonic() < deadline and total < _FLOOD_BYTES:
+            if time.monotonic() > followed + _FOLLOWING:
+                follow()
+                followed = time.monotonic()
             status = child.poll()
             is_ready = selector.select(0.05 if status is None else 0)
             data = os.read(child.stdout.fileno(), 1 << 20) if is_ready else b""

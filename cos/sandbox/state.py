@@ -42,6 +42,7 @@ def _update(project: Project, who: Who, fields: dict[str, Any]) -> dict[str, Any
     is_unattended = caller.is_unattended()
     if who.session != caller.MANUAL:
         agent = _find(project, who)
+        is_unattended = caller.is_unattended(agent)
         target = agent.task.target if agent and agent.task else ""
         names.append(state.task_file(who.session, target))
         # A person who names a session is not bound by that session's mode.

@@ -13,6 +13,7 @@ from cos.hosts.base import Host
 from cos.hosts.installing.base import Answer, Result
 from cos.model import CosError, count
 from cos.project import Project
+from cos.setup import versions
 from cos.store import agents, census
 from cos.store.index import Index
 from cos.store.ledger import Ledger
@@ -44,7 +45,10 @@ def examine_host(project: Project, name: str) -> list[Finding]:
     configured = _ask(host, "configured", host.diagnosis(project).configured)
     firing = _ask(host, "firing", lambda: _firing(project, host))
     if configured.result != "unused":
-        return [configured, _ask(host, "trusted", lambda: _trusted(project, host)), firing]
+        findings = [configured, _ask(host, "trusted", lambda: _trusted(project, host)), firing]
+        if program := shutil.which(host.program):
+            findings.append(_ask(host, "version", lambda: versions.check(host, program)))
+        return findings
     if firing.result == "yes":
         detail = "in no settings file; perhaps by a plugin"
         return [Finding(host.name, "configured", "unknown", detail), firing]

@@ -43,6 +43,18 @@ function askAndBlock(payload) {
   return replyOf(payload, done.error, done.stdout);
 }
 
+// A fault in the plugin must neither deny a call nor end the run.
+function guarded(handler) {
+  return async (...given) => {
+    try {
+      return await handler(...given);
+    } catch (error) {
+      console.error(`cos: the gate is off: its plugin failed (${error})`);
+      return undefined;
+    }
+  };
+}
+
 function newAgent(id, session) {
   return {
     id,
@@ -54,7 +66,9 @@ function newAgent(id, session) {
     said: [], // In this turn.
     turn: "",
     isRunning: false,
-    isSummarizing: false,
+    isSentBack: false,
+    isSummarizing: false, // The next list of messages is for a compaction.
+    isInASummary: false, // The running request is.
     summary: undefined, // The id of the last compaction's.
     coming: [], // The messages of the request that is being put together.
     system: [],
@@ -193,11 +207,19 @@ export const Cos = async ({ client, directory }) => {
   // The client does not wait for this handler, and ends the run unless a message has come by then.
   // So the hook blocks it.
   function endTurn(agent) {
-    const { denial } = heed(agent, askAndBlock(payloadOf(agent, "Stop", stopFields(agent, false))));
-    if (!denial) return;
-    const parts = [{ type: "text", text: denial, synthetic: true }];
-    const sent = client.session.prompt({ path: { id: agent.id }, body: { ...agent.settings, parts } });
-    sendingBack.add(sent.catch(() => {}));
+    const stop = payloadOf(agent, "Stop", stopFields(agent, false));
+    const { denial } = heed(agent, askAndBlock(stop));
+    if (denial) sendingBack.add(guarded(sendBack)(agent, denial));
+  }
+
+  async function sendBack(agent, text) {
+    const body = { ...agent.settings, parts: [{ type: "text", text, synthetic: true }] };
+    agent.isRunning = true;
+    agent.isSentBack = true;
+    const { data } = await client.session.prompt({ path: { id: agent.id }, body });
+    agent.isSentBack = false;
+    // If the run had ended all the same, no event tells of the end of this turn.
+    if (agent.isRunning && data?.info.finish === "stop") endTurn(agent);
   }
 
   async function onEvent({ type, properties }) {
@@ -209,7 +231,7 @@ export const Cos = async ({ client, directory }) => {
       const tokens = input + output + cache.read + cache.write;
       agent.usage = { ...agent.usage, tokens, cached: cache.read };
       if (part.reason === "stop" && !agent.calls && agent.isRunning) endTurn(agent);
-    } else if (type === "session.idle" && agent.isRunning) {
+    } else if (type === "session.idle" && agent.isRunning && !agent.isSentBack) {
       await hook(agent, "Stop", stopFields(agent, true));
     }
   }
@@ -221,6 +243,7 @@ export const Cos = async ({ client, directory }) => {
     agent.isRunning = true;
     agent.settings = { agent: message.agent, model: message.model };
     const prompt = typed.map((part) => part.text).join("\n");
+    if (agent.isSentBack && !typed.length) return; // Any delay could lose the race with the run's end.
     const is_human = typed.length > 0 && agent.id === agent.session;
     await hook(agent, "UserPromptSubmit", { prompt, is_human });
   }
@@ -233,17 +256,6 @@ export const Cos = async ({ client, directory }) => {
     return (await hook(agent, "PreToolUse", call)).denial;
   }
 
-  // A fault in here must neither deny a call nor end the run.
-  const guarded =
-    (handler) =>
-    async (...given) => {
-      try {
-        return await handler(...given);
-      } catch (error) {
-        console.error(`cos: the gate is off: its plugin failed (${error})`);
-        return undefined;
-      }
-    };
   const ofAgent = (handler) =>
     guarded(async (input, output) => {
       if (input.sessionID) handler(await agentOf(input.sessionID), input, output);

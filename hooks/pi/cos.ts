@@ -57,6 +57,7 @@ export default function (pi) {
       run,
       system_prompt: systemPrompt || ctx.getSystemPrompt(),
       has_shell: pi.getActiveTools().includes("bash"),
+      can_compact: pi.getActiveTools().includes("self_compact"),
       transcript_path: ctx.sessionManager.getSessionFile(),
       usage: { tokens: usage?.tokens, cached, window: usage?.contextWindow },
       ...fields,

@@ -57,7 +57,7 @@ def test_install_is_the_whole_set_up_and_each_rule_comes_once(rig):
     rig.run()
     assert written(rig) == ["read", "repeated"]
     assert rig.session()["verified"]
-    assert loads(rig)["host", "verified"]
+    assert loads(rig)["host", "verified"] or rig.host == "gemini"  # It reads no AGENTS.md.
     reported = {rule["id"] for rule in rig.project.json("report")["rules"] if rule["loads"]}
     assert reported == {"agents:project", "agents:tests", "api:intro", "db:database"}
 

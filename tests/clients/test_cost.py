@@ -81,7 +81,7 @@ class Worker:
         self.own_bytes = 0  # Of its `cos anchor`, which the text of a request leaves out.
 
     def begin(self, text, reads, declaration):
-        if "CONTEXT_GATE required" in text:
+        if "CONTEXT_GATE required" in text or "cos anchor --topics" in text:
             command = f"cos anchor --topics 'wording, style' {declaration}"
             self.own_bytes = len(command)
             reads += self.rig.shell(command)
@@ -202,7 +202,7 @@ def test_small_work_is_free_and_a_feature_costs_one_request(rig, has_a_choice):
 
     for name, job in JOBS.items():
         text = gated[name].last_request
-        assert ("CONTEXT_GATE required" in text) == has_a_choice, name
+        assert job.follows or ("CONTEXT_GATE required" in text) == has_a_choice, name
         assert basics_missing_from(rig, text) == [], name
         assert copies(text, *job.needs) == [1] * len(job.needs), name
     for name in ("feature", "second feature"):

@@ -60,7 +60,11 @@ def test_200_kb_arrive_before_the_first_edit_under_the_sandbox(rig, cwd):
 def test_the_gate_holds_in_a_linked_worktree(rig):
     add_big_rules(rig)
     rig.project.git("worktree", "add", "-q", "linked")
-    rig.install().play(obedient(rig, "linked"))
+    if rig.host in ("opencode", "copilot"):
+        rig.install("--scope", "user")  # They look for a project's hooks only in the worktree.
+    else:
+        rig.install()
+    rig.play(obedient(rig, "linked"))
     rig.run(cwd="linked")
     assert written(rig) == ["late"]
 
@@ -195,10 +199,10 @@ def test_the_gate_holds_after_cd_out_of_the_project(rig):
         yield rig.write("tool.out")
 
     rig.install().play(model)
-    if rig.host == "pi":
-        rig.run()  # Pi confines no command to a folder.
-    else:
+    if rig.host in ("claude-code", "codex"):
         rig.run(arguments=["--add-dir", str(rig.project.root.parent)])
+    else:
+        rig.run()  # The others confine no command to a folder.
     assert written(rig) == []
 
 

@@ -21,7 +21,8 @@ class ChatRig(Rig):
                 words += item
             else:
                 identity = {"index": len(calls), "id": new_id("call")}
-                calls.append(identity | {"type": "function", "function": item})
+                kind = "custom" if "input" in item else "function"
+                calls.append(identity | {"type": kind, kind: item})
         choice = {
             "index": 0,
             "delta": {"content": words, "tool_calls": calls},

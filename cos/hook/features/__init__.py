@@ -97,7 +97,7 @@ _ANY_EVENT = (*_ANY_TOOL, Results, Request, Start, Prompt, Inquiry, Stop, End)
 
 # A denial here ends this table, and the gate is not asked: no delivery would make the call right.
 BEFORE_THE_GATE = (
-    Feature("thresholds.demand_compaction", _ANY_TOOL, _compacts_itself),
+    Feature("thresholds.demand_compaction", _ANY_TOOL, lambda context: context.event.can_compact),
     Feature("unattended.refuse_commands", (Shell,), _mentions("cos")),
     Feature("unattended.refuse_writes", _WRITING, _is_unattended),
     Feature("session.refuse_a_stale_call", _WRITING, _is_behind),

@@ -51,7 +51,7 @@ def watch(context: Context) -> Effects:
     level = thresholds.level(context.settings, now)
     if level > memory.level:
         yield Remember(memory.but(level=level))
-        prompt = thresholds.prompt(context.settings, level, context.host.self_compacts)
+        prompt = thresholds.prompt(context.settings, level, context.event.can_compact)
         share = now.tokens / now.window
         yield Tell(f"cos {thresholds.LEVELS[level - 1]} ({share:.0%} of the context): {prompt}")
 

@@ -111,7 +111,7 @@ class ClaudeCode(Host):
         folder = log.dig(payload, "workspace", "project_dir") or payload.get("cwd") or "."
         context = payload.get("context_window")
         usage = _usage_of(log.dig(context, "current_usage"))
-        usage = usage.but(window=log.number(context, "context_window_size"))
+        usage = usage.but(window=_compaction_window() or log.number(context, "context_window_size"))
         return StatusRequest(str(folder), str(payload.get("session_id")), usage)
 
     def has_succeeded(self, transcript: str, call: str, offset: int) -> bool | None:
@@ -220,7 +220,7 @@ class ClaudeCode(Host):
                 break  # Older figures are of a context that is gone.
             usage = _usage_of(log.dig(row, "message", "usage"))
             if row.get("type") == "assistant" and usage.tokens:
-                return usage
+                return usage.but(window=_compaction_window())
         return Usage()
 
     def spent(self, transcript: str) -> int:
@@ -283,7 +283,20 @@ def _with_own_transcript(event: Event) -> Event:
     if event.agent == event.session or not event.transcript:
         return event
     folder = os.path.join(event.transcript.removesuffix(".jsonl"), "subagents")
-    return event.but(transcript=os.path.join(folder, f"agent-{event.agent}.jsonl"))
+    name = f"agent-{event.agent}.jsonl"
+    path = os.path.join(folder, name)
+    workflows = os.path.join(folder, "workflows")
+    if not os.path.exists(path) and os.path.isdir(workflows):
+        in_each = [os.path.join(workflows, run, name) for run in os.listdir(workflows)]
+        path = next(filter(os.path.exists, in_each), path)
+    return event.but(transcript=path)
+
+
+def _compaction_window() -> int:
+    """In tokens, if the user has the client compact earlier. It is written as 200000 or 200k."""
+    size = os.environ.get("CLAUDE_CODE_AUTO_COMPACT_WINDOW", "").strip().lower()
+    digits = size.replace("k", "000").replace("m", "000000")
+    return int(digits) if digits.isdecimal() else 0
 
 
 def _writes_the_plan(event: Event) -> bool:

@@ -2,12 +2,24 @@
 
 from __future__ import annotations
 
+from glob import glob
+
 from cos.hosts.claude_code.installer import ClaudeCodeInstaller
 from cos.hosts.claude_code.trust import trusted_folders
-from cos.hosts.installing.base import Answer, Diagnosis
+from cos.hosts.installing.base import Answer, Diagnosis, read_object
 from cos.hosts.installing.json_hooks import InstalledHooks
-from cos.hosts.installing.places import checkouts
-from cos.project import within
+from cos.hosts.installing.places import checkouts, main_top
+
+MANAGED_FOLDERS = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
+_SWITCHES = ("disableAllHooks", "allowManagedHooksOnly")
+
+
+def _managed_settings() -> list[str]:
+    found = []
+    for folder in MANAGED_FOLDERS:
+        found.append(f"{folder}/managed-settings.json")
+        found += sorted(glob(f"{folder}/managed-settings.d/*.json"))
+    return found
 
 
 class ClaudeCodeDiagnosis(Diagnosis):
@@ -19,12 +31,19 @@ class ClaudeCodeDiagnosis(Diagnosis):
         for file in hooks.files:
             if file.data.get("disableAllHooks") is True:
                 return Answer("no", f"{file.path} sets disableAllHooks", "remove that setting")
+        for path in _managed_settings():
+            for key in _SWITCHES:
+                if read_object(path).get(key) is True:
+                    return Answer("no", f"{path} sets {key}", "ask whoever manages this machine")
         return Answer("yes", hooks.paths)
 
     def trusted(self, program: str) -> Answer:
         roots = checkouts(self.project)
+        if self.project.git_top:
+            roots.append(main_top(self.project))
+        # Trust in a folder further up does not hold for a repository below it.
         for folder in trusted_folders():
-            if any(within(root, folder) for root in roots):
+            if folder in roots:
                 return Answer("yes", folder)
         fix = "start `claude` here and trust the folder (`claude -p` does not ask)"
         return Answer("not yet", "the folder has not been trusted", fix)

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from cos.project import Project
 
 HEAD = 160  # A row of the rollout names its types within its first bytes.
+_OF_A_PERSON = ("user", "composer")  # What starts a turn in the terminal, and in the desktop app.
 
 
 class Codex(Host):
@@ -41,6 +42,7 @@ class Codex(Host):
     oldest_version = "0.177.4"
     channel = Pushed()
     batches = False
+    shares_its_environment = True
     session_variable = "CODEX_SESSION_ID"
     agent_variable = "CODEX_THREAD_ID"
     shell_marks = (session_variable, agent_variable)
@@ -67,9 +69,15 @@ class Codex(Host):
     def page_size(self) -> int:
         return 9_000  # A model that Codex does not know gets 10,000 bytes of a command's output.
 
+    def variable_of_the_session(self, event: Event, name: str) -> str:
+        from cos.hosts.codex import daemon
+
+        value = daemon.variable_of_the_client(name, event.session, event.cwd)
+        return super().variable_of_the_session(event, name) if value is None else value
+
     def attended(self, event: Event) -> bool:
         _, row = turn_start(event.transcript)
-        return log.dig(row, "payload", "turn_attribution", "turn_trigger") == "user"
+        return log.dig(row, "payload", "turn_attribution", "turn_trigger") in _OF_A_PERSON
 
     def usage(self, event: Event, offset: int) -> Usage:
         for at, line in log.backward(event.transcript, most=log.TAIL):
@@ -110,11 +118,14 @@ class Codex(Host):
     ) -> list[str] | None:
         from cos.hosts.codex import instructions
 
-        if not self.proves(event):
+        if not log.size(event.transcript):
             return None
         return instructions.in_rollout(event.transcript)
 
     def proves(self, event: Event) -> bool:
+        for _, line in log.forward(event.transcript):
+            if b'"response_item"' in line[:HEAD]:
+                return b'"history_sequence"' in line  # An old client numbers nothing.
         return log.size(event.transcript) > 0  # With --ephemeral there is no rollout.
 
     def witnessed(self, event: Event, offset: int) -> list[str]:

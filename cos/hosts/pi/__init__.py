@@ -78,6 +78,7 @@ class Pi(Host):
             usage=usage,
             attended=attended,
             lacks_a_shell=payload.get("has_shell") is False,
+            can_compact=payload.get("can_compact") is not False,
             system_prompt=payload.get("system_prompt") or "",
         )
 
@@ -165,7 +166,7 @@ class Pi(Host):
 def _what(payload: Json) -> What | None:
     match payload["hook_event_name"]:
         case "PreToolUse":
-            return _tool_call(payload["tool_name"], payload["tool_input"])
+            return _tool_call(payload["tool_name"], payload["tool_input"], payload.get("cwd", "."))
         case "Results":
             return Results(tuple(map(_result, payload["results"])))
         case "Request":
@@ -183,14 +184,14 @@ def _what(payload: Json) -> What | None:
     return None
 
 
-def _tool_call(tool: str, arguments: Json) -> What | None:
+def _tool_call(tool: str, arguments: Json, cwd: str) -> What | None:
     """Even a tool that only reads is reported, since a full context stops all but one."""
     if tool == "self_compact":
         return None
     if tool == "bash":
         return Shell(arguments["command"], arguments)
     if tool in EDIT_TOOLS:
-        return Edit((arguments["path"].removeprefix("@"),), tool, arguments)  # Pi drops it too.
+        return Edit(_meanings(arguments["path"], cwd), tool, arguments)
     if tool in _HARMLESS_TOOLS:
         return OtherTool()
     from cos.hosts import tools
@@ -198,8 +199,23 @@ def _tool_call(tool: str, arguments: Json) -> What | None:
     return tools.judge(tool, arguments)
 
 
+def _meanings(path: str, cwd: str) -> tuple[str, ...]:
+    """Older clients drop an @ at the start, and newer ones take it as a part of the name."""
+    if path.startswith("@") and not os.path.lexists(os.path.join(cwd, path.partition("/")[0])):
+        return path, path.removeprefix("@")
+    return (_without_a_scheme(path),)
+
+
+def _without_a_scheme(path: str) -> str:
+    if not path.startswith("file://"):
+        return path
+    from urllib.parse import unquote, urlsplit
+
+    return unquote(urlsplit(path).path)
+
+
 def _result(call: Json) -> Result:
-    file = call.get("file", "").removeprefix("@")
+    file = _without_a_scheme(call.get("file", ""))
     result = Result(call["id"], call["command"], call["output"], file)
     return result.but(has_succeeded=call.get("has_succeeded"))
 
