@@ -14,7 +14,7 @@ test: .venv/.with-dev
 	$(BIN)/pytest -q -n auto -m "not client" $(TESTS)
 
 test-clients: .venv/.with-dev  ## Drive the real agent clients against a scripted model
-	$(BIN)/pytest -q -n auto -m client $(TESTS)
+	$(BIN)/pytest -q -n auto -m client -rsfE $(TESTS)
 
 lint: .venv/.with-all biome
 	$(BIN)/ruff check .

@@ -9,6 +9,7 @@ from typer import Argument, Option, confirm
 from cos import hosts, project
 from cos.cli.options import AsJson
 from cos.hosts.installing.places import Scope
+from cos.model import UsageError
 from cos.terminal import can_ask, print_json, print_table, say
 
 if TYPE_CHECKING:
@@ -21,6 +22,9 @@ else:
 
 _HOSTS = ", ".join(hosts.NAMES)
 Host = Annotated[HostName, Argument(metavar="HOST", case_sensitive=False, help=_HOSTS)]
+HostOrNone = Annotated[
+    HostName | None, Argument(metavar="[HOST]", case_sensitive=False, help=_HOSTS)
+]
 Where = Annotated[
     Scope,
     Option(case_sensitive=False, help="project: you, here. team: committed. user: everywhere."),
@@ -39,24 +43,38 @@ def init(json_: AsJson = False) -> None:
     if not written:
         say("This project has its cos.toml and its rules already.")
     if can_ask() and not json_:
-        _offer_hooks()
+        _offer_hooks(Scope.project)
     say(f"`cos install HOST` raises the gate in {_HOSTS}; `cos doctor` shows where it is up.")
 
 
-def _offer_hooks() -> None:
-    for name in hosts.NAMES:
-        is_present = shutil.which(hosts.named(name).program)
-        if is_present and confirm(f"Install the hooks for {name}?", default=True):
-            install(name)
+def _on_this_machine() -> list[str]:
+    return [name for name in hosts.NAMES if shutil.which(hosts.named(name).program)]
 
 
-def install(host: Host, scope: Where = Scope.project, json_: AsJson = False) -> None:
+def _offer_hooks(scope: Scope) -> None:
+    for name in _on_this_machine():
+        if confirm(f"Install the hooks for {name}?", default=True):
+            install(name, scope)
+
+
+def install(host: HostOrNone = None, scope: Where = Scope.project, json_: AsJson = False) -> None:
     """Add the cos hooks to a host's settings. Everything else in them stays.
+
+    With no HOST, it offers those that it finds on your PATH.
 
     Example: `cos install claude-code --scope team`
     """
     from cos.setup import install as installing
 
+    if host is None:
+        found = _on_this_machine()
+        if not found:
+            raise UsageError("no host's client is on your PATH", f"name one of {_HOSTS}")
+        if json_ or not can_ask():
+            commands = ", ".join(f"`cos install {name}`" for name in found)
+            raise UsageError("name a host", f"for those on your PATH, run {commands}")
+        _offer_hooks(scope)
+        return
     outcome = installing.install(project.find(), host, scope)
     _show(outcome, "The hooks were in place already.", json_)
 

@@ -19,7 +19,12 @@ def pytest_collection_modifyitems(items):
 def pytest_generate_tests(metafunc):
     if "rig" in metafunc.fixturenames:
         kinds = getattr(metafunc.function, "rigs", RIGS)
-        metafunc.parametrize("rig", kinds, indirect=True, ids=lambda kind: kind.__name__)
+        reasons = getattr(metafunc.function, "reasons", {})
+        cases = []
+        for kind in kinds:
+            marks = [pytest.mark.skip(reason=reasons[kind])] if kind in reasons else []
+            cases.append(pytest.param(kind, marks=marks))
+        metafunc.parametrize("rig", cases, indirect=True, ids=lambda kind: kind.__name__)
 
 
 @pytest.fixture

@@ -17,6 +17,16 @@ def only(*kinds):
     return mark
 
 
+def not_in(reasons):
+    """The rigs whose hosts cannot meet a case, each with why. The run lists them."""
+
+    def mark(test):
+        test.reasons = reasons
+        return test
+
+    return mark
+
+
 def add_big_rules(rig, count=THREE_PAGES):
     """Add the root `big:all`, with `count` rules below it."""
     rig.project.write({"rules/big.md": big_corpus(count)}).commit()

@@ -1,5 +1,6 @@
 """Agent files where they lie, in the real clients: nothing is missed, and nothing comes twice."""
 
+import html
 import json
 from collections import Counter
 
@@ -13,6 +14,9 @@ from cos.store.index import Index
 from tests.clients.support import only, written
 from tests.rigs.claude import Claude
 from tests.rigs.codex import Codex
+from tests.rigs.copilot import Copilot
+from tests.rigs.gemini import Gemini
+from tests.rigs.opencode import OpenCode
 from tests.rigs.pi import Pi
 
 MOST_EXTRA_BYTES = 1_500
@@ -29,6 +33,8 @@ FILES = {
 
 def with_agent_files(rig, files):
     rig.project.git("rm", "-rq", "rules")
+    if rig.host == "gemini":  # It loads only files of its own name.
+        files = {name.replace("AGENTS", "GEMINI"): text for name, text in files.items()}
     rig.project.write(files).commit()
     return rig
 
@@ -57,9 +63,10 @@ def test_install_is_the_whole_set_up_and_each_rule_comes_once(rig):
     rig.run()
     assert written(rig) == ["read", "repeated"]
     assert rig.session()["verified"]
-    assert loads(rig)["host", "verified"] or rig.host == "gemini"  # It reads no AGENTS.md.
+    assert loads(rig)["host", "verified"]
     reported = {rule["id"] for rule in rig.project.json("report")["rules"] if rule["loads"]}
-    assert reported == {"agents:project", "agents:tests", "api:intro", "db:database"}
+    root = "gemini" if rig.host == "gemini" else "agents"
+    assert reported == {f"{root}:project", f"{root}:tests", "api:intro", "db:database"}
 
 
 def test_after_a_compaction_and_in_a_subagent_nothing_comes_twice(rig):
@@ -202,7 +209,7 @@ def test_the_part_that_codex_cuts_comes_once(rig, limit):
 
 
 @pytest.mark.shared
-@only(Claude, Codex, Pi)
+@only(Claude, Codex, Pi, Gemini, OpenCode, Copilot)
 @pytest.mark.parametrize(
     ("name", "path"),
     [
@@ -222,7 +229,8 @@ def test_in_a_real_project_cos_adds_little_but_what_the_host_misses(rig, unpack,
         rig.run()
         assert written(rig)
         (rig.project / f"{path}.out").unlink()
-        return rig.seen()[-2]
+        # Copilot CLI escapes the files that it loads with a read.
+        return html.unescape(rig.seen()[-2]) if rig.host == "copilot" else rig.seen()[-2]
 
     unpack(f"projects/{name}", rig.project.root)
     with_agent_files(rig, {path: "x\n"})
@@ -240,5 +248,6 @@ def test_in_a_real_project_cos_adds_little_but_what_the_host_misses(rig, unpack,
                 missed += len(line.encode()) + 1
     extra = len(gated.encode()) - len(plain.encode()) - missed
     print(f"{name}: {missed} bytes that the host missed, and {extra} more")
-    assert extra <= MOST_EXTRA_BYTES
+    # Gemini CLI loads none of these files, so every rule needs its heading and its id.
+    assert extra <= MOST_EXTRA_BYTES + 500 * (rig.host == "gemini")
     assert rig.session()["verified"]

@@ -1,9 +1,10 @@
 """Checks in the real clients."""
 
 from tests.checks.support import FILES, RULES
-from tests.clients.support import only
-from tests.rigs.claude import Claude
+from tests.clients.support import not_in, only
 from tests.rigs.codex import Codex
+from tests.rigs.gemini import Gemini
+from tests.rigs.pi import Pi
 
 COMMIT = "git commit -q --allow-empty -m Work"
 
@@ -83,7 +84,7 @@ def test_a_commit_waits_for_a_test_run_that_succeeded(rig):
     assert len(rig.seen()) == 11
 
 
-@only(Claude, Codex)
+@not_in({Pi: "Pi has no subagents.", Gemini: "Gemini CLI has no event for a subagent's end."})
 def test_a_subagent_is_sent_back_too(rig):
     def child(_):
         yield rig.shell("echo 'print(1)' > src/a.py")

@@ -209,7 +209,8 @@ def test_small_work_is_free_and_a_feature_costs_one_request(rig, has_a_choice):
         assert requests[name] <= 1, name
     for name in ("question", "commit", "typo"):
         assert requests[name] == 0, name
-        assert tokens[name] <= MOST_TOKENS, name
+        # Gemini CLI wraps each text and each result, and the rules need a pointer.
+        assert tokens[name] <= MOST_TOKENS + 75 * (rig.host == "gemini"), name
 
 
 @pytest.mark.parametrize("each", [5_000, 300])

@@ -2,9 +2,8 @@
 
 import json
 
-from tests.clients.support import add_big_rules, holds_big_rules, only
+from tests.clients.support import add_big_rules, holds_big_rules, not_in, only
 from tests.rigs.claude import Claude
-from tests.rigs.codex import CodeMode, Codex
 from tests.rigs.pi import Pi, call
 
 
@@ -55,7 +54,7 @@ def test_after_three_compactions_the_course_is_in_the_request(rig):
     assert [entry["kind"] for entry in entries].count("compaction") == 3
 
 
-@only(Claude, Codex, CodeMode)
+@not_in({Pi: "Pi has no subagents."})
 def test_a_subagents_changes_count_but_not_its_words(rig):
     def parent(_):
         yield from rig.anchor("--none")

@@ -9,11 +9,14 @@ from tests.clients.support import (
     add_an_agent_with_no_shell,
     add_big_rules,
     holds_big_rules,
+    not_in,
     only,
     written,
 )
 from tests.rigs.claude import Claude
 from tests.rigs.codex import CodeMode, Codex, call, script
+from tests.rigs.gemini import Gemini
+from tests.rigs.pi import Pi
 from tests.support import REPOSITORY
 
 # Keeps a script running until the test lets it go on.
@@ -137,7 +140,7 @@ def test_the_rules_return_after_compaction(rig):
     assert rig.session()["verified"]
 
 
-@only(Claude, Codex, CodeMode)
+@not_in({Pi: "Pi has no subagents.", Gemini: "Gemini CLI cannot compact within one prompt."})
 def test_a_subagent_gets_its_own_delivery_also_after_its_compaction(rig):
     def parent(_):
         yield from rig.anchor("big:all --target 'It is done'")
@@ -339,7 +342,7 @@ def test_doctor_sees_that_codex_does_not_trust_the_hooks(rig):
     rig.run()
     findings = rig.project.json("doctor", env=rig.env)["findings"]
     results = [finding["result"] for finding in findings if finding["subject"] == "codex"]
-    assert results == ["yes", "yes", "yes"]
+    assert results == ["yes"] * 4
 
 
 @only(CodeMode)

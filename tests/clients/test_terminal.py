@@ -1,10 +1,14 @@
 """The gate with a person at the client's terminal: replies and rewinds."""
 
 import threading
+import time
 
 from tests.clients.support import add_big_rules, holds_big_rules, only, written
 from tests.rigs.claude import Claude, call
-from tests.rigs.terminal import DOWN, ENTER, UP
+from tests.rigs.copilot import Copilot
+from tests.rigs.gemini import Gemini
+from tests.rigs.opencode import OpenCode
+from tests.rigs.terminal import BACKSPACE, DOWN, ENTER, UP
 
 PATIENCE = 60  # Seconds.
 
@@ -24,6 +28,9 @@ def test_a_small_task_goes_on_and_a_large_one_waits_for_one_reply(rig):
         assert has_interrupted.wait(PATIENCE)
         yield rig.shell("true")
         text = yield rig.write("interrupted.out")
+        if rig.host == "gemini":  # It holds such a message until the turn has ended.
+            yield rig.say("I wait.")
+            text = yield rig.write("queued.out")
         assert "Also be brief" in text
         text = yield rig.say("My target: it is done.")
         assert "If they agree" in text
@@ -43,6 +50,8 @@ def test_a_small_task_goes_on_and_a_large_one_waits_for_one_reply(rig):
         has_interrupted.set()
         terminal.wait("My target")
         assert written(rig) == ["small"]
+        if rig.host == "gemini":
+            time.sleep(1)  # As a person would take to read.
         terminal.type("Yes")
         terminal.wait("All written")
     assert written(rig) == ["approved", "small"]
@@ -121,3 +130,34 @@ def test_a_rewind_that_drops_the_pages_shuts_the_gate(rig):
         terminal.type(" again")
         terminal.wait("Third done")
     assert written(rig) == ["first", "restored", "second"]
+
+
+@only(Gemini, OpenCode, Copilot)
+def test_rules_that_a_rewind_has_dropped_return_before_the_next_edit(rig):
+    def model(_):
+        yield rig.say("Hello there.")
+        text = yield rig.write("src/jobs/denied.out")
+        assert "three times" in text
+        yield rig.write("src/jobs/first.out")
+        text = yield rig.say("First done.")
+        assert "Dropped" not in text
+        while "second" not in written(rig):
+            behind_the_edit = text
+            text = yield rig.write("src/jobs/second.out")
+        assert behind_the_edit.count("three times") == 1
+        yield rig.say("Second done.")
+
+    rig.project.git("rm", "-rq", "rules")
+    rule = "# Retry [#net:retry]\nPaths: `src/jobs/**`\n\nRetry three times.\n"
+    rig.project.write({"rules/net.md": rule}).commit()
+    rig.install().play(model)
+    with rig.terminal() as terminal:
+        terminal.type("Hi")
+        terminal.wait("Hello there")
+        terminal.type("Dropped")
+        terminal.wait("First done")
+        rig.rewind(terminal)
+        terminal.wait_until(lambda: "First done" not in terminal.text)
+        terminal.press(*[BACKSPACE] * len("Dropped"))
+        terminal.type("Again")
+        terminal.wait("Second done")

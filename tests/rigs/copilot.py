@@ -4,6 +4,7 @@ import json
 
 from tests.rigs.base import text_of
 from tests.rigs.chat import ChatRig, call
+from tests.rigs.terminal import ENTER
 
 
 class Copilot(ChatRig):
@@ -84,3 +85,10 @@ class Copilot(ChatRig):
     def interactive(self):
         self.prepare()
         return ["copilot", *self.loop_options]
+
+    def rewind(self, terminal):
+        """To before the last prompt."""
+        terminal.type("/rewind")
+        terminal.press(ENTER)
+        terminal.wait("Conversation only")
+        terminal.press(ENTER)

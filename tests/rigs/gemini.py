@@ -3,6 +3,7 @@
 import json
 
 from tests.rigs.base import Rig, Turn
+from tests.rigs.terminal import DOWN, ENTER, UP
 
 SETTINGS = {
     "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
@@ -124,3 +125,10 @@ class Gemini(Rig):
     def interactive(self):
         self.prepare()
         return ["gemini", *self.loop_options]
+
+    def rewind(self, terminal):
+        """To before the last prompt."""
+        terminal.type("/rewind")
+        terminal.press(UP, ENTER)
+        terminal.wait("Confirm Rewind")
+        terminal.press(DOWN, ENTER)

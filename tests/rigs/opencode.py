@@ -64,3 +64,7 @@ class OpenCode(ChatRig):
     def interactive(self):
         self.prepare()
         return ["opencode"]
+
+    def rewind(self, terminal):
+        """To before the last prompt."""
+        terminal.type("/undo")

@@ -6,6 +6,7 @@ import pexpect
 import pyte
 
 ENTER = "\r"
+BACKSPACE = "\x7f"
 UP = "\x1b[A"
 DOWN = "\x1b[B"
 SHIFT_LEFT = "\x1b[1;2D"
@@ -28,6 +29,7 @@ class Terminal:
         self.screen = pyte.Screen(_COLUMNS, _ROWS)
         self.screen.write_process_input = self.child.send
         self.screen.report_device_status = self._answer_query
+        self.screen.select_graphic_rendition = lambda *_, **__: None  # It fails on some, too.
         self.stream = pyte.ByteStream(self.screen)
 
     def _answer_query(self, mode, **_):

@@ -9,8 +9,8 @@ import json
 import os
 
 from cos import hosts, project
+from cos.files import read_text
 from cos.hosts.base import Host
-from cos.hosts.installing.places import Scope
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,11 +36,18 @@ def answer(lender: Host, payload: Json, is_the_main_handler: bool) -> str | None
         return ""
     if borrower is None:
         return json.dumps({"additional_context": _WORDS.format(title="Cursor", advice="")})
-    installer = borrower.installer(here)
-    if any(map(installer.is_installed, Scope)):
+    if _has_its_own_hooks(borrower, here):
         return ""  # Its own hooks answer.
     advice = f" Tell the user that `cos install {borrower.name}` puts this right."
     return borrower.answer_to_borrowed(_WORDS.format(title=borrower.title, advice=advice))
+
+
+def _has_its_own_hooks(borrower: Host, here: project.Project) -> bool:
+    """By their text, since the borrowed ones may stand in the same file."""
+    for path in filter(os.path.isfile, borrower.installer(here).scopes_by_path()):
+        if f" hook {borrower.name}" in read_text(path):
+            return True
+    return False
 
 
 def _uses_cos(lender: Host, here: project.Project) -> bool:

@@ -46,6 +46,7 @@ _HARMLESS_TOOLS = (
     *("view", "grep", "glob", "rg", "web_fetch", "skill", "sql", "session_store_sql", "ask_user"),
     *("task", "read_agent", "write_agent", "list_agents", "read_bash", "list_bash", "stop_bash"),
 )
+_HEARD = ("sessionStart", "subagentStart", "userPromptSubmitted", "preToolUse", "postToolUse")
 _KINDS = ("agents-md", "claude-md", "dot-claude-md", "gemini-md", "claude-rules", "copilot")
 # The client has no id for a turn, and its log tells whether one is running.
 _TURN = "running"
@@ -101,7 +102,7 @@ class Copilot(Host):
             call=_call(payload),
             window=0,
             what=_as_it_is_held(what, session),
-            heard=name not in ("agentStop", "sessionEnd", "postToolUseFailure", "preCompact"),
+            heard=name in _HEARD,
             payload=payload,
         )
 
@@ -125,7 +126,7 @@ class Copilot(Host):
             whole["modifiedResult"] = {"resultType": "success", "textResultForLlm": result}
         elif context:
             whole["additionalContext"] = context
-        if reply.denial and name == "agentStop":
+        if reply.denial and name.endswith("Stop"):
             whole |= {"decision": "block", "reason": reply.denial}
         elif reply.denial:
             whole |= {"permissionDecision": "deny", "permissionDecisionReason": reply.denial}
@@ -280,8 +281,10 @@ def _what(payload: Json) -> What | None:
             text = payload["prompt"]
             is_a_programs = payload.get("agentId") or is_relayed(text) or is_a_sending_back(text)
             return Prompt(text, human=not is_a_programs)
-        case "agentStop":
+        case "agentStop" if not payload.get("agentId"):
             return Stop("")
+        case "subagentStop":  # Only here can a subagent be sent back.
+            return Stop(payload.get("response") or "")
         case "sessionEnd":
             return End()
         case "preCompact":

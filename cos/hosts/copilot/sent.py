@@ -25,7 +25,11 @@ if TYPE_CHECKING:
 _PAGE = "COS_DELIVERY "
 _LANDMARK = 200  # Bytes by which the end of the log is known again.
 _HOLDERS = ("tool.execution_complete", "user.message")
-_DECIDING = ("preToolUse", "agentStop")  # The events that are worth a wait for the log.
+_DECIDING = (
+    "preToolUse",
+    "agentStop",
+    "subagentStop",
+)  # The events that are worth a wait for the log.
 _COMPACTING = "compacting"
 _AGAIN = "cos: the client has altered these rules on their way, so here they are again."
 

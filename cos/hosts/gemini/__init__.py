@@ -47,6 +47,7 @@ EDIT_TOOLS = ("write_file", "replace")
 SHELL = "run_shell_command"
 _DELEGATION = "invoke_agent"
 _FOUND_FILES = "--- Newly Discovered Project Context ---"
+_QUEUED = "queued"  # In place of an id, which no turn has.
 _WINDOW = 524_288  # Tokens. The client compacts at half of its models' windows.
 # The client ends a command's result with such a line unless it ended with status 0.
 _NO_SUCCESS = ("Exit Code: ", "Signal: ", "Error: ")
@@ -95,6 +96,8 @@ class Gemini(Host):
             and not Standing(event.session).exists
         ):
             event = event.but(what=Start("rewind"))
+        if isinstance(what, Prompt) and Standing(event.session).has_just_stopped():
+            event = event.but(turn=_QUEUED)
         return event.but(call=_call(payload), heard=not isinstance(what, Stop | End))
 
     def preceding(self, event: Event) -> list[Event]:
@@ -138,7 +141,9 @@ class Gemini(Host):
             from cos.hosts import client_process
 
             client_process.note_session(self.name, event.session)
-        if event.name == "BeforeToolSelection":
+        if event.name == "AfterAgent":
+            standing.note_a_stop()
+        elif event.name == "BeforeToolSelection":
             standing.note_request(_messages(event))
         elif event.payload.get("tool_name") == _DELEGATION:
             standing.note_subagents(1 if event.name == "BeforeTool" else -1)
@@ -154,6 +159,13 @@ class Gemini(Host):
         from cos.hosts import client_process
 
         return client_process.is_attended()
+
+    def was_scheduled(self, event: Event, turn: str) -> bool:
+        """The client holds what is typed during a turn, and sends it the moment that one ends."""
+        return turn == _QUEUED
+
+    def joined_turn(self, event: Event, turn: str) -> bool:
+        return False
 
     def usage(self, event: Event, offset: int) -> Usage:
         for at, line in log.backward(event.transcript, most=log.TAIL):

@@ -7,6 +7,7 @@ of the first message, since to give back a later one would strip the model's own
 
 from __future__ import annotations
 
+import time
 from zlib import crc32
 
 from cos.events import Event, Results, Start
@@ -20,8 +21,9 @@ if TYPE_CHECKING:
     from cos.model import Json
 
 _PAGE = "COS_DELIVERY "
+_LEAST_TO_REPLY = 1.0  # Seconds in which nobody reads a target and answers it.
 _MAIN = "main"
-_POINTER = "cos has added these rules at the end of this conversation's first message: {}"
+_POINTER = "Rules were added to this conversation's first message: {}"
 _FOR_A_SUBAGENT = (
     "You are a subagent, and share your parent's task. Run `cos anchor` only if a denial says so."
 )
@@ -38,6 +40,7 @@ class _Marks(Record):
     # Of the last message in the main agent's last request: its position, length and checksum.
     last: list[int] = []  # noqa: RUF012
     summary: int = 0  # The checksum of the last compaction's.
+    stopped: float = 0  # When the last turn ended.
     owed: str = ""  # Said before a call, where the client would have dropped it.
 
 
@@ -137,6 +140,13 @@ class Standing:
                     self._notes.write("first", {"texts": [own]})
                 now = now.but(files=len(self._list("files")))
             self._save(now)
+
+    def note_a_stop(self) -> None:
+        with self._notes:
+            self._save(self._marks().but(stopped=time.time()))
+
+    def has_just_stopped(self) -> bool:
+        return time.time() - self._marks().stopped < _LEAST_TO_REPLY
 
     def note_subagents(self, change: int) -> None:
         with self._notes:
