@@ -34,6 +34,8 @@ def test_no_code_outside_the_hosts_names_one():
     for path in (REPOSITORY / "cos").rglob("*.py"):
         if path.is_relative_to(REPOSITORY / "cos/hosts"):
             continue
+        if path.name == "formats.py":
+            continue  # A tool's files have a format whether or not that tool is a host.
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.Constant):
                 assert node.value not in hosts.NAMES, path
@@ -93,9 +95,14 @@ TOOLS = [
 @pytest.mark.parametrize("name", hosts.NAMES)
 @pytest.mark.parametrize(("tool", "arguments", "what"), TOOLS)
 def test_a_servers_tool_is_judged_by_its_words(name, tool, arguments, what):
-    found = event(
-        hosts.named(name), "PreToolUse", tool_name=f"mcp__x__{tool}", tool_input=arguments
-    )
+    host = hosts.named(name)
+    if name == "gemini":
+        found = event(host, "BeforeTool", tool_name=f"mcp_x_{tool}", tool_input=arguments)
+    elif name == "copilot":
+        call = {"toolName": f"x-{tool}", "toolArgs": arguments}
+        found = event(host, "preToolUse", sessionId="s", cwd=".", **call)
+    else:
+        found = event(host, "PreToolUse", tool_name=f"mcp__x__{tool}", tool_input=arguments)
     if what == OtherTool() and name != "pi":
         assert found is None
     elif isinstance(what, Edit):

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
     from cos.shell.script import Script
 
+_NOTHING = Reply()
 _HEARTBEAT = 30.0  # Seconds between writes that say nothing but "still here".
 
 
@@ -33,7 +34,7 @@ class _Decision(Record):
     actions: tuple[effects.Afterwards, ...] = ()
 
 
-def handle(host: Host, event: Event, reply: Reply) -> Reply:
+def handle(host: Host, event: Event, reply: Reply = _NOTHING) -> Reply:
     """`reply` has what was said of the events before this one."""
     script = None
     if isinstance(event.what, Shell):

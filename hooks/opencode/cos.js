@@ -81,7 +81,14 @@ function newAgent(id, session) {
 
 function asMessage({ text }, number, user) {
   const id = `${user.id}_cos${number}`;
-  const part = { id, sessionID: user.sessionID, messageID: id, type: "text", synthetic: true, text };
+  const part = {
+    id,
+    sessionID: user.sessionID,
+    messageID: id,
+    type: "text",
+    synthetic: true,
+    text,
+  };
   return { info: { ...user, id }, parts: [part], isFromCos: true };
 }
 
@@ -135,7 +142,8 @@ export const Cos = async ({ client, directory }) => {
     return reply;
   }
 
-  const hook = async (agent, name, fields) => heed(agent, await ask(payloadOf(agent, name, fields)));
+  const hook = async (agent, name, fields) =>
+    heed(agent, await ask(payloadOf(agent, name, fields)));
 
   // What cos adds is in no history, so a session from before this process has lost it all.
   async function meet(id) {

@@ -127,5 +127,12 @@ def test_a_nested_files_fields_reach_as_far_as_they_did_in_place(project):
 def test_bytes_before_are_those_that_each_host_loaded(project):
     files = {"AGENTS.md": "a" * 40_000, "CLAUDE.md": "@b.md", "b.md": "b" * 95, ".cursorrules": "c"}
     always = project.write(files).json("adopt", "--dry-run")["always_bytes"]
-    assert always["before_by_host"] == {"claude-code": 100, "codex": 32_768, "pi": 40_000}
+    assert always["before_by_host"] == {
+        "claude-code": 100,
+        "codex": 32_768,
+        "pi": 40_000,
+        "gemini": 0,
+        "opencode": 40_000,
+        "copilot": 40_100,
+    }
     assert always["before"] == 40_101

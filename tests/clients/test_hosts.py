@@ -205,7 +205,6 @@ def test_the_plugin_installs_by_name_and_rules_arrive_though_nobody_allows_ancho
 def test_clients_that_share_codexs_daemon_each_have_their_own_mode(rig):
     rig.install().prepare()
     terminals = []
-    daemons = []
     try:
         for mode in ("unattended", "", "unattended"):
             rig.play(lambda _: rig.anchor("net:timeouts"))
@@ -213,16 +212,17 @@ def test_clients_that_share_codexs_daemon_each_have_their_own_mode(rig):
             terminal = Terminal(["codex"], rig.project.root, env, rig.raise_errors)
             terminals.append(terminal)
             terminal.wait(rig.ready)
-            daemons += psutil.Process(terminal.child.pid).children(recursive=True)
             terminal.type("Hi")
             terminal.wait("Done.")
             assert ("Ten seconds" in rig.seen()[-1]) == (not mode)  # That rule is only [useful].
     finally:
         for terminal in terminals:
             terminal.close()
-        for process in daemons:
+        # The first client has put a copy of itself into the scratch home, and started that.
+        for process in psutil.process_iter():
             with suppress(psutil.Error):
-                process.kill()
+                if process.exe().startswith(f"{rig.project.home}/"):
+                    process.kill()
     assert rig.project.sql("SELECT unattended FROM agents ORDER BY started") == [(1,), (0,), (1,)]
 
 

@@ -25,7 +25,7 @@ from cos.events import (
     Stop,
     Usage,
 )
-from cos.hosts import log
+from cos.hosts import client_process, log
 from cos.hosts.base import Host, is_a_sending_back, is_relayed, patch_edit, text_of
 from cos.hosts.copilot import rows
 from cos.hosts.copilot.sent import Sent
@@ -75,8 +75,6 @@ class Copilot(Host):
         session = super().session_of_the_shell()
         if not session or os.path.exists(self._log_of(session)):
             return session
-        from cos.hosts import client_process
-
         # In a subagent's shell, the variable holds an id that no event has.
         return client_process.session_above(self.name) or session
 
@@ -145,8 +143,6 @@ class Copilot(Host):
         if not sent.exists:
             return context
         if is_new or event.name == "sessionStart":
-            from cos.hosts import client_process
-
             client_process.note_session(self.name, event.session)
         return sent.take_in(event, context)
 
@@ -154,9 +150,7 @@ class Copilot(Host):
         return json.dumps({"additionalContext": words})
 
     def attended(self, event: Event) -> bool:
-        from cos.hosts import client_process
-
-        return client_process.is_attended()
+        return client_process.is_attended(self.name, event)
 
     def joined_turn(self, event: Event, turn: str) -> bool:
         rows.catch_up(event)

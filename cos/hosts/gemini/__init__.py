@@ -28,7 +28,7 @@ from cos.events import (
     Stop,
     Usage,
 )
-from cos.hosts import log
+from cos.hosts import client_process, log
 from cos.hosts.base import Host, event_of, is_a_sending_back, text_of
 from cos.hosts.gemini.standing import Standing
 from cos.model import Audience
@@ -75,8 +75,6 @@ class Gemini(Host):
     def session_of_the_shell(self) -> str:
         if not os.environ.get("GEMINI_CLI"):
             return ""
-        from cos.hosts import client_process
-
         return client_process.session_above(self.name)
 
     def has_borrowed(self, payload: Json) -> bool:
@@ -138,8 +136,6 @@ class Gemini(Host):
         if not standing.exists:
             return
         if is_new or event.name == "SessionStart":
-            from cos.hosts import client_process
-
             client_process.note_session(self.name, event.session)
         if event.name == "AfterAgent":
             standing.note_a_stop()
@@ -156,9 +152,7 @@ class Gemini(Host):
         return Standing(event.session).is_behind()
 
     def attended(self, event: Event) -> bool:
-        from cos.hosts import client_process
-
-        return client_process.is_attended()
+        return client_process.is_attended(self.name, event)
 
     def was_scheduled(self, event: Event, turn: str) -> bool:
         """The client holds what is typed during a turn, and sends it the moment that one ends."""

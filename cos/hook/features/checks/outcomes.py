@@ -113,7 +113,7 @@ def before_a_call(context: Context, turn: Turn, verdict: Verdict, subject: str) 
     if context.settings.gate_mode == "enforce":
         lead = f"this {subject} breaks a project rule, so it was stopped."
         if subject == "command":
-            lead = "this command breaks a project rule, so no part of it was run."
+            lead = "this command breaks a project rule, so it was stopped before any of it ran."
         closing = f"Mend that and try again. {way_out(context, verdict.errors)}"
         room = ROOM_IN_A_DENIAL
     else:
