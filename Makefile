@@ -22,7 +22,7 @@ lint: .venv/.with-all biome
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIOME) ci --error-on-warnings cos/insight/page
-	$(BIOME) lint hooks
+	$(BIOME) lint --error-on-warnings hooks
 	$(BIN)/cog --check --diff --verbosity=1 -I . README.md docs/*.md
 
 docs: .venv/.with-dev  ## Run the examples in the manual again
