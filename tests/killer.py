@@ -9,16 +9,19 @@ Usage: python killer.py PROJECT FOLDER WORD...
 import importlib
 import itertools
 import os
+import pkgutil
 import shutil
 import signal
 import sys
 from pathlib import Path
 
+import cos
 from cos.__main__ import main
 from cos.store.database import sqlite3
 
 # Loaded once, before the forks. Imports would otherwise take most of the time.
 SLOW_MODULES = ("cos.cli.app", "filelock", "markdown_it", "pydantic.main", "sqlite_utils", "yaml")
+WITH_EXTRAS = ("cos.insight.otlp", "cos.insight.collector", "cos.store.encoder")
 
 
 def die_before_step(fatal):
@@ -64,8 +67,13 @@ def run(project, words, fatal_step=None):
     return os.waitstatus_to_exitcode(status)
 
 
+def own_modules():
+    found = [module.name for module in pkgutil.walk_packages(cos.__path__, "cos.")]
+    return [name for name in found if name not in WITH_EXTRAS]
+
+
 def kill_at_each_step(project, folder, *words):
-    for name in SLOW_MODULES:
+    for name in (*SLOW_MODULES, *own_modules()):
         importlib.import_module(name)
     for step in itertools.count(1):
         copy = shutil.copytree(project, Path(folder, str(step), "app"))

@@ -77,7 +77,7 @@ def how_to_waive(violations: Sequence[Violation], cos: str) -> str:
     way = f'run `{cos} waive {rule} "REASON"`'
     if first.file and isinstance(first.check.demand, Pattern):
         way = f"put `cos-allow: {rule} REASON` in a comment on that line or the line above"
-    return f"Only if the rule does not fit this case, {way}. The user is told."
+    return f"Only if the rule does not fit this case, {way}. The user sees each waiver."
 
 
 def nobody_can_waive(cos: str) -> str:

@@ -216,7 +216,7 @@ def pages_in_a_denial(
 
 ALL_HELD = "You already hold every rule of this task."
 CITE = "Cite a rule's [#id] when you act on it."
-PROPOSE = "If one is missing, see `cos propose --help`."
+PROPOSE = "If a rule is missing, see `cos propose --help`."
 SHOW_THE_TARGET = "State your target, and go on."
 WAIT_FOR_A_REPLY = (
     "This task is large. Edits wait for the user's reply. "

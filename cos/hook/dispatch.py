@@ -6,13 +6,14 @@ import os
 import time
 
 from cos import caller
-from cos.events import Event, Prompt, Reply, Results, Shell, Start
+from cos.events import Edit, Event, Printed, Prompt, Reply, Results, Shell, Start
 from cos.gate import outcome as gate
 from cos.gate.step import step
 from cos.hook import effects, features, projects, translation
 from cos.hook.context import Context
 from cos.hook.facts import HookFacts
 from cos.hosts.base import Host
+from cos.model import size_of
 from cos.record import Record
 from cos.store import agents
 from cos.store.agents import Agent, Who
@@ -128,6 +129,8 @@ def _decide(context: Context) -> _Decision:
             decision = _with_effects(decision, feature(decision.context))
     if not decision.context.reply.denial:
         decision = _through_the_gate(decision)
+    elif _is_a_violating_edit(decision.context):
+        decision = _with_the_gates_denial(decision)
     for feature in features.listening(features.AFTER_THE_GATE, decision.context):
         decision = _with_effects(decision, feature(decision.context))
     return decision
@@ -142,6 +145,27 @@ def _through_the_gate(decision: _Decision) -> _Decision:
     if isinstance(verdict, gate.Deny):
         wanted.append(verdict)
     return _with_effects(decision.but(context=context), wanted)
+
+
+def _is_a_violating_edit(context: Context) -> bool:
+    verdict = context.verdict
+    is_a_violation = isinstance(verdict, gate.Deny) and verdict.reason == "violation"
+    return is_a_violation and isinstance(context.event.what, Edit)
+
+
+def _with_the_gates_denial(decision: _Decision) -> _Decision:
+    """If the gate would deny the mended edit, the agent hears that now, and saves a step."""
+    first = decision.context
+    gated = _through_the_gate(decision)
+    second = gated.context
+    if not isinstance(second.verdict, gate.Deny):
+        return decision  # The gate has counted the edit as made, which it is not.
+    both = f"{first.reply.denial}\n\n{second.reply.denial}"
+    channel = first.host.channel
+    if isinstance(channel, Printed) and size_of(both) > channel.denial_size:
+        return decision
+    reply = second.reply.but(denial=both)
+    return gated.but(context=second.but(reply=reply, verdict=first.verdict))
 
 
 def _with_effects(decision: _Decision, wanted: Iterable[effects.FeatureEffect]) -> _Decision:

@@ -278,3 +278,13 @@ def test_where_the_gate_only_advises_nothing_is_stopped(repo):
     assert "went through all the same" in agent.seen
     assert agent.sent_back() == ""
     assert "src/a.py:1" in agent.notices[-1]
+
+
+def test_one_denial_gives_the_violation_and_the_rules_that_the_edit_lacks(repo):
+    nested = "# Library\nStart with a banner.\n\n## No asserts\nForbid: `assert `\n"
+    agent = at_work(repo, {"lib/AGENTS.md": nested})
+    denial = agent.put("lib/a.py", "assert x\n")
+    assert "lib/a.py:1" in denial
+    assert "Start with a banner." in denial
+    assert agent.put("lib/a.py", "x = 1\n") == ""
+    assert agent.report()["denials"] == 1

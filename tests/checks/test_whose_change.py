@@ -1,5 +1,7 @@
 """A violation is laid to the one who made it, and a waiver covers no more than it was given for."""
 
+import time
+
 import pytest
 
 from tests.checks.support import FILES, at_work, violations
@@ -57,6 +59,7 @@ def test_what_comes_from_another_branch_is_not_the_agents(repo, command):
 def test_a_new_branch_does_not_make_the_agents_commit_someone_elses(repo):
     agent = at_work(repo)
     agent.bash("echo 'print(1)' > src/n.py; git add -A; sh test.sh && git commit -qm x")
+    time.sleep(1)  # The reflog counts whole seconds.
     agent.bash("git checkout -qb other")
     agent.prompt()  # The user interrupts, so the turn has no end.
     assert "src/n.py:1" in agent.sent_back()

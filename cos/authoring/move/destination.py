@@ -17,16 +17,6 @@ from cos.model import CosError, UsageError
 from cos.project import CONFIG, SPARE_FOLDER
 from cos.store.index import Index
 
-# What gives a new file its globs, by the tool's kind of file.
-_FRONT_MATTER = {
-    "claude-rules": "paths: {as_list}",
-    "cline": "paths: {as_list}",
-    "cursor": "globs: {with_commas}\nalwaysApply: false",
-    "copilot": "applyTo: {quoted}",
-    "windsurf": "trigger: glob\nglobs: {with_commas}",
-    "kiro": "inclusion: fileMatch\nfileMatchPattern: {as_list}",
-}
-
 
 @dataclass(frozen=True)
 class Request:
@@ -169,7 +159,7 @@ def _new_agent_file(index: Index, file: str, paths: tuple[str, ...]) -> Destinat
     if match is None:
         raise CosError(f"{file} is neither a rule file nor an agent file", _where_rules_go(index))
     text = ""
-    if paths and match.own_name and match.format.kind in _FRONT_MATTER:
+    if paths and match.own_name and match.format.kind in formats.FRONT_MATTER:
         text = _front_matter(match, paths)
     why = ""
     try:
@@ -192,7 +182,7 @@ def _new_agent_file(index: Index, file: str, paths: tuple[str, ...]) -> Destinat
 def _front_matter(match: formats.Match, paths: tuple[str, ...]) -> str:
     # A tool's folder that lies in a subfolder has globs that start there.
     own = [pattern.replace(match.folder, "", 1) for pattern in paths]
-    keys = _FRONT_MATTER[match.format.kind].format(
+    keys = formats.FRONT_MATTER[match.format.kind].format(
         as_list=json.dumps(own, ensure_ascii=False),
         with_commas=",".join(own),
         quoted=json.dumps(",".join(own), ensure_ascii=False),

@@ -133,6 +133,16 @@ class Format:
 
 # An @path that starts a word, which the @ of a mail address does not.
 _AT_IMPORT = r"(?<![^\s(*_\"'])@((?:\\ |\S)+)"
+# What gives a new file its globs, by the tool's kind of file.
+FRONT_MATTER = {
+    "claude-rules": "paths: {as_list}",
+    "cline": "paths: {as_list}",
+    "cursor": "globs: {with_commas}\nalwaysApply: false",
+    "copilot": "applyTo: {quoted}",
+    "windsurf": "trigger: glob\nglobs: {with_commas}",
+    "kiro": "inclusion: fileMatch\nfileMatchPattern: {as_list}",
+}
+
 CLAUDE_CODE = "Claude Code"
 AGENTS_MD = "AGENTS.md"
 FORMATS = (

@@ -96,6 +96,7 @@ _ANY_TOOL = (Edit, Shell, OtherTool, UnknownTool)
 _ANY_EVENT = (*_ANY_TOOL, Results, Request, Start, Prompt, Inquiry, Stop, End)
 
 # A denial here ends this table, and the gate is not asked: no delivery would make the call right.
+# An edit that breaks a check is the exception, since it will be mended and sent again.
 BEFORE_THE_GATE = (
     Feature("thresholds.demand_compaction", _ANY_TOOL, lambda context: context.event.can_compact),
     Feature("unattended.refuse_commands", (Shell,), _mentions("cos")),

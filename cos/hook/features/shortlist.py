@@ -35,7 +35,7 @@ def offer(context: Context) -> Effects:
         roots = [root for root in roots if rules[root.id].file in files or root.id in prompt.text]
     if not roots:
         return
-    lines = ["cos: these rules may fit this message. Put the right ids after `cos anchor`."]
+    lines = ["cos: these rules may fit this message. Name those that do: `cos anchor ID ID`."]
     for root in roots[:_MOST_ROOTS]:
         rule = rules[root.id]
         title = " > ".join((*rule.trail[:1], rule.title))[:120]

@@ -117,7 +117,7 @@ def without_old(
 
     others = merges.under_way(project)
     if base:
-        others += merges.since(project, base, context.recall(Turn).began)
+        others += merges.since(project, base, context.recall(Turn).time_of_head)
     elif not others and diffs.are_as_committed(project, paths):
         return verdict  # The usual case, for which one quick look is enough.
     changes = _changes_from(project, base or diffs.head_or_nothing(project), paths, afters)

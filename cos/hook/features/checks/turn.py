@@ -28,7 +28,8 @@ _KEPT_SECONDS = 30 * 86_400
 
 class Turn(Record):
     began: float = 0
-    head: str = ""  # The commit that was checked out then.
+    head: str = ""  # The commit that was checked out then, or at `interrupted_since`.
+    interrupted_since: float = 0  # When the first of some turns began that never ended.
     digest: str = ""  # Of the checks that there were then. They hold until the turn ends.
     sent_back: int = 0
     waivers: tuple[tuple[str, str], ...] = ()  # The rules and reasons in the agent's commits.
@@ -37,6 +38,10 @@ class Turn(Record):
     warned: tuple[str, ...] = ()  # The rules of which the agent has been warned.
     broken: tuple[tuple[str, str], ...] = ()  # Each rule and file that is not mended yet.
 
+    @property
+    def time_of_head(self) -> float:
+        return self.interrupted_since or self.began
+
 
 def begin(context: Context) -> Effects:
     """At a person's message, or where a session or a subagent starts."""
@@ -44,14 +49,15 @@ def begin(context: Context) -> Effects:
     turn = context.recall(Turn)
     if parent := context.parent():
         theirs = context.but(agent=parent).recall(Turn)
-        yield Remember(turn.but(began=theirs.began, head=theirs.head, digest=theirs.digest))
+        turn = turn.but(head=theirs.head, interrupted_since=theirs.interrupted_since)
+        yield Remember(turn.but(began=theirs.began, digest=theirs.digest))
     elif (isinstance(what, Prompt) and what.human) or not turn.began:
         digest = context.index.checks_digest
         head = waivers.head_of(context.project) if context.project.git_top else ""
-        new = Turn(context.now, head, digest, warned=turn.warned, broken=turn.broken)
+        new = Turn(context.now, head, digest=digest, warned=turn.warned, broken=turn.broken)
         if context.agent.memory.get("OwnChanges", {}).get("files"):
             # The last turn was interrupted. Its changes are still to be judged, committed or not.
-            new = new.but(head=turn.head, waivers=turn.waivers)
+            new = new.but(head=turn.head, interrupted_since=turn.time_of_head, waivers=turn.waivers)
         yield Remember(new)
         if digest and not os.path.exists(_copy(context.project, digest)):
             yield Afterwards(_keep, (context.project, digest, queries.as_stored(context.index)))
