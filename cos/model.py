@@ -77,7 +77,7 @@ class Rule(Record):
     conditions: tuple[str, ...]
     file_class: str
     replaced_by: str
-    claims_withheld: int  # Above 0 only in the variant for unattended runs.
+    items_withheld: int  # Above 0 only in the variant for unattended runs.
     source: RuleSource = "rule-folder"
 
     @property
@@ -85,6 +85,18 @@ class Rule(Record):
         if self.replaced_by:
             return (self.replaced_by,)
         return self.children + self.requires
+
+
+class TaggedItem(Record):
+    """A list item that starts with tags."""
+
+    rule: str
+    file: str
+    line: int
+    last_line: int
+    tags: tuple[str, ...]  # In force: its own, or its rule's.
+    words: str  # Its first paragraph in one line, without the tags.
+    opening: str  # Its first line as it is written, from the tags on.
 
 
 class Audience(Record):
@@ -262,8 +274,8 @@ WARNINGS = (
     "source-changed",
     "unmatched-glob",
     "unread-rules",
-    "withheld-claim",
     "withheld-dependency",
+    "withheld-item",
 )
 
 

@@ -10,7 +10,8 @@ from functools import cache
 from cos.corpus import names
 from cos.delivery import roots
 from cos.delivery.closure import governing
-from cos.model import Rule
+from cos.model import Rule, TaggedItem
+from cos.store import items
 from cos.store.index import Index
 
 
@@ -49,6 +50,7 @@ def select(index: Index, chosen: Filter) -> list[Rule]:
         paths = roots.project_paths(index, chosen.paths, os.getcwd())
         wanted &= _with_children(rules, governing(index, paths))
     axes = cache(names.axes)
+    tagged = matching_items(index, chosen.tags)
 
     def passes(rule: Rule) -> bool:
         return (
@@ -56,10 +58,19 @@ def select(index: Index, chosen: Filter) -> list[Rule]:
             and chosen.domain in ("", axes(rule.file).domain)
             and chosen.kind in ("", axes(rule.file).kind)
             and chosen.file_class in (None, rule.file_class)
-            and all(tag in rule.tags for tag in chosen.tags)
+            and (set(chosen.tags) <= set(rule.tags) or rule.id in tagged)
         )
 
     return list(filter(passes, rules))
+
+
+def matching_items(index: Index, tags: list[Tag]) -> dict[str, list[TaggedItem]]:
+    """By rule, the list items that have all these tags in force."""
+    found = {}
+    for rule, own in items.by_rule(index).items():
+        if matching := [item for item in own if set(tags) <= set(item.tags)]:
+            found[rule] = matching
+    return found
 
 
 def _with_children(rules: list[Rule], tops: list[str]) -> set[str]:

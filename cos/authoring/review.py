@@ -4,19 +4,21 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from cos.authoring import candidates, destination, headings
+from cos.authoring import candidates, destination, headings, new_items
 from cos.authoring.editing import appended, text_to_edit, with_copies
 from cos.corpus import fields, names
 from cos.corpus.agent_files.anchors import Anchors, slug
-from cos.corpus.grammar import EVIDENCE, Label, is_id
-from cos.corpus.outline import Outline, Section, outline
+from cos.corpus.grammar import is_id
+from cos.corpus.outline import outline
 from cos.corpus.parse import parse
 from cos.delivery import roots
 from cos.files import write_text
-from cos.model import CosError, Rule, UsageError
+from cos.model import CosError, Rule, TaggedItem, UsageError, withheld_when_unattended
 from cos.store import authoring as queries
-from cos.store import lookup
+from cos.store import items, lookup
 from cos.store.index import Index
+
+_ON_TRIAL = "cos:candidate"  # The id under which a text is tried before it is written.
 
 
 @dataclass(frozen=True)
@@ -27,11 +29,73 @@ class Admission:
     when: str = ""  # The ground on which that rule still holds.
 
 
-def accept(index: Index, name: str, admission: Admission) -> Rule:
-    """Add the candidate as a `[try]` rule at the top level of a file, where it inherits nothing."""
+def accept(index: Index, name: str, admission: Admission) -> Rule | TaggedItem:
+    """Add the candidate as `[try]`: as a list item if the file has such, or else as a rule."""
     candidate = candidates.load(index.project, name)
     conflicts = admission.conflicts or candidate.conflicts
     old = roots.one_rule(index, conflicts) if conflicts else None
+    added: Rule | TaggedItem | None = None
+    # `Otherwise:` has to name the new rule, and an item has no id.
+    if not (old or _admitted(index, candidate)):
+        added = _as_an_item(index, candidate, admission)
+    added = added or _as_a_rule(index, candidate, admission, old)
+    candidates.shelve(index.project, name, "accepted")
+    return added
+
+
+def gap_at_night(index: Index, old: Rule) -> str:
+    """What a person should know before a `[try]` rule narrows `old`. Empty if nothing."""
+    every = [old.tags, *(item.tags for item in items.by_rule(index).get(old.id, []))]
+    at_night = [tags for tags in every if not withheld_when_unattended((*old.tags, *tags))]
+    if not any("required" in tags for tags in at_night):
+        return ""
+    return (
+        f"[#{old.id}] is required, and unattended runs withhold the [try] rule to which it gives "
+        "way. So at night no rule covers that case, until you promote the new one."
+    )
+
+
+def _write(index: Index, texts: dict[str, str]) -> None:
+    for path, text in with_copies(index, texts).items():
+        write_text(index.project.path(path), text)
+
+
+def _as_an_item(
+    index: Index, candidate: candidates.Candidate, admission: Admission
+) -> TaggedItem | None:
+    """None where it has to be a rule of its own."""
+    file = destination.file_for(index, admission.into)
+    lists = new_items.lists_in(index, file)
+    text = candidate.text.strip()
+    named = roots.bare(admission.anchor)
+    if not lists or (named and named not in lists) or not new_items.fits(text):
+        return None
+    opening = "[try] " + text.partition("\n")[0].rstrip()
+    for own in lists.values():
+        for item in own:
+            if item.opening == opening:
+                return item  # An earlier run wrote it before it was stopped.
+    rule_id = named or new_items.most_alike(index, lists, text).id
+    before = text_to_edit(index, file)
+    after, line = new_items.appended(before, lists[rule_id], text)
+    _check_item(file, text, set(lookup.all_ids(index)))
+    _write(index, {file: after})
+    return lists[rule_id][0].but(line=line, tags=("try",), opening=opening)
+
+
+def _check_item(file: str, text: str, known: set[str]) -> None:
+    """What would be a fault in a rule is one in an item, too."""
+    heading = f"# Candidate [#{_ON_TRIAL}]"
+    _checked(file, f"{heading}\n\n[try] {text}\n", _ON_TRIAL, f"[try] {text}", known)
+    for problem in parse(file, f"{heading}\n\n- [try] {text}\n").problems:
+        if problem.code == "conflicting-tags":
+            raise CosError(problem.message, "take the tag out of the candidate's text")
+
+
+def _as_a_rule(
+    index: Index, candidate: candidates.Candidate, admission: Admission, old: Rule | None
+) -> Rule:
+    """At the top level of a file, where it inherits nothing."""
     if old and not admission.when.strip():
         raise UsageError(
             f"this candidate conflicts with [#{old.id}]",
@@ -45,9 +109,7 @@ def accept(index: Index, name: str, admission: Admission) -> Rule:
     if old and rule.id not in old.requires:
         before = texts.get(old.file) or text_to_edit(index, old.file)
         texts[old.file] = _narrowed(before, old, admission.when, rule.id)
-    for path, text in with_copies(index, texts).items():
-        write_text(index.project.path(path), text)
-    candidates.shelve(index.project, name, "accepted")
+    _write(index, texts)
     return rule
 
 
@@ -130,48 +192,3 @@ def _narrowed(text: str, old: Rule, when: str, new: str) -> str:
         added.append("")  # Or the rule's first paragraph would run on from the fields.
     lines[section.body : section.body] = added
     return "\n".join(lines)
-
-
-def promote(index: Index, typed: str) -> Rule:
-    """Make a `[try]` rule `[tested]`. Its children have not earned that, and stay as they were."""
-    rule = roots.one_rule(index, typed)
-    if "try" not in rule.tags:
-        raise CosError(f"[#{rule.id}] is not a [try] rule")
-    text = text_to_edit(index, rule.file)
-    parsed = outline(text)
-    lines = text.split("\n")
-    _set_evidence(parsed, lines, headings.section_of(parsed, rule), "[tested]")
-    for child in index.rules(rule.children):
-        if child.file != rule.file:
-            continue  # It only shares the id, which `cos check` reports.
-        section = headings.section_of(parsed, child)
-        if _evidence(section) is None:
-            _set_evidence(parsed, lines, section, "[try]")
-    for file, changed in with_copies(index, {rule.file: "\n".join(lines)}).items():
-        write_text(index.project.path(file), changed)
-    return rule
-
-
-def _evidence(section: Section) -> Label | None:
-    """The heading's own `[try]` or `[tested]`."""
-    for label in section.labels:
-        if label.kind == "tag" and label.value in EVIDENCE:
-            return label
-    return None
-
-
-def _set_evidence(parsed: Outline, lines: list[str], section: Section, tag: str) -> None:
-    """Put the tag in the place of the heading's own, or else after its anchor or its words."""
-    assert section.heading
-    own = _evidence(section)
-    if not (own or section.anchor):
-        headings.add_label(lines, section, tag)
-        return
-    label = own or next(label for label in section.labels if label.kind == "anchor")
-    number, start = parsed.document.place(section.heading, label)
-    end = start + label.end - label.start
-    line = lines[number]
-    if own:
-        lines[number] = f"{line[:start]}{tag}{line[end:]}"
-    else:
-        lines[number] = f"{line[:end]} {tag}{line[end:]}"

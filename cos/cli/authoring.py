@@ -132,14 +132,20 @@ def review(
         str, Option(metavar="FILE", help="The rule file or agent file that takes it.")
     ] = "",
     anchor: Annotated[
-        str, Option(metavar="ID", help="Its id; by default made from its title.")
+        str, Option(metavar="ID", help="Its new id, or the rule whose tagged list takes it.")
     ] = "",
     conflicts: Annotated[
         str, Option(metavar="ID", help="A rule that says otherwise: it is narrowed.")
     ] = "",
     when: Annotated[str, Option(metavar="TEXT", help="Where that rule still holds.")] = "",
     reject: Annotated[str, Option(metavar="NAME", help="Turn this candidate down.")] = "",
-    promote: Annotated[str, Option(metavar="ID", help="Mark this `[try]` rule `[tested]`.")] = "",
+    promote: Annotated[
+        str, Option(metavar="ID", help="Mark this `[try]` rule, or its `[try]` item, `[tested]`.")
+    ] = "",
+    line: Annotated[
+        int,
+        Option(min=0, metavar="N", help="The item's line, if it has several.", show_default=False),
+    ] = 0,
     json_: AsJson = False,
 ) -> None:
     """Accept, edit or reject the rules that agents proposed. For a person: it refuses an agent's
@@ -153,13 +159,15 @@ def review(
     here = project.find()
     if accept and not into:
         raise UsageError("--accept needs --into FILE")
+    if line and not promote:
+        raise UsageError("--line goes with --promote")
     done = []
     if accept:
         done.append(reviewing.accept(here, accept, into, anchor, conflicts, when))
     if reject:
         done.append(reviewing.reject(here, reject))
     if promote:
-        done.append(reviewing.promote(here, promote))
+        done.append(reviewing.promote(here, promote, line))
     if json_:
         print_json({"done": done} | reviewing.waiting(here))
     elif done:

@@ -11,7 +11,7 @@ from cos import project
 from cos.authoring import listing
 from cos.cli.options import AsJson, Paths, Roots, RuleId, rule_ids
 from cos.delivery import render, roots, sizes
-from cos.model import Rule, Task, UsageError, count, some
+from cos.model import Rule, TaggedItem, Task, UsageError, count, some
 from cos.store import authoring as queries
 from cos.store import lookup
 from cos.store.index import Index
@@ -28,7 +28,8 @@ def list_(
         listing.FileClass | None, Option("--class", case_sensitive=False, help="Only this class.")
     ] = None,
     tag: Annotated[
-        list[listing.Tag] | None, Option(case_sensitive=False, help="Only with this tag in force.")
+        list[listing.Tag] | None,
+        Option(case_sensitive=False, help="Only rules and list items with this tag."),
     ] = None,
     path: Paths = None,
     files: Annotated[bool, Option("--files", help="One row for each file.")] = False,
@@ -47,10 +48,15 @@ def list_(
         _print_files(rules, sizes.of_files(index), json_)
         return
     loads = sizes.of_rules(index)
+    items = listing.matching_items(index, chosen.tags)
     if json_:
-        print_json([render.listing_json(rule) | {"loads": loads[rule.id]} for rule in rules])
+        print_json([_rule_json(rule, loads[rule.id], items.get(rule.id, [])) for rule in rules])
     else:
-        _print_rules(rules, loads)
+        _print_rules(rules, loads, items if chosen.tags else {})
+
+
+def _rule_json(rule: Rule, loads: int | None, items: list[TaggedItem]) -> dict[str, object]:
+    return render.listing_json(rule) | {"loads": loads, "items": list(map(render.item_json, items))}
 
 
 def _print_files(rules: list[Rule], measured: dict[str, sizes.FileSize], json_: bool) -> None:
@@ -84,12 +90,16 @@ def _cell(size: int | None) -> int | str:
     return size
 
 
-def _print_rules(rules: list[Rule], loads: dict[str, int | None]) -> None:
-    rows = []
+def _print_rules(
+    rules: list[Rule], loads: dict[str, int | None], items: dict[str, list[TaggedItem]]
+) -> None:
+    rows: list[tuple[object, ...]] = []
     for rule in rules:
         indent = "  " * len(rule.trail)
         tags = "retired" if rule.replaced_by else " ".join(rule.tags)
         rows.append((rule.id, indent + rule.title, tags, rule.size, _cell(loads[rule.id])))
+        for item in items.get(rule.id, []):
+            rows.append((rule.id, f"{indent}  - {item.words[:200]}", " ".join(item.tags), "", ""))
     print_table("", ("id", "title", "tags", "bytes", "loads"), rows)
 
 

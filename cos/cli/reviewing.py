@@ -7,13 +7,14 @@ from typing import Any
 
 from typer import confirm, prompt
 
-from cos.authoring import candidates, review
+from cos.authoring import candidates, promotion, review
 from cos.authoring.editing import editing
 from cos.authoring.similar import similar
-from cos.delivery import on_request
+from cos.delivery import on_request, roots
 from cos.insight import history, report
-from cos.model import CosError, Rule, count
+from cos.model import CosError, Rule, TaggedItem, count
 from cos.project import Project
+from cos.store import items
 from cos.store.index import Index
 from cos.terminal import CONTROLS, print_table, say
 
@@ -22,14 +23,22 @@ def accept(here: Project, name: str, into: str, anchor: str, conflicts: str, whe
     admission = review.Admission(into, anchor, conflicts, when)
     with editing(here) as index:
         had_a_choice = on_request.exists(index)
-        rule = review.accept(index, candidates.resolve(here, name), admission)
-    added = f"Added [#{rule.id}] [try] at {rule.file}:{rule.line}."
+        name = candidates.resolve(here, name)
+        gap = _gap_at_night(index, conflicts or candidates.load(here, name).conflicts)
+        new = review.accept(index, name, admission)
+    if isinstance(new, TaggedItem):
+        return f"Added a [try] item to [#{new.rule}] at {new.file}:{new.line}."
+    added = f"Added [#{new.id}] [try] at {new.file}:{new.line}. {gap}".strip()
     if not had_a_choice and on_request.exists(Index(here)):
         added += (
             " It loads only on request, so agents must now run `cos anchor` before they edit."
             " A `Paths:` line under its heading spares them that."
         )
     return added
+
+
+def _gap_at_night(index: Index, conflicts: str) -> str:
+    return conflicts and review.gap_at_night(index, roots.one_rule(index, conflicts))
 
 
 def reject(here: Project, name: str) -> str:
@@ -39,9 +48,12 @@ def reject(here: Project, name: str) -> str:
     return f"Rejected {name}."
 
 
-def promote(here: Project, rule_id: str) -> str:
+def promote(here: Project, rule_id: str, line: int) -> str:
     with editing(here) as index:
-        return f"[#{review.promote(index, rule_id).id}] is now [tested]."
+        promoted = promotion.promote(index, rule_id, line)
+    if isinstance(promoted, TaggedItem):
+        return f"The item of [#{promoted.rule}] at {promoted.file}:{promoted.line} is now [tested]."
+    return f"[#{promoted.id}] is now [tested]."
 
 
 def waiting(here: Project) -> dict[str, Any]:
@@ -64,8 +76,11 @@ def show(here: Project) -> None:
     rows = [(one["name"], one["text"], one["evidence"]) for one in found["candidates"]]
     print_table("Candidates", ("name", "text", "evidence"), rows)
     if found["promotions"]:
-        ready = [(rule["id"], rule["targets"], rule["mended"]) for rule in found["promotions"]]
-        print_table("Ready for --promote", ("id", "targets", "mended"), ready)
+        columns = ("id", "targets", "mended", "line", "item")
+        ready = []
+        for rule in found["promotions"]:
+            ready.append([rule[column] for column in columns[:-1]] + [rule["item"] or ""])
+        print_table("Ready for --promote", columns, ready)
 
 
 def converse(here: Project) -> None:
@@ -76,9 +91,20 @@ def converse(here: Project) -> None:
         evidence = f"used for {count(rule['targets'], 'target')}"
         if rule["mended"]:
             evidence = f"broken and then mended {count(rule['mended'], 'time')}"
-        if confirm(f"[#{rule['id']}] was {evidence}. Mark it [tested]?", default=False):
-            say(promote(here, rule["id"]))
+        subject = f"[#{rule['id']}]"
+        if rule["item"]:
+            subject = f'The item "{rule["item"].translate(CONTROLS)}" of {subject}'
+        if confirm(f"{subject} was {evidence}. Mark it [tested]?", default=False):
+            # Accepting a candidate may have moved the line.
+            say(promote(here, rule["id"], _line_now(here, rule)))
     say("Nothing more to review.")
+
+
+def _line_now(here: Project, ready: dict[str, Any]) -> int:
+    for item in items.on_trial(Index(here)):
+        if (item.rule, item.words) == (ready["id"], ready["item"]):
+            return item.line
+    return 0
 
 
 def _settle(here: Project, name: str) -> None:
@@ -122,6 +148,9 @@ def _ask_and_accept(
     conflicts = prompt("The id of a rule that says otherwise, if any", default=candidate.conflicts)
     when = ""
     if conflicts:
+        gap = _gap_at_night(Index(here), conflicts)
+        if gap and not confirm(f"{gap} Go on?", default=True):
+            return
         when = prompt("That rule still holds when")
     say(accept(here, name, into, "", conflicts, when))
 

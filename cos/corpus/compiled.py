@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from cos.corpus.demands import Check
 from cos.corpus.globs import Glob
-from cos.model import Problem, Rule
+from cos.model import Problem, Rule, TaggedItem
 from cos.record import Record
 
 
@@ -21,6 +21,7 @@ class Compiled(Record):
     rules: list[Rule]
     # What unattended runs get in place of the rules that hold withheld tagged items.
     unattended: list[Rule]
+    items: list[TaggedItem]
     always: list[str]
     references: list[Reference]
     globs: list[tuple[str, int, Glob]]  # Rule, line, glob.

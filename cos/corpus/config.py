@@ -71,6 +71,8 @@ class _Gate(_Table):
 
 
 def _warning(code: str) -> str:
+    if code == "withheld-claim":
+        return "withheld-item"  # Settings that were saved under its former name still hold.
     if code not in WARNINGS:
         raise ValueError(
             f"{code} is not a warning that can be silenced; those are {', '.join(WARNINGS)}"

@@ -14,7 +14,7 @@ from cos.corpus.compiled import Compiled, Reference, of_both_sides
 from cos.corpus.faults import ANCHOR_FORM, Faults
 from cos.corpus.grammar import EVIDENCE, FORCE, Label, span
 from cos.corpus.outline import Outline, Section, outline, trimmed
-from cos.model import TESTED_AND_REQUIRED, Rule, size_of, withheld_when_unattended
+from cos.model import TESTED_AND_REQUIRED, Rule, TaggedItem, size_of, withheld_when_unattended
 
 if TYPE_CHECKING:
     from cos.model import RuleSource
@@ -133,6 +133,7 @@ class Parser:
         self.out = Compiled(
             rules=[],
             unattended=[],
+            items=[],
             always=[],
             references=[],
             globs=[],
@@ -286,14 +287,17 @@ class Parser:
         if not any(label.kind == "tag" for label in leading):
             return
         start, end = span(item)
+        words = " ".join(token.content[leading[-1].end :].lstrip("*_").split())
+        opening = token.content.partition("\n")[0]
+        self.out.items.append(TaggedItem(draft.id, self.file, start + 1, end, tags, words, opening))
         is_in_withheld_text = withheld_when_unattended(draft.tags) or start < draft.withheld_to
         if withheld_when_unattended(tags):
             draft.withheld.append(range(start, end))
             draft.withheld_to = max(draft.withheld_to, end)
         elif tags == TESTED_AND_REQUIRED and is_in_withheld_text:
-            message = "unattended runs lose this tested and required claim with the text around it"
+            message = "unattended runs lose this tested and required item with the text around it"
             remedy = "make it a rule of its own"
-            self.faults.warning("withheld-claim", start, message, remedy, rule=draft.id)
+            self.faults.warning("withheld-item", start, message, remedy, rule=draft.id)
 
     def read_reference(self, draft: Draft, token: Token, label: Label, in_heading: bool) -> None:
         line, column = self.document.place(token, label)
@@ -375,7 +379,7 @@ class Parser:
             conditions=draft.inherited,
             file_class=self.file_class,
             replaced_by=draft.replaced_by,
-            claims_withheld=len(without),
+            items_withheld=len(without),
             source=self.source,
         )
 

@@ -125,7 +125,7 @@ def _rule_block(
     text = render.rule_text(rule, previous, contents.loaded, remark, has_id)
     # What stands before the title depends on the rule above, so it is no part of the proof.
     proof_from = text.index(f"[#{rule.id}]" if has_id else rule.title)
-    return _Block(text, rule.id, rule.hash, rule.claims_withheld > 0, proof_from)
+    return _Block(text, rule.id, rule.hash, rule.items_withheld > 0, proof_from)
 
 
 def _page(first_line: str, blocks: list[_Block], ending: list[str]) -> Page:

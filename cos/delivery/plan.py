@@ -83,7 +83,7 @@ def delivery(planned: Load, request: LoadRequest, page_command: str = "") -> Del
 
 def _without_its_head(rule: Rule, heads: Mapping[str, int]) -> Rule:
     """What an unattended run gets of a rule is another text, and is sent whole."""
-    if rule.id not in heads or rule.claims_withheld:
+    if rule.id not in heads or rule.items_withheld:
         return rule
     return rule.but(text=f"{messages.rest_of(rule.file)}{rule.text[heads[rule.id] :]}")
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cos.gate.messages import statement
-from cos.model import Closure, Rule, Task, Via, count, some, tokens
+from cos.model import Closure, Rule, TaggedItem, Task, Via, count, some, tokens
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -69,9 +69,9 @@ def remarks(closure: Closure) -> list[str]:
     if closure.withheld:
         withheld = ", ".join(closure.withheld)
         lines.append(f"Withheld while unattended ([try] or [useful]): {withheld}")
-    cut = [f"{rule.claims_withheld} in {rule.id}" for rule in closure.rules if rule.claims_withheld]
+    cut = [f"{rule.items_withheld} in {rule.id}" for rule in closure.rules if rule.items_withheld]
     if cut:
-        lines.append(f"Claims withheld while unattended: {some(cut, 50)}")
+        lines.append(f"List items withheld while unattended: {some(cut, 50)}")
     present = {*closure.withheld, *(rule.id for rule in closure.rules)}
     gone = [root for root in closure.roots if root not in present]
     if gone:
@@ -99,6 +99,10 @@ def summary_json(rule: Rule) -> Json:
     }
 
 
+def item_json(item: TaggedItem) -> Json:
+    return {"line": item.line, "tags": item.tags, "text": item.words}
+
+
 def listing_json(rule: Rule) -> Json:
     return summary_json(rule) | {
         "parent": rule.parent or None,
@@ -117,7 +121,7 @@ def _delivered_json(rule: Rule, via: Via) -> Json:
         "conditions": [condition.partition(" ")[2] for condition in rule.conditions],
         "class": rule.file_class,
         "hash": rule.hash,
-        "claims_withheld": rule.claims_withheld,
+        "items_withheld": rule.items_withheld,
     }
 
 

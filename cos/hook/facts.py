@@ -139,7 +139,7 @@ class HookFacts:
 
         found = self._index.rules(rules, unattended=True)
         withdrawn = [rule.id for rule in found if withheld_when_unattended(rule.tags)]
-        abridged = [rule.id for rule in found if rule.claims_withheld]
+        abridged = [rule.id for rule in found if rule.items_withheld]
         return withdrawn, abridged
 
     def corpus_map(self, room: int) -> str:

@@ -12,6 +12,8 @@ from sys import intern
 from typing import NamedTuple
 
 from cos.insight.selection import Selection as Selection
+from cos.model import TaggedItem
+from cos.store import items
 from cos.store.facts import OUTCOMES, USES
 from cos.store.index import Index
 from cos.store.snapshot import Scope, Snapshot
@@ -80,6 +82,7 @@ class Session:
     window: int = 0  # In tokens; 0 where the host did not say.
     loads: list[Load] = field(default_factory=list)
     facts: list[Fact] = field(default_factory=list)
+    items_on_trial: tuple[TaggedItem, ...] = ()  # The `[try]` list items that it was given.
 
     @property
     def at(self) -> float:
@@ -111,6 +114,8 @@ def sessions(index: Index, selection: Selection) -> list[Session]:
     if snapshot is None:
         return []
     found = _read(snapshot, scope)
+    if on_trial := items.on_trial(index):
+        _note_items(found, snapshot.sessions_that_got(on_trial))
     snapshot.close()
     renamed = index.replacements()
     for session in found:
@@ -141,6 +146,13 @@ def _read(snapshot: Snapshot, scope: Scope) -> list[Session]:
         if (consumer, name) in found:
             found[consumer, name].window = window
     return list(found.values())
+
+
+def _note_items(found: list[Session], given: list[tuple[str, str, TaggedItem]]) -> None:
+    by_name = {(session.consumer, session.session): session for session in found}
+    for consumer, name, item in given:
+        if session := by_name.get((consumer, name)):
+            session.items_on_trial += (item,)
 
 
 def _follow_renames(session: Session, renamed: dict[str, str]) -> None:

@@ -55,7 +55,7 @@ TABLES = {
     ),
     View.promotions: Table(
         "Promotions: `cos review` marks them [tested]",
-        ("id", "targets", "file", "line", "mended"),
+        ("id", "targets", "file", "line", "mended", "item"),
     ),
     View.mostly_waived: Table(
         "Mostly waived: narrow each check, or drop it",
@@ -132,6 +132,8 @@ def _print_view(report: Row, view: View, rows: list[Row]) -> None:
 
 
 def _cell(column: str, value: Any) -> object:
+    if value is None:
+        return ""
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, list):

@@ -22,7 +22,11 @@ def rules_on_trial(index: Index) -> list[Rule]:
 
 
 def required_ids(index: Index) -> set[str]:
-    return set(index.column("SELECT id FROM rules WHERE instr(tags, 'required')"))
+    """Also those of the rules that hold a required list item."""
+    sql = """
+        SELECT id FROM rules WHERE instr(tags, 'required')
+        UNION SELECT rule FROM items WHERE instr(tags, 'required')"""
+    return set(index.column(sql))
 
 
 def first_mention(index: Index, source: str, target: str) -> tuple[str, int]:

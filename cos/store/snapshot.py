@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
+from cos.model import TaggedItem
 from cos.store.ledger import Ledger
 
 Row = dict[str, Any]
@@ -58,6 +59,28 @@ class Snapshot:
             SELECT consumer, session, at, agent, kind, subject, detail
             FROM facts WHERE {_IN_SCOPE} ORDER BY at"""
         return self._db.execute(sql, scope)
+
+    def sessions_that_got(self, items: Sequence[TaggedItem]) -> list[tuple[str, str, TaggedItem]]:
+        """The consumer and session of each load that held an item, as it reads today."""
+        by_rule: dict[str, list[TaggedItem]] = {}
+        for item in items:
+            by_rule.setdefault(item.rule, []).append(item)
+        sql = """
+            SELECT DISTINCT consumer, session, rule, hash FROM load_rules JOIN loads ON load = id
+            WHERE rule IN (SELECT value FROM json_each(?))"""
+        held: dict[tuple[str, str], list[TaggedItem]] = {}
+        found = []
+        for consumer, session, rule, text_hash in self._db.execute(sql, [json.dumps([*by_rule])]):
+            if (rule, text_hash) not in held:
+                text = self._text(text_hash)
+                held[rule, text_hash] = [one for one in by_rule[rule] if one.opening in text]
+            found += [(consumer, session, item) for item in held[rule, text_hash]]
+        return found
+
+    def _text(self, text_hash: str) -> str:
+        """Empty if it came from an export without texts."""
+        rows = self._db.execute("SELECT text FROM texts WHERE hash = ?", [text_hash])
+        return "".join(text for (text,) in rows)
 
     def windows(self) -> sqlite3.Cursor:
         """The consumer, session and context window of each agent that is no subagent."""

@@ -6,7 +6,7 @@ import json
 
 from cos.corpus import demands
 from cos.corpus.demands import Check
-from cos.model import Problem, Rule
+from cos.model import Problem, Rule, TaggedItem
 from cos.project import folded
 from cos.store.checks import OF_A_PROGRAM, OF_SESSIONS
 from cos.store.database import sqlite3
@@ -27,6 +27,7 @@ _MENTION = "file, source, target, line, column"
 _BY_FILE = {
     "rules": f"number INTEGER PRIMARY KEY AUTOINCREMENT, {_RULE}",
     "unattended": _RULE,  # What such runs get in place of a rule with withheld tagged items.
+    "items": ", ".join(TaggedItem.names),
     "always": "file, rule",
     "mentions": _MENTION,
     "possible_mentions": _MENTION,  # Those in agent files, also the ones that name no rule.
@@ -40,7 +41,7 @@ _BY_FILE = {
     "check_keys": "file, key, suffix, number",  # By which `cos.store.checks` finds them.
     "problems": ", ".join(Problem.names),
 }
-_LARGE = ("rules", "unattended", "mentions", "globs", "links", "problems")
+_LARGE = ("rules", "unattended", "items", "mentions", "globs", "links", "problems")
 _SCHEMA = [
     "CREATE TABLE notes (key PRIMARY KEY, value) WITHOUT ROWID",
     "CREATE TABLE files (path PRIMARY KEY, stamp, title, description, source) WITHOUT ROWID",
@@ -90,6 +91,7 @@ def store(
     columns = ", ".join(Rule.names)
     insert(db, f"rules ({columns})", map(_row, compiled.rules))
     insert(db, f"unattended ({columns})", map(_row, compiled.unattended))
+    insert(db, "items", map(_row, compiled.items))
     insert(db, "always", [(path, rule) for rule in compiled.always])
     mentions = [(path, at.source, at.target, at.line, at.column) for at in compiled.references]
     insert(db, table_of_mentions, mentions)
@@ -149,7 +151,7 @@ def joined(parts: Iterable[str]) -> str:
     return "\n".join((*parts, ""))
 
 
-def _row(record: Rule | Problem) -> list[Any]:
+def _row(record: Rule | TaggedItem | Problem) -> list[Any]:
     row = []
     for value in record.fields().values():
         if type(value) is tuple:

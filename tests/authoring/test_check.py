@@ -27,7 +27,7 @@ REWORDED = PROSE.upper().replace("BY", "ON")
             {"rules/a.md": "# A [#a:a] [tested] [required]\n[#a:b]\n# B [#a:b] [useful]\n"},
             2,
         ),
-        ("withheld-claim", {"rules/a.md": "# A [#a:a] [try] [required]\n\n- [tested] Firm.\n"}, 3),
+        ("withheld-item", {"rules/a.md": "# A [#a:a] [try] [required]\n\n- [tested] Firm.\n"}, 3),
         (
             "projection-dependency",
             {"rules/a.md": "# A [#a:a]\n[#b:b]\n", "rules/b.projection.md": "# B [#b:b]\n"},

@@ -65,5 +65,12 @@ def test_a_try_rule_used_for_five_targets_is_offered_for_promotion(project):
         project.cos("anchor", "a:a", "--target", target)
     assert report_of(project)["promotions"] == []
     project.cos("anchor", "a:a", "--target", "5")
-    promotion = {"id": "a:a", "targets": 5, "file": "rules/a.md", "line": 1, "mended": 0}
+    promotion = {
+        "id": "a:a",
+        "targets": 5,
+        "file": "rules/a.md",
+        "line": 1,
+        "mended": 0,
+        "item": None,
+    }
     assert project.json("review")["promotions"] == [promotion]

@@ -10,7 +10,7 @@ from cos.corpus import names
 from cos.delivery.closure import reach
 from cos.model import BYTES_PER_TOKEN, TESTED_AND_REQUIRED, Problem, Rule, withheld_when_unattended
 from cos.store import authoring as queries
-from cos.store import lookup
+from cos.store import items, lookup
 from cos.store.index import Index
 
 _MOST_OVERSIZED = 20
@@ -20,20 +20,24 @@ _ALWAYS = "the `always` rules"
 def weak_dependencies(index: Index) -> Iterator[Problem]:
     rules = index.by_id()
     unattended = {rule.id: rule for rule in queries.unattended_variants(index)}
+    tagged = items.by_rule(index)
     replacements = index.replacements()
     for file, source, target, line, column in queries.dependencies(index):
         rule = rules[source]
         needed = rules.get(replacements.get(target, target))
         if needed is None or rule.replaced_by:
             continue
+        around = [one for one in tagged.get(source, []) if one.line <= line <= one.last_line]
+        leaning = around[-1] if around else rule  # The innermost item comes last.
         if (
-            rule.tags == TESTED_AND_REQUIRED
-            and withheld_when_unattended(needed.tags)
+            leaning.tags == TESTED_AND_REQUIRED
+            and not withheld_when_unattended(rule.tags)
+            and _is_withheld(unattended.get(needed.id, needed))
             # A reference inside a withheld list item is withheld along with it.
             and target in unattended.get(source, rule).requires
         ):
             message = (
-                f"this tested and required rule leans on [#{target}], "
+                f"this tested and required {'item' if around else 'rule'} leans on [#{target}], "
                 "which unattended runs withhold"
             )
             remedy = "promote that rule, or make this a see-also link"
@@ -46,6 +50,12 @@ def weak_dependencies(index: Index) -> Iterator[Problem]:
             yield Problem(
                 "projection-dependency", "warning", file, line, message, remedy, column, source
             )
+
+
+def _is_withheld(rule: Rule) -> bool:
+    """By its own tags, or since it holds nothing but withheld items."""
+    is_emptied = bool(rule.items_withheld) and not (rule.size or rule.children)
+    return is_emptied or withheld_when_unattended(rule.tags)
 
 
 def oversized_closures(index: Index) -> Iterator[Problem]:
