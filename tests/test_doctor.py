@@ -53,3 +53,17 @@ def test_a_hook_with_no_matcher_covers_every_tool(repo, host, file):
     del settings["hooks"]["PreToolUse"][0]["matcher"]
     repo.write({file: json.dumps(settings)})
     assert finding(repo, host, "configured")["result"] == "yes"
+
+
+@pytest.mark.parametrize(
+    ("host", "file", "setting"),
+    [
+        ("gemini", "../home/.gemini/settings.json", '{"hooksConfig": {"disabled": ["cos"]}}'),
+        ("copilot", ".github/copilot/settings.json", '// Mine.\n{"disableAllHooks": true}'),
+    ],
+)
+def test_a_setting_that_switches_the_hooks_off_is_named(repo, host, file, setting):
+    repo.with_rules().write({file: setting}).cos("install", host)
+    found = finding(repo, host, "configured")
+    assert found["result"] == "no"
+    assert file.removeprefix("../") in found["detail"]

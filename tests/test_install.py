@@ -189,3 +189,29 @@ def test_an_uninstalled_cos_blocks_nothing_and_says_so(repo):
             reply = json.loads(done.stdout)
             assert "gate is off" in reply["systemMessage"]
             assert reply["hookSpecificOutput"]["additionalContext"] == reply["systemMessage"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '// Mine.\n{\n  "a": "http://x", // Why.\n  "b": 1 /* { */\n}\n',
+        '{\r\n  // First.\r\n  "hooks": {\r\n    "BeforeTool": [{"hooks": []}] // Own.\r\n  }\r\n}',
+    ],
+)
+def test_geminis_settings_keep_their_comments(repo, text):
+    path = repo.with_rules() / ".gemini/settings.json"
+    path.parent.mkdir()
+    path.write_bytes(text.encode())
+    repo.cos("install", "gemini")
+    assert "cos hook gemini" in path.read_text()
+    assert path.read_text().count("//") == text.count("//")
+    assert "not valid JSON" not in repo.cos("doctor", status=None).stdout
+    repo.cos("uninstall", "gemini")
+    assert path.read_bytes() == text.encode()
+
+
+def test_a_comment_among_the_hooks_of_cos_is_never_lost(repo):
+    repo.with_rules().cos("install", "gemini")
+    repo.edit(".gemini/settings.json", '"SessionStart": [', '"SessionStart": [ // Mine.')
+    assert "move it" in repo.cos("uninstall", "gemini", status=1).stderr
+    assert "// Mine." in repo.read(".gemini/settings.json")

@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from tests.clients.support import add_big_rules, holds_big_rules, only, written
-from tests.rigs import chat
+from tests.rigs import chat, gemini
 from tests.rigs.base import Turn
 from tests.rigs.claude import Claude
 from tests.rigs.codex import Codex
@@ -249,3 +249,47 @@ def test_pis_paths_are_taken_as_pi_takes_them(rig):
     rig.install().play(model)
     rig.run()
     assert written(rig) == []
+
+
+@only(Gemini)
+@pytest.mark.parametrize("path", ["old.txt", "@docs/old.txt", "%64ocs/old.txt"])
+def test_geminis_paths_are_taken_as_gemini_takes_them(rig, path):
+    def model(_):
+        edit = {"old_string": "old", "new_string": "banned", "instruction": "Do."}
+        text = yield gemini.call("replace", file_path=path, **edit)
+        assert "docs/old.txt:1" in text
+        assert "Write plainly." in text
+        yield gemini.call("replace", file_path=path, **edit | {"new_string": "new"})
+
+    rules = "# Docs [#d:d]\nPaths: `docs/**`\nForbid: `banned`\n\nWrite plainly.\n"
+    shutil.rmtree(rig.project / "rules", ignore_errors=True)
+    rig.project.write({"rules/d.md": rules, "docs/old.txt": "old\n"}).commit()
+    rig.install().play(model)
+    rig.run()
+    assert rig.project.read("docs/old.txt") == "new\n"
+
+
+@only(Gemini)
+def test_neither_a_prompts_secret_nor_an_attached_file_is_stored(rig):
+    rig.project.write({"note.txt": "Attached words.\n"}).commit()
+    token = "ghp_" + "a1B2" * 9
+    rig.install().run(f"Look at @note.txt with {token}")
+    assert "Attached words." in rig.seen()[0]
+    notes = [one for one in (rig.project.home / ".local/state/cos").rglob("*") if one.is_file()]
+    assert notes
+    stored = "".join(one.read_text() for one in notes)
+    (session,) = rig.project.json("report")["sessions"] or [{}]
+    stored += str(session)
+    for text in (token, "Attached words."):
+        assert text not in stored
+
+
+@only(Copilot)
+def test_pages_fit_copilots_results_where_it_has_no_hooks_of_its_own(rig):
+    def model(_):
+        text = yield from rig.anchor("big:all")
+        assert holds_big_rules(rig, text)
+
+    add_big_rules(rig)
+    rig.play(model)
+    rig.run()

@@ -64,12 +64,16 @@ class Copilot(Host):
     folder = ("COPILOT_HOME", "~/.copilot")
     transcripts = "session-state/{}*/events.jsonl"
     project_folder = ".github/hooks"
-    hook_settings = ("cos.json", "hooks", "config.json", "settings.json")
+    hook_settings = ("cos.json", "hooks", "config.json", "settings.json", "../copilot")
     loads_with_reads = True
     misses_paths = ", when it writes there without reading first"
 
     def _log_of(self, session: str) -> str:
         return os.path.join(self.user_folder(), "session-state", session, "events.jsonl")
+
+    def page_size(self) -> int:
+        """It replaces a result of over 20,480 bytes by a preview."""
+        return 19_000
 
     def session_of_the_shell(self) -> str:
         session = super().session_of_the_shell()

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import os
-import re
 
-from cos.files import read_text
 from cos.hosts.base import Host
 from cos.hosts.copilot.installer import CopilotInstaller
-from cos.hosts.installing.base import Answer, Diagnosis
+from cos.hosts.installing.base import Answer, Diagnosis, read_object
 from cos.hosts.installing.places import Scope
-from cos.hosts.log import row_of
 from cos.project import within
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cos.model import Json
+
+_OF_A_PROJECT = ("settings.json", "settings.local.json")
 
 
 class CopilotDiagnosis(Diagnosis):
@@ -28,10 +27,10 @@ class CopilotDiagnosis(Diagnosis):
             return Answer(
                 "no", f"every hook runs twice: see {answer.detail}", "cos uninstall copilot"
             )
-        if _settings(self.host).get("disableAllHooks") is True:
-            return Answer(
-                "no", "Copilot CLI's settings have disableAllHooks", "remove that setting"
-            )
+        of_the_project = [self.project.path(".github", "copilot", name) for name in _OF_A_PROJECT]
+        for path in (*_files_of_the_user(self.host), *of_the_project):
+            if read_object(path).get("disableAllHooks") is True:
+                return Answer("no", f"{path} has disableAllHooks", "remove that setting")
         return answer
 
     def trusted(self, program: str) -> Answer:
@@ -43,13 +42,14 @@ class CopilotDiagnosis(Diagnosis):
         return Answer("no", "Copilot CLI skips this folder's hooks", fix)
 
 
+def _files_of_the_user(host: Host) -> list[str]:
+    return [os.path.join(host.user_folder(), name) for name in ("config.json", "settings.json")]
+
+
 def _settings(host: Host) -> Json:
     found: Json = {}
-    for name in ("config.json", "settings.json"):
-        path = os.path.join(host.user_folder(), name)
-        if os.path.isfile(path):
-            # The client starts the file with lines of comment.
-            found |= row_of(re.sub(r"(?m)^\s*//.*", "", read_text(path)).encode())
+    for path in _files_of_the_user(host):
+        found |= read_object(path)
     return found
 
 

@@ -30,6 +30,7 @@ from cos.events import (
 )
 from cos.hosts import client_process, log
 from cos.hosts.base import Host, event_of, is_a_sending_back, text_of
+from cos.hosts.gemini import paths
 from cos.hosts.gemini.standing import Standing
 from cos.model import Audience
 
@@ -47,6 +48,7 @@ EDIT_TOOLS = ("write_file", "replace")
 SHELL = "run_shell_command"
 _DELEGATION = "invoke_agent"
 _FOUND_FILES = "--- Newly Discovered Project Context ---"
+_ATTACHED_FILES = "--- Content from referenced files ---"
 _QUEUED = "queued"  # In place of an id, which no turn has.
 _WINDOW = 524_288  # Tokens. The client compacts at half of its models' windows.
 # The client ends a command's result with such a line unless it ended with status 0.
@@ -259,13 +261,14 @@ def _what(payload: Json) -> What | None:
         case "BeforeModel" | "BeforeToolSelection":
             return Request(())
         case "BeforeTool":
-            return _tool_call(payload["tool_name"], payload["tool_input"])
+            return _tool_call(payload["tool_name"], payload["tool_input"], _cwd(payload))
         case "AfterTool":
             return Results((_result(payload),))
         case "SessionStart":
             return Start(payload.get("source", "startup"))
         case "BeforeAgent":
-            return Prompt(payload["prompt"], human=not is_a_sending_back(payload["prompt"]))
+            typed = without_attachments(payload["prompt"])
+            return Prompt(typed, human=not is_a_sending_back(typed))
         case "AfterAgent":
             return Stop(payload.get("prompt_response") or "")
         case "SessionEnd":
@@ -273,11 +276,20 @@ def _what(payload: Json) -> What | None:
     return None
 
 
-def _tool_call(tool: str, arguments: Json) -> What | None:
+def _cwd(payload: Json) -> str:
+    return payload.get("cwd") or "."
+
+
+def without_attachments(prompt: str) -> str:
+    """The client appends the files that the user has named with `@`."""
+    return prompt.partition(_ATTACHED_FILES)[0].strip()
+
+
+def _tool_call(tool: str, arguments: Json, cwd: str) -> What | None:
     if tool == SHELL:
         return Shell(arguments["command"], arguments)
     if tool in EDIT_TOOLS:
-        return Edit((arguments["file_path"],), tool, arguments)
+        return Edit(paths.meant(arguments, cwd), tool, arguments)
     if tool == _DELEGATION:
         return OtherTool()
     if not tool.startswith("mcp_"):
@@ -301,7 +313,7 @@ def _result(payload: Json) -> Result:
     response = payload["tool_response"]
     result = Result(_call(payload), "", text_of(response.get("llmContent")))
     if payload["tool_name"] == "read_file":
-        return result.but(file=arguments.get("file_path", ""))
+        return result.but(file=paths.meant(arguments, _cwd(payload))[0])
     if payload["tool_name"] != SHELL:
         return result
     lines = result.output.split("\n")

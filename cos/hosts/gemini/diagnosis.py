@@ -8,7 +8,6 @@ from cos.hosts.base import Host
 from cos.hosts.gemini.installer import GeminiInstaller
 from cos.hosts.installing.base import Answer, Diagnosis, read_object
 from cos.hosts.installing.json_hooks import InstalledHooks
-from cos.hosts.installing.places import Scope
 from cos.hosts.log import dig
 from cos.project import within
 
@@ -24,15 +23,17 @@ class GeminiDiagnosis(Diagnosis):
         for file in hooks.files:
             if dig(file.data, "hooksConfig", "enabled") is False:
                 return Answer("no", f"{file.path} switches hooks off", "remove that setting")
+            disabled = dig(file.data, "hooksConfig", "disabled")
+            if isinstance(disabled, list) and "cos" in disabled:
+                why = f"{file.path} has cos in hooksConfig.disabled"
+                return Answer("no", why, "remove it from that list")
         return Answer("yes", hooks.paths)
 
     def trusted(self, program: str) -> Answer:
-        if self._hooks().scope is Scope.user:
-            return Answer("yes", "installed for the user")
         if is_trusted(self.host, self.project.root):
             return Answer("yes", self.project.root)
         fix = "start `gemini` here and trust the folder"
-        return Answer("no", "Gemini CLI skips this folder's hooks", fix)
+        return Answer("no", "Gemini CLI runs no hook in this folder", fix)
 
 
 def is_trusted(host: Host, root: str) -> bool:

@@ -136,8 +136,10 @@ class Standing:
             if name == _MAIN:
                 # The main agent goes on only when its subagents have ended, in whatever way.
                 now = now.but(had={_MAIN: number}, subagents=0)
-                if [own] != self._list("first"):
-                    self._notes.write("first", {"texts": [own]})
+                # The user's first prompt follows, and is not to be stored.
+                of_the_client = own.partition("</session_context>")[0]
+                if [of_the_client] != self._list("first"):
+                    self._notes.write("first", {"texts": [of_the_client]})
                 now = now.but(files=len(self._list("files")))
             self._save(now)
 

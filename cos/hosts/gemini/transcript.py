@@ -7,7 +7,7 @@ import os
 import re
 
 from cos.hosts.base import is_a_sending_back, text_of
-from cos.hosts.gemini import EDIT_TOOLS, SHELL
+from cos.hosts.gemini import EDIT_TOOLS, SHELL, paths, without_attachments
 from cos.hosts.log import dig
 from cos.hosts.transcripts.conversation import Conversation, Json
 
@@ -69,7 +69,7 @@ class _Log:
         if row["type"] == "user":
             if not conversation.cwd and (folder := re.search(_FOLDER, text)):
                 conversation.cwd = folder[1].strip()
-            text = re.sub(_OF_THE_CLIENT, "", text).strip()
+            text = without_attachments(re.sub(_OF_THE_CLIENT, "", text))
         if text and number not in self._spoken and not is_a_sending_back(text):
             self._spoken.add(number)
             conversation.add("user" if row["type"] == "user" else "agent", text, number)
@@ -87,7 +87,9 @@ class _Log:
             return
         self._ended.add(str(call.get("id")))
         if call.get("name") in EDIT_TOOLS:
-            self._conversation.change(number, dig(call, "args", "file_path"))
+            arguments = call.get("args")
+            if isinstance(arguments, dict) and isinstance(arguments.get("file_path"), str):
+                self._conversation.change(number, paths.meant(arguments, self._conversation.cwd)[0])
         elif call.get("name") == SHELL:
             cwd = os.path.join(self._conversation.cwd, str(dig(call, "args", "dir_path") or ""))
             failed = "Exit Code: " in str(call.get("result"))

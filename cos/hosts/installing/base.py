@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from cos.files import read_text
 from cos.hosts.base import Host
+from cos.hosts.installing.json_text import without_comments
 from cos.hosts.installing.places import Scope, executable
 from cos.hosts.installing.receipts import Receipt
 from cos.hosts.log import row_of
@@ -85,7 +86,7 @@ def launcher_advice(scope: Scope, calls_by_name: bool) -> list[str]:
 
 
 def read_object(path: str) -> dict[str, Any]:
-    """A host's own JSON file. Empty if it is missing or holds no object."""
+    """A host's own JSON file, with or without comments. Empty if it is missing or no object."""
     if not os.path.exists(path):
         return {}
-    return row_of(read_text(path, limit=None).encode())
+    return row_of(without_comments(read_text(path, limit=None)).encode())

@@ -29,6 +29,7 @@ class SettingsFile:
     """A file of the shape {"hooks": {EVENT: [{"matcher": …, "hooks": [HANDLER, …]}, …]}}."""
 
     checked_keys = "`hooks`"
+    allows_comments = False
 
     def __init__(self, path: str) -> None:
         self.path = path
@@ -38,7 +39,10 @@ class SettingsFile:
         self.data = self._parse()
 
     def _parse(self) -> Json:
-        text = plain(self.text).rstrip(" \t\n")
+        text = plain(self.text)
+        if self.allows_comments:
+            text = json_text.without_comments(text)
+        text = text.rstrip(" \t\n")
         try:
             data = json.loads(text or "{}", object_pairs_hook=self._without_repeats)
         except json.JSONDecodeError as error:
@@ -122,7 +126,10 @@ class SettingsFile:
                 else:
                     groups += new
                     new = []
-            hooks[event] = groups + new
+            if wanted and hooks.get(event) and not groups + new:
+                del hooks[event]  # It had only hooks of cos, and no longer needs one.
+            else:
+                hooks[event] = groups + new
 
     def remove_ours(self, receipt: Receipt) -> bool:
         """Take out what install added. Returns whether anything changed."""
@@ -133,7 +140,7 @@ class SettingsFile:
         for keys in filled:
             self._restore_if_emptied(keys, receipt)
 
-        if self.data:
+        if self.data or json_text.comments(self.text):
             self.save()
         elif receipt.blank_file is not None:
             write_raw(self.path, receipt.blank_file)
@@ -162,6 +169,12 @@ class SettingsFile:
         text = json_text.rewritten(self.text, self.data)
         if text == self.text:
             return False
+        if lost := set(json_text.comments(self.text)).difference(json_text.comments(text)):
+            line = self.text.count("\n", 0, self.text.index(min(lost))) + 1
+            raise CosError(
+                f"{self.path}:{line}: this comment stands where cos has to write",
+                "move it to the top of the file and run this again; nothing was changed",
+            )
         write_raw(self.path, text)
         self.text = text
         return True
