@@ -29,11 +29,12 @@ def hook(place, label, event, expect="", runs=21, **fields):
     return Job(f"hook: {label}", command, json.dumps(payload), runs=runs, expect=expect)
 
 
-def bash(place, command):
+def bash(place, command, session="bench"):
     """Run a command as the agent would, and show the hook its result."""
-    output = place.run(Job(command, ["sh", "-c", command], env=SESSION)).output
+    env = {"CLAUDE_CODE_SESSION_ID": session}
+    output = place.run(Job(command, ["sh", "-c", command], env=env)).output
     call = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_response": output}
-    place.run(hook(place, command, "PostToolBatch", tool_calls=[call]))
+    place.run(hook(place, command, "PostToolBatch", session_id=session, tool_calls=[call]))
     return output
 
 
@@ -86,8 +87,27 @@ def ledger_jobs(place):
     yield Job("report --json", ["cos", "report", "--json"], runs=1, expect="loads")
     yield Job("report --html", ["cos", "report", "--html", "r.html"], runs=1, expect="Wrote")
     yield Job("transcript, 200 MB", ["cos", "transcript", log], runs=1, expect="[user]")
-    yield Job("site", ["cos", "site"], runs=3, expect="src/**")
     yield Job("claim", ["cos", "claim", "docs/**"], env=SESSION, runs=5, expect="Claimed")
     yield Job("state", ["cos", "state"], runs=5, expect="Be quick")
     yield Job("export", ["cos", "export", "-o", export], runs=1)
     yield Job("status", ["cos", "status"], runs=3, expect="open")
+
+
+def crowd_jobs(place):
+    """With 29 more sessions at work, each of which has anchored and changed ten files."""
+
+    def write(name, label="write", **fields):
+        file = {"file_path": str(place.folder / name), "content": "x\n"}
+        return hook(place, label, "PreToolUse", tool_name="Write", tool_input=file, **fields)
+
+    for number in range(29):
+        session = f"crowd{number}"
+        command = f"cos anchor --none --target 'Work {number}' --path app/part{number}/"
+        place.run(hook(place, "start", "SessionStart", session_id=session, source="startup"))
+        bash(place, command, session)
+        for file in range(10):
+            place.run(write(f"app/part{number}/{file}.txt", session_id=session))
+    yield write("src/a.py", "edit, among thirty agents")
+    yield Job("site, thirty agents", ["cos", "site"], runs=5, expect="Work 28")
+    page = ["cos", "site", "--html", "site.html"]
+    yield Job("site --html, thirty agents", page, runs=5, expect="Wrote")

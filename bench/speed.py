@@ -71,7 +71,7 @@ def contests(places, scratch, size, args):
     history = export_history(places[0], scratch, args.deliveries)
     for place in places:
         hooks.prepare(place, history)
-    for suite in (hooks.hook_jobs, hooks.ledger_jobs):
+    for suite in (hooks.hook_jobs, hooks.ledger_jobs, hooks.crowd_jobs):
         for jobs in zip(*map(suite, places), strict=True):
             yield places, jobs
     for job in commands.semantic_jobs():

@@ -23,6 +23,10 @@ def identify(
     project: Project, consumer: str = "", session: str = "", agent: str = ""
 ) -> tuple[Who, Agent | None]:
     """From the options, or else from the host's environment. With its row, if a hook has run."""
+    if session:
+        from cos.store import names
+
+        session = names.session_of(project, session)
     candidates = _in_the_environment(consumer, session, agent)
     if not candidates:
         candidates = [Who(consumer or MANUAL, session or MANUAL, agent or session or MANUAL)]

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.pages import LAPTOP
 from tests.support import Scratch
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=80, database=None)
@@ -59,3 +60,41 @@ def unpack(tmp_path):
         return into
 
     return unpack
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    need_program("chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture
+def open_page(browser):
+    """In a real browser, offline. An error, a warning or a request fails the test."""
+    faults = []
+    context = browser.new_context(offline=True, viewport=LAPTOP)
+
+    def note_message(message):
+        if message.type in ("error", "warning"):
+            faults.append(message.text)
+
+    def note_request(request):
+        if not request.url.startswith("file:"):
+            faults.append(request.url)
+
+    def open_page(path, scheme="light"):
+        page = context.new_page()
+        page.set_default_timeout(15_000)
+        page.emulate_media(color_scheme=scheme)
+        page.on("console", note_message)
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("request", note_request)
+        page.goto(path.as_uri())
+        return page
+
+    yield open_page
+    context.close()
+    assert faults == []

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from cos.claims import leases
 from cos.model import CosError, UsageError
+from cos.project import Project
 from cos.store import claims
 from cos.store.agents import Who
 from cos.store.claims import Slot, mark_told, open_slots
 from cos.store.index import Index
 from cos.store.ledger import Ledger
 
-__all__ = ["Slot", "close", "leave", "mark_told", "open_slots"]
+__all__ = ["Slot", "as_json", "close", "leave", "mark_told", "open_slots"]
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,3 +42,14 @@ def close(index: Index, who: Who, number: int) -> Json:
         if not claims.close_slot(ledger, number):
             raise CosError(f"there is no open slot {number}", "`cos site` lists them")
     return {"closed": number, "message": f"Closed slot {number}."}
+
+
+def as_json(project: Project, ledger: Ledger, slot: Slot) -> Json:
+    owner = leases.owner(project, ledger, slot.path)
+    return {
+        "id": slot.id,
+        "path": slot.path,
+        "note": slot.note,
+        "from": slot.author,
+        "to": owner and owner.session,
+    }

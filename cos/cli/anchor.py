@@ -6,10 +6,10 @@ import os
 
 from cos import api, caller, hosts, project
 from cos.delivery import plan, render
-from cos.model import AnchorCall
+from cos.model import AnchorCall, CosError
 from cos.routing import anchor_call
 from cos.store import loads
-from cos.store.agents import Who
+from cos.store.agents import Agent, Who
 from cos.store.index import Index
 from cos.store.ledger import Ledger, LedgerError
 from cos.terminal import print_json, say
@@ -76,6 +76,8 @@ def anchor(
     call, warnings = anchor_call.resolve(index, os.getcwd(), roots or [], options)
     for warning in warnings + api.unread_warnings(index):
         say(f"cos: {warning}")
+    if known and known.works_alone and not dry_run:
+        _refuse_a_new_target(index, known, call)
     if is_paged and known:
         anchor_pages.print_for_the_hook(index, known, call, page or 1)
         return 0
@@ -87,6 +89,14 @@ def anchor(
     if known and known.is_unattended:
         call = call.but(task=call.task.but(unattended=True))
     return _print_whole(index, who, call, as_json=json_, dry_run=dry_run)
+
+
+def _refuse_a_new_target(index: Index, agent: Agent, call: AnchorCall) -> None:
+    from cos.gate import anchoring, messages
+
+    if kept := anchoring.kept_task(agent.gate, call, bool(agent.away), agent.is_unattended):
+        cos = caller.launcher(index.project, os.environ.get("COS_STARTED_IN", "."))
+        raise CosError(messages.target_is_kept(kept, cos))
 
 
 def _print_whole(index: Index, who: Who, call: AnchorCall, as_json: bool, dry_run: bool) -> int:

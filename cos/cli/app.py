@@ -29,6 +29,7 @@ from cos.cli import (
     options,
     route,
     setup,
+    site,
     statusline,
     verify,
     waive,
@@ -56,7 +57,7 @@ GROUPS: dict[str, list[Callable[..., int | None]]] = {
         insight.prune,
     ],
     "Long work": [continuity.state, continuity.transcript],
-    "Many agents": [claims.claim, claims.release, claims.slot, claims.site],
+    "Many agents": [claims.claim, claims.release, claims.slot, site.site],
     "Unattended work": [away.away, away.back, loop.loop, loop.scaffold],
     "Called by hosts": [setup.hook, statusline.statusline],
 }

@@ -3,7 +3,7 @@
 from cos import caller, project
 from cos.cli.options import AsJson, OneSession
 from cos.model import CosError, count, some
-from cos.store import agents, kept_rules
+from cos.store import agents, kept_rules, names
 from cos.store.ledger import Ledger
 from cos.terminal import CONTROLS, print_json, say
 
@@ -39,7 +39,7 @@ def _set_away(here: project.Project, is_away: bool, session: str) -> list[str]:
     sessions = []
     ledger = Ledger.existing(here)
     if ledger:
-        sessions = agents.set_away(ledger, is_away, session)
+        sessions = agents.set_away(ledger, is_away, names.session_of(here, session))
     if session and not sessions:
         kind = "running" if is_away else "unattended"
         raise CosError(f"no {kind} session starts with {session}", "`cos status` lists them")
@@ -49,8 +49,8 @@ def _set_away(here: project.Project, is_away: bool, session: str) -> list[str]:
 def _accept_rules(here: project.Project) -> None:
     held_back = kept_rules.changed(here)
     if held_back:
-        names = some(held_back, 20).translate(CONTROLS)
-        say(f"These changed during unattended work and were held back; they now apply: {names}")
+        files = some(held_back, 20).translate(CONTROLS)
+        say(f"These changed during unattended work and were held back; they now apply: {files}")
     kept_rules.accept(here)
 
 

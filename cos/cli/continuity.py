@@ -7,6 +7,7 @@ from typer import Argument, Option
 from cos import caller, project
 from cos.cli.options import AsJson, Session
 from cos.sandbox import relay
+from cos.store import names
 from cos.store.index import Index
 from cos.terminal import print_json, say
 
@@ -29,7 +30,7 @@ def transcript(
     here = project.find()
     if budget is None:
         budget = Index(here, thorough=False, keep=False).settings.context_history
-    found = reduce.body(reduce.locate(here, session), here.root, budget)
+    found = reduce.body(reduce.locate(here, names.session_of(here, session)), here.root, budget)
     if json_:
         print_json(found)
     else:

@@ -54,7 +54,7 @@ def report(
         str, Option(metavar="FILE", help="Write one offline page with the graph; `-` prints it.")
     ] = "",
     share: Annotated[
-        bool, Option("--share", help="With --html: only names, shape and counts.")
+        bool, Option("--share", help="With --html: leave out texts and intents.")
     ] = False,
     json_: AsJson = False,
 ) -> None:
@@ -75,30 +75,38 @@ def report(
     gc.disable()  # A million rows make the collector look at them again and again.
     if rule:
         rule = _rule_id(index, rule)
-    needs_every_session = view or csv or html or json_
+    needs_every_session = view or csv or json_
     latest = 0 if needs_every_session else tables.SHOWN
-    data = build(index, Selection(since, until, consumer, session), rule, latest)
+    selection = Selection(since, until, consumer, session)
     if html:
-        _write_page(html, index, data, share)
+        _write_page(html, index, selection, rule, share)
+        if not (json_ or csv):
+            return
+    data = build(index, selection, rule, latest)
     if json_:
         print_json(data)
     elif csv:
         print_csv(data, view or tables.View.rules)
-    elif html:
-        return
     elif session and not view and len(data["sessions"]) == 1:
         tables.print_session(data["sessions"][0])
     else:
         tables.print_report(data, view)
 
 
-def _write_page(path: str, index: Index, data: dict[str, Any], share: bool) -> None:
-    from cos.insight.html import is_page, page
+def _write_page(path: str, index: Index, selection: Selection, rule: str, share: bool) -> None:
+    """It holds every rule, also with `rule`, or the others' figures would be false."""
+    from cos.insight import history, html
+    from cos.insight.report import of_sessions
 
-    output.write(path, [page(index, data, share)], "a page from `cos report`", is_page)
+    sessions = history.sessions(index, selection)
+    data = of_sessions(index, sessions, selection)
+    page = html.page(index, sessions, data, html.Request(selection, rule, share))
+    output.write(path, [page], "a page from `cos report`", html.is_page)
     if not output.is_standard_output(path):
         say(f"Wrote {path}.")
-    if not share:
+    if share:
+        say("The rules' titles, ids, globs and file names remain in it.")
+    else:
         say("The page holds the rules' texts and the intents; --share leaves them out.")
 
 

@@ -25,10 +25,10 @@ Paths = Annotated[
     list[str] | None, Option("--path", metavar="PATH", help="A file that the work will touch.")
 ]
 Session = Annotated[
-    str, Option("--session", metavar="ID", help="The session; by default the host's.")
+    str, Option("--session", metavar="ID", help="The session's id or name; by default the host's.")
 ]
 OneSession = Annotated[
-    str, Option(metavar="ID", help="Only this session; the start of its id is enough.")
+    str, Option(metavar="ID", help="Only this session: its name, or the start of its id.")
 ]
 Topics = Annotated[
     list[str] | None,

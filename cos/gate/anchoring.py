@@ -9,6 +9,7 @@ from cos.gate.outcome import (
     Notify,
     Outcome,
     RecordLoad,
+    Tell,
 )
 from cos.gate.state import (
     Anchored,
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
 def anchor(outcome: Outcome, key: str, call: AnchorCall, facts: Facts) -> Outcome:
     """The agent has run `cos anchor`."""
     state = outcome.state
+    if kept := kept_task(state, call, facts.is_away, facts.is_unattended):
+        return outcome.plus(Tell(f"cos: {messages.target_is_kept(kept, facts.cos())}"))
     stage = anchored(state, call, facts)
     notes = sending.owed_notes(outcome, facts)
     request = request_of(state, stage, key, call, facts.is_unattended, facts.page_size(), notes)
@@ -42,6 +45,17 @@ def anchor(outcome: Outcome, key: str, call: AnchorCall, facts: Facts) -> Outcom
         return sending.join(outcome, request, facts.plan(request))
     outcome = sending.supersede(outcome, facts)
     return sending.begin(outcome.plus(RecordLoad(request)), facts.plan(request))
+
+
+def kept_task(state: State, call: AnchorCall, is_away: bool, is_unattended: bool) -> Task | None:
+    """The task that the agent has to keep, if the call would start another with nobody there."""
+    former = state.declared_task
+    if former is None or not former.target or not (is_unattended or former.unattended):
+        return None
+    if state.is_in_doubt and not is_away:
+        return None  # Whoever runs this session has sent it a new prompt.
+    has_a_new_intent = state.is_in_doubt and tasks.has_only_a_new_intent(former, call)
+    return former if has_a_new_intent or tasks.is_new(former, call) else None
 
 
 def anchored(state: State, call: AnchorCall, terms: Terms) -> Anchored:

@@ -28,7 +28,7 @@ def announce(outcome: Outcome, event: Event, facts: Facts) -> Outcome:
 
 def _withdraw(outcome: Outcome, facts: Facts, before_a_call: bool) -> Outcome:
     withdrawn, abridged = facts.withheld_among(outcome.state.held())
-    outcome = outcome.plus(Tell(messages.away(withdrawn, abridged)))
+    outcome = outcome.plus(Tell(messages.away(withdrawn, abridged, facts.cos())))
     if outcome.state.pending is None:
         return outcome
     outcome = sending.cut_anew(outcome, facts)

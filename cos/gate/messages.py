@@ -95,9 +95,34 @@ def replied(task: Task, cos: str) -> str:
     )
 
 
-def away(withdrawn: list[str], abridged: list[str]) -> str:
+CREATION_IS_CLOSED = "no new target is taken while the user is away."
+
+
+def working_alone(cos: str) -> str:
+    return (
+        "Keep to the task that you were given. Make what exists more certain: read it, test it, "
+        "and mend it. Invent no feature, requirement or data. If you cannot go on, do not make up "
+        f'a success: run `{cos} state --blocked "WHY"`, and end your turn.'
+    )
+
+
+def begins_alone(cos: str) -> str:
+    return f"cos: this session is unattended, so nobody will answer. {working_alone(cos)}"
+
+
+def target_is_kept(task: Task, cos: str) -> str:
+    return (
+        f"{CREATION_IS_CLOSED} Yours stays: {task.target[:500]}\n"
+        f"For more rules under it, use `{cos} anchor --add`. If it is reached, end your turn. "
+        f'Leave an idea for other work as `{cos} state --question "..."`. '
+        "If the user has just asked for it, tell them to run `cos back` first."
+    )
+
+
+def away(withdrawn: list[str], abridged: list[str], cos: str) -> str:
     lines = [
-        "cos: the user is away, and this session is now unattended. Nobody will answer or approve."
+        "cos: the user is away, and this session is now unattended. Nobody will answer or approve.",
+        working_alone(cos),
     ]
     if withdrawn:
         lines.append(f"These rules are withdrawn, so do not act on them: {some(withdrawn, 120)}.")

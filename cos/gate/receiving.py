@@ -78,6 +78,8 @@ def after_tools(outcome: Outcome, event: Returned, facts: Facts) -> Outcome:
         if position:
             call = call.but(add=True)  # One message declares one task.
         outcome = anchoring.anchor(outcome, key, call, facts)
+    if outcome.state.pending is None:
+        return outcome  # The anchor was refused.
     outcome, pending, delivery = sending.under_way(outcome, facts)
     fetches = _fetches_of(pending, event)
     is_pushed = isinstance(facts.channel, Pushed)

@@ -37,6 +37,8 @@ def start(outcome: Outcome, event: Started, facts: Facts) -> Outcome:
     outcome = outcome.having(awaits_parts=bool(has_parts))
     if outcome.state.shell == "unknown" and (event.may_lack_a_shell or facts.lacks_a_shell()):
         outcome = outcome.having(shell="none")
+    if facts.is_unattended and facts.has_rules():
+        outcome = outcome.plus(Tell(messages.begins_alone(facts.cos())))
     if event.how in ("compact", "rewind"):
         return _restore(outcome, facts, is_compaction=event.how == "compact")
     if outcome.state.task:

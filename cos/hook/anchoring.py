@@ -7,6 +7,7 @@ import os
 from cos import project
 from cos.delivery import signal
 from cos.events import Result
+from cos.gate import messages
 from cos.gate.events import Fetch
 from cos.hook.context import Context
 from cos.model import AnchorCall, CosError
@@ -81,6 +82,8 @@ def _new_loads(
     if announced := signal.read(result.output, context.who.session):
         # An old first page may be shown again.
         return [(key, call) for key, call in announced if not loads.is_taken(context.ledger, key)]
+    if messages.CREATION_IS_CLOSED in result.output:
+        return []  # The command has refused, and has said so.
     if result.call and result.call in context.recall(DeniedCalls).ids:
         return []
     # The output was filtered, or the command never ran, so its words have to say what was asked.

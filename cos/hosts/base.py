@@ -56,6 +56,7 @@ class Host(ABC):
     name: str  # As in the registry.
     title: str  # As people write it.
     program: str  # The command that starts it.
+    resuming: str  # What stands between that and a session's id, to go on with the session.
     oldest_version: str  # With which cos is known to work.
     channel: Channel
     batches: bool  # One Results event follows all the tool calls of a message.

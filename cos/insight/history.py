@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import json
+import math
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from sys import intern
@@ -75,10 +76,12 @@ class Fact(NamedTuple):
 
 @dataclass
 class Session:
-    """It has at least one load or fact. Both lists are oldest first."""
+    """Both lists are oldest first."""
 
     consumer: str
     session: str
+    name: str = ""
+    started: float = math.inf  # As far as a hook has noted it.
     window: int = 0  # In tokens; 0 where the host did not say.
     loads: list[Load] = field(default_factory=list)
     facts: list[Fact] = field(default_factory=list)
@@ -86,7 +89,7 @@ class Session:
 
     @property
     def at(self) -> float:
-        return min(first.at for first in self.loads[:1] + self.facts[:1])
+        return min((first.at for first in self.loads[:1] + self.facts[:1]), default=self.started)
 
     @cached_property
     def used(self) -> set[str]:
@@ -138,14 +141,32 @@ def _read(snapshot: Snapshot, scope: Scope) -> list[Session]:
 
     for consumer, name, *head, roots, routed, proof, size, ids, lines in snapshot.loads(scope):
         fields = (*head, json.loads(roots), routed, proof, size, intern(ids), intern(lines))
-        session_of(consumer, name).loads.append(Load._make(fields))
+        load = Load._make(fields)
+        if proof == "pending":
+            load = _as_far_as_it_came(load, snapshot.held(consumer, name, load.agent))
+        session_of(consumer, name).loads.append(load)
     for consumer, name, at, agent, kind, subject, detail in snapshot.facts(scope):
         fact = Fact(at, intern(agent), intern(kind), intern(subject), intern(detail))
         session_of(consumer, name).facts.append(fact)
-    for consumer, name, window in snapshot.windows():
-        if (consumer, name) in found:
-            found[consumer, name].window = window
+    short_names = snapshot.short_names()
+    for consumer, name, started, window, is_in_scope in snapshot.main_agents(scope):
+        # A session that the gate has watched is listed, even if it has loaded and done nothing.
+        if is_in_scope or (consumer, name) in found:
+            session = session_of(consumer, name)
+            session.name = short_names.get(name, "")
+            session.started = started
+            session.window = window
     return list(found.values())
+
+
+def _as_far_as_it_came(load: Load, held: Collection[str]) -> Load:
+    """A delivery that was never finished counts only with the rules that have arrived."""
+    arrived = [entry for entry in load.entries() if entry.rule in held]
+    return load._replace(
+        bytes=sum(int(entry.bytes) for entry in arrived),
+        ids=" ".join(entry.rule for entry in arrived),
+        lines="\n".join(map(" ".join, arrived)),
+    )
 
 
 def _note_items(found: list[Session], given: list[tuple[str, str, TaggedItem]]) -> None:

@@ -4,107 +4,139 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Any
-
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from jinja2.utils import htmlsafe_json_dumps
-from markupsafe import Markup
+from urllib.parse import urlencode
 
 from cos.corpus import names
+from cos.insight import pages
+from cos.insight.history import Session
+from cos.insight.page_sessions import Sessions
 from cos.insight.report import Row, rules_named_by
-from cos.model import Rule
-from cos.store import inventory
+from cos.insight.selection import Selection
+from cos.model import NO_HOST, Rule
+from cos.store import inventory, items
 from cos.store.facts import OUTCOMES
 from cos.store.index import Index
 
-_FOLDER = Path(__file__).parent / "page"
-_LIBRARIES = ("cytoscape", "dagre")
-# They share one scope, and each uses only those before it.
-_SCRIPTS = ("model.js", "boxes.js", "layout.js", "style.js", "graph.js", "panels.js")
-_MOST_SESSIONS = 500
-_COUNTS = ("loads", "as_root", "uses", "cited", "governed", "asked", "tokens", *OUTCOMES)
-_PUBLIC_FIELDS = (
-    "consumer",
-    "at",
-    "verified",
-    "denials",
-    "extra_requests",
-    "waits",
-    "late_loads",
-    "compactions",
+# Each uses only those before it while it is being loaded.
+_SCRIPTS = (
+    "model.js",
+    "elements.js",
+    "boxes.js",
+    "layout.js",
+    "style.js",
+    "graph.js",
+    "search.js",
+    "tables.js",
+    "details.js",
+    "navigation.js",
 )
-_PRIVATE_FIELDS = ("session", "intent", "target")
+_COUNTS = ("loads", "as_root", "uses", "cited", "governed", "asked", "tokens", *OUTCOMES)
+
+
+@dataclass(frozen=True)
+class Request:
+    selection: Selection
+    rule: str  # The page opens at this one.
+    share: bool  # It holds no text, intent, target, session id or personal rule.
 
 
 class _Positions(dict[str, int]):
     """The page refers to a rule by its position, which takes less room than its id."""
 
+    def __init__(self, rules: list[Rule], replacements: dict[str, str]) -> None:
+        super().__init__({rule.id: position for position, rule in enumerate(rules)})
+        self.update({old: self[new] for old, new in replacements.items() if new in self})
+        self._size = len(rules)
+        self.gone: dict[str, int] = {}  # Those that only the history knows. They come last.
+
     def of(self, ids: Iterable[str]) -> list[int]:
-        """Rules that are not on the page are left out."""
+        """Rules that are not in the corpus are left out."""
         return [self[rule_id] for rule_id in ids if rule_id in self]
+
+    def in_the_history(self, rule_id: str) -> int:
+        if rule_id in self:
+            return self[rule_id]
+        return self.gone.setdefault(rule_id, self._size + len(self.gone))
 
 
 def is_page(start: str) -> bool:
-    """Whether a file that starts like this was written by `cos report --html`."""
-    return (
-        start.startswith("<!doctype html>")
-        and "<title>Rules of " in start
-        and "content=\"default-src 'none';" in start
-    )
+    return pages.has_the_title(start, "Rules of ")
 
 
-def page(index: Index, report: Row, share: bool) -> str:
-    """With `share` it holds no text, intent, target, session id or personal rule."""
+def page(index: Index, sessions: list[Session], report: Row, request: Request) -> str:
+    """`report` is that of all the `sessions`, and of all rules."""
+    share = request.share
     rules = _shown_rules(index, share)
-    positions = _Positions({rule.id: position for position, rule in enumerate(rules)})
-    for old, new in index.replacements().items():
-        if new in positions:
-            positions[old] = positions[new]
+    positions = _Positions(rules, index.replacements())
     first_rules: dict[str, Rule] = {}
     for rule in rules:
         first_rules.setdefault(rule.file, rule)
-    files = list(first_rules)
+    counts = {row["id"]: [row[name] for name in _COUNTS] for row in report["rules"]}
+    for rule_id in counts:
+        positions.in_the_history(rule_id)
+    never = "not loaded in these sessions" if request.selection.words() else "never loaded"
     data = {
         "files": [_file(rule) for rule in first_rules.values()],
-        "rules": _rules(rules, files, positions, report),
-        "sessions": _sessions(report["sessions"], positions, share),
-        "suggestions": _suggestions(report, positions),
+        "rules": _rules(index, rules, list(first_rules), positions, counts, share),
+        "always": positions.of(_always(index)),
+        **Sessions(positions.in_the_history, share).data(sessions, report["sessions"]),
+        "gone_rules": [[None if share else one, counts.get(one)] for one in positions.gone],
+        "gone": "This rule is personal, or was deleted." if share else "This rule was deleted.",
+        "suggestions": _suggestions(report, positions, share),
+        "never": never,
+        "opening": _opening(request, positions, len(sessions)),
     }
-    environment = Environment(
-        loader=FileSystemLoader(_FOLDER), autoescape=True, undefined=StrictUndefined
-    )
-    return environment.get_template("page.html").render(
+    return pages.render(
+        "report.html",
+        "report.css",
         name=os.path.basename(index.project.root),
-        tiles=_tiles(len(rules), positions, report),
+        subtitle=_subtitle(request),
+        tiles=_tiles(len(rules), positions, report, never),
+        next_step=_next_step(rules, sessions, request.selection),
         report=report,
-        share=share,
-        style=Markup("<style>{}</style>").format(_asset("page.css")),
-        data=_data_script(data),
-        scripts=_scripts(),
+        data=pages.data(data),
+        scripts=pages.library("cytoscape") + pages.library("dagre") + pages.scripts(*_SCRIPTS),
     )
 
 
-def _data_script(data: Row) -> Markup:
-    # This escapes `<`, so that no rule's text can end the element.
-    text = htmlsafe_json_dumps(data, separators=(",", ":"), ensure_ascii=False)
-    return Markup(f'<script id="data" type="application/json">{text}</script>')
+def _subtitle(request: Request) -> str:
+    parts = ["rules"]
+    selection = request.selection
+    if words := selection.words(names_the_session=not request.share):
+        parts.append(f"only {words}")
+    if request.share:
+        parts.append("without texts and intents; titles, ids, globs and file names remain")
+    return " · ".join(parts)
 
 
-def _scripts() -> Markup:
-    """The libraries with their licences, which must go with every copy, and then our own code."""
-    html = Markup()
-    for library in _LIBRARIES:
-        licence = _asset(f"vendor/{library}.LICENSE")
-        code = _asset(f"vendor/{library}.min.js")
-        html += Markup("<script>/*\n{}*/\n{}</script>\n").format(licence, code)
-    code = Markup("\n").join(map(_asset, _SCRIPTS))
-    return html + Markup('<script>"use strict";\n{}</script>').format(code)
+def _opening(request: Request, positions: _Positions, sessions: int) -> str:
+    if request.rule and (request.rule in positions or not request.share):
+        return urlencode({"rule": request.rule})
+    if request.selection.session and sessions == 1:
+        return urlencode({"session": 1})
+    return ""
 
 
-def _asset(name: str) -> Markup:
-    """One of the page's own files, as it is: neither escaped nor read as a template."""
-    return Markup((_FOLDER / name).read_text("utf-8"))
+def _next_step(rules: list[Rule], sessions: list[Session], selection: Selection) -> str:
+    if not rules:
+        return "This project has no rules yet. Write an AGENTS.md, or run `cos init`."
+    if sessions:
+        return ""
+    if selection.words():
+        return "No session fits these filters. Widen them, or leave them out."
+    return (
+        "No session has been recorded yet. Run `cos install`, let an agent do some work, and "
+        "write this page again. `cos replay` shows today what the rules would cost."
+    )
+
+
+def _always(index: Index) -> list[str]:
+    """As `cos anchor` gives them. No agent gets the agent files of all tools."""
+    if index.has_agent_files:
+        return Index(index.project, audience=NO_HOST, keep=False).always()
+    return index.always()
 
 
 def _shown_rules(index: Index, share: bool) -> list[Rule]:
@@ -125,12 +157,18 @@ def _file(first_rule: Rule) -> list[str]:
     return [path, names.axes(path).domain, names.stem(path).removesuffix(".rules")]
 
 
-def _rules(rules: list[Rule], files: list[str], positions: _Positions, report: Row) -> list[Any]:
+def _rules(
+    index: Index,
+    rules: list[Rule],
+    files: list[str],
+    positions: _Positions,
+    counts: dict[str, list[int]],
+    share: bool,
+) -> list[Any]:
     """Lists and not objects, so that the field names are not repeated for every rule."""
     file_positions = {path: position for position, path in enumerate(files)}
-    counts = {}
-    for row in report["rules"]:
-        counts[row["id"]] = [row[name] for name in _COUNTS]
+    scopes = inventory.scopes(index)
+    tagged = items.by_rule(index)
     return [
         [
             rule.id,
@@ -139,46 +177,35 @@ def _rules(rules: list[Rule], files: list[str], positions: _Positions, report: R
             rule.line,
             rule.tags,
             positions.get(rule.parent, -1),
+            positions.of(rule.children),
             positions.of(rule.requires),
             rule.size,
             rule.text,
+            [[item.tags, "" if share else item.words] for item in tagged.get(rule.id, [])],
+            scopes.get(rule.id),
             counts.get(rule.id),
         ]
         for rule in rules
     ]
 
 
-def _sessions(sessions: list[Row], positions: _Positions, share: bool) -> list[Row]:
-    """The latest ones, newest first."""
-    numbered = list(enumerate(sessions, 1))
-    rows = []
-    for number, session in reversed(numbered[-_MOST_SESSIONS:]):
-        row = {name: session[name] for name in _PUBLIC_FIELDS}
-        if share:
-            row["session"] = f"#{number}"
-        else:
-            row |= {name: session[name] for name in _PRIVATE_FIELDS}
-        for name in ("roots", "rules", "used"):
-            row[name] = positions.of(session[name])
-        rows.append(row)
-    return rows
-
-
-def _suggestions(report: Row, positions: _Positions) -> list[Row]:
+def _suggestions(report: Row, positions: _Positions, share: bool) -> list[Row]:
     rows = []
     for kind in ("passengers", "missing_edges", "promotions", "mostly_waived"):
         for suggestion in report[kind]:
+            if share and suggestion.get("item"):
+                suggestion = suggestion | {"item": f"It is on line {suggestion['line']}."}
             if all(rule_id in positions for rule_id in rules_named_by(suggestion)):
                 rows.append({"kind": kind, **suggestion})
     return rows
 
 
-def _tiles(rules: int, positions: _Positions, report: Row) -> dict[str, int]:
+def _tiles(rules: int, positions: _Positions, report: Row, never: str) -> dict[str, int]:
     """The figures at the top of the page."""
     used = [row["id"] for row in report["rules"] if row["uses"]]
     return {
         "rules": rules,
-        "never loaded": len(positions.of(report["unused"])),
+        never: len(positions.of(report["unused"])),
         "used": len(positions.of(used)),
         "sessions": len(report["sessions"]),
         "verified": sum(session["verified"] for session in report["sessions"]),

@@ -32,15 +32,21 @@ _PREFLIGHTS = ("anchor", "prompt")  # With nothing to choose, the prompt stands 
 
 
 def build(index: Index, selection: Selection, rule: str = "", latest: int = 0) -> Row:
+    return of_sessions(index, history.sessions(index, selection), selection, rule, latest)
+
+
+def of_sessions(
+    index: Index, sessions: list[Session], selection: Selection, rule: str = "", latest: int = 0
+) -> Row:
     """With `rule`, only what concerns that rule; it is still judged against all the others.
 
     With `latest`, only that many sessions are spelled out.
     """
-    sessions = history.sessions(index, selection)
-    enough_data = len(sessions) >= _LEAST_SESSIONS
+    with_loads = sum(bool(session.loads) for session in sessions)
+    enough_data = with_loads >= _LEAST_SESSIONS
     notes = [CAVEAT]
     if not enough_data:
-        progress = f"{len(sessions)} of {_LEAST_SESSIONS} sessions"
+        progress = f"{with_loads} of {_LEAST_SESSIONS} sessions"
         notes.append(f"Too little data to suggest edges: {progress}.")
 
     tables = _rule_tables(index, sessions, enough_data)

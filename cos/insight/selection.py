@@ -10,6 +10,7 @@ from typing import Literal
 
 from cos.model import CosError, UsageError, seconds, some
 from cos.project import Project
+from cos.store import names
 from cos.store.ledger import Ledger
 from cos.store.snapshot import Scope, Snapshot
 
@@ -23,6 +24,17 @@ class Selection:
     consumer: str = ""
     session: str = ""
 
+    def words(self, names_the_session: bool = True) -> str:
+        """Which sessions these are. Empty if they are all."""
+        session = self.session if names_the_session else "chosen by its id"
+        parts = {
+            f"since {self.since}": self.since,
+            f"until {self.until}": self.until,
+            f"consumer {self.consumer}": self.consumer,
+            f"session {session}": self.session,
+        }
+        return ", ".join(part for part, is_given in parts.items() if is_given)
+
     def resolve(self, project: Project) -> tuple[Snapshot | None, Scope]:
         """A copy of the ledger, if there is one, and the selected part of it."""
         since = moment(self.since) if self.since else 0
@@ -31,7 +43,7 @@ class Selection:
         if ledger := Ledger.existing(project):
             snapshot = Snapshot(ledger)
         consumer = _full_name(snapshot, "consumer", self.consumer)
-        session = _full_name(snapshot, "session", self.session)
+        session = _full_name(snapshot, "session", names.session_of(project, self.session))
         return snapshot, Scope(since, until, consumer, session)
 
 
@@ -51,13 +63,13 @@ def _full_name(snapshot: Snapshot | None, kind: Literal["consumer", "session"], 
     """The one consumer or session that a prefix stands for."""
     if not typed:
         return ""
-    names = snapshot.names_starting_with(kind, typed) if snapshot else []
-    if typed in names:
+    known = snapshot.names_starting_with(kind, typed) if snapshot else []
+    if typed in known:
         return typed
-    if not names:
+    if not known:
         remedy = f"`cos report --view {kind}s` lists them"
         raise CosError(f"the ledger has no {kind} {typed}", remedy)
-    if len(names) > 1:
-        remedy = f"did you mean one of {some(names)}?"
+    if len(known) > 1:
+        remedy = f"did you mean one of {some(known)}?"
         raise CosError(f"the ledger has no single {kind} {typed}", remedy)
-    return names[0]
+    return known[0]

@@ -9,7 +9,7 @@ from typing import Any
 from cos import project as projects
 from cos.continuity import blocked
 from cos.model import CosError, Task, tokens
-from cos.store import activity, agents, audiences
+from cos.store import activity, agents, audiences, names
 from cos.store.agents import Agent
 from cos.store.index import Index
 from cos.store.ledger import Ledger
@@ -23,9 +23,10 @@ def live_agents(ledger: Ledger) -> list[Agent]:
 
 def sessions(index: Index) -> list[dict[str, Any]]:
     ledger = Ledger.existing(index.project)
-    if ledger is None:
-        return []
+    return describe(index, ledger, live_agents(ledger)) if ledger else []
 
+
+def describe(index: Index, ledger: Ledger, listed: list[Agent]) -> list[dict[str, Any]]:
     @cache
     def index_at(root: str, consumer: str) -> Index:
         """Each worktree has its own rules, and each host its own agent files."""
@@ -37,7 +38,7 @@ def sessions(index: Index) -> list[dict[str, Any]]:
             return index  # That worktree is gone or broken, and its agent is still to be listed.
 
     found = []
-    for agent in live_agents(ledger):
+    for agent in listed:
         found.append(_session(ledger, index_at(agent.root, agent.who.consumer), agent))
     return found
 
@@ -48,6 +49,7 @@ def _session(ledger: Ledger, index: Index, agent: Agent) -> dict[str, Any]:
     spent = tokens(activity.size_of_texts(ledger, held.values()))
     window = agent.window or index.settings.context_window
     return agent.who.fields() | {
+        "name": names.of(ledger, agent.who.session),
         "state": agent.state,
         "blocked": blocked.reason(index.project, agent.who.session) or None,
         "mode": "unattended" if agent.works_alone else "attended",

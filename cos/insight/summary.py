@@ -42,7 +42,8 @@ def summary(session: Session, default_window: int) -> Row:
     return {
         "consumer": session.consumer,
         "session": session.session,
-        "at": _iso_time(session.at),
+        "name": session.name or session.session,
+        "at": iso_time(session.at),
         "intent": intent,
         "target": target,
         "mode": mode,
@@ -67,7 +68,7 @@ def summary(session: Session, default_window: int) -> Row:
 def details(session: Session) -> Row:
     """Every load and every fact, for a report on this session alone."""
     loads = [_load(load) for load in session.loads]
-    events = [fact._asdict() | {"at": _iso_time(fact.at)} for fact in session.facts]
+    events = [fact._asdict() | {"at": iso_time(fact.at)} for fact in session.facts]
     return {"loads": loads, "events": events}
 
 
@@ -86,7 +87,7 @@ def _size_in_window(session: Session, was_compacted: bool) -> int:
 
 def _is_verified(loads: list[Load]) -> bool:
     """Whether some load was proven to arrive, and no other is in doubt."""
-    has_rules = any(load.ids for load in loads)
+    has_rules = any(load.ids or load.proof == "pending" for load in loads)
     verified = False
     for load in loads:
         if load.proof == "superseded":
@@ -113,10 +114,10 @@ def _load(load: Load) -> Row:
         "roots": load.roots,
         "proof": load.proof,
         "bytes": load.bytes,
-        "at": _iso_time(load.at),
+        "at": iso_time(load.at),
         "rules": rules,
     }
 
 
-def _iso_time(at: float) -> str:
+def iso_time(at: float) -> str:
     return datetime.fromtimestamp(at, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

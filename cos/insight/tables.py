@@ -13,7 +13,7 @@ Row = dict[str, Any]
 
 SHOWN = 15  # Rows of each table, unless one is asked for in full.
 _LONGEST_CELL = 200
-_NOTABLE_EVENTS = (
+NOTABLE_EVENTS = (
     "denial",
     "extra-request",
     "wait",
@@ -47,11 +47,11 @@ class Table(NamedTuple):
 TABLES = {
     View.passengers: Table(
         "Passengers: make each a see-also link",
-        ("from", "to", "rides", "uses", "tokens_saved", "file", "line"),
+        ("from", "to", "rides", "uses", "tokens_saved", "file", "line", "edit"),
     ),
     View.missing_edges: Table(
         "Missing edges: add each dependency",
-        ("from", "to", "together", "of", "late", "file", "line"),
+        ("from", "to", "together", "of", "late", "file", "line", "edit"),
     ),
     View.promotions: Table(
         "Promotions: `cos review` marks them [tested]",
@@ -120,6 +120,8 @@ def _print_view(report: Row, view: View, rows: list[Row]) -> None:
         total = len(report[view.name])
     if len(rows) < total:
         title += f" ({len(rows)} of {total:,}; --view {view} shows all)"
+    if "edit" in columns and sys.stdout.isatty():
+        columns = (*columns[:-3], "edit")  # It names the file and the line.
     if view is View.sessions and sys.stdout.isatty():
         columns = _SESSIONS_ON_A_TERMINAL
         title += "; cost is denials/extra requests/waits"
@@ -164,7 +166,7 @@ def print_session(session: Row) -> None:
             _print_load(session, load)
     events = []
     for event in session["events"]:
-        if event["kind"] in _NOTABLE_EVENTS:
+        if event["kind"] in NOTABLE_EVENTS:
             events.append((event["at"], event["kind"], event["subject"], event["detail"]))
     if events:
         print_table("Events", ("at", "event", "path", "why"), events)
@@ -178,6 +180,8 @@ def print_session(session: Row) -> None:
 
 def _heading(session: Row) -> list[str]:
     title = f"{session['consumer']} session {session['session']}, {session['at']}"
+    if session["name"] != session["session"]:
+        title += f", called {session['name']}"
     if session["mode"] == "unattended":
         title += ", unattended"
     lines = [title]
@@ -233,8 +237,8 @@ def print_status(agents: list[Row]) -> None:
         roots = some(agent["roots"], 3)
         window = f"{agent['window_share']:.1%}"
         seen = ago(agent["seen"])
-        rows.append((agent["consumer"], name, gate, target, roots, window, seen))
-    print_table("", ("host", "session", "gate", "target", "roots", "window", "seen"), rows)
+        rows.append((agent["consumer"], name, gate, target, roots, window, seen, agent["name"]))
+    print_table("", ("host", "session", "gate", "target", "roots", "window", "seen", "name"), rows)
     for agent in agents:
         if agent["changed"]:
             print(f"{agent['agent']} holds rules that have changed since: {some(agent['changed'])}")

@@ -157,12 +157,18 @@ class Branch:
 
     def land(self, commit: str, item: Item, outcome: Done | Blocked, notes: str) -> None:
         """Put a commit on the branch. The caller holds the journal's branch lock."""
-        is_marked = False
-        if self.merger.tasks:
-            touched = self.git.names("diff-tree", "-r", "-z", "--name-only", f"{commit}^", commit)
-            is_marked = self.merger.tasks in touched
-        verdict = Verdict(outcome=outcome, commit=commit, at=time.time(), is_marked=is_marked)
+        touched = self.git.names("diff-tree", "-r", "-z", "--name-only", f"{commit}^", commit)
+        verdict = Verdict(
+            outcome=outcome,
+            commit=commit,
+            at=time.time(),
+            is_marked=self.merger.tasks in touched,
+            task=item.id,
+            title=item.title,
+            files=[name for name in touched if name.isprintable()],
+        )
         with self.journal.change() as entries:
+            entries.list_name = self.list_name
             entries.verdicts[item.key] = verdict
         self.move_to(commit)
         if not self.merger.tasks:

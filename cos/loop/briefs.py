@@ -81,8 +81,12 @@ def _without_title_and_comments(text: str) -> str:
     return re.sub(r"(?s)\A# [^\n]*|<!--.*?-->", "", text).strip()
 
 
+def target_of(task: str, title: str) -> str:
+    return f"Task {task} passes its judge: {title[:300]}"
+
+
 def _target(item: Item) -> str:
-    return f"Task {item.id} passes its judge: {item.title[:300]}"
+    return target_of(item.id, item.title)
 
 
 def rules_for_a_host(item: Item, cos: str) -> str:

@@ -6,6 +6,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated, Literal
 
 from filelock import BaseFileLock, FileLock, Timeout
@@ -43,9 +44,13 @@ class Verdict(BaseModel):
     commit: str
     at: float
     is_marked: bool  # The person's list shows it, at the latest when they have merged the commit.
+    task: str = ""  # Its id in the list.
+    title: str = ""
+    files: list[str] = []  # Those that the commit changes, from the top of the repository.
 
 
 class Entries(BaseModel):
+    list_name: str = ""
     verdicts: dict[str, Verdict] = {}  # By task key.
     last_words: dict[str, str] = {}  # What each task's latest agent said at its end.
     shared: str = ""  # The latest commit of the person's branch that the loop's has taken in.
@@ -66,6 +71,23 @@ def try_lock(path: str) -> BaseFileLock | None:
     return lock
 
 
+def all_entries(project: Project) -> list[Entries]:
+    """Those of each task list. It writes nothing."""
+    paths = Path(loops_folder(project)).glob("*/journal.json")
+    return [_read(str(path)) for path in sorted(paths)]
+
+
+def _read(path: str) -> Entries:
+    if not os.path.exists(path):
+        return Entries()
+    try:
+        return Entries.model_validate_json(read_text(path, limit=None))
+    except ValidationError:
+        raise CosError(
+            f"{path}:1: the loop's journal is damaged", "move it away, and check the task list"
+        ) from None
+
+
 class Journal:
     def __init__(self, project: Project, name: str) -> None:
         self.folder = os.path.join(loops_folder(project), name)
@@ -74,15 +96,7 @@ class Journal:
         os.makedirs(self.folder, mode=0o700, exist_ok=True)
 
     def read(self) -> Entries:
-        if not os.path.exists(self._path):
-            return Entries()
-        try:
-            return Entries.model_validate_json(read_text(self._path, limit=None))
-        except ValidationError:
-            raise CosError(
-                f"{self._path}:1: the loop's journal is damaged",
-                "move it away, and check the task list",
-            ) from None
+        return _read(self._path)
 
     @contextmanager
     def change(self) -> Iterator[Entries]:

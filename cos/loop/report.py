@@ -8,7 +8,6 @@ from typing import Any
 
 from cos.authoring import candidates
 from cos.claims import slots
-from cos.insight.site import slot_json
 from cos.loop import handover
 from cos.loop.journal import Blocked, Done
 from cos.loop.run import Loop
@@ -33,7 +32,7 @@ def report(loop: Loop) -> dict[str, Any]:
     open_slots = []
     ledger = Ledger.existing(loop.home)
     if ledger:
-        open_slots = [slot_json(loop.home, ledger, slot) for slot in slots.open_slots(ledger)]
+        open_slots = [slots.as_json(loop.home, ledger, slot) for slot in slots.open_slots(ledger)]
     return {
         "passed": not (blocked or unfinished),
         "stopped": stopped,

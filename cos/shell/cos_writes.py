@@ -35,7 +35,7 @@ def _writes(command: str, arguments: list[str]) -> Effects:
             return [Unnamed(".")]
         case "loop" if "--stop" not in arguments:
             return [Unnamed(".")]
-        case "report":
+        case "report" | "site":
             return named(values(arguments, "--html"))
         case "export":
             return named(values(arguments, "--output") + short_values(arguments, "o"))

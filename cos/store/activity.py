@@ -10,7 +10,6 @@ from cos.model import Task
 from cos.store.agents import Who
 from cos.store.ledger import Ledger
 
-_RECENT_FACTS = 5_000
 _RECENT_EDITS = 50
 
 
@@ -32,19 +31,12 @@ def recent_edits(ledger: Ledger, path: str) -> list[Edit]:
     return edits
 
 
-def recent_denials_by_claims(ledger: Ledger) -> list[tuple[str, str]]:
-    """The session and the path of each edit that another session's claim has stopped."""
-    sql = """
-        SELECT DISTINCT session, subject FROM facts
-        WHERE rowid > (SELECT max(rowid) FROM facts) - ?
-            AND kind = 'denial' AND detail = 'claimed'"""
-    return ledger.rows(sql, _RECENT_FACTS)
-
-
 def rules_loaded_until(ledger: Ledger, who: Who, at: float) -> list[str]:
     sql = """
         SELECT DISTINCT rule FROM load_rules
-        WHERE load IN (SELECT id FROM loads WHERE session = ? AND agent = ? AND at <= ?)"""
+        WHERE load IN (
+            SELECT id FROM loads WHERE session = ? AND agent = ? AND at <= ? AND proof != 'pending'
+        )"""
     return ledger.column(sql, who.session, who.agent, at)
 
 
@@ -59,6 +51,17 @@ def task_at(ledger: Ledger, who: Who, at: float) -> Task:
         ORDER BY at DESC LIMIT 1"""
     rows = ledger.rows(sql, who.session, who.agent, at)
     return Task(*rows[0]) if rows else Task()
+
+
+def rules_for_a_target(ledger: Ledger, target: str, until: float) -> list[str]:
+    """Those of the last session that had this target by that time."""
+    sql = """
+        SELECT DISTINCT rule FROM load_rules WHERE load IN (
+            SELECT id FROM loads WHERE at <= ?2 AND session = (
+                SELECT session FROM loads WHERE target = ?1 AND at <= ?2 ORDER BY id DESC LIMIT 1
+            )
+        )"""
+    return ledger.column(sql, target, until)
 
 
 def waived_files(ledger: Ledger, session: str, rule: str, since: float) -> list[str]:

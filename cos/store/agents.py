@@ -80,9 +80,14 @@ def _select(ledger: Ledger, where: str, *values: Any) -> list[Agent]:
 
 def _from_row(row: Any) -> Agent:
     consumer, session, agent, *plain, state, memory = row
-    gate = json.loads(state, object_hook=_from_json)
+    gate = gate_from(state)
     values: list[Any] = [Who(consumer, session, agent), *plain, gate, json.loads(memory)]
     return Agent(*values)
+
+
+def gate_from(stored: str) -> State:
+    gate: State = json.loads(stored, object_hook=_from_json)
+    return gate
 
 
 def _from_json(fields: Json) -> object:

@@ -29,8 +29,18 @@ def required_ids(index: Index) -> set[str]:
     return set(index.column(sql))
 
 
-def first_mention(index: Index, source: str, target: str) -> tuple[str, int]:
-    """The file and line where one rule first names another."""
-    sql = "SELECT file, min(line) FROM mentions WHERE source = ? AND target = ?"
-    file, line = index.rows(sql, source, target)[0]
-    return file, line
+def mentions(index: Index, source: str, target: str) -> tuple[str, list[int]]:
+    """The file and the lines where one rule names another."""
+    sql = "SELECT DISTINCT file, line FROM mentions WHERE source = ? AND target = ? ORDER BY line"
+    rows = index.rows(sql, source, target)
+    return rows[0][0], [line for _, line in rows]
+
+
+def scopes(index: Index) -> dict[str, tuple[list[str], list[str]]]:
+    """The globs and the commands of each rule that has any."""
+    found: dict[str, tuple[list[str], list[str]]] = {}
+    for rule, pattern in index.rows("SELECT DISTINCT rule, pattern FROM globs"):
+        found.setdefault(rule, ([], []))[0].append(pattern)
+    for rule, words in index.rows("SELECT DISTINCT rule, words FROM commands"):
+        found.setdefault(rule, ([], []))[1].append(words)
+    return found

@@ -120,3 +120,20 @@ def m005_one_state_for_the_gate(db: Database) -> None:
     # The pages of a delivery under way are planned again when they are next needed.
     db.execute("DELETE FROM deliveries")
     _apply(db, 5, "CREATE INDEX agents_round ON agents (round) WHERE round != ''")
+
+
+@migrations()
+def m006_the_board(db: Database) -> None:
+    _apply(
+        db,
+        6,
+        """
+        CREATE TABLE names (
+            session TEXT PRIMARY KEY, word TEXT NOT NULL, number INTEGER NOT NULL,
+            UNIQUE (word, number)
+        );
+        CREATE INDEX agents_seen ON agents (seen);
+        CREATE INDEX facts_of_work ON facts (session, at)
+            WHERE kind IN ('edit', 'early-edit', 'slipped', 'denial', 'broken', 'mended', 'waived')
+        """,
+    )

@@ -32,6 +32,7 @@ def prune(ledger: Ledger, before: float, write: bool) -> dict[str, int]:
         _delete(ledger, texts, 500, f"texts WHERE hash NOT IN ({used_since}) AND hash")
         with ledger:
             ledger.rows("DELETE FROM slots WHERE closed < ?", before)
+            ledger.rows("DELETE FROM names WHERE session NOT IN (SELECT session FROM agents)")
             ledger.rows("DELETE FROM errands WHERE at < ?", before)
     return {"loads": len(loads), "facts": len(facts), "agents": len(agents), "texts": len(texts)}
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
 from cos.model import TaggedItem
+from cos.store import agents, names
 from cos.store.ledger import Ledger
 
 Row = dict[str, Any]
@@ -34,7 +35,8 @@ class Snapshot:
     def names_starting_with(self, column: Literal["consumer", "session"], prefix: str) -> list[str]:
         sql = f"""
             SELECT {column} FROM loads WHERE instr({column}, ?1) = 1
-            UNION SELECT {column} FROM facts WHERE instr({column}, ?1) = 1"""
+            UNION SELECT {column} FROM facts WHERE instr({column}, ?1) = 1
+            UNION SELECT {column} FROM agents WHERE instr({column}, ?1) = 1"""
         return [name for (name,) in self._db.execute(sql, [prefix])]
 
     def loads(self, scope: Scope) -> sqlite3.Cursor:
@@ -82,10 +84,24 @@ class Snapshot:
         rows = self._db.execute("SELECT text FROM texts WHERE hash = ?", [text_hash])
         return "".join(text for (text,) in rows)
 
-    def windows(self) -> sqlite3.Cursor:
-        """The consumer, session and context window of each agent that is no subagent."""
-        sql = "SELECT consumer, session, window FROM agents WHERE agent = session"
-        return self._db.execute(sql)
+    def main_agents(self, scope: Scope) -> sqlite3.Cursor:
+        """The consumer, session, start and window of each, and whether it began in the scope."""
+        sql = f"""
+            SELECT consumer, session, at, window, {_IN_SCOPE} FROM (
+                SELECT consumer, session, started AS at, window FROM agents WHERE agent = session
+            )"""
+        return self._db.execute(sql, scope)
+
+    def short_names(self) -> dict[str, str]:
+        rows = self._db.execute("SELECT session, word, number FROM names")
+        return {session: names.spelled(word, number) for session, word, number in rows}
+
+    def held(self, consumer: str, session: str, agent: str) -> set[str]:
+        """The rules that an agent's gate has seen arrive."""
+        sql = "SELECT state FROM agents WHERE consumer = ? AND session = ? AND agent = ?"
+        for (state,) in self._db.execute(sql, (consumer, session, agent)):
+            return set(agents.gate_from(state).held())
+        return set()
 
     def load_records(self, scope: Scope) -> Iterator[Row]:
         """Each load with its rules, as an export holds it."""
@@ -117,6 +133,6 @@ class Snapshot:
 
     def _records(self, sql: str, values: tuple[Any, ...]) -> Iterator[Row]:
         cursor = self._db.execute(sql, values)
-        names = [column[0] for column in cursor.description]
+        columns = [column[0] for column in cursor.description]
         for row in cursor:
-            yield dict(zip(names, row, strict=True))
+            yield dict(zip(columns, row, strict=True))

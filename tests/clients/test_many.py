@@ -1,6 +1,9 @@
 """Two real clients in one project."""
 
+import shlex
 import threading
+
+from tests.agent import Agent
 
 
 def test_a_second_agents_edit_is_denied_and_its_slot_reaches_the_first(rig):
@@ -38,3 +41,39 @@ def test_a_second_agents_edit_is_denied_and_its_slot_reaches_the_first(rig):
     rig.raise_errors()
     assert sorted(path.name for path in (rig.project / "src").glob("*.txt")) == ["owner.txt"]
     assert rig.project.json("site")["claims"] == []
+
+
+def test_a_blocked_agent_is_on_the_board_and_its_command_resumes_it(rig):
+    def model(_):
+        text = yield from rig.anchor("--none --target 'Mail goes out'")
+        assert "Invent no feature" in text
+        text = yield rig.shell("cos anchor --none --target 'A new product'")
+        assert "Yours stays: Mail goes out" in text
+        yield rig.shell("cos state --blocked 'No key'")
+        yield rig.say("I need the key.")
+
+    rig.env["COS_MODE"] = "unattended"
+    rig.install().play(model)
+    rig.run("Send the mail.")
+    (row,) = rig.project.json("site")["agents"]
+    assert (row["host"], row["state"], row["why"]) == (rig.host, "blocked", "No key")
+    assert (row["target"], row["last_message"]) == ("Mail goes out", "I need the key.")
+
+    _, folder, _, program, *arguments = shlex.split(row["resume"])
+    assert (folder, program) == (str(rig.project.root), rig.program)
+    rig.run("Here is the key.", arguments=arguments)
+    assert "Send the mail." in rig.seen()[-1]
+    assert rig.project.json("site")["blocked"] == []
+
+
+def test_an_agent_hears_who_else_works_on_its_file(rig):
+    def model(text):
+        assert "other agents work here" in text
+        yield from rig.anchor("--none --target Mine")
+        text = yield rig.write("shared.out")
+        assert "also works on shared.out. Its target: Theirs" in text
+
+    Agent(rig.project).opened("--none --target Theirs --path shared.out")
+    rig.install().play(model)
+    rig.run()
+    assert (rig.project / "shared.out").exists()

@@ -40,3 +40,14 @@ def copy(worked, project):
     """The same, for a test that changes it."""
     shutil.copytree(worked.root, project.root, dirs_exist_ok=True)
     return project
+
+
+@pytest.fixture
+def visit(project, open_page):
+    """Write the project's report as a page, and open it."""
+
+    def visit(*options, scheme="light"):
+        project.cos("report", "--html", "page.html", *options)
+        return open_page(project / "page.html", scheme)
+
+    return visit

@@ -34,7 +34,9 @@ def test_importing_twice_changes_nothing_and_a_fuller_export_completes_it(
 
     worked.cos("export", "--intents", "--targets", "--texts", "-o", project / "full.jsonl")
     project.cos("import", "full.jsonl")
-    assert project.json("report") == worked.json("report")
+    original = worked.json("report")
+    original["sessions"][0]["name"] = "first"  # A short name holds only in its own ledger.
+    assert project.json("report") == original
     texts = "SELECT * FROM texts ORDER BY hash"
     assert project.sql(texts) == worked.sql(texts)
 

@@ -1,14 +1,12 @@
 import random
-import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from bench import corpus
 from tests.agent import Agent
 from tests.checks.support import at_work
-from tests.conftest import need_program
 from tests.insight.test_checks import break_and_waive
+from tests.pages import LAPTOP, PHONE
 from tests.simulation import simulate
 
 pytestmark = pytest.mark.browser
@@ -39,40 +37,10 @@ BOXES_UNDER_ARROWS = """() => {
 }"""
 
 
-@pytest.fixture(scope="module")
-def browser():
-    need_program("chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
-
-
-@pytest.fixture
-def visit(project, browser):
-    """Open the project's page offline. An error, a warning or a request fails the test."""
-    faults = []
-    context = browser.new_context(offline=True, viewport={"width": 1366, "height": 768})
-
-    def note_message(message):
-        if message.type in ("error", "warning"):
-            faults.append(message.text)
-
-    def note_request(request):
-        if not request.url.startswith("file:"):
-            faults.append(request.url)
-
-    def visit(*options, scheme="light"):
-        project.cos("report", "--html", "page.html", *options)
-        page = context.new_page()
-        page.emulate_media(color_scheme=scheme)
-        page.on("console", note_message)
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("request", note_request)
-        page.goto((project / "page.html").as_uri())
-        return page
-
-    yield visit
-    context.close()
-    assert faults == []
+def open_the_last_session(page):
+    page.click("#to-sessions")
+    page.click("#view-sessions tbody .item")
+    page.click("#to-graph")
 
 
 def click_node(page, label):
@@ -97,8 +65,8 @@ def test_search_click_and_keys_work_and_hostile_text_stays_text(project, visit, 
     page.keyboard.type("zebra\n")
     assert HOSTILE in page.inner_text("#detail pre")
 
-    page.select_option("#session", "0")
-    assert page.inner_text("#detail h2") == HOSTILE
+    open_the_last_session(page)
+    assert page.inner_text(".task strong") == HOSTILE
     assert page.title() != "run"
     assert page.evaluate("cy.nodes().not('.open, .dim').length") == 5
 
@@ -114,7 +82,7 @@ def test_a_shared_page_shows_what_the_gate_cost(project, visit):
     page = visit("--share")
     assert page.inner_text("dt:text('extra requests') + dd") == "2"
     assert page.inner_text("dt:text('waits') + dd") == "1"
-    page.select_option("#session", "0")
+    open_the_last_session(page)
     assert "Cost: 1 denial · 2 extra requests · 1 wait" in page.inner_text("#detail")
 
 
@@ -143,8 +111,9 @@ def tangle(files):
 def test_no_arrow_crosses_a_box_whatever_is_open(project, visit, files, leaves_some_out):
     project.write(tangle(files))
     page = visit()
+    page.evaluate("openAll(true, false); draw([])")
     assert page.is_visible("#left-out") == leaves_some_out
-    views = ["", "showRule(rules[4])", "reset()", "files[1].open ^= true; draw([files[1]])"]
+    views = ["", "go({rule: rules[4].id})", "reset()", "files[1].open ^= true; draw([files[1]])"]
     views.append("root.parts[0].open = false; draw([])")
     for view in views:
         page.evaluate(f"() => {{ {view} }}")
@@ -161,13 +130,75 @@ def test_suggestions_are_drawn_in_and_the_shared_page_holds_nothing_private(proj
     page = visit("--share")
     for private in ("Some text", "Private intent", "private-id", "Target 1", "mine:habit"):
         assert private not in project.read("page.html")
+    assert "titles, ids, globs and file names remain" in page.inner_text("h1")
+    page.click("#suggestions .more")
     page.click(".card.missing_edges")
     assert page.evaluate("cy.edges('.missing_edges').length") == 3
     assert page.evaluate("cy.edges('.passengers').length") > 1
 
 
-def test_an_empty_project_gives_a_sound_page(visit):
-    assert "Too little data" in visit().inner_text("#overview")
+def test_with_no_rules_or_no_sessions_the_page_names_the_next_step(project, visit):
+    assert "cos init" in visit().inner_text(".notice")
+    project.with_rules()
+    assert "cos install" in visit().inner_text(".notice")
+
+
+@pytest.mark.parametrize("rules", [8, 300, 4500])
+def test_each_opening_view_can_be_read_also_after_a_resize(project, visit, rules):
+    corpus.write(project.root, corpus.build(rules, seed=2), "cos")
+    page = visit()
+    for size in (LAPTOP, PHONE, LAPTOP):
+        page.set_viewport_size(size)
+        page.wait_for_function("cy.width() === canvas.clientWidth")
+        for view in ("reset()", "go({rule: rules.at(-1).id})"):
+            page.evaluate(view)
+            assert page.evaluate("cy.zoom() * cy.nodes()[0].numericStyle('font-size')") >= 11
+            assert page.evaluate(BOXES_UNDER_ARROWS) == []
+        assert page.evaluate("document.documentElement.scrollWidth") <= size["width"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "found"),
+    [("a:retry", "a:retry"), ("[#A:retry]", "a:retry"), ("net.md", "n:n"), ("rules/net.md", "n:n")],
+)
+def test_an_exact_id_or_a_file_name_finds_that_rule(project, visit, typed, found):
+    decoy = "# Decoy [#a:retry-later]\nSee net.md and `a:retry`.\n# Retry [#a:retry]\nText.\n"
+    project.write({"rules/a.md": decoy, "rules/net.md": "# Calls [#n:n]\nText.\n"})
+    page = visit()
+    page.fill("#search", typed)
+    page.press("#search", "Enter")
+    assert page.inner_text("#detail p").strip() == found
+
+
+def test_the_keyboard_and_back_work_and_a_phone_shows_the_details(project, visit):
+    project.with_rules()
+    page = visit()
+    in_the_details = "pane.contains(document.activeElement)"
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    assert page.evaluate(in_the_details)
+
+    page.set_viewport_size(PHONE)
+    page.fill("#search", "net:retry")
+    page.press("#search", "Enter")
+    assert page.evaluate(in_the_details)
+    first = page.inner_text("#detail h2")
+    page.locator("#detail .item").last.click()
+    assert page.inner_text("#detail h2") != first
+    assert 0 <= page.locator("#detail h2").bounding_box()["y"] < PHONE["height"] / 2
+    page.go_back()
+    assert page.inner_text("#detail h2") == first
+    page.go_back()
+    assert page.is_visible("#overview")
+
+
+def test_every_session_can_be_reached(project, visit):
+    simulate(project, 1, planted=0, sessions=620)
+    page = visit()
+    page.click("#to-sessions")
+    while page.is_visible("#view-sessions .more"):
+        page.click("#view-sessions .more")
+    assert page.locator("#view-sessions tbody tr").count() == 620
 
 
 def test_the_page_shows_what_came_of_checks(project, visit):

@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from tests.agent import Agent, big_corpus
 from tests.insight.conftest import TOKEN
 
 
@@ -105,3 +106,18 @@ def test_prune_drops_only_what_is_old(copy):
     assert copy.json("prune", "--before", "30d") == announced
     assert copy.sql("SELECT rule FROM load_rules") == [("net:give-up",)]
     assert copy.sql("SELECT text FROM texts") == [("Raise the last error.",)]
+
+
+def test_only_what_arrived_counts_and_every_gated_session_is_listed(repo):
+    repo.write({"rules/big.md": big_corpus(20)})
+    skipping = Agent(repo, session="skipping")
+    skipping.start()
+    skipping.bash("cos anchor big:all")
+    Agent(repo, session="silent").start()
+    report = repo.json("report")
+    sessions = {one["session"]: one for one in report["sessions"]}
+    assert sessions["silent"]["rules"] == []
+    arrived = [rule.id for rule in repo.index().select() if rule.text in skipping.seen]
+    assert 1 < len(arrived) < 20
+    assert sessions["skipping"]["rules"] == arrived
+    assert {one["id"] for one in report["rules"] if one["loads"]} == set(arrived)

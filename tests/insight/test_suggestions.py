@@ -74,3 +74,19 @@ def test_a_try_rule_used_for_five_targets_is_offered_for_promotion(project):
         "item": None,
     }
     assert project.json("review")["promotions"] == [promotion]
+
+
+def test_each_suggested_edit_can_be_made_as_it_is_written(project):
+    simulate(project, 1, planted=1)
+    (add,) = report_of(project)["missing_edges"]
+    lines = project.read("rules/all.md").split("\n")
+    assert f"Below rules/all.md:{add['line']}, " in add["edit"]
+    lines[add["line"] : add["line"]] = ["", add["edit"].partition("then: ")[2]]
+    project.write({"rules/all.md": "\n".join(lines)}).cos("check")
+    assert add["to"] in project.json("show", add["from"])["requires"]
+
+    cut = report_of(project)["passengers"][0]
+    lines.insert(cut["line"], f"Once more: [#{cut['to']}].")
+    project.write({"rules/all.md": "\n".join(lines)})
+    both = f"At rules/all.md:{cut['line']}, rules/all.md:{cut['line'] + 1}, "
+    assert report_of(project)["passengers"][0]["edit"].startswith(both)

@@ -21,7 +21,7 @@ from cos.events import (
     UnknownTool,
 )
 from cos.record import Record
-from cos.store import agents
+from cos.store import agents, presence
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -90,6 +90,31 @@ def _may_have_anchored(context: Context) -> bool:
     return all("anchor" in result.command for result in results.results)
 
 
+def _is_news_for_the_board(context: Context) -> bool:
+    """In the middle of a turn there is none."""
+    if context.who.is_subagent:
+        return False
+    is_at_work = _has_noted("Presence", "is_at_work")(context)
+    return isinstance(context.event.what, Start | Stop) or not is_at_work
+
+
+def _has_peers(context: Context) -> bool:
+    return presence.has_peers(context.ledger, context.who.session, context.now - presence.LIVE)
+
+
+def _meets_peers(context: Context) -> bool:
+    return not context.who.is_subagent and _has_peers(context) and context.index.has_rules()
+
+
+def _edits_among_peers(context: Context) -> bool:
+    return bool(context.paths) and not context.reply.denial and _has_peers(context)
+
+
+def _anchors_among_peers(context: Context) -> bool:
+    task = context.agent.task
+    return bool(task and task.paths and task != context.former.task) and _has_peers(context)
+
+
 _WRITING = (Edit, Shell)
 _OPAQUE = (Shell, UnknownTool)
 _ANY_TOOL = (Edit, Shell, OtherTool, UnknownTool)
@@ -141,6 +166,10 @@ AFTER_THE_GATE = (
     Feature("session.on_prompt", (Prompt,)),
     Feature("session.on_stop", (Stop, End)),
     Feature("recording.other_checkout", _WRITING),
+    Feature("board.note", (*_ANY_TOOL, Start, Prompt, Stop), _is_news_for_the_board),
+    Feature("peers.introduce", (Start, Prompt), _meets_peers),
+    Feature("peers.at_an_edit", _WRITING, _edits_among_peers),
+    Feature("peers.at_an_anchor", (Results,), _anchors_among_peers),
     Feature("claims.keep", _ANY_EVENT, _has_claims),
     Feature("thresholds.answer_inquiry", (Inquiry,)),
     Feature("thresholds.show_bar", _ANY_EVENT, _compacts_itself),

@@ -74,6 +74,7 @@ class ClaudeCode(Host):
     name = "claude-code"
     title = "Claude Code"
     program = "claude"
+    resuming = "--resume "
     oldest_version = "2.1.358"
     channel = Printed(denial_size=50_000)
     batches = True

@@ -39,6 +39,7 @@ class Codex(Host):
     name = "codex"
     title = "Codex"
     program = "codex"
+    resuming = "resume "
     oldest_version = "0.177.4"
     channel = Pushed()
     batches = False

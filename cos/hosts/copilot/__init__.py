@@ -56,6 +56,7 @@ class Copilot(Host):
     name = "copilot"
     title = "Copilot CLI"
     program = "copilot"
+    resuming = "--resume="
     oldest_version = "1.0.102"
     channel = Pushed()
     batches = False

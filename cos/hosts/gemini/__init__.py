@@ -59,6 +59,7 @@ class Gemini(Host):
     name = "gemini"
     title = "Gemini CLI"
     program = "gemini"
+    resuming = "--resume "
     oldest_version = "0.72.0"
     channel = Pushed()
     batches = False

@@ -48,6 +48,7 @@ class OpenCode(Host):
     name = "opencode"
     title = "OpenCode"
     program = "opencode"
+    resuming = "--session "
     oldest_version = "1.19.5"
     channel = Pushed()
     batches = True

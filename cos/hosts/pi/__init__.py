@@ -51,6 +51,7 @@ class Pi(Host):
     name = "pi"
     title = "Pi"
     program = "pi"
+    resuming = "--session "
     oldest_version = "0.87.0"
     channel = Pushed()
     batches = True

@@ -46,7 +46,7 @@ function list(rulesOfFile, columns) {
 
 // Each box goes where the columns are least full, so that small ones fill the room beside an
 // open one. The whole is about `aspect` times as wide as high.
-function shelve(boxes, aspect, leastWidth = 0) {
+function shelve(boxes, aspect, leastWidth = 0, mostWidth = Infinity) {
   const step = CLOSED.width + GAP;
   const span = (box) => Math.ceil((box.width + GAP) / step);
   let area = 0;
@@ -55,7 +55,8 @@ function shelve(boxes, aspect, leastWidth = 0) {
     area += span(box) * step * (box.height + GAP);
     columns = Math.max(columns, span(box));
   }
-  columns = Math.max(columns, Math.round(Math.sqrt(area * aspect) / step));
+  const wanted = Math.round(Math.sqrt(area * aspect) / step);
+  columns = Math.max(columns, Math.min(wanted, Math.floor((mostWidth + GAP) / step)));
 
   const filled = Array(columns).fill(0);
   const openFirst = boxes.toSorted((one, other) => other.open - one.open);

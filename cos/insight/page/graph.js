@@ -6,9 +6,8 @@ const MOST_PAIRS = 60;
 const MOST_CHOSEN_OPENED = 4;
 const MOST_RULES_OPEN = 80; // A corpus starts open as far as it stays legible.
 const MOST_FILES_OPEN = 60;
-const LEGIBLE_ZOOM = 0.7;
-const CLOSE_UP_ZOOM = 0.85;
-const LEAST_CLOSE_UP_ZOOM = 0.45;
+const LEGIBLE_ZOOM = 0.85; // At this, a label is 11 pixels high.
+const MARGIN = 12;
 const PAN_KEYS = {
   ArrowLeft: { x: 60, y: 0 },
   ArrowRight: { x: -60, y: 0 },
@@ -17,8 +16,8 @@ const PAN_KEYS = {
 };
 const ZOOM_KEYS = { "+": 1.2, "=": 1.2, "-": 1 / 1.2 };
 
-const canvas = document.getElementById("graph");
-const leftOut = document.getElementById("left-out");
+const canvas = byId("graph");
+const leftOut = byId("left-out");
 const cy = cytoscape({
   container: canvas,
   style: graphStyle(),
@@ -30,51 +29,91 @@ const cy = cytoscape({
 });
 let lit = null; // The set of rules that stand out; null while nothing is dimmed.
 let chosen = []; // The rules that have an outline.
+let used = null; // While a session is lit, the set of rules that it used.
+let redraw = drawOverview;
 
 // Closes what was opened by hand, and opens the way to the chosen rules.
-function light(rulesToLight, rulesChosen) {
+// With `usedRules`, the colours are those of one session.
+function light(rulesToLight, rulesChosen, usedRules = null) {
   lit = rulesToLight && new Set(rulesToLight);
-  chosen = rulesChosen;
-  for (const file of files) file.open = rules.length <= MOST_RULES_OPEN;
-  for (const domain of domains.values()) domain.open = files.length <= MOST_FILES_OPEN;
+  chosen = rulesChosen.filter((rule) => !rule.isGone);
+  used = usedRules;
+  byId("never").textContent = used ? "not in this session" : data.never;
   const opened = chosen.slice(0, MOST_CHOSEN_OPENED);
+  if (!opened.length) {
+    drawOverview();
+    return;
+  }
+  openAll(files.length <= MOST_FILES_OPEN, rules.length <= MOST_RULES_OPEN);
   for (const group of opened.flatMap(groupsAround)) group.open = true;
   draw(opened.map((rule) => rule.owner));
 }
 
+function openAll(areDomainsOpen, areFilesOpen) {
+  for (const domain of domains.values()) domain.open = areDomainsOpen;
+  for (const file of files) file.open = areFilesOpen;
+}
+
+// As much detail as can be read at a glance. Arrows need room, so they are the last to go.
+function drawOverview() {
+  redraw = drawOverview;
+  if (!canvas.clientWidth) return; // Another view is shown.
+  const tries = [];
+  if (rules.length <= MOST_RULES_OPEN) tries.push([true, true, MOST_PAIRS]);
+  if (files.length <= MOST_FILES_OPEN) tries.push([true, false, MOST_PAIRS]);
+  for (const pairs of [MOST_PAIRS, 12, 4, 0]) tries.push([false, false, pairs]);
+  for (const [areDomainsOpen, areFilesOpen, pairs] of tries) {
+    openAll(areDomainsOpen, areFilesOpen);
+    paint([], pairs);
+    if (cy.zoom() >= LEGIBLE_ZOOM) return;
+  }
+  closeIn([]);
+}
+
 // Shows the whole graph, or only the parts in `focus` if the whole would be too small to read.
 function draw(focus) {
+  redraw = () => draw(focus);
+  if (!canvas.clientWidth) return;
+  paint(focus, MOST_PAIRS);
+  if (cy.zoom() < LEGIBLE_ZOOM) closeIn(focus);
+}
+
+function paint(focus, mostPairs) {
   const all = visibleArrows();
-  const arrows = weightiest(all, focus);
+  const arrows = weightiest(all, focus, mostPairs);
   leftOut.hidden = arrows.length === all.length;
   leftOut.textContent = `${arrows.length} of ${count(all.length, "arrow")}; open a box for its own`;
-  layOut(arrows, canvas.clientWidth / Math.max(canvas.clientHeight, 1));
+  byId("more").hidden = true;
+  cy.resize();
+  const width = (cy.width() - 2 * MARGIN) / LEGIBLE_ZOOM;
+  layOut(arrows, cy.width() / Math.max(cy.height(), 1), width);
   cy.batch(() => {
     cy.elements().remove();
     cy.add([...visibleParts(root).map(nodeOf), ...arrows.map(edgeOf)]);
   });
-  cy.fit(cy.elements(), 24);
-  if (cy.zoom() < LEGIBLE_ZOOM) closeIn(nodesOf(focus));
+  cy.fit(cy.elements(), MARGIN);
 }
 
-function closeIn(nodes) {
-  if (nodes.empty()) return;
-  cy.fit(nodes, 40);
-  if (cy.zoom() >= LEAST_CLOSE_UP_ZOOM) {
-    cy.zoom(Math.min(cy.zoom(), CLOSE_UP_ZOOM));
-    cy.center(nodes);
+// Shows the middle of the focus, or its first chosen rule if it is too large, or else its start.
+function closeIn(focus) {
+  byId("more").hidden = false;
+  cy.zoom(LEGIBLE_ZOOM);
+  const nodes = focus.length ? nodesOf(focus) : cy.nodes();
+  const { w, h } = nodes.renderedBoundingBox();
+  const inside = focus.flatMap((part) => part.parts);
+  const first = nodesOf(chosen.filter((rule) => inside.includes(rule)).slice(0, 1));
+  if (first.nonempty() && (w > cy.width() || h > cy.height())) {
+    cy.center(first);
     return;
   }
-  // Even these are too large to read, so only their first chosen rule, or their start, is shown.
-  const inside = nodes[0].scratch("part").parts ?? [];
-  const first = nodesOf(inside.filter((part) => chosen.includes(part))).first();
-  cy.zoom(CLOSE_UP_ZOOM);
-  if (first.nonempty()) {
-    cy.center(first);
-  } else {
-    cy.center(nodes[0]);
-    cy.panBy({ x: 0, y: 40 - nodes[0].renderedBoundingBox().y1 });
-  }
+  cy.center(nodes);
+  const { x1, y1 } = nodes.renderedBoundingBox();
+  cy.panBy({ x: Math.max(0, MARGIN - x1), y: Math.max(0, MARGIN - y1) });
+}
+
+function stateNow(rule) {
+  if (!used) return rule.state;
+  return stateOf(lit.has(rule), used.has(rule));
 }
 
 function nodesOf(parts) {
@@ -117,7 +156,7 @@ function visibleArrows() {
 }
 
 // As many arrows as stay legible: suggestions, then those of the parts in focus, then the thickest.
-function weightiest(arrows, focus) {
+function weightiest(arrows, focus, mostPairs) {
   const isSuggestion = (arrow) => arrow.kind !== "requires";
   const isInside = (part) => [part, ...groupsAround(part)].some((one) => focus.includes(one));
   const inFocus = new Set(arrows.filter((arrow) => isInside(arrow.from) || isInside(arrow.to)));
@@ -133,7 +172,7 @@ function weightiest(arrows, focus) {
     const from = boxOf(arrow.from);
     const to = boxOf(arrow.to);
     const pair = `${from.key} ${to.key}`;
-    if (from !== to && pairs.size < MOST_PAIRS) pairs.add(pair);
+    if (from !== to && pairs.size < mostPairs) pairs.add(pair);
     if (from === to || pairs.has(pair)) kept.push(arrow);
   }
   return kept.slice(0, MOST_ARROWS);
@@ -144,7 +183,8 @@ function nodeOf(part) {
   const fields = { id: part.key, width, height, labelWidth: width - 14, label: part.label };
   const classes = [];
   if (part.kind === "rule") {
-    classes.push(part.state, ...part.tags);
+    classes.push(stateNow(part), ...part.tags);
+    if (part.allTags.includes("required")) classes.push("required");
     if (lit && !lit.has(part)) classes.push("dim");
     if (chosen.includes(part)) classes.push("chosen");
   } else if (part.open) {
@@ -170,7 +210,7 @@ function closedLabel(group, litInside) {
 // Where the used, the loaded and the never loaded share of a closed box each start and end.
 function gradientStops(rulesInside) {
   const percent = (state) => {
-    const inState = rulesInside.filter((rule) => rule.state === state);
+    const inState = rulesInside.filter((rule) => stateNow(rule) === state);
     return (100 * inState.length) / rulesInside.length;
   };
   const used = percent("used");
@@ -227,4 +267,5 @@ cy.on("mouseover", "node", (event) => {
   canvas.title = event.target.scratch("part").label;
 });
 
+addEventListener("resize", () => redraw());
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => cy.style(graphStyle()));

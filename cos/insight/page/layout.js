@@ -5,7 +5,8 @@ const OPTIONS = { rankdir: "LR", acyclicer: "greedy", nodesep: GAP, edgesep: 6, 
 const TALLEST_FAN = 12; // More neighbours of one box are spread over several columns.
 
 // Gives every visible part its place, and every arrow its `route`: a list of points.
-function layOut(arrows, aspect) {
+// Boxes without arrows keep within `mostWidth`, as far as they can.
+function layOut(arrows, aspect, mostWidth) {
   const withArrows = new Set(arrows.flatMap((arrow) => [boxOf(arrow.from), boxOf(arrow.to)]));
   for (const part of root.parts) measure(part, withArrows);
 
@@ -25,7 +26,7 @@ function layOut(arrows, aspect) {
   const filled = nodes.filter((node) => node.boxes);
   filled.forEach(takePlace);
   clusters.forEach(fitAroundFiles);
-  shelveTheRest([...placed, ...clusters], graph, aspect);
+  shelveTheRest([...placed, ...clusters], graph, aspect, mostWidth);
 
   const columns = columnsOf(filled);
   for (const arrow of arrows) {
@@ -97,11 +98,11 @@ function fitAroundFiles(domain) {
 
 // dagre would put all the boxes without arrows in one column. They go below its drawing, or
 // beside it if it is tall.
-function shelveTheRest(placed, graph, aspect) {
+function shelveTheRest(placed, graph, aspect, mostWidth) {
   const done = new Set(placed);
   const rest = root.parts.filter((part) => !done.has(part));
   if (!placed.length) {
-    shelve(rest, aspect);
+    shelve(rest, aspect, 0, mostWidth);
     return;
   }
   const { width, height } = graph.graph();

@@ -3,6 +3,7 @@
 
 const data = JSON.parse(document.getElementById("data").textContent);
 const LONGEST_NAME = 20;
+const TAGS = ["tested", "try", "required", "useful"];
 const NO_COUNTS = new Array(11).fill(0);
 
 // `parts` is what a group holds directly, and `rules` every rule below it.
@@ -14,10 +15,14 @@ const root = { ...makeGroup("root", "root", "", null), open: true, x: 0, y: 0 };
 const domains = new Map();
 const files = data.files.map(readFile);
 const rules = data.rules.map(readRule);
+const everyRule = [...rules, ...data.gone_rules.map(readGoneRule)];
 rules.forEach(linkRule);
 domains.forEach(addToRoot);
 
-const rulesById = new Map(rules.map((rule) => [rule.id, rule]));
+const rulesById = new Map(everyRule.map((rule) => [rule.id, rule]));
+const alwaysRules = rulesAt(data.always);
+for (const rule of alwaysRules) rule.isAlways = true;
+const entries = data.entries.map(readEntry);
 const suggestions = data.suggestions.map(readSuggestion);
 const sessions = data.sessions.map(readSession);
 
@@ -33,36 +38,54 @@ function readFile([path, domainName, stem], position) {
 }
 
 function readRule(row, position) {
-  const [id, title, file, line, tags, parent, requires, bytes, text, counts] = row;
-  const [loads, asRoot, uses, cited, governed, asked, tokens, ...outcomes] = counts ?? NO_COUNTS;
-  const [checked, broken, mended, waived] = outcomes;
+  const [id, title, file, line, tags, parent, children, requires, bytes, text, ...rest] = row;
+  const [tagged, scopes, counts] = rest;
+  const [paths, commands] = scopes ?? [[], []];
+  const items = tagged.map(([tags, words]) => ({ tags, words }));
+  const anywhere = [...tags, ...items.flatMap((item) => item.tags)];
   return {
+    ...readCounts(counts),
     kind: "rule",
     key: `r${position}`,
     id,
     label: title || id,
     owner: files[file],
+    path: files[file].path,
     line,
     tags,
+    items,
+    allTags: TAGS.filter((tag) => anywhere.includes(tag)),
     parent,
+    children,
     requires,
-    children: [],
     requiredBy: [],
+    paths,
+    commands,
     bytes,
     text,
-    loads,
-    asRoot,
-    uses,
-    cited,
-    governed,
-    asked,
-    tokens,
-    checked,
-    broken,
-    mended,
-    waived,
-    state: stateOf(loads, uses),
   };
+}
+
+// One that only the history knows. On a shared page it has no id.
+function readGoneRule([id, counts], position) {
+  const nothing = { path: "", text: "", bytes: 0, tags: [], allTags: [], items: [] };
+  return {
+    ...readCounts(counts),
+    ...nothing,
+    id: id ?? `hidden:${position + 1}`,
+    label: id ? `${id} (deleted)` : "A hidden rule",
+    isGone: true,
+    children: [],
+    requires: [],
+  };
+}
+
+function readCounts(counts) {
+  const [loads, asRoot, uses, cited, governed, asked, tokens, ...outcomes] = counts ?? NO_COUNTS;
+  const [checked, broken, mended, waived] = outcomes;
+  const ofChecks = { checked, broken, mended, waived };
+  const state = stateOf(loads, uses);
+  return { loads, asRoot, uses, cited, governed, asked, tokens, ...ofChecks, state };
 }
 
 function stateOf(loads, uses) {
@@ -75,10 +98,8 @@ function stateOf(loads, uses) {
 function linkRule(rule) {
   rule.parent = rules[rule.parent];
   rule.depth = 0;
-  if (rule.parent) {
-    rule.depth = (rule.parent.depth ?? 0) + 1;
-    rule.parent.children.push(rule);
-  }
+  if (rule.parent) rule.depth = (rule.parent.depth ?? 0) + 1;
+  rule.children = rulesAt(rule.children);
   rule.requires = rulesAt(rule.requires);
   for (const needed of rule.requires) needed.requiredBy.push(rule);
   rule.owner.parts.push(rule);
@@ -109,17 +130,46 @@ function readSuggestion(suggestion) {
   };
 }
 
-function readSession(session) {
+function readSession(session, position) {
+  const number = position + 1;
+  const onASharedPage = { session: `#${number}`, name: `#${number}`, intent: "", events: [] };
   return {
+    ...onASharedPage,
     ...session,
-    roots: rulesAt(session.roots),
-    rules: rulesAt(session.rules),
-    used: rulesAt(session.used),
+    number,
+    used: new Set(rulesAt(session.used)),
+    loads: session.loads.map(readLoad),
   };
 }
 
+function readLoad([kind, proof, subagent, task, list]) {
+  const [intent, target] = data.tasks[task];
+  return { kind, proof, subagent, task, intent, target, list };
+}
+
+function readEntry([rule, via, source]) {
+  return { rule: everyRule[rule], via, source: everyRule[source] };
+}
+
+// The rules of a load, each with why it came.
+function entriesOf(load) {
+  return data.lists[load.list].map((position) => entries[position]);
+}
+
+// Each session that got a rule, newest first, with how it first came there.
+function arrivalsOf(rule) {
+  const isItsEntry = (position) => entries[position].rule === rule;
+  const inLists = data.lists.map((list) => entries[list.find(isItsEntry)]);
+  const found = [];
+  for (const session of sessions.toReversed()) {
+    const load = session.loads.find((one) => inLists[one.list]);
+    if (load) found.push({ session, entry: inLists[load.list] });
+  }
+  return found;
+}
+
 function rulesAt(positions) {
-  return positions.map((position) => rules[position]);
+  return positions.map((position) => everyRule[position]);
 }
 
 // Innermost first.
@@ -129,11 +179,20 @@ function groupsAround(part) {
   return groups;
 }
 
-function closureOf(start) {
-  const reached = new Set([start]);
+function closureOf(starts) {
+  return reachedFrom(starts, (rule) => [...rule.children, ...rule.requires]);
+}
+
+// The rule itself, and all whose closures hold it.
+function leadingTo(start) {
+  return reachedFrom([start], (rule) => [rule.parent, ...rule.requiredBy].filter(Boolean));
+}
+
+function reachedFrom(starts, stepsFrom) {
+  const reached = new Set(starts);
   // A loop over a set also visits what is added on the way.
   for (const rule of reached) {
-    for (const next of [...rule.children, ...rule.requires]) reached.add(next);
+    for (const next of stepsFrom(rule)) reached.add(next);
   }
   return [...reached];
 }

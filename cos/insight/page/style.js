@@ -1,4 +1,4 @@
-// How Cytoscape paints the graph. The colours are those of page.css, which a canvas cannot use.
+// How Cytoscape paints the graph. The colours are those of frame.css, which a canvas cannot use.
 
 function colour(name) {
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();

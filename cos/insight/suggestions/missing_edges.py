@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import combinations
 from typing import Any
 
+from cos.corpus.outline import outline
 from cos.delivery.closure import reach
+from cos.files import read_text
 from cos.insight.history import DECLARED, Session
 from cos.insight.suggestions import chance
+from cos.model import Rule
 from cos.routing.ranking import Catalogue
+from cos.store.index import Index
 
 Edge = tuple[str, str]
 Roots = dict[str, str]  # A task's roots in the order in which they came, with their load's kind.
@@ -88,6 +93,8 @@ def find(rules: Catalogue, sessions: list[Session]) -> list[dict[str, Any]]:
             continue
         neighbours[source].add(target)
         neighbours[target].add(source)
+        line = _last_line(rules.index, rule)
+        sentence = f"Also follow [#{target}]."
         found.append(
             {
                 "from": source,
@@ -96,10 +103,20 @@ def find(rules: Catalogue, sessions: list[Session]) -> list[dict[str, Any]]:
                 "of": choices.chosen[source],
                 "late": choices.late[source, target],
                 "file": rule.file,
-                "line": rule.line,
+                "line": line,
+                "edit": f"Below {rule.file}:{line}, add an empty line and then: {sentence}",
             }
         )
     return found
+
+
+def _last_line(index: Index, rule: Rule) -> int:
+    """Of the text under its heading. In the heading itself, a second `[#id]` is an error."""
+    parsed = outline(read_text(os.path.join(index.project.root, rule.file), rule.file))
+    end = next(section.end for section in parsed.sections if section.end >= rule.line)
+    while end > rule.line and not parsed.document.lines[end - 1].strip():
+        end -= 1
+    return end
 
 
 def _tasks(sessions: list[Session]) -> Iterator[Roots]:

@@ -45,7 +45,8 @@ def find(
         if not any(savings):
             continue
         source, target = edge
-        file, line = inventory.first_mention(rules.index, source, target)
+        file, lines = inventory.mentions(rules.index, source, target)
+        places = ", ".join(f"{file}:{line}" for line in lines)
         found.append(
             {
                 "from": source,
@@ -54,7 +55,8 @@ def find(
                 "uses": uses[edge],
                 "tokens_saved": tokens(sum(savings) * rides[edge] // len(savings)),
                 "file": file,
-                "line": line,
+                "line": lines[0],
+                "edit": f"At {places}, write [see also](#{target}) in place of [#{target}].",
             }
         )
     return sorted(found, key=lambda passenger: -passenger["tokens_saved"])

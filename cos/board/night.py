@@ -1,0 +1,72 @@
+"""What the loop has done, and what waits for review."""
+
+from __future__ import annotations
+
+import os
+import time
+from typing import TYPE_CHECKING, Any
+
+from cos.masking import masked
+from cos.model import CosError
+from cos.project import Project
+
+if TYPE_CHECKING:
+    from cos.loop.journal import Entries, Verdict
+
+Row = dict[str, Any]
+
+_SHOWN = 4 * 86_400  # Seconds.
+
+
+def journals(project: Project) -> list[Entries]:
+    """Most projects have none, and then the loop's libraries need not be loaded."""
+    if not os.path.isdir(os.path.join(project.state, "loops")):
+        return []
+    from cos.loop import journal
+
+    return journal.all_entries(project)
+
+
+def tasks(project: Project) -> list[Row]:
+    """Those of the last days: the blocked ones first, and the proven ones last."""
+    found = []
+    for entries in journals(project):
+        for key, verdict in entries.verdicts.items():
+            if verdict.at > time.time() - _SHOWN:
+                found.append(_task(entries, key, verdict))
+    order = ("blocked", "not proven", "proven")
+    return sorted(found, key=lambda row: (order.index(row["result"]), row["at"]))
+
+
+def _task(entries: Entries, key: str, verdict: Verdict) -> Row:
+    row = {
+        "list": entries.list_name,
+        "id": verdict.task,
+        "title": masked(verdict.title),
+        "commit": verdict.commit,
+        "at": verdict.at,
+    }
+    outcome = verdict.outcome
+    if outcome.kind == "blocked":
+        last_words = masked(entries.last_words.get(key, ""))
+        return row | {"result": "blocked", "why": outcome.why, "last_words": last_words}
+    row["last_words"] = ""
+    if outcome.proven:
+        return row | {"result": "proven", "why": "The judge failed before, and passes now."}
+    return row | {"result": "not proven", "why": "The judge passed before too, so look at it."}
+
+
+def candidates(project: Project) -> list[Row]:
+    if not os.path.isdir(project.path("context", "candidates")):
+        return []
+    from cos.authoring import candidates as stored
+
+    found = []
+    for name in stored.names(project):
+        try:
+            candidate = stored.load(project, name)
+        except CosError as error:
+            found.append({"name": name, "text": error.message, "evidence": ""})
+        else:
+            found.append({"name": name, "text": candidate.text, "evidence": candidate.evidence})
+    return found

@@ -1,0 +1,161 @@
+"""The board's row for each agent. Those that need the person come first."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import time
+from typing import Any, Literal
+
+from cos import hosts
+from cos import project as projects
+from cos.claims import leases, sharing
+from cos.continuity import blocked
+from cos.events import End, Event
+from cos.hosts import log
+from cos.insight import status
+from cos.masking import masked
+from cos.model import tuples
+from cos.project import Project
+from cos.store import agents, names, presence
+from cos.store.agents import Agent
+from cos.store.index import Index
+from cos.store.ledger import Ledger
+from cos.store.presence import Presence
+
+Row = dict[str, Any]
+State = Literal["blocked", "waiting", "working", "idle"]
+
+ORDER: tuple[State, ...] = ("blocked", "waiting", "working", "idle")
+_KEPT_AFTER_THE_END = 4 * 86_400  # Seconds. One that needs the person outlasts a weekend.
+_SILENCE = 30 * 60  # No event tells of a client that was killed, or of a turn that was interrupted.
+_TAIL = 256_000  # Bytes of a transcript in which its last message is looked for.
+_LONGEST = 2_000  # Characters of that message.
+
+
+def rows(index: Index, ledger: Ledger) -> list[Row]:
+    """Each subagent follows its session."""
+    listed = status.live_agents(ledger) + _ended_but_in_need(ledger)
+    families: dict[str, list[Agent]] = {}
+    for agent in listed:
+        families.setdefault(agent.who.session, []).append(agent)
+    found = []
+    for agent, row in zip(listed, status.describe(index, ledger, listed), strict=True):
+        found.append(_row(index, ledger, agent, row, families[agent.who.session]))
+    return sorted(found, key=lambda row: (ORDER.index(row["state"]), row["started"]))
+
+
+def _ended_but_in_need(ledger: Ledger) -> list[Agent]:
+    found = []
+    checkouts: dict[str, Project] = {}
+    for session, root, gate in presence.lately_ended(ledger, time.time() - _KEPT_AFTER_THE_END):
+        if not os.path.isdir(root):
+            continue
+        if root not in checkouts:
+            checkouts[root] = projects.find(root)
+        if gate in ("waiting", "overflow") or blocked.reason(checkouts[root], session):
+            found += [one for one in agents.of_session(ledger, session) if not one.who.is_subagent]
+    return found
+
+
+def _row(index: Index, ledger: Ledger, agent: Agent, known: Row, family: list[Agent]) -> Row:
+    """`known` is what `cos status` says. State, start, files and violations are the session's."""
+    session = agent.who.session
+    main = next((one for one in family if not one.who.is_subagent), agent)
+    memory = Presence(**tuples(main.memory.get(Presence.__name__, {})))
+    state, why, obstacle = _state(index.project, ledger, main, memory, family, known["blocked"])
+    tokens = _context_size(agent) or (memory.tokens if agent is main else 0)
+    return known | {
+        "host": agent.who.consumer,
+        "state": state,
+        "why": why,
+        "obstacle": obstacle,
+        "gate": known["state"],
+        "started": main.started,
+        "ended": bool(agent.ended),
+        "last_message": _last_message(agent, memory if agent is main else Presence()),
+        "changed": list(filter(sharing.is_a_place, presence.edited(ledger, session))),
+        "changed_rules": known["changed"],
+        "context_share": _share(tokens, agent.window or index.settings.context_window),
+        "violations": _violations(ledger, session),
+        "subagents": len(family) - 1,
+        "resume": _resume(main, memory),
+    }
+
+
+def _state(
+    project: Project,
+    ledger: Ledger,
+    main: Agent,
+    memory: Presence,
+    family: list[Agent],
+    own_word: str | None,
+) -> tuple[State, str, Row | None]:
+    """With why it is so, and what stands in its way as the list `blocked` gives that."""
+    if own_word:
+        return "blocked", own_word, {"path": "", "by": own_word}
+    if main.state == "overflow":
+        why = "the rules of its task do not fit its context"
+        return "blocked", why, {"path": "", "by": why}
+    if main.gate.awaits_reply:
+        by = "your reply to its target"
+        return "waiting", f"it needs {by}", {"path": "", "by": by}
+    path = presence.stopped_by_a_claim(ledger, main.who.session)
+    if path and (claim := leases.owner(project, ledger, path, main.who.session)):
+        why = f"{names.of(ledger, claim.session)} has claimed {path}"
+        return "blocked", why, {"path": path, "by": claim.session}
+    if not (memory.is_at_work or len(family) > 1):
+        return "idle", "", None
+    if time.time() - max(map(_last_sign_of_life, family)) > _SILENCE:
+        return "idle", "it has fallen silent in the middle of a turn", None
+    return "working", "", None
+
+
+def _last_sign_of_life(agent: Agent) -> float:
+    """Polling a long command fires no hook, but the transcript grows."""
+    if os.path.isfile(agent.transcript):
+        return max(agent.seen, os.path.getmtime(agent.transcript))
+    return agent.seen
+
+
+def _last_message(agent: Agent, memory: Presence) -> str:
+    """A transcript lags at the end of a turn, but only it has what was said during one."""
+    if memory.last_message and not memory.is_at_work:
+        return memory.last_message
+    if not agent.who.is_subagent:
+        host = hosts.named(agent.who.consumer)
+        for _, line in log.backward(agent.transcript, most=_TAIL):
+            if said := host.said(line).strip():
+                return masked(said)[-_LONGEST:]
+    return memory.last_message
+
+
+def _context_size(agent: Agent) -> int:
+    """0 where the transcript does not say. A subagent may share its parent's."""
+    if agent.who.is_subagent:
+        return 0
+    who = agent.who
+    event = Event("", who.session, who.agent, agent.root, agent.transcript, "", "", 0, End(), False)
+    start = max(0, log.size(agent.transcript) - _TAIL)
+    return hosts.named(who.consumer).usage(event, start).tokens
+
+
+def _share(tokens: int, window: int) -> float | None:
+    return round(tokens / window, 4) if tokens else None
+
+
+def _violations(ledger: Ledger, session: str) -> list[Row]:
+    """Each rule and file once, with what became of it last."""
+    latest: dict[tuple[str, str], str] = {}
+    for kind, rule, file in presence.outcomes(ledger, session):
+        latest[rule, file] = kind
+    return [{"rule": rule, "file": file, "outcome": kind} for (rule, file), kind in latest.items()]
+
+
+def _resume(agent: Agent, memory: Presence) -> str | None:
+    """None for a round of the loop, whose copy of the project does not last."""
+    if agent.round:
+        return None
+    host = hosts.named(agent.who.consumer)
+    folder = shlex.quote(memory.folder or agent.root)
+    return f"cd {folder} && {host.program} {host.resuming}{shlex.quote(agent.who.session)}"
