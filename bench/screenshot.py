@@ -81,7 +81,7 @@ def parse_arguments():
 def photograph(file, args):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(color_scheme=args.scheme, viewport={"width": 1500, "height": 820})
+        page = browser.new_page(color_scheme=args.scheme, viewport={"width": 1366, "height": 768})
         started = time.monotonic()
         page.goto(file.as_uri())
         page.fill("#search", args.rule or "a")

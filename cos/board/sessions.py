@@ -27,7 +27,7 @@ Row = dict[str, Any]
 State = Literal["blocked", "waiting", "working", "idle"]
 
 ORDER: tuple[State, ...] = ("blocked", "waiting", "working", "idle")
-_KEPT_AFTER_THE_END = 4 * 86_400  # Seconds. One that needs the person outlasts a weekend.
+_KEPT_IN_NEED = 4 * 86_400  # Seconds. One that needs the person outlasts a weekend.
 _SILENCE = 30 * 60  # No event tells of a client that was killed, or of a turn that was interrupted.
 _TAIL = 256_000  # Bytes of a transcript in which its last message is looked for.
 _LONGEST = 2_000  # Characters of that message.
@@ -35,7 +35,8 @@ _LONGEST = 2_000  # Characters of that message.
 
 def rows(index: Index, ledger: Ledger) -> list[Row]:
     """Each subagent follows its session."""
-    listed = status.live_agents(ledger) + _ended_but_in_need(ledger)
+    listed = status.live_agents(ledger)
+    listed += _in_need(ledger, but={agent.who.session for agent in listed})
     families: dict[str, list[Agent]] = {}
     for agent in listed:
         families.setdefault(agent.who.session, []).append(agent)
@@ -45,11 +46,12 @@ def rows(index: Index, ledger: Ledger) -> list[Row]:
     return sorted(found, key=lambda row: (ORDER.index(row["state"]), row["started"]))
 
 
-def _ended_but_in_need(ledger: Ledger) -> list[Agent]:
+def _in_need(ledger: Ledger, but: set[str]) -> list[Agent]:
+    """Those that wait for the person, though they have ended or have long been silent."""
     found = []
     checkouts: dict[str, Project] = {}
-    for session, root, gate in presence.lately_ended(ledger, time.time() - _KEPT_AFTER_THE_END):
-        if not os.path.isdir(root):
+    for session, root, gate in presence.lately_seen(ledger, time.time() - _KEPT_IN_NEED):
+        if session in but or not os.path.isdir(root):
             continue
         if root not in checkouts:
             checkouts[root] = projects.find(root)

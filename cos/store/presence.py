@@ -79,9 +79,9 @@ def stopped_by_a_claim(ledger: Ledger, session: str) -> str:
     return "".join(path for kind, path in ledger.rows(sql, session) if kind == "denial")
 
 
-def lately_ended(ledger: Ledger, seen_after: float) -> list[tuple[str, str, str]]:
+def lately_seen(ledger: Ledger, seen_after: float) -> list[tuple[str, str, str]]:
     """The session, root and gate of each, without the rounds of a loop."""
     sql = """
         SELECT session, root, gate FROM agents
-        WHERE seen > ? AND ended AND agent = session AND round = ''"""
+        WHERE seen > ? AND agent = session AND round = ''"""
     return ledger.rows(sql, seen_after)

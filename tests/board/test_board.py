@@ -111,6 +111,12 @@ def test_the_state_follows_the_turn(repo):
     assert rows_by_session(repo) == {}
 
 
+def test_one_that_needs_the_person_outlasts_a_weekend(repo):
+    one_in_each_state(repo)
+    repo.sql("UPDATE agents SET seen = seen - 3 * 86400")
+    assert list(rows_by_session(repo)) == ["s-blocked", "s-waiting"]
+
+
 def test_an_agent_is_blocked_by_a_claim_until_it_finds_other_work(repo):
     at_work(repo.with_rules(), "owner", "--none --target A").bash("cos claim 'lib/**'")
     agent = at_work(repo, "other", "--none --target B")
