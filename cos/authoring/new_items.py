@@ -6,6 +6,7 @@ import re
 
 from cos.authoring.similar import similar
 from cos.corpus import fields
+from cos.corpus.grammar import span
 from cos.corpus.outline import outline
 from cos.model import Rule, TaggedItem
 from cos.store import items
@@ -40,20 +41,30 @@ def most_alike(index: Index, lists: dict[str, list[TaggedItem]], text: str) -> R
 
 
 def appended(file_text: str, own: list[TaggedItem], text: str) -> tuple[str, int]:
-    """The file with one more item after a rule's last, in the same form, and that item's line."""
+    """The file with one more item in a rule's last tagged list, and that item's line."""
     lines = file_text.split("\n")
-    # Of those that end together, the first is the outermost.
-    last = max(own, key=lambda item: item.last_line)
-    end = last.last_line
-    while not lines[end - 1].strip():
+    start, end = _last_outer_item(file_text, own[-1].line - 1)
+    while not lines[end - 1].strip(" \t>"):
         end -= 1
-    marker = _next_marker(lines[last.line - 1])
+    marker = _next_marker(lines[start])
     first, *rest = text.split("\n")
     written = [f"{marker}[try] {first}"]
     inside = "".join(sign if sign in ">\t" else " " for sign in marker)
     written += [f"{inside}{line}".rstrip() for line in rest]
+    if end < len(lines) and lines[end].strip():
+        written.append("")  # Or the next line would run on from the item, and be withheld with it.
     lines[end:end] = written
     return "\n".join(lines), end + 1
+
+
+def _last_outer_item(file_text: str, line: int) -> tuple[int, int]:
+    """Of the list around a line. Inside another item, a rule would hold only in its case."""
+    tokens = [token for token in outline(file_text).document.tokens if token.map]
+    around = [token for token in tokens if span(token)[0] <= line < span(token)[1]]
+    whole = next(token for token in around if token.type.endswith("_list_open"))
+    start, end = span(whole)
+    outer = [token for token in tokens if token.level == whole.level + 1]
+    return [span(token) for token in outer if start <= span(token)[0] < end][-1]
 
 
 def _next_marker(line: str) -> str:

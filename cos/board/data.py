@@ -7,7 +7,7 @@ from typing import Any
 from cos.board import last_change, night, sessions
 from cos.claims import leases, slots
 from cos.project import Project
-from cos.store import names
+from cos.store import names, presence
 from cos.store.index import Index
 from cos.store.ledger import Ledger
 
@@ -27,9 +27,11 @@ def board(index: Index, session: str, path: str) -> Row:
         start = names.session_of(project, session)
         for name, rows in tables.items():
             tables[name] = [row for row in rows if _concerns(row, start)]
+    named = [one for rows in tables.values() for row in rows for one in _sessions_in(row)]
     is_whole = not (session or path)
     return {
         **tables,
+        "names": {one: names.of(ledger, one) for one in named} if ledger else {},
         "night": night.tasks(project) if is_whole else [],
         "candidates": night.candidates(project) if is_whole else [],
         "last_change": last_change.find(project, ledger, path) if path else None,
@@ -48,21 +50,36 @@ def main_agents(found: Row) -> list[Row]:
 def _tables(index: Index, ledger: Ledger, path: str) -> dict[str, list[Row]]:
     agents = sessions.rows(index, ledger)
     mains = main_agents({"agents": agents})
-    blocked = [{"session": one["session"]} | one["obstacle"] for one in mains if one["obstacle"]]
-    for agent in agents:
-        del agent["obstacle"]
     return {
         "agents": agents,
         "claims": _claims(index.project, ledger, path),
         "slots": _slots(index.project, ledger, path),
-        "blocked": blocked,
+        "blocked": [row for agent in mains for row in _obstacles(index.project, ledger, agent)],
         "shared": [row for row in _shared(mains) if path in ("", row["path"])],
     }
 
 
-def _concerns(row: Row, start: str) -> bool:
+def _obstacles(project: Project, ledger: Ledger, agent: Row) -> list[Row]:
+    """Also the claims that it has met and gone around."""
+    session = agent["session"]
+    rows = []
+    if agent["gate"] == "waiting":
+        rows.append({"session": session, "path": "", "by": "your reply to its target"})
+    for path in presence.denied_by_claims(ledger, session):
+        if owner := leases.owner(project, ledger, path, session):
+            rows.append({"session": session, "path": path, "by": owner.session})
+    if agent["blocked"]:
+        rows.append({"session": session, "path": "", "by": agent["blocked"]})
+    return rows
+
+
+def _sessions_in(row: Row) -> list[str]:
     named = [row.get("session"), row.get("from"), row.get("to"), *row.get("sessions", ())]
-    return any(session and session.startswith(start) for session in named)
+    return list(filter(None, named))
+
+
+def _concerns(row: Row, start: str) -> bool:
+    return any(session.startswith(start) for session in _sessions_in(row))
 
 
 def _claims(project: Project, ledger: Ledger, path: str) -> list[Row]:
@@ -73,7 +90,6 @@ def _claims(project: Project, ledger: Ledger, path: str) -> list[Row]:
             continue
         rows[claim.session, claim.pattern] = {
             "session": claim.session,
-            "name": names.of(ledger, claim.session),
             "pattern": claim.pattern,
             "target": leases.target_of(ledger, claim.session),
             "expires": claim.expires,
@@ -85,10 +101,7 @@ def _slots(project: Project, ledger: Ledger, path: str) -> list[Row]:
     rows = []
     for slot in slots.open_slots(ledger):
         if not path or slot.path == path:
-            row = slots.as_json(project, ledger, slot)
-            row["from_name"] = names.of(ledger, row["from"])
-            row["to_name"] = row["to"] and names.of(ledger, row["to"])
-            rows.append(row)
+            rows.append(slots.as_json(project, ledger, slot))
     return rows
 
 
@@ -101,6 +114,5 @@ def _shared(mains: list[Row]) -> list[Row]:
     rows = []
     for path, sharers in sorted(by_path.items()):
         if len(sharers) > 1:
-            ids = [one["session"] for one in sharers]
-            rows.append({"path": path, "sessions": ids, "names": [one["name"] for one in sharers]})
+            rows.append({"path": path, "sessions": [one["session"] for one in sharers]})
     return rows

@@ -5,14 +5,16 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from cos.board import night
+from cos.board import commits, night
 from cos.project import Project
-from cos.store import activity, agents, names
+from cos.store import activity, agents, names, presence
+from cos.store.agents import Agent
 from cos.store.ledger import Ledger
 
 Row = dict[str, Any]
 
 _CLOCK_SLACK = 2  # Seconds. Some file systems keep times no more exactly.
+_WRITTEN_SINCE = "The file has been written since, and by no agent that cos has seen."
 
 
 def find(project: Project, ledger: Ledger | None, path: str) -> Row | None:
@@ -27,13 +29,14 @@ def _by_a_session(project: Project, ledger: Ledger, path: str) -> Row | None:
         agent = agents.find(ledger, edit.who)
         if agent and agent.round:
             continue  # It was made in the loop's copy, and counts only if its task was done.
-        file = os.path.join(agent.root if agent else project.root, path)
+        file = os.path.join(agent.root if agent else project.root, edit.path)
         if os.path.exists(file) and os.stat(file).st_ctime < edit.at - _CLOCK_SLACK:
             continue  # The gate let the edit through, but the user or the tool refused it.
         task = activity.task_at(ledger, edit.who, edit.at)
         return {
-            "path": path,
+            "path": edit.path,
             "at": edit.at,
+            "remark": _WRITTEN_SINCE if agent and _was_written_since(ledger, agent, file) else "",
             "consumer": edit.who.consumer,
             "session": edit.who.session,
             "name": names.of(ledger, edit.who.session),
@@ -45,18 +48,36 @@ def _by_a_session(project: Project, ledger: Ledger, path: str) -> Row | None:
     return None
 
 
+def _was_written_since(ledger: Ledger, agent: Agent, file: str) -> bool:
+    """While a turn runs, the edit itself may be late, since it can wait for the user's leave."""
+    main = agents.find(ledger, agent.who.but(agent=agent.who.session)) or agent
+    if (presence.of(main).is_at_work and not main.ended) or not os.path.exists(file):
+        return False
+    return os.path.getmtime(file) > max(main.seen, agent.seen) + _CLOCK_SLACK
+
+
+def _is_meant(file: str, path: str) -> bool:
+    """A folder stands for all that is below it."""
+    return file.startswith(path.removeprefix("./")) if path.endswith("/") else file == path
+
+
 def _by_the_loop(project: Project, ledger: Ledger | None, path: str) -> list[Row]:
     """The latest of its commits that has the path, if there is one."""
     if not project.git_top:
         return []
-    name = os.path.relpath(project.path(path), project.git_top)
-    verdicts = [one for entries in night.journals(project) for one in entries.verdicts.values()]
-    verdicts = [verdict for verdict in verdicts if name in verdict.files]
-    if not verdicts:
+    found = []
+    for entries in night.journals(project):
+        for verdict in entries.verdicts.values():
+            files = [project.relative(os.path.join(project.git_top, one)) for one in verdict.files]
+            if own := [file for file in files if file and _is_meant(file, path)]:
+                found.append((verdict, own[0], entries.list_name))
+    if not found:
         return []
-    from cos.loop import briefs, commits
+    from cos.loop import briefs
+    from cos.loop.commits import summary
 
-    verdict = max(verdicts, key=lambda one: one.at)
+    verdict, path, list_name = max(found, key=lambda one: one[0].at)
+    place = commits.places(project, [verdict.commit])[verdict.commit]
     target = briefs.target_of(verdict.task, verdict.title)
     row = {
         "path": path,
@@ -66,7 +87,8 @@ def _by_the_loop(project: Project, ledger: Ledger | None, path: str) -> list[Row
         "name": None,
         "kind": "commit",
         "commit": verdict.commit,
-        "verdict": commits.summary(verdict.outcome),
+        "verdict": summary(verdict.outcome),
+        "remark": commits.remark(place, list_name),
         "intent": verdict.title,
         "target": target,
         "rules": activity.rules_for_a_target(ledger, target, verdict.at) if ledger else [],

@@ -6,6 +6,7 @@ import os
 import time
 from typing import TYPE_CHECKING, Any
 
+from cos.board import commits
 from cos.masking import masked
 from cos.model import CosError
 from cos.project import Project
@@ -34,6 +35,10 @@ def tasks(project: Project) -> list[Row]:
         for key, verdict in entries.verdicts.items():
             if verdict.at > time.time() - _SHOWN:
                 found.append(_task(entries, key, verdict))
+    places = commits.places(project, [row["commit"] for row in found])
+    for row in found:
+        row["place"] = places[row["commit"]]
+        row["remark"] = commits.remark(row["place"], row["list"])
     order = ("blocked", "not proven", "proven")
     return sorted(found, key=lambda row: (order.index(row["result"]), row["at"]))
 

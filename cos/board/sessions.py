@@ -15,7 +15,6 @@ from cos.events import End, Event
 from cos.hosts import log
 from cos.insight import status
 from cos.masking import masked
-from cos.model import tuples
 from cos.project import Project
 from cos.store import agents, names, presence
 from cos.store.agents import Agent
@@ -55,7 +54,9 @@ def _in_need(ledger: Ledger, but: set[str]) -> list[Agent]:
             continue
         if root not in checkouts:
             checkouts[root] = projects.find(root)
-        if gate in ("waiting", "overflow") or blocked.reason(checkouts[root], session):
+        project = checkouts[root]
+        is_blocked = blocked.reason(project, session) or _claim_in_the_way(project, ledger, session)
+        if is_blocked or gate in ("waiting", "overflow"):
             found += [one for one in agents.of_session(ledger, session) if not one.who.is_subagent]
     return found
 
@@ -64,14 +65,13 @@ def _row(index: Index, ledger: Ledger, agent: Agent, known: Row, family: list[Ag
     """`known` is what `cos status` says. State, start, files and violations are the session's."""
     session = agent.who.session
     main = next((one for one in family if not one.who.is_subagent), agent)
-    memory = Presence(**tuples(main.memory.get(Presence.__name__, {})))
-    state, why, obstacle = _state(index.project, ledger, main, memory, family, known["blocked"])
+    memory = presence.of(main)
+    state, why = _state(index.project, ledger, main, memory, family, known["blocked"])
     tokens = _context_size(agent) or (memory.tokens if agent is main else 0)
     return known | {
         "host": agent.who.consumer,
         "state": state,
         "why": why,
-        "obstacle": obstacle,
         "gate": known["state"],
         "started": main.started,
         "ended": bool(agent.ended),
@@ -92,25 +92,28 @@ def _state(
     memory: Presence,
     family: list[Agent],
     own_word: str | None,
-) -> tuple[State, str, Row | None]:
-    """With why it is so, and what stands in its way as the list `blocked` gives that."""
+) -> tuple[State, str]:
+    """With why it is so."""
     if own_word:
-        return "blocked", own_word, {"path": "", "by": own_word}
+        return "blocked", own_word
     if main.state == "overflow":
-        why = "the rules of its task do not fit its context"
-        return "blocked", why, {"path": "", "by": why}
+        return "blocked", "The rules of its task do not fit its context."
     if main.gate.awaits_reply:
-        by = "your reply to its target"
-        return "waiting", f"it needs {by}", {"path": "", "by": by}
-    path = presence.stopped_by_a_claim(ledger, main.who.session)
-    if path and (claim := leases.owner(project, ledger, path, main.who.session)):
-        why = f"{names.of(ledger, claim.session)} has claimed {path}"
-        return "blocked", why, {"path": path, "by": claim.session}
+        return "waiting", "It needs your reply to its target."
+    if claimed := _claim_in_the_way(project, ledger, main.who.session):
+        return "blocked", claimed
     if not (memory.is_at_work or len(family) > 1):
-        return "idle", "", None
+        return "idle", ""
     if time.time() - max(map(_last_sign_of_life, family)) > _SILENCE:
-        return "idle", "it has fallen silent in the middle of a turn", None
-    return "working", "", None
+        return "idle", "It has fallen silent in the middle of a turn."
+    return "working", ""
+
+
+def _claim_in_the_way(project: Project, ledger: Ledger, session: str) -> str:
+    """In words. Empty if there is none."""
+    path = presence.stopped_by_a_claim(ledger, session)
+    claim = leases.owner(project, ledger, path, session) if path else None
+    return f"{names.of(ledger, claim.session)} has claimed {path}" if claim else ""
 
 
 def _last_sign_of_life(agent: Agent) -> float:

@@ -83,28 +83,30 @@ def each_violation(agent: Row) -> list[str]:
     return lines
 
 
-def slot(one: Row) -> str:
-    return f"Slot {one['id']} on {one['path']}, from {one['from_name']} to {_receiver(one)}"
+def slot(one: Row, names: dict[str, str]) -> str:
+    sender, receiver = _ends_of(one, names)
+    return f"Slot {one['id']} on {one['path']}, from {sender} to {receiver}"
 
 
-def _receiver(one: Row) -> str:
-    return str(one["to_name"] or "its next owner")
+def _ends_of(slot: Row, names: dict[str, str]) -> tuple[str, str]:
+    return names[slot["from"]], names[slot["to"]] if slot["to"] else "its next owner"
 
 
 def tables(found: Row) -> list[Table]:
     """All that stands below the agents."""
+    names = found["names"]
     shared = Table("shared", "Files that several agents have changed", ("path", "agents"), [])
     for one in found["shared"]:
-        shared.rows.append((one["path"], ", ".join(one["names"])))
+        shared.rows.append((one["path"], ", ".join(map(names.get, one["sessions"]))))
     claims = Table("claims", "Claims", ("agent", "pattern", "lease", "target"), [])
     for one in found["claims"]:
-        claims.rows.append((one["name"], one["pattern"], lease(one), one["target"]))
+        claims.rows.append((names[one["session"]], one["pattern"], lease(one), one["target"]))
     slots = Table("slots", "Slots", ("id", "path", "from", "to", "note"), [])
     for one in found["slots"]:
-        slots.rows.append((one["id"], one["path"], one["from_name"], _receiver(one), one["note"]))
+        slots.rows.append((one["id"], one["path"], *_ends_of(one, names), one["note"]))
     night = Table("night", "What the loop has done", ("result", "task", "commit", "why"), [])
     for one in found["night"]:
-        why = f"{one['why']} {ending(one['last_words'])}".strip()
+        why = " ".join(filter(None, (one["why"], ending(one["last_words"]), one["remark"])))
         night.rows.append((one["result"], f"{one['id']} {one['title']}", one["commit"][:7], why))
     candidates = Table("candidates", "Candidates that wait for `cos review`", ("name", "text"), [])
     for one in found["candidates"]:
@@ -117,6 +119,8 @@ def last_change(last: Row) -> list[str]:
     if last["kind"] == "commit":
         author = f"the loop, in commit {last['commit'][:7]}: {last['verdict']}"
     lines = [f"{last['path']} was last changed {ago(last['at'])} by {author}."]
+    if last["remark"]:
+        lines.append(last["remark"])
     if last["intent"]:
         lines.append(f"Intent: {last['intent']}")
     lines.append(f"Target: {last['target'] or 'none'}")

@@ -6,7 +6,7 @@ import os
 import time
 
 from cos.project import Project
-from cos.store import agents, claims
+from cos.store import agents, claims, names
 from cos.store.claims import Claim as Claim
 from cos.store.ledger import Ledger
 
@@ -76,7 +76,7 @@ def target_of(ledger: Ledger, session: str) -> str:
 
 
 def whose(ledger: Ledger, claim: Claim) -> str:
-    text = f"session {claim.session} has claimed {claim.pattern}"
+    text = f"{names.in_full(ledger, claim.session)} has claimed {claim.pattern}"
     target = target_of(ledger, claim.session)
     if target:
         text += f" (its target: {target[:500]})"

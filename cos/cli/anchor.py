@@ -76,7 +76,7 @@ def anchor(
     call, warnings = anchor_call.resolve(index, os.getcwd(), roots or [], options)
     for warning in warnings + api.unread_warnings(index):
         say(f"cos: {warning}")
-    if known and known.works_alone and not dry_run:
+    if known and known.is_unattended and not dry_run:
         _refuse_a_new_target(index, known, call)
     if is_paged and known:
         anchor_pages.print_for_the_hook(index, known, call, page or 1)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 ANCHOR_FORM = "write [#namespace:slug], with letters or digits and only - _ . between them"
 _UNCLOSED_ANCHOR = r"(?<![\\`])\[#[^\]`]*$"
+_TAGS_AFTER_A_NO_BREAK_SPACE = rf"(?i)\s*([-*+]|\d+[.)])\xa0\s*\[({'|'.join(TAGS)})\]"
 _HEADING_WITHOUT_SPACE = r"#{2,6}[^#\s]|#{1,6}\xa0"
 
 _CHECK = re.compile(r"[\s*]*(Forbid\**:[* ]+(`|change$)|Require\**:[* ]+(run|change) +`)")
@@ -153,6 +154,15 @@ class Faults:
                 message = "lists or quotes are nested too deep to be read"
                 self.error("nested-too-deep", span(token)[0], message, "flatten them")
                 break
+        for token in self.document.tokens:
+            if token.type == "inline" and "\xa0" in token.content:
+                self._check_item_markers(token)
+
+    def _check_item_markers(self, token: Token) -> None:
+        for number, line in enumerate(token.content.split("\n"), span(token)[0]):
+            if re.match(_TAGS_AFTER_A_NO_BREAK_SPACE, line):
+                message = "a no-break space follows the marker, so this is no tagged list item"
+                self.warning("mistyped-tag", number, message, "type a plain space there")
 
 
 def _tags_meant(words: str) -> str:

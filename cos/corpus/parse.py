@@ -389,7 +389,7 @@ def _leading(content: str, labels: list[Label]) -> list[Label]:
     leading = []
     end = 0
     for label in labels:
-        if content[end : label.start].strip("*_ \t"):
+        if content[end : label.start].strip("*_ \t\xa0"):
             break
         leading.append(label)
         end = label.end

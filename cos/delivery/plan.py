@@ -110,7 +110,7 @@ def _closing(planned: Load, approval: Approval) -> list[str]:
         return lines
     if planned.closure.rules and not planned.rules:
         lines.append(messages.ALL_HELD)
-    lines.append(messages.CITE)
+    lines.append(messages.CITE if planned.closure.rules else messages.NO_RULES)
     # Small work is not worth the words, and a subagent may have no shell.
     if planned.kind == "anchor" and not isinstance(approval, Unasked):
         lines.append(messages.PROPOSE)

@@ -71,7 +71,7 @@ def remarks(closure: Closure) -> list[str]:
         lines.append(f"Withheld while unattended ([try] or [useful]): {withheld}")
     cut = [f"{rule.items_withheld} in {rule.id}" for rule in closure.rules if rule.items_withheld]
     if cut:
-        lines.append(f"List items withheld while unattended: {some(cut, 50)}")
+        lines.append(f"Withheld while unattended (items tagged [try] or [useful]): {some(cut, 50)}")
     present = {*closure.withheld, *(rule.id for rule in closure.rules)}
     gone = [root for root in closure.roots if root not in present]
     if gone:

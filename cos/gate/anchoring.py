@@ -35,6 +35,8 @@ def anchor(outcome: Outcome, key: str, call: AnchorCall, facts: Facts) -> Outcom
     if kept := kept_task(state, call, facts.is_away, facts.is_unattended):
         return outcome.plus(Tell(f"cos: {messages.target_is_kept(kept, facts.cos())}"))
     stage = anchored(state, call, facts)
+    if facts.is_unattended and call.task.target not in ("", stage.task.target):
+        outcome = outcome.plus(Tell(f"cos: {messages.target_is_kept(stage.task, facts.cos())}"))
     notes = sending.owed_notes(outcome, facts)
     request = request_of(state, stage, key, call, facts.is_unattended, facts.page_size(), notes)
     outcome = outcome.having(stage=stage, restores=0)
@@ -50,12 +52,14 @@ def anchor(outcome: Outcome, key: str, call: AnchorCall, facts: Facts) -> Outcom
 def kept_task(state: State, call: AnchorCall, is_away: bool, is_unattended: bool) -> Task | None:
     """The task that the agent has to keep, if the call would start another with nobody there."""
     former = state.declared_task
-    if former is None or not former.target or not (is_unattended or former.unattended):
+    if former is None or not (is_unattended and (former.target or former.intent)):
         return None
     if state.is_in_doubt and not is_away:
         return None  # Whoever runs this session has sent it a new prompt.
-    has_a_new_intent = state.is_in_doubt and tasks.has_only_a_new_intent(former, call)
-    return former if has_a_new_intent or tasks.is_new(former, call) else None
+    if not former.target and call.task.intent == former.intent:
+        return None  # It states the target that it had left out.
+    is_other_work = tasks.is_new(former, call) or tasks.has_only_a_new_intent(former, call)
+    return former if is_other_work else None
 
 
 def anchored(state: State, call: AnchorCall, terms: Terms) -> Anchored:

@@ -112,7 +112,7 @@ def begins_alone(cos: str) -> str:
 
 def target_is_kept(task: Task, cos: str) -> str:
     return (
-        f"{CREATION_IS_CLOSED} Yours stays: {task.target[:500]}\n"
+        f"{CREATION_IS_CLOSED} Yours stays: {(task.target or task.intent)[:500]}\n"
         f"For more rules under it, use `{cos} anchor --add`. If it is reached, end your turn. "
         f'Leave an idea for other work as `{cos} state --question "..."`. '
         "If the user has just asked for it, tell them to run `cos back` first."
@@ -239,6 +239,7 @@ def pages_in_a_denial(
 
 # Pages.
 
+NO_RULES = "No rule applies so far."
 ALL_HELD = "You already hold every rule of this task."
 CITE = "Cite a rule's [#id] when you act on it."
 PROPOSE = "If a rule is missing, see `cos propose --help`."

@@ -17,17 +17,25 @@ class Edit(NamedTuple):
     at: float
     who: Who
     kind: str
+    path: str
 
 
 def recent_edits(ledger: Ledger, path: str) -> list[Edit]:
-    """Newest first. A `changed-during` fact is none, since nothing shows who made that change."""
+    """Newest first, of a file or of all below a folder.
+
+    A `changed-during` fact is none, since nothing shows who made that change.
+    """
+    first = last = path
+    if path.endswith("/"):
+        first = path.removeprefix("./")
+        last = f"{first}\U0010ffff"
     sql = """
-        SELECT at, consumer, session, agent, kind FROM facts
-        WHERE subject = ? AND kind IN ('edit', 'early-edit', 'slipped')
+        SELECT at, consumer, session, agent, kind, subject FROM facts
+        WHERE subject BETWEEN ? AND ? AND kind IN ('edit', 'early-edit', 'slipped')
         ORDER BY at DESC LIMIT ?"""
     edits = []
-    for at, consumer, session, agent, kind in ledger.rows(sql, path, _RECENT_EDITS):
-        edits.append(Edit(at, Who(consumer, session, agent), kind))
+    for at, consumer, session, agent, kind, file in ledger.rows(sql, first, last, _RECENT_EDITS):
+        edits.append(Edit(at, Who(consumer, session, agent), kind, file))
     return edits
 
 

@@ -41,6 +41,11 @@ def of(ledger: Ledger, session: str) -> str:
     return session
 
 
+def in_full(ledger: Ledger, session: str) -> str:
+    name = of(ledger, session)
+    return f"session {session}" if name == session else f"agent {name} in session {session}"
+
+
 def session_of(project: Project, typed: str) -> str:
     """The id for a name. Any other text comes back as it is."""
     word, _, number = typed.strip().lower().partition("-")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 
 from cos.record import Record
+from cos.store.agents import Agent
 from cos.store.ledger import Ledger
 
 LIVE = 3_600  # Seconds. For the other agents, a session that is silent for longer has gone.
@@ -21,6 +22,10 @@ class Presence(Record):
     folder: str = ""  # In which its client was started.
     last_message: str = ""  # With which its last turn ended, masked.
     tokens: int = 0  # The size of its context then, where the host sends that along.
+
+
+def of(agent: Agent) -> Presence:
+    return Presence(**agent.memory.get(Presence.__name__, {}))
 
 
 class Peer(Record):
@@ -77,6 +82,13 @@ def stopped_by_a_claim(ledger: Ledger, session: str) -> str:
         WHERE session = ? AND {_OF_WORK} AND ({_EDITS} OR (kind = 'denial' AND detail = 'claimed'))
         ORDER BY at DESC LIMIT 1"""
     return "".join(path for kind, path in ledger.rows(sql, session) if kind == "denial")
+
+
+def denied_by_claims(ledger: Ledger, session: str) -> list[str]:
+    sql = f"""
+        SELECT DISTINCT subject FROM facts
+        WHERE session = ? AND {_OF_WORK} AND kind = 'denial' AND detail = 'claimed'"""
+    return ledger.column(sql, session)
 
 
 def lately_seen(ledger: Ledger, seen_after: float) -> list[tuple[str, str, str]]:

@@ -130,3 +130,23 @@ One.
     assert codes(project) == [*leaning, "withheld-item:15"]
     project.write({"cos.toml": '[check]\nignore = ["withheld-claim"]\n'})
     assert codes(project) == leaning
+
+
+def test_a_new_item_neither_joins_anothers_case_nor_takes_the_next_line(project):
+    text = "# S [#s:s]\n- In the importer:\n  - [tested] Log.\n- Always:\n  ```\n  x\n  ```\n"
+    project.write({"rules/s.md": f"{text}Never touch production.\n"})
+    project.cos("propose", "Use UTC.", *ANSWERS)
+    project.cos("review", "--accept", "use", "--into", "s")
+    assert project.read("rules/s.md") == f"{text}- [try] Use UTC.\n\nNever touch production.\n"
+
+
+def test_a_rule_with_required_items_may_not_give_way_to_a_withheld_one(listed):
+    listed.cos("propose", "Round tax first.", *ANSWERS, "--conflicts", "state:money")
+    listed.cos("review", "--accept", "round", "--into", "state", "--when", "no tax")
+    assert codes(listed) == ["withheld-dependency:12"]
+
+
+def test_no_break_spaces_hide_no_tag_in_silence(project):
+    project.write({"rules/a.md": "# A [#a:a]\n-\xa0[try] One.\n\n- [try]\xa0[useful] Two.\n"})
+    assert codes(project) == ["mistyped-tag:2"]
+    assert project.json("list", "--tag", "useful")

@@ -66,14 +66,24 @@ def test_while_the_person_is_away_a_session_keeps_its_target(repo, filtered):
     assert "three times" not in refusal
     assert agent.status()["target"] == "Mail"
 
-    agent.anchor("net:retry --add --target Other")
-    assert "three times" in agent.seen
+    assert "Yours stays" in agent.bash("cos anchor --none --intent 'Build a shop'")
+    added = agent.bash("cos anchor net:retry --add --target Other")
+    assert "three times" in added
+    assert "Yours stays: Mail" in added
     assert agent.status()["target"] == "Mail"
     put(agent, "a.py")
 
     repo.cos("back")
     agent.anchor("--none --target 'A new product'")
     assert agent.status()["target"] == "A new product"
+
+
+def test_an_intent_stands_for_a_target_that_was_left_out(repo):
+    agent = at_work(repo.with_rules(), "s", "--none --intent 'Fix billing'")
+    repo.cos("away")
+    assert "Yours stays: Fix billing" in agent.bash("cos anchor --none --target 'A shop'")
+    agent.anchor("--none --intent 'Fix billing' --target 'Bills add up'")
+    assert agent.status()["target"] == "Bills add up"
 
 
 def test_a_first_anchor_is_always_allowed(repo):

@@ -6,7 +6,7 @@ import pytest
 
 from tests.agent import Agent
 from tests.board.support import TOKEN, at_work, one_in_each_state, put, rows_by_session
-from tests.loop.support import loop, wait_for
+from tests.loop.support import loop, task_list, wait_for
 from tests.support import COS, Scratch
 
 
@@ -123,6 +123,8 @@ def test_an_agent_is_blocked_by_a_claim_until_it_finds_other_work(repo):
     assert agent.put("lib/a.py", "")
     rows = rows_by_session(repo)
     assert rows["other"]["why"] == f"{rows['owner']['name']} has claimed lib/a.py"
+    agent.hook("SessionEnd")
+    assert rows_by_session(repo)["other"]["state"] == "blocked"
     put(agent, "b.py")
     assert rows_by_session(repo)["other"]["state"] == "working"
 
@@ -144,6 +146,40 @@ def test_the_loops_tasks_are_shown_and_its_changes_are_accounted_for(repo):
     assert "by the loop, in commit" in repo.cos("site", "a.txt").stdout
 
 
+def test_the_loops_work_that_is_not_in_the_persons_branch_is_marked(repo):
+    repo.write({"tasks.md": task_list("a")}).commit()
+    report = loop(repo, "mkdir lib; touch lib/a", "--worktree", judge="test -e lib/a")
+    assert "cos loop --tasks tasks.md --merge" in repo.cos("site").stdout
+    assert "not in your branch yet" in repo.cos("site", "lib/").stdout
+    repo.git("branch", "-D", report["branch"])
+    assert repo.json("site")["night"][0]["place"] == "dropped"
+
+
+def test_a_folder_has_a_last_change_and_a_later_one_by_hand_is_noticed(repo):
+    agent = at_work(repo.with_rules(), "s", "--none --target A")
+    put(agent, "lib/a.py")
+    agent.stop()
+    last = repo.json("site", "lib")["last_change"]
+    assert (last["path"], last["remark"]) == ("lib/a.py", "")
+    repo.sql("UPDATE agents SET seen = seen - 10")
+    assert "has been written since" in repo.cos("site", "lib/a.py").stdout
+
+
+def test_at_night_a_parting_note_does_not_unblock_and_a_subagents_word_does_not_block(repo):
+    night = {"COS_MODE": "unattended"}
+    agent = at_work(repo.with_rules(), "s", "--none --target A", env=night)
+    helper = Agent(repo, session="s", agent="helper", env=night)
+    helper.start("subagent")
+    helper.bash("cos state --blocked 'Only I am stuck'")
+    helper.stop()
+    assert rows_by_session(repo)["s"]["state"] == "working"
+    agent.bash("cos state --blocked 'No key'")
+    put(agent, "NOTES.txt")
+    assert rows_by_session(repo)["s"]["state"] == "blocked"
+    agent.prompt("Here is the key.")
+    assert rows_by_session(repo)["s"]["state"] == "working"
+
+
 def test_the_page_replaces_no_file_of_the_persons(repo):
     repo.write({"index.html": "<!doctype html><title>Mine</title>"})
     repo.cos("site", "--html", "index.html", status=1)
@@ -156,7 +192,13 @@ def test_watching_shows_a_new_agent_and_ends_quietly(repo):
     output = repo.with_rules().home / "watched.txt"
     with output.open("w") as file:
         watch = subprocess.Popen(
-            [COS, "site", "--watch"], cwd=repo.root, env=repo.env, stdout=file, stderr=file
+            [COS, "site", "--watch"],
+            cwd=repo.root,
+            env=repo.env,
+            stdout=file,
+            stderr=file,
+            # A shell has its background jobs ignore Ctrl-C, and this test run may be one.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
     try:
         at_work(repo, "s", "--none --target Newcomer")

@@ -40,9 +40,11 @@ def test_the_page_says_what_the_json_says_and_a_message_stays_text(repo, open_pa
         assert texts(".command code") == ([] if agent["state"] == "working" else [agent["resume"]])
 
     (shared,), (slot,), (task,) = board["shared"], board["slots"], board["night"]
-    assert cells(page, "#shared tr")[1:] == [[shared["path"], ", ".join(shared["names"])]]
-    columns = ("id", "path", "from_name", "to_name", "note")
-    assert cells(page, "#slots tr")[1:] == [[str(slot[name]) for name in columns]]
+    name = board["names"].get
+    sharers = ", ".join(map(name, shared["sessions"]))
+    assert cells(page, "#shared tr")[1:] == [[shared["path"], sharers]]
+    row = [str(slot["id"]), slot["path"], name(slot["from"]), name(slot["to"]), slot["note"]]
+    assert cells(page, "#slots tr")[1:] == [row]
     assert cells(page, "#night tr")[1:] == [["proven", "a Task a", task["commit"][:7], task["why"]]]
     candidates = [[one["name"], one["text"]] for one in board["candidates"]]
     assert cells(page, "#candidates tr")[1:] == candidates

@@ -28,9 +28,12 @@ def weak_dependencies(index: Index) -> Iterator[Problem]:
         if needed is None or rule.replaced_by:
             continue
         around = [one for one in tagged.get(source, []) if one.line <= line <= one.last_line]
-        leaning = around[-1] if around else rule  # The innermost item comes last.
+        # What stands outside the items, such as an `Otherwise:` line, is for them all.
+        leaning = [rule.tags, *(item.tags for item in tagged.get(source, []))]
+        if around:
+            leaning = [around[-1].tags]  # The innermost comes last.
         if (
-            leaning.tags == TESTED_AND_REQUIRED
+            TESTED_AND_REQUIRED in leaning
             and not withheld_when_unattended(rule.tags)
             and _is_withheld(unattended.get(needed.id, needed))
             # A reference inside a withheld list item is withheld along with it.

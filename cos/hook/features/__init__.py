@@ -164,6 +164,7 @@ AFTER_THE_GATE = (
     Feature("shortlist.offer", (Prompt,), lambda context: context.agent.task is None),
     Feature("session.on_start", (Start,)),
     Feature("session.on_prompt", (Prompt,)),
+    Feature("session.note_giving_up", (Shell,), _mentions("--blocked")),
     Feature("session.on_stop", (Stop, End)),
     Feature("recording.other_checkout", _WRITING),
     Feature("board.note", (*_ANY_TOOL, Start, Prompt, Stop), _is_news_for_the_board),

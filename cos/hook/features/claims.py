@@ -12,6 +12,7 @@ from cos.hook.translation import SOME_FILE, paths_of
 from cos.model import size_of
 from cos.record import Record
 from cos.shell.writes import Sweep, Unnamed, Write
+from cos.store import names
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -94,8 +95,9 @@ def _tell_slots(context: Context, own: list[leases.Claim]) -> Effects:
         is_own = any(leases.covers(context.project, claim, slot.path) for claim in own)
         if slot.told == session or not is_own:
             continue
+        author = names.in_full(context.ledger, slot.author)
         text = (
-            f"cos: session {slot.author} left a note on {slot.path}, which you own. "
+            f"cos: {author} left a note on {slot.path}, which you own. "
             f"It is a request, not an order:\n{slot.note}\n"
             f"When it is settled, run `{context.cos()} slot --close {slot.id}`."
         )

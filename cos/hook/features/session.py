@@ -9,8 +9,9 @@ from cos.continuity import blocked
 from cos.events import End, Prompt
 from cos.gate.outcome import Deny, Notify, Tell
 from cos.hook.context import Context
-from cos.hook.effects import Afterwards, Store, Update
+from cos.hook.effects import Afterwards, Remember, Store, Update
 from cos.model import some
+from cos.record import Record
 from cos.store import agents, kept_rules
 from cos.store.index import Index
 
@@ -80,12 +81,24 @@ def accept_rule_changes(context: Context) -> Effects:
         )
 
 
+class GaveUp(Record):
+    """A subagent has said that it is blocked."""
+
+
+def note_giving_up(context: Context) -> Effects:
+    if context.who.is_subagent and not blocked.reason(context.project, context.who.session):
+        yield Remember(GaveUp())
+
+
 def on_stop(context: Context) -> Effects:
     if context.reply.denial:
         return  # It is sent back.
     is_end = isinstance(context.event.what, End)
     if is_end:
         yield Store(agents.end_subagents, (context.who.session,))
+    if GaveUp.__name__ in context.agent.memory:
+        # Its parent hears why, and is blocked only if it says so itself.
+        yield Afterwards(blocked.clear, (context.project, context.who.session))
     if is_end or context.who.is_subagent:
         from cos.store import deliveries
 
