@@ -104,11 +104,22 @@ function closeIn(focus) {
   const first = nodesOf(chosen.filter((rule) => inside.includes(rule)).slice(0, 1));
   if (first.nonempty() && (w > cy.width() || h > cy.height())) {
     cy.center(first);
-    return;
+  } else {
+    cy.center(nodes);
+    const { x1, y1 } = nodes.renderedBoundingBox();
+    cy.panBy({ x: Math.max(0, MARGIN - x1), y: Math.max(0, MARGIN - y1) });
   }
-  cy.center(nodes);
-  const { x1, y1 } = nodes.renderedBoundingBox();
-  cy.panBy({ x: Math.max(0, MARGIN - x1), y: Math.max(0, MARGIN - y1) });
+  const all = cy.nodes().renderedBoundingBox();
+  cy.panBy({ x: toFill(all.x1, all.x2, cy.width()), y: toFill(all.y1, all.y2, cy.height()) });
+}
+
+// How far to move so that no room stays empty on one side while the graph runs over on the other.
+function toFill(start, end, size) {
+  const before = start - MARGIN;
+  const after = size - MARGIN - end;
+  if (before > 0 && after < 0) return Math.max(-before, after);
+  if (after > 0 && before < 0) return Math.min(after, -before);
+  return 0;
 }
 
 function stateNow(rule) {
