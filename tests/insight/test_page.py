@@ -6,6 +6,7 @@ from bench import corpus
 from tests.agent import Agent
 from tests.checks.support import at_work
 from tests.insight.test_checks import break_and_waive
+from tests.loop.support import wait_for
 from tests.pages import LAPTOP, PHONE
 from tests.simulation import simulate
 
@@ -149,7 +150,7 @@ def test_each_opening_view_can_be_read_also_after_a_resize(project, visit, rules
     page = visit()
     for size in (LAPTOP, PHONE, LAPTOP):
         page.set_viewport_size(size)
-        page.wait_for_function("cy.width() === canvas.clientWidth")
+        wait_for(lambda: page.evaluate("cy.width() === canvas.clientWidth"))
         for view in ("reset()", "go({rule: rules.at(-1).id})"):
             page.evaluate(view)
             assert page.evaluate("cy.zoom() * cy.nodes()[0].numericStyle('font-size')") >= 11
