@@ -5,7 +5,9 @@ The hooks that see a whole request get a conversation of 1 MB.
 
 import argparse
 import json
+import shutil
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from bench import repository, speed
@@ -125,6 +127,10 @@ def timings(place, host):
     found = {}
     for name, payload in events.items() if isinstance(events, dict) else events:
         timed = job(place, host.__name__, payload)
+        if name == "start":
+            # With the notes of the last run, it would be no new session.
+            notes = place.folder.parent / ".local/state/cos/notes"
+            timed.before = partial(shutil.rmtree, notes, ignore_errors=True)
         (timing,) = measure([place], [timed])
         if name == "edit" and "den" in place.run(timed).output:
             raise SystemExit(f"{host.__name__} has denied the edit")

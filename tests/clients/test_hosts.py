@@ -1,5 +1,6 @@
 """Where the real clients differ: what they alter, whose hooks they run, and how they are set up."""
 
+import json
 import shutil
 from contextlib import suppress
 
@@ -293,3 +294,22 @@ def test_pages_fit_copilots_results_where_it_has_no_hooks_of_its_own(rig):
     add_big_rules(rig)
     rig.play(model)
     rig.run()
+
+
+@only(Copilot)
+def test_the_first_prompts_hook_may_overtake_that_of_the_start(rig):
+    def model(text):
+        assert text.count("Holds for all.") == 1
+        yield rig.shell("git commit -q --allow-empty -m Done")
+
+    always = "---\nalways: true\n---\n# A [#t:always]\nHolds for all.\n"
+    commits = "# C [#t:commit]\nCommands: `git commit`\n\nSay why.\n"
+    shutil.rmtree(rig.project / "rules", ignore_errors=True)
+    rig.project.write({"rules/always.md": always, "rules/commit.md": commits}).commit()
+    rig.install().play(model)
+    hooks = json.loads(rig.project.read(".github/hooks/cos.json"))
+    (start,) = hooks["hooks"]["sessionStart"]
+    start["bash"] = f"sleep 2; {start['bash']}"
+    rig.project.write({".github/hooks/cos.json": json.dumps(hooks)})
+    rig.run("Commit what is in the tree.")
+    assert rig.session()["denials"] == 0

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fcntl
 import json
 import os
 from zlib import crc32
@@ -95,6 +96,8 @@ class Copilot(Host):
         session = payload.get("parentAgentId") or payload["sessionId"]
         session = Sent(session).top_session()
         name = payload["hook_event_name"]
+        if name in ("sessionStart", "userPromptSubmitted"):
+            _wait_for_our_turn(os.path.dirname(self._log_of(session)))
         return Event(
             name=name,
             session=session,
@@ -291,10 +294,21 @@ def _what(payload: Json) -> What | None:
     return None
 
 
+def _wait_for_our_turn(folder: str) -> None:
+    """The client starts the first prompt's hook without waiting for that of the session's start.
+
+    Side by side, both would send the `always` rules. The lock ends with this process.
+    """
+    if os.path.isdir(folder):
+        fcntl.flock(os.open(folder, os.O_RDONLY), fcntl.LOCK_EX)
+
+
 def _as_it_is_held(what: What, session: str) -> What:
     """A resumed session has lost some texts, which only the notes can give back."""
     if what == Start("resume") and not Sent(session).exists:
         return Start("rewind")
+    if what == Start("startup") and Sent(session).exists:
+        return Start("resume")  # The first prompt's hook was quicker, and what it gave stays.
     return what
 
 
