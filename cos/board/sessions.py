@@ -9,9 +9,10 @@ from typing import Any, Literal
 
 from cos import hosts
 from cos import project as projects
-from cos.claims import leases, sharing
+from cos.claims import leases
 from cos.continuity import blocked
 from cos.events import End, Event
+from cos.gate.course import is_a_place
 from cos.hosts import log
 from cos.insight import status
 from cos.masking import masked
@@ -76,7 +77,7 @@ def _row(index: Index, ledger: Ledger, agent: Agent, known: Row, family: list[Ag
         "started": main.started,
         "ended": bool(agent.ended),
         "last_message": _last_message(agent, memory if agent is main else Presence()),
-        "changed": list(filter(sharing.is_a_place, presence.edited(ledger, session))),
+        "changed": list(filter(is_a_place, presence.edited(ledger, session))),
         "changed_rules": known["changed"],
         "context_share": _share(tokens, agent.window or index.settings.context_window),
         "violations": _violations(ledger, session),

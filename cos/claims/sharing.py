@@ -2,12 +2,7 @@
 
 from __future__ import annotations
 
-_WILDCARDS = "*?{"  # Not `[`, which web frameworks put in the names of files.
-
-
-def is_a_place(path: str) -> bool:
-    """The whole tree is none, nor is a file whose name a command does not spell out."""
-    return path != "./" and path.isprintable()
+from cos.gate.course import is_a_place, is_wide
 
 
 def meet(one: str, other: str) -> bool:
@@ -20,7 +15,7 @@ def meet(one: str, other: str) -> bool:
 def _takes_in(wide: str, path: str) -> bool:
     if wide.endswith("/"):
         return path.startswith(wide)
-    if not any(wildcard in wide for wildcard in _WILDCARDS):
+    if not is_wide(wide):
         return False
     from cos.corpus import globs
 

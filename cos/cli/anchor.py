@@ -92,11 +92,11 @@ def anchor(
 
 
 def _refuse_a_new_target(index: Index, agent: Agent, call: AnchorCall) -> None:
+    from cos.cli.anchor_pages import launcher
     from cos.gate import anchoring, messages
 
     if kept := anchoring.kept_task(agent.gate, call, bool(agent.away), agent.is_unattended):
-        cos = caller.launcher(index.project, os.environ.get("COS_STARTED_IN", "."))
-        raise CosError(messages.target_is_kept(kept, cos))
+        raise CosError(messages.target_is_kept(kept, launcher(index)))
 
 
 def _print_whole(index: Index, who: Who, call: AnchorCall, as_json: bool, dry_run: bool) -> int:

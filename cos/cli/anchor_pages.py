@@ -89,7 +89,7 @@ def print_for_the_hook(index: Index, agent: Agent, call: AnchorCall, number: int
     page_size = caller.page_size(host)
     request = anchoring.request_of(state, stage, key, call, agent.is_unattended, page_size, notes)
     load = plan.requested_load(index, agent.who, request)
-    delivery = plan.delivery(load, request, messages.page_command(_launcher(index), key))
+    delivery = plan.delivery(load, request, messages.page_command(launcher(index), key))
     if isinstance(host.channel, Pushed):
         print(f"{proof.HEADER} {key} {signal.write(call, agent.who.session)}\n{_FOLLOWS}")
     else:
@@ -120,7 +120,7 @@ def print_without_hooks(
     if delivery_id and delivery_id != own_id:
         print("The rules have changed since the first page, so the delivery starts again.")
         number = 1
-    command = f"{_launcher(index)} anchor {_repeated(index, who, call)} --pin {own_id} --page"
+    command = f"{launcher(index)} anchor {_repeated(index, who, call)} --pin {own_id} --page"
     request = LoadRequest(own_id, "anchor", call.task, held={}, page_size=size)
     print(_numbered(plan.delivery(load, request, command), number).text)
     return load
@@ -143,7 +143,7 @@ def _repeated(index: Index, who: Who, call: AnchorCall) -> str:
     return join([*words, "--consumer", who.consumer])
 
 
-def _launcher(index: Index) -> str:
+def launcher(index: Index) -> str:
     return caller.launcher(index.project, os.environ.get("COS_STARTED_IN", "."))
 
 

@@ -19,18 +19,22 @@ def _with(outcome: Outcome, course: Course) -> Outcome:
     return outcome.having(stage=outcome.state.stage.but(course=course))
 
 
-def _is_wide(path: str) -> bool:
+def is_wide(path: str) -> bool:
     return path.endswith("/") or any(wildcard in path for wildcard in _WILDCARDS)
 
 
 def names_much(call: AnchorCall) -> bool:
     paths = call.task.paths
-    return len(paths) > MOST_NAMED_FILES or any(map(_is_wide, paths))
+    return len(paths) > MOST_NAMED_FILES or any(map(is_wide, paths))
+
+
+def is_a_place(path: str) -> bool:
+    """The whole tree, to which `git stash` writes, is none. Nor is a name not spelled out."""
+    return path != "./" and path.isprintable()
 
 
 def _places(call: Call) -> list[str]:
-    """What a call writes, without the whole tree, to which `git stash` or a formatter write."""
-    return [path for path in call.paths if path != "./" and path.isprintable()]
+    return list(filter(is_a_place, call.paths))
 
 
 def _folder(path: str) -> str:
@@ -80,7 +84,7 @@ def _is_covered(path: str, named: tuple[str, ...], course: Course) -> bool:
     """A file covers its own folder. A folder or a glob also covers those below."""
     folders = set(course.folders)
     for one in named:
-        if not _is_wide(one):
+        if not is_wide(one):
             folders.add(_folder(one))
         elif path.startswith(_start_of(one)):
             return True
