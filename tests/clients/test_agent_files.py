@@ -87,6 +87,25 @@ def test_after_a_compaction_and_in_a_subagent_nothing_comes_twice(rig):
     assert rig.session()["verified"]
 
 
+@only(Gemini)
+def test_a_folders_file_stays_when_the_client_replaces_the_result_that_held_it(rig):
+    def model(_):
+        yield rig.read("api/long.txt")
+        for number in range(6):
+            text = yield rig.read(f"{number}.txt")
+        assert "FIRST-READ" not in text
+        assert copies(text, "API") == [1]
+        yield rig.write("api/late.out")
+
+    filler = ("word " * 16 + "\n") * 500
+    files = FILES | {f"{number}.txt": filler * 2 for number in range(6)}
+    files["api/long.txt"] = filler + "FIRST-READ\n"
+    files["api/AGENTS.md"] = "API-RULE\n" + "More of the rule.\n" * 50
+    with_agent_files(rig, files).install().play(model)
+    rig.run()
+    assert written(rig) == ["late"]
+
+
 def test_a_session_that_starts_in_a_subfolder_has_that_folders_file_already(rig):
     def model(_):
         text = yield rig.write("api/first.out")

@@ -104,7 +104,10 @@ class Gemini(Host):
     def preceding(self, event: Event) -> list[Event]:
         if event.name != "BeforeModel":
             return []
-        loss = Standing(event.session).notice_a_loss(_messages(event))
+        standing = Standing(event.session)
+        loss = standing.notice_a_loss(_messages(event))
+        if _has_stubs(event):
+            standing.keep_files()
         return [event.but(what=Start(loss))] if loss else []
 
     def concerns_the_gate(self, event: Event) -> bool:
@@ -275,6 +278,12 @@ def _what(payload: Json) -> What | None:
         case "SessionEnd":
             return End()
     return None
+
+
+def _has_stubs(event: Event) -> bool:
+    """Before the client replaces an old result by a stub, it saves the result in this folder."""
+    of_the_project = os.path.dirname(os.path.dirname(event.transcript))
+    return os.path.isdir(os.path.join(of_the_project, "tool-outputs", f"session-{event.session}"))
 
 
 def _cwd(payload: Json) -> str:

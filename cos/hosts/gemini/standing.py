@@ -161,6 +161,16 @@ class Standing:
             if not self._marks().subagents:
                 self._append("files", text)
 
+    def keep_files(self) -> None:
+        """The results that held those files may be stubs now, so their text has to stand too."""
+        if not self.exists:
+            return
+        with self._notes:
+            texts = self._list("texts")
+            for text in self._list("files"):
+                if text not in texts:
+                    self._append("texts", text)
+
     def sees_requests(self) -> bool:
         return bool(self._marks().had)
 
