@@ -10,8 +10,11 @@ demo: .venv/.with-run  ## Show a real closure from this project's own rules
 	$(BIN)/cos anchor store:migrations --intent "Add a column to the ledger" \
 		--target "Old ledgers still open"
 
+# The tests wait a good deal, for locks, clocks and other processes. So each core gets two workers.
+WORKERS ?= $(shell $(PYTHON) -c 'import os; print(min(2 * os.cpu_count(), 16))')
+
 test: .venv/.with-dev
-	$(BIN)/pytest -q -n auto -m "not client" $(TESTS)
+	$(BIN)/pytest -q -n $(WORKERS) --dist worksteal -m "not client" $(TESTS)
 
 test-clients: .venv/.with-dev  ## Drive the real agent clients against a scripted model
 	$(BIN)/pytest -q -n auto -m client -rsfE $(TESTS)

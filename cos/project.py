@@ -9,6 +9,8 @@ from cos.model import CosError
 from cos.record import Record
 
 CONFIG = "cos.toml"
+CURRENT = "context/current.md"
+NEW_FILE = "\x01"  # A name that only a wildcard matches.
 SPARE_FOLDER = "agent-rules"  # For rules, where `rules/` is someone else's.
 # In the git folder of the loop's copy, this file names the git folder that holds cos's state.
 HOME_POINTER = "cos-home"

@@ -8,9 +8,11 @@ command. Run as a module, this is the process that forks.
 import atexit
 import gc
 import importlib
+import io
 import json
 import os
 import pkgutil
+import select
 import signal
 import socket
 import subprocess
@@ -18,12 +20,14 @@ import sys
 import tempfile
 import threading
 import traceback
+from contextlib import redirect_stdout, suppress
 from pathlib import Path
 
 _TIME_LIMIT = 120  # Seconds.
-_NOT_PRELOADED = ("cos.store.encoder", "cos.insight.otlp", "cos.insight.collector")  # Need extras.
+_WITH_EXTRAS = ("cos.store.encoder", "cos.insight.otlp", "cos.insight.collector")
+_NOT_FOR_HOOKS = ("cos.api", "cos.authoring", "cos.board", "cos.cli", "cos.insight", "cos.loop")
 _starting = threading.Lock()
-_address = None
+_addresses = {}
 
 
 def run(command, env, cwd, stdin):
@@ -35,7 +39,7 @@ def run(command, env, cwd, stdin):
     ):
         given.write(stdin)
         given.seek(0)
-        connection.connect(_server())
+        connection.connect(_server("hook" if command[1:2] == ["hook"] else "command"))
         socket.send_fds(connection, [b"!"], [given.fileno(), stdout.fileno(), stderr.fileno()])
         request = {"command": command, "env": env, "cwd": str(cwd)}
         connection.sendall(json.dumps(request, default=str).encode())
@@ -46,14 +50,13 @@ def run(command, env, cwd, stdin):
         return subprocess.CompletedProcess(command, status, stdout.read(), stderr.read())
 
 
-def _server():
-    global _address
+def _server(kind):
     with _starting:
-        if _address is None:
+        if kind not in _addresses:
             folder = tempfile.TemporaryDirectory()
             address = os.path.join(folder.name, "socket")
             server = subprocess.Popen(
-                [sys.executable, "-m", __name__, address],
+                [sys.executable, "-m", __name__, kind, address],
                 cwd=Path(__file__).parent.parent,
                 env={"LANG": "C.UTF-8"},
                 stdout=subprocess.PIPE,
@@ -61,46 +64,71 @@ def _server():
             assert server.stdout.readline() == b"ready\n"
             atexit.register(folder.cleanup)
             atexit.register(server.kill)
-            _address = address
-    return _address
+            _addresses[kind] = address
+    return _addresses[kind]
 
 
-def _serve(address):
+def preload(kind):
+    """A fork costs more the larger its parent is, so one for hooks loads only what they need."""
     import cos
 
+    left_out = _WITH_EXTRAS
+    if kind == "hook":
+        left_out += _NOT_FOR_HOOKS
+    # sqlite-utils would load numpy, which is large, and which only the extra `semantic` needs.
+    sys.modules["numpy"] = None
     for module in pkgutil.walk_packages(cos.__path__, "cos."):
-        if module.name not in _NOT_PRELOADED:
+        if not module.name.startswith(left_out):
             importlib.import_module(module.name)
+    del sys.modules["numpy"]
+    importlib.import_module("yaml")
+    if kind != "hook":
+        with redirect_stdout(io.StringIO()):  # typer loads much only when it runs a command.
+            sys.modules["cos.cli.app"].run(["--version"])
     gc.freeze()  # Or each fork's first collection would copy every page.
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+
+
+def _serve(kind, address):
+    preload(kind)
+    waiting = {}  # The connection of each running command, by its process.
+
+    def report_ends():
+        for child in list(waiting):
+            ended, status = os.waitpid(child, os.WNOHANG)
+            if ended:
+                with waiting.pop(child) as connection, suppress(BrokenPipeError):
+                    connection.sendall(str(os.waitstatus_to_exitcode(status)).encode())
+
+    # The signal does nothing but end the `select`, so that no handler runs amid a fork.
+    woken, waker = socket.socketpair()
+    waker.setblocking(False)
+    signal.set_wakeup_fd(waker.fileno(), warn_on_full_buffer=False)
+    signal.signal(signal.SIGCHLD, lambda *_: None)
     with socket.socket(socket.AF_UNIX) as listener:
         listener.bind(address)
         listener.listen(64)
         print("ready", flush=True)
         while True:
-            connection, _ = listener.accept()
-            with connection:
-                if os.fork() == 0:
-                    _answer(connection)
+            ready, _, _ = select.select([listener, woken], [], [])
+            if woken in ready:
+                woken.recv(4096)
+                report_ends()
+            if listener in ready:
+                connection, _ = listener.accept()
+                child = os.fork()
+                if child == 0:
+                    _become(connection)
+                waiting[child] = connection
 
 
-def _answer(connection):
-    """Fork once more, so that the command's exit status can be waited for."""
-    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    _, streams, _, _ = socket.recv_fds(connection, 1, 3)
-    request = json.load(connection.makefile("rb"))
-    child = os.fork()
-    if child == 0:
-        _become(request, streams)
-    _, status = os.waitpid(child, 0)
-    connection.sendall(str(os.waitstatus_to_exitcode(status)).encode())
-    os._exit(0)
-
-
-def _become(request, streams):
+def _become(connection):
     from cos.__main__ import main
 
     try:
+        signal.set_wakeup_fd(-1)
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+        _, streams, _, _ = socket.recv_fds(connection, 1, 3)
+        request = json.load(connection.makefile("rb"))
         for number, stream in enumerate(streams):
             os.dup2(stream, number)
         os.chdir(request["cwd"])
@@ -116,4 +144,4 @@ def _become(request, streams):
 
 
 if __name__ == "__main__":
-    _serve(sys.argv[1])
+    _serve(*sys.argv[1:])

@@ -3,25 +3,19 @@
 A step is a rename, a sync, a removal or an SQL statement that writes. Each trial has its own copy
 of the project, FOLDER/1/app and so on. The last one has no step left to be killed at.
 
-Usage: python killer.py PROJECT FOLDER WORD...
+Usage: python -m tests.killer PROJECT FOLDER WORD...
 """
 
-import importlib
 import itertools
 import os
-import pkgutil
 import shutil
 import signal
 import sys
 from pathlib import Path
 
-import cos
 from cos.__main__ import main
 from cos.store.database import sqlite3
-
-# Loaded once, before the forks. Imports would otherwise take most of the time.
-SLOW_MODULES = ("cos.cli.app", "filelock", "markdown_it", "pydantic.main", "sqlite_utils", "yaml")
-WITH_EXTRAS = ("cos.insight.otlp", "cos.insight.collector", "cos.store.encoder")
+from tests import forking
 
 
 def die_before_step(fatal):
@@ -67,14 +61,8 @@ def run(project, words, fatal_step=None):
     return os.waitstatus_to_exitcode(status)
 
 
-def own_modules():
-    found = [module.name for module in pkgutil.walk_packages(cos.__path__, "cos.")]
-    return [name for name in found if name not in WITH_EXTRAS]
-
-
 def kill_at_each_step(project, folder, *words):
-    for name in (*SLOW_MODULES, *own_modules()):
-        importlib.import_module(name)
+    forking.preload("command")  # Imports would otherwise take most of the time.
     for step in itertools.count(1):
         copy = shutil.copytree(project, Path(folder, str(step), "app"))
         status = run(copy, words, fatal_step=step)

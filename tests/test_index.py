@@ -5,7 +5,7 @@ import pytest
 
 import cos
 from cos.project import find
-from cos.store import compiler, graph
+from cos.store import compiler, graph, matching
 from cos.store.index import Index
 from tests.support import COS, Scratch, read_only
 
@@ -153,7 +153,7 @@ def test_the_rules_can_come_from_another_checkout(project):
     index = Index(find(str(project.root)), source=find(str(other.root)))
     assert index.project.root == str(project.root)
     assert list(index.by_id()) == ["a:a"]
-    assert index.governing("src/x.py") == ["a:a"]
+    assert matching.governing(index, "src/x.py") == ["a:a"]
     assert (other / ".cos").exists()
     assert not (project / ".cos").exists()
 
@@ -162,8 +162,8 @@ def test_the_queries_of_the_hook(project):
     project.with_rules().write({"rules/t.md": "# Title [#t:title]\n## Child [#t:child]\nText.\n"})
     index = project.index()
     assert graph.children_of_textless(index, ["t:title", "net:calls"]) == ["t:child"]
-    assert [rule for rule, _ in index.globs_in("src/jobs/")] == ["net:retry"]
-    assert index.globs_in("src/") == []
+    assert [rule for rule, _ in matching.globs_in(index, "src/jobs/")] == ["net:retry"]
+    assert matching.globs_in(index, "src/") == []
     assert index.described_files()[1] == ("rules/net.rules.md", "Network calls", "Network calls")
 
 

@@ -11,6 +11,7 @@ from cos.claims import claiming, leases
 from cos.hook.dispatch import handle
 from cos.model import CosError
 from cos.project import find, true_spelling
+from cos.store import matching
 from cos.store.agents import Who
 from cos.store.ledger import Ledger
 
@@ -66,7 +67,7 @@ def folding(project, monkeypatch):
 
 def governors(project, name):
     index = project.index()
-    return index.governing(index.project.relative(str(project / name)))
+    return matching.governing(index, index.project.relative(str(project / name)))
 
 
 @pytest.mark.parametrize(
@@ -105,8 +106,8 @@ def test_path_rules_hold_for_every_spelling(folding, typed, expected):
 
 def test_folders_hold_for_every_spelling(folding):
     index = folding.index()
-    assert index.governing("SRC/") == ["p:db"]
-    assert [rule for rule, _ in index.globs_in("src/DB/")] == ["p:db"]
+    assert matching.governing(index, "SRC/") == ["p:db"]
+    assert [rule for rule, _ in matching.globs_in(index, "src/DB/")] == ["p:db"]
 
 
 @pytest.mark.parametrize(
@@ -135,8 +136,8 @@ def test_spellings_stay_apart_where_the_file_system_keeps_them_apart(project):
     project.write({"SRC/DB/m.py": "", "RULES/a.md": ""})
     assert governors(project, "SRC/DB/m.py") == []
     assert governors(project, f"{NFD}/a.md") == []
-    assert project.index().governing("SRC/") == []
-    assert project.index().globs_in("src/DB/") == []
+    assert matching.governing(project.index(), "SRC/") == []
+    assert matching.globs_in(project.index(), "src/DB/") == []
     assert true_spelling(str(project / "COS.toml")) == str(project / "COS.toml")
 
 

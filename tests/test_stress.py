@@ -16,10 +16,9 @@ from sqlite_utils import Database
 
 from cos import hosts
 from cos.store import migrations
-from tests import killer
 from tests.agent import Agent, big_corpus
 from tests.conftest import need_program
-from tests.support import Scratch
+from tests.support import REPOSITORY, Scratch
 from tests.test_transcript import mangled
 
 
@@ -123,7 +122,8 @@ def test_killed_in_the_middle_of_any_write_a_second_run_finishes_it(project, tmp
         project.sql("UPDATE loads SET at = 1")
 
     trials = tmp_path / "trials"
-    done = project.run([sys.executable, killer.__file__, project.root, trials, *words])
+    killer = [sys.executable, "-m", "tests.killer", project.root, trials, *words]
+    done = project.run(killer, cwd=REPOSITORY)
     assert done.returncode == 0, done.stderr
     assert len(list(trials.iterdir())) > 2
 

@@ -9,6 +9,7 @@ from cos.checks.scopes import Scopes
 from cos.checks.waivers import OneChange, SomeFiles, Waiver
 from cos.corpus.demands import Check, ForbidChange, Pattern, RequireChange
 from cos.record import Record
+from cos.store import matching
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -158,7 +159,7 @@ class Engine:
         return change.before is None
 
     def _any_matches(self, regex: str, paths: Iterable[str]) -> bool:
-        return any(self.scopes.index.regex_matches(regex, path) for path in paths)
+        return any(matching.regex_matches(self.scopes.index, regex, path) for path in paths)
 
     def _reason(self, violation: Violation, given: Sequence[Waiver]) -> str:
         for waiver in given:

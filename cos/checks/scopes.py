@@ -6,6 +6,7 @@ from cos.corpus.agent_files import places
 from cos.corpus.demands import Check
 from cos.project import folded, within
 from cos.store import checks as queries
+from cos.store import matching
 from cos.store.index import Index
 
 TYPE_CHECKING = False
@@ -39,7 +40,8 @@ class Scopes:
                 nearby.update(self._by_folder.get(folder, {}))
             found = []
             for globs, checks in nearby.items():
-                if not globs or any(self.index.glob_matches(path, *glob) for glob in globs):
+                matches = (matching.glob_matches(self.index, path, *glob) for glob in globs)
+                if not globs or any(matches):
                     found += checks
             self._known[path] = [] if found and is_rule_text(self.index, path) else found
         return self._known[path]

@@ -5,12 +5,10 @@ from __future__ import annotations
 import os
 import time
 
-from cos.project import Project
+from cos.project import NEW_FILE, Project
 from cos.store import agents, claims, names
 from cos.store.claims import Claim as Claim
 from cos.store.ledger import Ledger
-
-_NEW_FILE = "\x01"  # A name that only a wildcard matches.
 
 
 def covers(project: Project, claim: Claim, path: str) -> bool:
@@ -24,7 +22,7 @@ def covers(project: Project, claim: Claim, path: str) -> bool:
         path = path.removeprefix("./")
         if folder.startswith(path):
             return True
-        path += _NEW_FILE
+        path += NEW_FILE
     if not (path.startswith(folder) and path.endswith(project.comparable(claim.suffix))):
         return False
     import re

@@ -5,9 +5,8 @@ from __future__ import annotations
 import os
 
 from cos.files import read_text
-from cos.project import Project
+from cos.project import CURRENT, Project
 
-CURRENT = "context/current.md"
 DECISIONS = "context/decisions.md"
 MAP = "context/map.md"
 TASKS = "context/tasks"

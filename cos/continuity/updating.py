@@ -12,7 +12,7 @@ from cos.corpus.outline import outline
 from cos.files import read_text, write_text
 from cos.masking import masked
 from cos.model import CosError, UsageError
-from cos.project import Project
+from cos.project import CURRENT, Project
 
 # Each section's heading, its hint in a new file, and a word that still tells a reworded heading.
 SECTIONS = {
@@ -47,7 +47,7 @@ def create(project: Project) -> None:
     for title, hint, _ in SECTIONS.values():
         if hint:
             current += f"\n## {title}\n<!-- {hint} -->\n"
-    for name, text in ((state.MAP, _MAP), (state.CURRENT, current)):
+    for name, text in ((state.MAP, _MAP), (CURRENT, current)):
         if not os.path.lexists(project.path(name)):
             write_text(project.inside(name), text)
 
@@ -63,7 +63,7 @@ def update(project: Project, name: str, change: Change, unattended: bool) -> Non
         raise UsageError(
             "--replaces needs both the new decision (--decide) and the reason (--because)"
         )
-    if name != state.CURRENT:
+    if name != CURRENT:
         project.prepare(project.inside(state.TASKS))
     text = _read(project, name, _NEW_TASK)
     for key, value in change.values.items():
@@ -166,8 +166,8 @@ def _without_item(text: str, name: str, key: str, words: str) -> tuple[str, str]
     found = [item for item in items if wanted in " ".join(masked(item).lower().split())]
     if len(found) != 1:
         remedy = "quote words of just one"
-        if not found and name != state.CURRENT:
-            remedy += f"; those that hold for everyone stand in {state.CURRENT}"
+        if not found and name != CURRENT:
+            remedy += f"; those that hold for everyone stand in {CURRENT}"
         raise CosError(f"{len(found)} of the {key} in {name} hold the words: {words}", remedy)
     rest = "\n".join(item for item in items if item is not found[0])
     removed = " ".join(masked(found[0]).lstrip("-*+ ").split())

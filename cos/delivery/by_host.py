@@ -12,9 +12,9 @@ from cos.events import Event, Read
 from cos.gate.state import Expected
 from cos.hosts.base import Host
 from cos.model import AgentFile, Rule, Task
-from cos.project import within
+from cos.project import NEW_FILE, within
 from cos.store import host_files
-from cos.store.index import NEW_FILE, Index
+from cos.store.index import Index
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

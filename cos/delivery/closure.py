@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cos.model import Closure, Problem, Rule, Task, Via, withheld_when_unattended
-from cos.store import graph
+from cos.store import graph, matching
 from cos.store.index import Index
 
 TYPE_CHECKING = False
@@ -75,9 +75,9 @@ def _current(index: Index, ids: Iterable[str]) -> dict[str, None]:
 def governing(index: Index, paths: Iterable[str], commands: Iterable[str] = ()) -> list[str]:
     found: set[str] = set()
     for path in paths:
-        found.update(index.governing(path))
+        found.update(matching.governing(index, path))
     for command in commands:
-        found.update(rule for rule, _ in index.commanding(command))
+        found.update(rule for rule, _ in matching.commanding(index, command))
     return sorted(found)
 
 

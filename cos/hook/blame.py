@@ -10,7 +10,7 @@ from cos.events import Shell, UnknownTool
 from cos.hook.context import Context
 from cos.record import Record
 from cos.shell.writes import Sweep
-from cos.store import calls, facts
+from cos.store import calls, facts, matching
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -156,7 +156,7 @@ def _lacking_rule_test(context: Context) -> Callable[[str], bool]:
     @cache
     def pattern_for(folder: str) -> re.Pattern[str] | None:
         """All such globs that start in this very folder, as one expression."""
-        globs = context.index.globs_in(folder)
+        globs = matching.globs_in(context.index, folder)
         binding = set()
         for rule in context.index.rules({rule for rule, _ in globs if rule not in held}):
             is_withheld = context.agent.works_alone and withheld_when_unattended(rule.tags)

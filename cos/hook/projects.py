@@ -5,11 +5,10 @@ from __future__ import annotations
 import os
 
 from cos import caller, project
-from cos.continuity.state import CURRENT
 from cos.events import Edit, Event, Prompt, Results, Shell, Start
 from cos.hook import translation, visited
 from cos.hosts.base import Host
-from cos.project import CONFIG, Project
+from cos.project import CONFIG, CURRENT, Project
 from cos.record import Record
 from cos.shell.writes import Named, Write
 from cos.store import agents, audiences

@@ -7,7 +7,7 @@ import os
 from cos import project
 from cos.events import Event
 from cos.hosts.base import Host
-from cos.store import audiences
+from cos.store import audiences, matching
 from cos.store.index import Index
 
 
@@ -20,4 +20,4 @@ def may_bring_rules(host: Host, event: Event, file: str) -> bool:
     audience = audiences.of_hooks(host, here)
     with Index(here, audience=audience, thorough=False, patience=1.0) as index:
         index.notice([name])
-        return bool(index.governing(name))
+        return bool(matching.governing(index, name))

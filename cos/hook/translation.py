@@ -9,6 +9,7 @@ from cos.gate import events as gate
 from cos.hook.context import Context
 from cos.model import EVERY_FILE
 from cos.shell.writes import Named, RuleFiles, Sweep, Unnamed, Write
+from cos.store import matching
 from cos.store.index import Index
 
 TYPE_CHECKING = False
@@ -60,7 +61,10 @@ def edited_paths(index: Index, writes: list[Write], script: Script | None) -> tu
     if script and paths:
         from cos.shell import tool_made
 
-        paths = tool_made.edits_among(paths, index.project, index.rule_folders, index.governing)
+        def governing(path: str) -> list[str]:
+            return matching.governing(index, path)
+
+        paths = tool_made.edits_among(paths, index.project, index.rule_folders, governing)
     index.notice(paths)
     return paths
 
@@ -155,7 +159,7 @@ def governed_commands(context: Context) -> tuple[str, ...]:
         if program == "git":
             _, arguments = git_words(arguments)  # `git -C x commit` is a `git commit`.
         lines.add(" ".join([program, *arguments[:11]]).encode(errors="replace").decode())
-    governed = {words for line in lines for _, words in context.index.commanding(line)}
+    governed = {words for line in lines for _, words in matching.commanding(context.index, line)}
     return tuple(sorted(governed))
 
 
@@ -230,4 +234,4 @@ def _shown(context: Context, cwd: str) -> list[tuple[str, str]]:
 def _governed_reads(context: Context) -> tuple[str, ...]:
     names = list(dict.fromkeys(read.path for read in reads_of(context)))
     context.index.notice(names)
-    return tuple(filter(context.index.governing, names))
+    return tuple(name for name in names if matching.governing(context.index, name))

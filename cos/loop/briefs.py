@@ -10,7 +10,7 @@ from cos.continuity import state
 from cos.delivery import plan, render
 from cos.loop.tasks import Item
 from cos.model import NO_HOST, some
-from cos.project import Project
+from cos.project import CURRENT, Project
 from cos.routing.anchor_call import AnchorOptions, resolve
 from cos.store import loads
 from cos.store.agents import Who
@@ -74,7 +74,7 @@ class Brief:
     def _state(self) -> str:
         if not self.current_state:
             return ""
-        return state.announced(state.CURRENT, self.current_state)
+        return state.announced(CURRENT, self.current_state)
 
 
 def _without_title_and_comments(text: str) -> str:

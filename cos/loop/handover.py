@@ -16,11 +16,11 @@ from cos.loop.git import SUBMODULE, Blob, Version, differing
 from cos.loop.merging import Conflict
 from cos.loop.snapshots import read_version
 from cos.model import CosError
-from cos.project import within
+from cos.project import CURRENT, within
 from cos.store.ledger import Ledger
 
 # People and agents write these while the loop runs. They are no task's work.
-STEERING_FILES = (state.CURRENT, state.DECISIONS, state.MAP)
+STEERING_FILES = (CURRENT, state.DECISIONS, state.MAP)
 STEERING = (*STEERING_FILES, state.TASKS, candidates.FOLDER)
 
 

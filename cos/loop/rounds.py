@@ -23,7 +23,7 @@ from cos.loop.tasks import Item
 from cos.loop.workspace import Workspace
 from cos.masking import masked
 from cos.model import some
-from cos.project import within
+from cos.project import CURRENT, within
 
 
 @dataclass(frozen=True)
@@ -282,7 +282,7 @@ class Rounds:
             judge=workspace.moves.in_text(self.item.judge or self._plan.judge),
             cos=cos,
             rules=rules,
-            current_state=state.content(workspace.home, state.CURRENT),
+            current_state=state.content(workspace.home, CURRENT),
             progress=progress.data.decode(errors="replace") if progress else "",
             editable=[os.path.relpath(one, workspace.home.root) for one in self._plan.editable],
             uncommitted=sorted(workspace.uncommitted - steering - workspace.absent),

@@ -9,7 +9,7 @@ from cos import caller
 from cos.authoring.editing import editing
 from cos.continuity import blocked, state, updating
 from cos.model import UsageError
-from cos.project import Project
+from cos.project import CURRENT, Project
 from cos.store import agents
 from cos.store.agents import Agent, Who
 from cos.store.index import Index
@@ -38,7 +38,7 @@ def _declare_blocked(project: Project, who: Who, why: str) -> dict[str, Any]:
 
 def _update(project: Project, who: Who, fields: dict[str, Any]) -> dict[str, Any]:
     """A person changes the state for everyone, and an agent that of its own task."""
-    names = [state.CURRENT]
+    names = [CURRENT]
     is_unattended = caller.is_unattended()
     if who.session != caller.MANUAL:
         agent = _find(project, who)
@@ -48,7 +48,7 @@ def _update(project: Project, who: Who, fields: dict[str, Any]) -> dict[str, Any
         # A person who names a session is not bound by that session's mode.
         if agent and agent.works_alone and who.consumer != caller.MANUAL:
             is_unattended = True
-    is_new = who.session == caller.MANUAL and not os.path.lexists(project.path(state.CURRENT))
+    is_new = who.session == caller.MANUAL and not os.path.lexists(project.path(CURRENT))
     if is_new or any(fields.values()):
         with editing(project):
             if is_new:

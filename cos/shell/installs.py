@@ -30,7 +30,9 @@ _LOCK_FILES = {
 }
 # Other programs and task runners mean something else by most of these.
 _INSTALLING = (["install"], ["i"], ["sync"], ["prune"], ["pub", "get"], ["deps.get"])
-_KEEPING_THE_LOCK = table("frozen frozen-lockfile immutable locked deploy deployment no-save")
+_KEEPING_THE_LOCK = table("""
+    frozen frozen-lockfile immutable locked deploy deployment no-save no-package-lock no-lockfile
+""")
 _CHANGING_THE_LOCK = table("""
     U P upgrade upgrade-package update package-lock-only lockfile-only no-frozen-lockfile
     fix-lockfile

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from cos.project import within
-from cos.shell.effects import UNKNOWN, Call, Effects, Evaluates, Hidden, Runs
+from cos.shell.effects import UNKNOWN, Call, Effects, Evaluates, Hidden, Runs, named
 from cos.shell.options import after_options, has_letter, operands, short_values, values
 
 # For each language: the letters of the options that give code, and those that may come before.
@@ -54,6 +54,8 @@ def effects(name: str, call: Call) -> Effects:
         arguments = ["-e", *arguments[1:]]
     options, words = after_options(arguments, _VALUED)
     if language == "python" and "-m" in options:
+        if words[:1] == ["json.tool"]:
+            return named(operands(words[1:], "--indent")[1:])  # It takes an input and an output.
         return [Runs(words), Hidden()]
 
     codes = values(arguments, "--eval", "--print")

@@ -45,6 +45,8 @@ def _writes(said: Wording, call: Call) -> Effects:
     """The surest signs come first: a known call, then options, the name, and last the verbs."""
     if said.is_known_to_write():
         return _outputs(said, call.cwd) or _created(said)
+    if said.line.startswith("uv pip compile "):
+        return _outputs(said, call.cwd)
     if said.name in known.ELSEWHERE:
         return _fetched(said)
     if said.line.startswith(known.FREE_CALLS) or said.is_global():
@@ -53,6 +55,8 @@ def _writes(said: Wording, call: Call) -> Effects:
         return _rewritten(said, call.cwd)
     if said.has_creating_option():
         return [Unnamed(".")]
+    if said.name in ("tsc", "vue-tsc"):
+        return _outputs(said, call.cwd)  # It also writes declarations, which are often kept.
     if said.name in known.CHECKERS:
         return []
     if said.name in known.IN_PLACE_OPTIONS and said.name != "buf":

@@ -180,7 +180,7 @@ MANIFESTS = {
 # Calls whose verbs mislead, by their first words.
 WRITING_CALLS = (
     *("gh pr checkout", "gh repo clone", "gh release download", "gh run download"),
-    *("uv pip compile ", "pip download", "dvc repro", "cargo sqlx prepare"),
+    *("pip download", "dvc repro", "cargo sqlx prepare"),
     *("dart run build_runner", "flutter pub run build_runner", "bundle config set"),
     *("towncrier build", "artisan vendor:publish", "console doctrine:migrations:diff", "cog -r"),
     *("uv python pin ", "alembic merge"),

@@ -11,7 +11,7 @@ import os
 from cos.corpus.agent_files import places
 from cos.files import UNSETTLED, stamp
 from cos.model import EVERY_FILE, OWNER, Audience, Problem, Rule, Settings, tuples
-from cos.project import CONFIG, Project, User, current_user, folded
+from cos.project import CONFIG, Project, User, current_user
 from cos.store import database
 from cos.store.database import sqlite3
 
@@ -28,7 +28,6 @@ FORMAT = 9  # Raise it whenever the schema changes, or what a file compiles to.
 EACH = "(SELECT value FROM json_each(?))"  # The items of one parameter, which is a JSON list.
 # The errors after which a file may hold rules, or text, that the index lacks.
 INCOMPLETE = "code IN ('unreadable-file', 'merge-conflict', 'unclosed-block', 'nested-too-deep')"
-NEW_FILE = "\x01"  # A name that only a wildcard matches.
 _TUPLE_FIELDS = ("tags", "children", "requires", "trail", "conditions")
 _TUPLE_COLUMNS = tuple(map(Rule.names.index, _TUPLE_FIELDS))
 _COLUMNS = ", ".join(Rule.names)
@@ -243,82 +242,8 @@ class Index:
     def problems_with_checks(self) -> list[Problem]:
         return self.problems("code = 'bad-check'")
 
-    # Scopes.
-
     def always(self) -> list[str]:
         return self.column("SELECT rule FROM always ORDER BY rule")
-
-    def governing(self, path: str) -> list[str]:
-        """The rules whose globs match a path, as the project's file system compares names.
-
-        A folder ends in a slash, and stands for a new file in it. A folder other than the root
-        also stands for whatever is governed further down.
-        """
-        if path == EVERY_FILE:
-            return [rule for (rule,) in self.rows("SELECT DISTINCT rule FROM globs ORDER BY rule")]
-        found = set()
-        if path.endswith("/"):
-            folder = path.removeprefix("./")
-            path = folder + NEW_FILE
-            if folder:
-                found.update(self._governing_below(folder))
-        # Folded names find the candidates on every file system. The regex has the last word.
-        key = folded(path)
-        folders = places.folders_above(key)
-        query = f"""SELECT rule, folder, suffix, regex, alternative FROM globs
-            WHERE folded_folder IN {EACH}
-            AND substr(?, -length(folded_suffix), length(folded_suffix)) = folded_suffix"""
-        for rule, *glob in self.rows(query, json.dumps(folders), key):
-            if rule not in found and self.glob_matches(path, *glob):
-                found.add(rule)
-        return sorted(found)
-
-    def glob_matches(self, path: str, folder: str, suffix: str, regex: str, glob: str) -> bool:
-        """Most globs are as plain as `src/**/*.py`, and compiling their regexes would cost most."""
-        is_plain = glob in (f"{folder}**", f"{folder}**/*{suffix}") and not regex.startswith("(?!")
-        if is_plain and path.startswith(folder) and path.endswith(suffix):
-            return True
-        return self.regex_matches(regex, path)
-
-    def regex_matches(self, regex: str, path: str) -> bool:
-        """As the project's file system compares names."""
-        import re
-
-        return re.match(self._as_compared(regex), self.project.composed(path)) is not None
-
-    def globs_in(self, folder: str) -> list[tuple[str, str]]:
-        """The rule and the regex of each glob that starts in this very folder.
-
-        The folder ends in a slash, or is empty for the root. The regexes are for paths that have
-        been through `project.composed`.
-        """
-        comparable = self.project.comparable
-        query = "SELECT rule, folder, regex FROM globs WHERE folded_folder = ?"
-        found = []
-        for rule, start, regex in self.rows(query, folded(folder)):
-            if comparable(start) == comparable(folder):
-                found.append((rule, self._as_compared(regex)))
-        return found
-
-    def commanding(self, command: str) -> list[tuple[str, str]]:
-        """The rules that govern a command, each with the first words by which it does."""
-        query = """SELECT rule, words FROM commands
-            WHERE program = ? AND substr(?, 1, length(words) + 1) = words || ' '"""
-        program = command.partition(" ")[0]
-        return sorted(self.rows(query, program, command + " "))
-
-    def _governing_below(self, folder: str) -> list[str]:
-        comparable = self.project.comparable
-        query = """SELECT rule, folder FROM globs
-            WHERE folded_folder > ?1 AND folded_folder < ?1 || char(1114111)"""
-        rows = self.rows(query, folded(folder))
-        return [rule for rule, start in rows if comparable(start).startswith(comparable(folder))]
-
-    def _as_compared(self, regex: str) -> str:
-        regex = self.project.composed(regex)
-        if self.project.folds_case:
-            return f"(?i:{regex})"
-        return regex
 
     # Keeping the index true and whole.
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from cos.store import matching
 from tests.authoring.support import assert_nothing_lost, delivered, first_skipped, texts
 
 SECTIONS = "# G\ntop\n## Style\ntabs\n### Deep\ndeep\n## Secrets\nvault\n## Tests\nrun\n"
@@ -59,7 +60,7 @@ def test_every_heading_gets_a_readable_anchor_and_no_text_is_lost(project):
     for rule in project.json("list"):
         assert not rule["requires"]
         assert rule["class"] == "rules"
-    assert project.index().commanding("run them all.") == []
+    assert matching.commanding(project.index(), "run them all.") == []
     assert_nothing_lost(project, (project / "docs").rglob("*.md"))
     after = project.tree()
     assert before.items() <= after.items()

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from cos.store import matching
 from tests.authoring.support import delivered, texts
 
 
@@ -121,7 +122,7 @@ def test_a_nested_files_fields_reach_as_far_as_they_did_in_place(project):
     project.write({"api/.cursor/rules/a.mdc": text}).cos("adopt")
     assert "One." in delivered(project, "--path", "api/deep/x.py")
     assert delivered(project, "--path", "web/x.py") == ""
-    assert project.index().commanding("make") == []
+    assert matching.commanding(project.index(), "make") == []
 
 
 def test_bytes_before_are_those_that_each_host_loaded(project):

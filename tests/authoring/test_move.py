@@ -6,6 +6,7 @@ from cos.authoring.move.plan import Move
 from cos.authoring.move.readers import AgentFiles
 from cos.files import write_text
 from cos.model import CosError
+from cos.store import matching
 
 AGENTS = """\
 # App
@@ -126,8 +127,8 @@ def test_paths_become_a_new_files_front_matter(project, source, into):
     project.write({source: "# App\n\nText.\n\n## UI [#my:ui]\n\nLabel it.\n"})
     move(project, "my:ui", into, "ui/**", "*.{ts,tsx}")
     assert "Paths:" not in project.read(into)
-    assert project.index().governing("ui/a.css") == ["my:ui"]
-    assert project.index().governing("b.tsx") == ["my:ui"]
+    assert matching.governing(project.index(), "ui/a.css") == ["my:ui"]
+    assert matching.governing(project.index(), "b.tsx") == ["my:ui"]
     assert "my:ui" not in project.index().always()
 
 
@@ -174,7 +175,7 @@ def test_a_host_that_falls_back_on_the_source_counts_where_it_is_used(project):
 
 def test_a_command_scope_is_a_field(app):
     outcome = move(app, "agents:api", UI, commands=("git push",))
-    assert app.index().commanding("git push origin") == [("agents:api", "git push")]
+    assert matching.commanding(app.index(), "git push origin") == [("agents:api", "git push")]
     assert outcome.notes == []
 
 
@@ -233,7 +234,7 @@ def test_alone_leaves_the_children_under_their_heading(app):
 def test_beside_someone_elses_rules_folder_cos_names_its_own(app):
     app.write({"rules/lint.md": "# Lint\n"})
     move(app, "agents:ui", "agent-rules/ui.rules.md", "ui/**")
-    assert app.index().governing("ui/a.ts") == ["agents:ui"]
+    assert matching.governing(app.index(), "ui/a.ts") == ["agents:ui"]
 
 
 def test_a_pointer_in_a_linked_file_starts_at_the_root(project):

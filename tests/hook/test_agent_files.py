@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from cos.store import matching
 from tests.agent import Agent
 
 ROOT = {"CLAUDE.md": "# Project\n\nROOT-RULE\n"}
@@ -85,7 +86,7 @@ def test_fields_and_dependencies_work_and_nothing_reaches_outside_a_nested_file(
     )
     assert repo.codes() == ["unmatched-glob"]
     assert given(repo, "script", "db/a.sql") == {"REQUIRED"}
-    assert repo.index().commanding("make") == []
+    assert matching.commanding(repo.index(), "make") == []
 
 
 def test_a_rule_file_may_depend_on_another_tools_rule(repo):

@@ -8,7 +8,7 @@ from cos.authoring.inventory import Inventory
 from cos.continuity import state
 from cos.files import Unreadable, read_text
 from cos.model import Problem, size_of
-from cos.project import Project
+from cos.project import CURRENT, Project
 from cos.store.index import Index
 
 TYPE_CHECKING = False
@@ -41,7 +41,7 @@ def context_files(index: Index, inventory: Inventory) -> Iterator[Problem]:
 
 
 def _names(project: Project) -> Iterator[str]:
-    names = [state.CURRENT, state.MAP]
+    names = [CURRENT, state.MAP]
     tasks = project.path(state.TASKS)
     if os.path.isdir(tasks):
         names += [f"{state.TASKS}/{name}" for name in os.listdir(tasks)]

@@ -9,6 +9,7 @@ from functools import cache
 from cos.authoring.replay.history import Commit
 from cos.delivery.closure import reach
 from cos.model import EVERY_FILE, Rule
+from cos.store import matching
 from cos.store.index import Index
 
 
@@ -39,7 +40,7 @@ class Replay:
         # Most commits are governed by the same few sets of rules.
         self._closure = cache(self._closure_of)
         self.always, self.always_size = self._closure(frozenset())
-        governing = cache(index.governing)
+        governing = cache(lambda path: matching.governing(index, path))
         self.loads: list[Load] = []
         for commit in index.progress(commits, "Replaying commits"):
             seeds: set[str] = set()

@@ -11,6 +11,7 @@ from cos.gate.outcome import Tell
 from cos.hook.context import Context
 from cos.hook.effects import Afterwards, Remember
 from cos.model import CosError, Notes, Task, size_of
+from cos.project import CURRENT
 from cos.record import Record
 
 TYPE_CHECKING = False
@@ -26,7 +27,7 @@ class StateSeen(Record):
 
 
 def _names(context: Context, task: Task | None) -> tuple[str, str]:
-    return state.CURRENT, state.task_file(context.who.session, task.target if task else "")
+    return CURRENT, state.task_file(context.who.session, task.target if task else "")
 
 
 def _read(context: Context, name: str) -> str:
@@ -87,7 +88,7 @@ def tell_changes(context: Context) -> Effects:
     for name, exists, former in zip(names, stamps, seen.checksums, strict=True):
         text = _read(context, name)
         checksums.append(_checksum(text))
-        is_another_tasks = not exists and name != state.CURRENT
+        is_another_tasks = not exists and name != CURRENT
         if checksums[-1] == former or is_another_tasks or (text and text in just_shown):
             continue
         message = f"cos: the state has changed. {state.announced(name, text or 'It is empty now.')}"

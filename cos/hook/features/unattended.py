@@ -8,7 +8,7 @@ from cos import hosts
 from cos.continuity import state
 from cos.hook.context import Context
 from cos.hook.features.recording import objection
-from cos.project import CONFIG, true_spelling, user_config, within
+from cos.project import CONFIG, CURRENT, true_spelling, user_config, within
 from cos.shell.writes import RuleFiles, Sweep, Unnamed, Write
 
 TYPE_CHECKING = False
@@ -66,7 +66,7 @@ def _fixed_paths(context: Context) -> list[str]:
     project = context.project
     rule_folders = set(context.index.rule_folders) - {"."}
     paths = [user_config(), project.state, *context.settings.personal]
-    paths += map(project.path, (CONFIG, state.CURRENT, state.TASKS, ".cos/kept", *rule_folders))
+    paths += map(project.path, (CONFIG, CURRENT, state.TASKS, ".cos/kept", *rule_folders))
     for host in map(hosts.named, hosts.NAMES):
         for folder in (host.user_folder(), project.path(host.project_folder)):
             paths += [os.path.join(folder, name) for name in host.hook_settings]

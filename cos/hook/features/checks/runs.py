@@ -11,11 +11,10 @@ from cos.gate.outcome import Deny
 from cos.hook.context import Context
 from cos.hook.effects import Remember
 from cos.hook.features.checks import turn
-from cos.project import ignored_by_git
+from cos.project import NEW_FILE, ignored_by_git
 from cos.record import Record
 from cos.store import agents
 from cos.store import checks as queries
-from cos.store.index import NEW_FILE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
