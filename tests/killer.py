@@ -1,6 +1,6 @@
 """Kill a cos command at each of its steps in turn, and then run it again.
 
-A step is a rename, a sync, a removal or an SQL statement that writes. Each trial has its own copy
+A step is a rename, a sync, a removal or the end of a transaction. Each trial has its own copy
 of the project, FOLDER/1/app and so on. The last one has no step left to be killed at.
 
 Usage: python -m tests.killer PROJECT FOLDER WORD...
@@ -33,12 +33,15 @@ def die_before_step(fatal):
 
         return call
 
-    def trace(sql):
-        if sql.startswith(("COMMIT", "DELETE", "UPDATE", "PRAGMA user_version =")):
-            step()
-
     def connect(*arguments, **options):
         db = real_connect(*arguments, **options)
+
+        def trace(sql):
+            # A kill anywhere in a transaction leaves what one before its COMMIT does.
+            writes = sql.startswith(("DELETE", "UPDATE", "PRAGMA user_version ="))
+            if sql.startswith("COMMIT") or (writes and not db.in_transaction):
+                step()
+
         db.set_trace_callback(trace)
         return db
 
