@@ -129,7 +129,7 @@ _PLAIN_WORDS = (
 )
 _PLAIN_ENDINGS = ("ed", "ing", "ion", "ions", "ment", "ments", "ity", "ly", "able")
 _SHORTEST_WITH_ENDING = 6  # `fred` and `emily` only look like such words.
-_LEAD_INS = ("with ", "with the ", "use ", "using ", "and ", "_", "-")
+_FEATURES = ("reset ", "forgot ", "forgotten ", "change ", "update ")  # As in "Reset password:".
 # After these, the word before was a whole value, and not the start of a sentence.
 _SEQUEL = r"(?:and|at|but|for|if|in|on|please|so|then|to|when)\b|\w+[:=]"
 _LONG_WORD = 12  # Few words of this length lack one of the plain endings.
@@ -206,6 +206,6 @@ def _is_part_of_a_sentence(found: Match[str]) -> bool:
         return False
     before = found.string[max(0, found.start() - 20) : found.start()].lower()
     after = found.string[found.end() : found.end() + 20].lower().lstrip(" \t")
-    if before.endswith(_LEAD_INS) or re.match(_SEQUEL, after):
-        return False
-    return after[:1].isalnum()
+    # In doubt a word of prose is masked, since that costs less than a password that is not.
+    is_a_heading = before.endswith(_FEATURES) or word[0].isdigit()
+    return is_a_heading and after[:1].isalnum() and not re.match(_SEQUEL, after)

@@ -11,7 +11,7 @@ from cos.model import count
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Callable, Iterable, Iterator, Sequence
     from typing import TypeVar
 
     from _typeshed import ReadableBuffer
@@ -70,7 +70,28 @@ def can_ask() -> bool:
 def print_json(value: object) -> None:
     import json
 
-    print(json.dumps(value, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None))
+    if sys.stdout.isatty():
+        print(json.dumps(value, ensure_ascii=False, indent=2))
+    else:
+        sys.stdout.writelines(_in_pieces(value, json.JSONEncoder(ensure_ascii=False).encode))
+        print()
+
+
+def _in_pieces(value: object, encode: Callable[[object], str]) -> Iterator[str]:
+    """As one string, a large report would double the memory. `json.dump` takes thrice the time."""
+    if isinstance(value, dict):
+        yield "{"
+        for number, (key, item) in enumerate(value.items()):
+            yield f"{', ' if number else ''}{encode(str(key))}: "
+            yield from _in_pieces(item, encode)
+        yield "}"
+    elif isinstance(value, list):
+        yield "["
+        for number, item in enumerate(value):
+            yield f"{', ' if number else ''}{encode(item)}"
+        yield "]"
+    else:
+        yield encode(value)
 
 
 def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

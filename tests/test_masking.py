@@ -78,6 +78,7 @@ def test_credentials_that_only_their_surroundings_give_away(text):
         ("mysql -p{}", "MadeUp99"),
         ("mysqldump -u root -p{} shop", "'Made Up'"),
         ("sshpass -p {} ssh box", "MadeUp"),
+        ("The admin password: {} works on staging", "abc"),
         ("Cookie: {}\nHost: x", "sid=abc; theme=dark"),
         ("curl -H 'cookie: {}' localhost", "sid=abc"),
         ("Authorization: Basic {}", "YWRtaW46YWRtaW4x"),

@@ -1,10 +1,39 @@
 """Long work in the real clients: compaction, state, thresholds and the context bar."""
 
 import json
+import re
+
+import pytest
 
 from tests.clients.support import add_big_rules, holds_big_rules, not_in, only
 from tests.rigs.claude import Claude
 from tests.rigs.pi import Pi, call
+
+
+@only(Claude)
+@pytest.mark.parametrize(("tokens", "is_denied"), [(9_000, True), (51_000, False)])
+def test_rules_return_if_the_context_has_shrunk_over_a_pause(rig, tokens, is_denied):
+    """Only its makers can have the client clear old results, so the model reports the outcome."""
+
+    def before(_):
+        yield from rig.anchor("net:retry --target 'It retries' --path a.out")
+        yield rig.write("a.out")
+        yield rig.say("Done.").at(50_000)
+
+    def after(_):
+        text = yield rig.write("b.out").at(tokens)
+        assert text.count("three times") == 1 + is_denied
+        assert (rig.project / "b.out").exists() != is_denied
+        yield rig.write("c.out").at(tokens + 500)
+        yield rig.say("Done.").at(tokens + 600)
+
+    rig.install().play(before)
+    rig.run()
+    (transcript,) = rig.project.home.glob(".claude/projects/*/*.jsonl")
+    transcript.write_text(re.sub(r'(?<="timestamp":")\d{4}', "2020", transcript.read_text()))
+    rig.play(after)
+    rig.resume("Go on.")
+    assert (rig.project / "c.out").exists()
 
 
 def test_after_three_compactions_the_course_is_in_the_request(rig):

@@ -119,6 +119,13 @@ def test_a_rewind_that_drops_the_rules_shuts_the_gate(agent):
     assert "three times" in agent.denial()
 
 
+def test_a_session_that_never_ends_leaves_no_pages_in_the_ledger(agent):
+    agent.opened("big:all --path a.py").stop()
+    assert agent.project.sql("SELECT count(*) FROM deliveries") == [(0,)]
+    agent.prompt()
+    assert agent.denial() == ""
+
+
 def test_a_subagent_inherits_the_roots_and_gets_its_own_delivery(agent):
     child = subagent_of(agent.opened("big:all"))
     text = child.start("subagent")

@@ -99,9 +99,11 @@ def on_stop(context: Context) -> Effects:
     if GaveUp.__name__ in context.agent.memory:
         # Its parent hears why, and is blocked only if it says so itself.
         yield Afterwards(blocked.clear, (context.project, context.who.session))
-    if is_end or context.who.is_subagent:
+    has_ended = is_end or context.who.is_subagent
+    if has_ended:
+        yield Update({"ended": True})
+    if has_ended or not context.agent.gate.pending:  # A client that is killed sends no end.
         from cos.store import deliveries
 
-        yield Update({"ended": True})
         # If it is resumed, the pages that it still lacks are planned again.
         yield Store(deliveries.drop, (context.who,))

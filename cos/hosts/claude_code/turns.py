@@ -1,10 +1,11 @@
-"""What only the transcript says of a turn: who started it, and whether a rewind has dropped it."""
+"""What only the transcript says of a turn: who started it, and whether the model still has it."""
 
 from __future__ import annotations
 
 import time
 
 from cos.hosts import log
+from cos.hosts.claude_code.clearing import Response, has_cleared, response_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ def is_from_a_program(event: Event, turn: str) -> bool:
 def surviving_rewinds(event: Event, turns: set[str], landmark: str) -> tuple[set[str], str]:
     """Those of `turns` that lie on the way up from the current prompt, and the next landmark.
 
+    The way ends where the client has cleared its old tool results.
     A landmark is a row's id, followed by the turns that were on the way up from that row.
     """
     for _ in _attempts(event):
@@ -74,8 +76,13 @@ def _search(event: Event, turns: set[str], landmark: str) -> tuple[set[str], str
     known_row, _, known_turns = landmark.partition(" ")
     newest = ""
     met = {event.turn}
+    later: Response | None = None
     for row in _ancestors(event):
         newest = newest or row["uuid"]
+        if response := response_in(row):
+            if has_cleared(response, later or _running_response(event, response)):
+                break
+            later = response
         if row["uuid"] == known_row:
             met.update(known_turns.split())
             break
@@ -86,6 +93,21 @@ def _search(event: Event, turns: set[str], landmark: str) -> tuple[set[str], str
         return None
     surviving = turns & met
     return surviving, " ".join([newest, *surviving])
+
+
+def _running_response(event: Event, last: Response) -> Response:
+    """The one that holds the present call. Only after a pause is its row worth waiting for."""
+    now = last.but(at=time.time())
+    if not now.follows_a_pause(last):
+        return now
+    for _ in looks():
+        for _, line in log.backward(event.transcript, most=log.TAIL):
+            found = response_in(log.row_of(line))
+            if found and found.follows_a_pause(last):
+                return found
+            if found:
+                break
+    return now.but(tokens=0)  # Nothing shows that the results are still there.
 
 
 def _ancestors(event: Event) -> Iterator[Json]:
