@@ -39,7 +39,7 @@ def test_an_outdated_matcher_is_reported_and_installing_again_mends_it(repo, hos
     repo.edit(file, "|mcp__.*", "")
 
     report = repo.cos("doctor", status=1).stdout
-    assert "do not cover all the tools that can write" in report
+    assert "miss some tools that write" in report
     assert f"cos install {host}" in report
 
     repo.cos("install", host)

@@ -93,10 +93,10 @@ class InstalledHooks:
             fix = f"cos uninstall {host} --scope {self.scope}"
             return Answer("no", f"every hook runs twice: see {self.paths}", fix)
         if self._lacks_a_matcher():
-            return Answer("no", "the hooks do not cover all the tools that can write", again)
+            return Answer("no", "the hooks are out of date: they miss some tools that write", again)
         for event, groups in self._installer.hooks().items():
             if len(commands[event]) < sum(len(group["hooks"]) for group in groups):
-                return Answer("no", f"{event} lacks the hooks that give the `always` rules", again)
+                return Answer("no", f"the hooks are out of date: {event} lacks some", again)
         return None
 
     def _commands(self) -> dict[str, list[str]]:

@@ -64,8 +64,11 @@ class OwnFileInstaller(Installer):
             cos = self.called_program(path)
             if not cos:
                 continue
-            if not shutil.which(cos) or read_text(path) != self.source(cos):
-                return Answer("no", f"{path} is from another cos", f"{again} --scope {scope}")
+            fix = f"{again} --scope {scope}"
+            if not shutil.which(cos):
+                return Answer("no", f"{path} calls {cos}, which is not found", fix)
+            if read_text(path) != self.source(cos):
+                return Answer("no", f"{path} is out of date", fix)
             installed.append(path)
         if not installed:
             return Answer("unused", "no cos hooks", again)
