@@ -6,9 +6,8 @@ BIOME := $(BIOME_HOME)/node_modules/.bin/biome
 
 .PHONY: demo test test-clients lint biome docs bench
 
-demo: .venv/.with-run  ## Show a real closure from this project's own rules
-	$(BIN)/cos anchor store:migrations --intent "Add a column to the ledger" \
-		--target "Old ledgers still open"
+demo: .venv/.with-run  ## Play a short session through the real hooks, in a scratch project
+	@$(BIN)/python -m docs.demo
 
 # The tests wait a good deal, for locks, clocks and other processes. So each core gets two workers.
 WORKERS ?= $(shell $(PYTHON) -c 'import os; print(min(2 * os.cpu_count(), 16))')

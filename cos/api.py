@@ -215,7 +215,6 @@ def _texts(given: Path | Iterable[Path]) -> list[str]:
 def unread_warnings(index: Index) -> list[str]:
     """Such files stop no answer, but may hold rules that it should have had."""
     files = index.unread_files()
-    files += [problem.file for problem in index.walk_problems()]
     if not files:
         return []
     return [f"not read: {some(files)}; `cos check` says why"]

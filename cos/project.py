@@ -242,6 +242,22 @@ def find(start: str = ".") -> Project:
     return Project(true_spelling(root), true_spelling(top), true_spelling(common))
 
 
+def submodules(project: Project) -> list[str]:
+    """The folders that .gitmodules names, from the project's root. Hooks cannot wait for git."""
+    path = os.path.join(project.git_top, ".gitmodules")
+    if not (project.git_top and os.path.isfile(path)):
+        return []
+    with open(path, "rb") as file:
+        lines = os.fsdecode(file.read()).split("\n")
+    found = []
+    for line in lines:
+        key, _, value = line.partition("=")
+        if key.strip().lower() == "path":
+            folder = os.path.join(project.git_top, value.strip().strip('"'))
+            found.append(os.path.relpath(folder, project.root))
+    return found
+
+
 def _git_folders(folder: str) -> tuple[str, str] | None:
     """A checkout's own git folder and the common one; see gitrepository-layout(5)."""
     own = os.path.join(folder, ".git")

@@ -15,6 +15,7 @@ from cos.store.index import Index
 
 _PLAIN_FILE = "100"  # How git's mode starts for what is neither a link nor a submodule.
 _LINK = "120"
+_SUBMODULE = "160"
 
 
 def index_at(index: Index, commit: str, folder: str) -> Index:
@@ -38,18 +39,27 @@ class _Copy:
     """`git archive` cannot do this: it leaves out what .gitattributes keeps out of releases."""
 
     def __init__(self, source: Project, commit: str, folder: str) -> None:
-        self._root = source.root
         self._commit = commit
         self.project = Project(folder, "", "")
-        self.waiting: dict[str, str] = {}  # The files that are not copied yet, with their blobs.
-        self._links = set()
-        for entry in filter(None, git(source.root, "ls-tree", "-r", "-z", commit).split("\0")):
+        # The files that are not copied yet, each with the checkout that has its blob, and that.
+        self.waiting: dict[str, tuple[str, str]] = {}
+        self._links: set[str] = set()
+        self._list(source.root, commit, prefix="")
+
+    def _list(self, checkout: str, commit: str, prefix: str) -> None:
+        # A shallow submodule may lack its former commit. Its rules then count as new.
+        listing = git(checkout, "ls-tree", "-r", "-z", commit, check=not prefix)
+        for entry in filter(None, listing.split("\0")):
             details, _, name = entry.partition("\t")
             mode, _, blob = details.split()
-            if mode.startswith((_PLAIN_FILE, _LINK)) and ".." not in name.split("/"):
-                self.waiting[name] = blob
+            if ".." in name.split("/"):
+                continue
+            if mode.startswith((_PLAIN_FILE, _LINK)):
+                self.waiting[prefix + name] = (checkout, blob)
             if mode.startswith(_LINK):
-                self._links.add(name)
+                self._links.add(prefix + name)
+            if mode.startswith(_SUBMODULE) and os.path.exists(Path(checkout, name, ".git")):
+                self._list(os.path.join(checkout, name), blob, f"{prefix}{name}/")
 
     def is_a_tools_link(self, name: str) -> bool:
         return name in self._links and places.is_on_the_way(name)
@@ -76,12 +86,22 @@ class _Copy:
         return True
 
     def _contents(self, names: list[str]) -> dict[str, bytes]:
-        blobs = "\n".join(map(self.waiting.pop, names))
+        by_checkout: dict[str, dict[str, str]] = {}
+        for name in names:
+            checkout, blob = self.waiting.pop(name)
+            by_checkout.setdefault(checkout, {})[name] = blob
+        contents = {}
+        for checkout, blobs in by_checkout.items():
+            contents.update(self._read(checkout, blobs))
+        return contents
+
+    def _read(self, checkout: str, blobs: dict[str, str]) -> dict[str, bytes]:
         # For each blob git prints a line with its size, then its bytes and a newline.
-        printed = git(self._root, "cat-file", "--batch=%(objectsize)", stdin=blobs)
+        asked = "\n".join(blobs.values())
+        printed = git(checkout, "cat-file", "--batch=%(objectsize)", stdin=asked)
         stream = io.BytesIO(os.fsencode(printed))
         contents = {}
-        for name in names:
+        for name in blobs:
             size = stream.readline().strip()
             if not size.isdigit():
                 lack = f"git lacks {name} as of {self._commit[:7]}"

@@ -56,9 +56,10 @@ def verify(
     verified = verifying.verify(index, subject, words, who.session)
     verdict = verified.verdict
     removed = _removed(index, verified)
-    notes = _notes(index, verdict, removed)
+    unread = index.reading_errors()  # Checks may be missing, so nothing can be said to pass.
+    notes = [*unread, *_notes(index, verdict, removed)]
     if json_:
-        print_json(_as_json(verdict, removed))
+        print_json(_as_json(verdict, removed) | {"unread": index.unread_files()})
     elif github:
         for problem in (*map(_as_a_problem, verdict.violations), *notes):
             print(annotation(index.project, problem))
@@ -67,8 +68,10 @@ def verify(
     for note in notes if not github else ():
         say(_clean(f"{note.file}:{max(note.line, 1)}: {note.message}; {note.remedy}"))
     if not json_:
-        say(_summary(verdict, len(verified.paths), has_checks=bool(index.checks_digest)))
-    return int(bool(verdict.errors))
+        say(_summary(verdict, len(verified.paths), has_checks=bool(index.checks_digest or unread)))
+    if unread and not json_:
+        say("Some rules could not be read, so their checks did not run.")
+    return int(bool(verdict.errors or unread))
 
 
 def _index_file(home: project.Project) -> str:
@@ -78,10 +81,14 @@ def _index_file(home: project.Project) -> str:
 
 
 def _removed(index: Index, verified: verifying.Verified) -> list[Check]:
+    submodules = project.submodules(index.project)
+
     def may_hold_checks(path: str) -> bool:
         is_gone = not os.path.exists(index.project.path(path))
         is_markdown = path.lower().endswith((".md", ".mdc"))
-        return path == project.CONFIG or (is_gone and is_markdown) or is_rule_text(index, path)
+        if path == project.CONFIG or path in submodules:
+            return True
+        return (is_gone and is_markdown) or is_rule_text(index, path)
 
     if not any(map(may_hold_checks, verified.paths)):
         return []

@@ -237,7 +237,10 @@ class Index:
 
     def unread_files(self) -> list[str]:
         """Those that could not be read whole."""
-        return self.column(f"SELECT DISTINCT file FROM problems WHERE {INCOMPLETE}")
+        return list(dict.fromkeys(problem.file for problem in self.reading_errors()))
+
+    def reading_errors(self) -> list[Problem]:
+        return self.walk_problems() + self.problems(INCOMPLETE)
 
     def problems_with_checks(self) -> list[Problem]:
         return self.problems("code = 'bad-check'")

@@ -7,7 +7,7 @@ import time
 
 from cos.files import settled_stamp
 from cos.model import Problem, Settings
-from cos.project import Project, within
+from cos.project import Project, submodules, within
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,6 +29,7 @@ class Sources:
             if os.path.lexists(project.path(folder)):
                 self._pending.append((project.path(folder), folder, project.root))
         self._follow_pending()
+        self._note_absent_submodules(project, settings)
         own = set(self.files)
         for folder in settings.personal:
             self._pending.append((folder, os.path.relpath(folder, project.root), folder))
@@ -37,6 +38,18 @@ class Sources:
 
     def source_of(self, name: str) -> RuleSource:
         return "personal" if name in self.personal else "rule-folder"
+
+    def _note_absent_submodules(self, project: Project, settings: Settings) -> None:
+        """A clone or a new worktree has an empty folder there, and would lack rules unnoticed."""
+        for name in submodules(project):
+            if not any(_overlap(name, folder) for folder in settings.rules):
+                continue
+            path = project.path(name)
+            if os.path.isdir(path) and not os.listdir(path):
+                self.folders[name] = self._stamp(os.stat(path))
+                message = "this submodule is not fetched, so its rules are missing"
+                remedy = "run `git submodule update --init`"
+                self.problems.append(Problem("unreadable-file", "error", name, 1, message, remedy))
 
     def _follow_pending(self) -> None:
         # A walk adds the links that it meets to the end of this list, so a file with two names
@@ -99,6 +112,10 @@ class Sources:
         self.problems.append(
             Problem(code, "error", name, 1, message, "put the rules themselves there, or remove it")
         )
+
+
+def _overlap(one: str, other: str) -> bool:
+    return other == "." or within(one, other) or within(other, one)
 
 
 def _is_markdown(name: str) -> bool:

@@ -6,8 +6,7 @@ import os
 from collections.abc import Iterator
 
 from cos.corpus.agent_files import places
-from cos.files import read_text
-from cos.project import CONFIG, Project, git_in_folder
+from cos.project import CONFIG, Project, git_in_folder, submodules
 
 _NEVER = (".git", ".cos", "node_modules")
 _IGNORED = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
@@ -65,12 +64,4 @@ def _ignored_folders(project: Project, start: str) -> set[str]:
 def _is_another_project(project: Project, folder: str, names: list[str]) -> bool:
     if CONFIG in names:
         return True
-    return ".git" in names and not _is_a_submodule(project, folder)
-
-
-def _is_a_submodule(project: Project, folder: str) -> bool:
-    modules = os.path.join(project.git_top, ".gitmodules")
-    if not (project.git_top and os.path.isfile(modules)):
-        return False
-    path = os.path.relpath(project.path(folder), project.git_top)
-    return any(line.partition("=")[2].strip() == path for line in read_text(modules).split("\n"))
+    return ".git" in names and folder.rstrip("/") not in submodules(project)
