@@ -4,8 +4,10 @@
 """
 
 import json
+import re
 import shlex
 import tempfile
+from itertools import groupby
 from pathlib import Path
 
 import cog
@@ -13,18 +15,25 @@ import typer
 
 from cos.cli import app
 from cos.model import Settings
-from tests.support import REPOSITORY, Scratch
+from tests.support import Scratch
 
 _scratch = tempfile.TemporaryDirectory()
+# What differs from run to run, with what the manual shows in its place.
+_CHANGING = {
+    r"(?<=loops/)\S+": "…",
+    r"(?<=cos/loop/)\w+": "…",
+    r"(?m)(?<=^  )[0-9a-f]{7}(?= )": "a1b2c3d",
+    r"(?<=COS_DELIVERY )\w+": "5f2c81d09a3e",
+    r"0 min \d+ s": "0 min 1 s",
+}
 
 
 def project(name, files):
     return Scratch(Path(_scratch.name, name).resolve()).write(files)
 
 
-def own_rules():
-    files = {f"rules/{path.name}": path.read_text() for path in REPOSITORY.glob("rules/*.md")}
-    return project("own", files)
+def show(where, name):
+    cog.outl(f"```markdown\n<!-- {name} -->\n{where.read(name).strip()}\n```")
 
 
 def run(where, *commands):
@@ -33,16 +42,35 @@ def run(where, *commands):
         assert shlex.split(command)[0] == "cos", command
         done = where.run(["sh", "-c", f"{command} 2>&1"])
         assert done.returncode < 2, done.stdout  # An example may show a fault, but no misuse.
-        # The scratch folder has another name each time.
-        output = done.stdout.replace(f"{where.root}/", "")
+        output = done.stdout.replace(f"{where.root}/", "").replace(str(where.home), "~")
         cog.outl(f"$ {command}")
-        cog.outl(output.expandtabs(4).rstrip())
+        cog.outl(_aligned(_constant(output)).rstrip())
     cog.outl("```")
+
+
+def _aligned(output):
+    """In a pipe, cos parts the cells of a table with tabs."""
+    lines = []
+    for is_table, group in groupby(output.split("\n"), key=lambda line: "\t" in line):
+        if not is_table:
+            lines += group
+            continue
+        rows = [line.split("\t") for line in group]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        lines += ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    return "\n".join(lines)
 
 
 def edit(agent, path, old, new):
     """What an agent hears when it makes an edit in a session."""
-    cog.outl(f"```text\n{agent.replace(path, old, new) or 'The edit goes through.'}\n```")
+    heard = agent.replace(path, old, new) or "The edit goes through."
+    cog.outl(f"```text\n{_constant(heard)}\n```")
+
+
+def _constant(text):
+    for pattern, constant in _CHANGING.items():
+        text = re.sub(pattern, constant, text)
+    return text
 
 
 def commands():

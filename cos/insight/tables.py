@@ -108,7 +108,11 @@ def print_report(report: Row, only: View | None) -> None:
             rows = rows_of(report, view)
             if rows:
                 _print_view(report, view, rows[:SHOWN])
-    print("\n".join(report["notes"]))
+    caveat, *on_edges = report["notes"]
+    if only in (None, View.rules, View.passengers, View.promotions):
+        print(caveat)
+    if only in (None, View.passengers, View.missing_edges) and on_edges:
+        print(*on_edges)
 
 
 def _print_view(report: Row, view: View, rows: list[Row]) -> None:
