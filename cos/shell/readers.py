@@ -25,8 +25,10 @@ _SEPARATORS = str.maketrans(dict.fromkeys(";&|(`", "\n"))
 
 def may_write(text: str) -> bool:
     """A quick filter that needs no parser. Where it says no, `Script` finds no write."""
+    text += "\n"
     for redirect in _HARMLESS_REDIRECTS:
-        text = text.replace(redirect, " ")
+        for end in " \n;&|)":  # With anything else, the word goes on and names a file.
+            text = text.replace(redirect + end, " " + end)
     if ">" in text or "--output" in text:
         return True
     for command in text.translate(_SEPARATORS).split("\n"):

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -94,19 +95,28 @@ def test_a_decision_that_another_hook_has_overtaken_is_made_again(agent, monkeyp
     assert agent.facts("edit") == []
 
 
-def test_32_agents_at_once_get_right_verdicts_and_lose_no_fact(repo):
-    repo.with_rules()
+def test_32_agents_with_checks_and_claims_get_right_verdicts_and_lose_no_fact(repo):
+    repo.with_rules().write({"rules/p.md": "# No prints [#p:p]\nForbid: `print(`\n"}).commit()
+    all_have_claimed = threading.Barrier(32, timeout=100)
 
     def work(number):
         agent = Agent(repo)
         agent.start()
-        is_denied = bool(agent.denial())
-        return is_denied, agent.anchor("net:retry").denial(f"{number}.py"), agent.notices
+        agent.prompt()
+        assert "CONTEXT_GATE" in agent.denial()
+        agent.anchor("net:retry")
+        agent.bash(f"cos claim part{number}/")
+        all_have_claimed.wait()
+        assert "has claimed" in agent.put(f"part{(number + 1) % 32}/a.py", "stolen = 1\n")
+        assert "is forbidden" in agent.put(f"part{number}/a.py", "print(1)\n")
+        assert agent.put(f"part{number}/a.py", f"own = {number}\n") == ""
+        assert agent.sent_back() == ""
+        assert agent.notices == []
 
     with ThreadPoolExecutor(32) as pool:
-        assert list(pool.map(work, range(32))) == [(True, "", [])] * 32
+        list(pool.map(work, range(32)))
     counts = dict(repo.sql("SELECT kind, count(*) FROM facts GROUP BY kind"))
-    assert (counts["denial"], counts["edit"]) == (32, 32)
+    assert [counts[kind] for kind in ("denial", "edit", "broken", "mended")] == [96, 32, 32, 32]
     assert [session["verified"] for session in repo.json("report")["sessions"]] == [True] * 32
 
 
