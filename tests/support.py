@@ -13,7 +13,8 @@ from cos import project as projects
 from cos.store.index import Index
 from tests import forking
 
-BIN = Path(sys.executable).parent
+INSTALLED = os.environ.get("COS_TEST_BIN")  # The folder of a cos from outside this checkout.
+BIN = Path(INSTALLED or Path(sys.executable).parent)
 COS = str(BIN / "cos")
 REPOSITORY = Path(__file__).parent.parent
 
@@ -129,7 +130,7 @@ class Scratch:
     def cos(self, *words, status=0, env=None, cwd=".", stdin="", **options):
         """Run cos, and check its exit status unless `status` is None."""
         command = [COS, *map(str, words)]
-        if options:
+        if options or INSTALLED:
             done = self.run(command, env, cwd, stdin, **options)
         else:
             done = forking.run(command, self.env | (env or {}), self.root / cwd, stdin)
