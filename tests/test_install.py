@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cos import hosts
 from cos.hosts.installing import json_text
 from tests.support import COS
 
@@ -174,6 +175,36 @@ def test_installing_from_a_second_path_doubles_nothing(repo):
     assert "my bin" in group["hooks"][0]["command"]
     repo.cos("install", "codex")
     assert "runs twice" in repo.cos("doctor", status=1).stdout
+
+
+@pytest.mark.parametrize("host", hosts.NAMES)
+def test_only_the_teams_scope_removes_committed_hooks(repo, host):
+    repo.write({".gitignore": ".*/\n"}).commit()
+    advice = repo.json("install", host, "--scope", "team")["advice"][0]
+    repo.run(["sh", "-c", advice.split("`")[1]], check=True)  # git ignores the file.
+    repo.commit()
+    assert "--scope team" in repo.cos("uninstall", host).stderr
+    assert repo.git("status", "--porcelain") == ""
+    repo.cos("uninstall", host, "--scope", "team")
+    assert {path.name for path in repo.root.iterdir()} <= {".git", ".gitignore", ".cos"}
+
+
+def test_a_teammate_who_has_never_had_cos_is_told_only_at_the_start(repo):
+    repo.cos("install", "claude-code", "--scope", "team")
+    hooks = json.loads(repo.read(".claude/settings.json"))["hooks"]
+
+    def events_that_speak():
+        found = []
+        for event, groups in hooks.items():
+            done = repo.run(["sh", "-c", groups[0]["hooks"][0]["command"]], {"PATH": os.defpath})
+            assert done.returncode == 0
+            if done.stdout:
+                found.append(event)
+        return found
+
+    assert events_that_speak() == ["SessionStart"]
+    (repo / ".cos").mkdir()
+    assert events_that_speak() == ["SessionStart", "UserPromptSubmit", "PreToolUse"]
 
 
 def test_an_uninstalled_cos_blocks_nothing_and_says_so(repo):

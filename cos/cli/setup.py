@@ -84,7 +84,7 @@ def uninstall(host: Host, scope: Where = Scope.project, json_: AsJson = False) -
     from cos.setup import install as installing
 
     outcome = installing.uninstall(project.find(), host, scope)
-    _show(outcome, "There were no cos hooks to remove.", json_)
+    _show(outcome, "No cos hooks were removed.", json_)
 
 
 def _show(outcome: "Outcome", unchanged: str, as_json: bool) -> None:

@@ -11,7 +11,7 @@ from cos.hosts.installing.base import Installer, Outcome
 from cos.hosts.installing.places import Scope, checkouts
 from cos.hosts.installing.receipts import Receipt, ReceiptFile
 from cos.model import CosError
-from cos.project import Project, current_user, git, within
+from cos.project import Project, current_user, git, ignored_by_git, within
 from cos.setup import agent_files, git_exclude
 from cos.store import audiences
 
@@ -37,7 +37,16 @@ def install(project: Project, host: str, scope: Scope) -> Outcome:
         git_exclude.remove(project, path)
     elif project.git_top:
         _hide(project, scope, path, is_first)
+    if scope is Scope.team:
+        outcome.advice.insert(0, _how_to_commit(project, path))
     return outcome
+
+
+def _how_to_commit(project: Project, path: str) -> str:
+    name = os.path.relpath(path, project.root)
+    if ignored_by_git(project, [name]):
+        return f"Commit {name}. git ignores it here, so add it with `git add -f {name}`."
+    return f"Commit {name}."
 
 
 def _invite(project: Project, host: str, scope: Scope) -> list[str]:
@@ -72,16 +81,38 @@ def uninstall(project: Project, host: str, scope: Scope) -> Outcome:
     receipt = receipt_file.load()
     outcome = Outcome()
     _withdraw_invitation(project, host, scope)
+    is_shared = scope is Scope.project and path == installer.path(Scope.team)
+    if is_shared and _has_committed_hooks(project, path, host):
+        command = f"cos uninstall {host} --scope team"
+        outcome.advice.append(f"{path} has the team's hooks, so it stays: `{command}`")
+        return outcome
     if installer.remove(scope, receipt):
         outcome.changed.append(path)
         if scope is not Scope.user and _was_hidden_by_cos(receipt, path):
             git_exclude.remove(project, path)
         receipt_file.delete()
+        if scope is not Scope.user:
+            _remove_empty_folders(project, os.path.dirname(path))
     for other_path, other_scope in installer.scopes_by_path().items():
         if _mentions_hook(other_path, host):
             command = f"cos uninstall {host} --scope {other_scope}"
             outcome.advice.append(f"{other_path} still holds cos hooks: `{command}`")
     return outcome
+
+
+def _has_committed_hooks(project: Project, path: str, host: str) -> bool:
+    if not (project.git_top and _mentions_hook(path, host)):
+        return False
+    name = os.path.relpath(path, project.root)
+    return f"cos hook {host}" in git(project.root, "show", f"HEAD:./{name}", check=False)
+
+
+def _remove_empty_folders(project: Project, folder: str) -> None:
+    while folder != project.root and within(folder, project.root):
+        if os.path.islink(folder) or os.listdir(folder):
+            return
+        os.rmdir(folder)
+        folder = os.path.dirname(folder)
 
 
 def _checked_path(installer: Installer, scope: Scope) -> str:

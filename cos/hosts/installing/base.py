@@ -79,7 +79,7 @@ class Diagnosis(ABC):
 
 def launcher_advice(scope: Scope, calls_by_name: bool) -> list[str]:
     if scope is Scope.team:
-        return ["Commit that file. Everyone who works here needs `cos` on their PATH."]
+        return ["The hooks call `cos` by name. Teammates who lack it are told so, and can work on."]
     if calls_by_name and not shutil.which("cos"):
         return [f"The hooks call `cos` by name: put {os.path.dirname(executable())} on your PATH."]
     return []

@@ -13,6 +13,8 @@ from cos.hosts.installing.receipts import Receipt, ReceiptFile
 from cos.hosts.installing.settings_file import Json, SettingsFile
 from cos.model import some
 
+_IF_IT_FAILS = " || echo "
+
 
 class JsonInstaller(Installer):
     manifest: Path  # A settings file with just the hooks, which call `cos` by name.
@@ -29,10 +31,16 @@ class JsonInstaller(Installer):
     def hooks(self, cos: str = "cos") -> dict[str, list[Json]]:
         """The groups of handlers for each event, which call cos by the given shell word."""
         hooks: dict[str, list[Json]] = json.loads(self.manifest.read_text("utf-8"))["hooks"]
-        for groups in hooks.values():
+        # Hooks that call cos by name may run for a teammate who has never had it, and so has no
+        # folder `.cos`. It is enough to tell them once, at the start.
+        may_keep_quiet = cos == "cos" and _IF_IT_FAILS in json.dumps(hooks["SessionStart"])
+        for event, groups in hooks.items():
             for group in groups:
                 for handler in group["hooks"]:
-                    handler["command"] = cos + handler["command"].removeprefix("cos")
+                    rest = handler["command"].removeprefix("cos")
+                    if may_keep_quiet and event != "SessionStart":
+                        rest = rest.replace(_IF_IT_FAILS, f" || test ! -d .cos{_IF_IT_FAILS}")
+                    handler["command"] = cos + rest
         return hooks
 
     def keep_receipt(self, scope: Scope, file: SettingsFile) -> Receipt:

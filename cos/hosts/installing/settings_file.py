@@ -18,7 +18,8 @@ Json = dict[str, Any]
 # cos by name or by path, as a shell command starts.
 LAUNCHER = r"""(?:'[^']*/cos'|"[^"]*/cos"|(?:\S*/)?cos)"""
 _PART = r"(?: --with-parts| --part \d+)?"
-OUR_HOOK = re.compile(rf"\s*({LAUNCHER}) hook [\w-]+{_PART}(?: \|\| (?:true|echo '[^']*'))?\s*")
+_IF_IT_FAILS = r"(?: \|\| (?:true|(?:test ! -d \.cos \|\| )?echo '[^']*'))?"
+OUR_HOOK = re.compile(rf"\s*({LAUNCHER}) hook [\w-]+{_PART}{_IF_IT_FAILS}\s*")
 
 
 def is_ours(handler: object) -> bool:
