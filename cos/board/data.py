@@ -33,6 +33,7 @@ def board(index: Index, session: str, path: str) -> Row:
         **tables,
         "names": {one: names.of(ledger, one) for one in named} if ledger else {},
         "night": night.tasks(project) if is_whole else [],
+        "questions": night.questions(project, ledger) if is_whole else [],
         "candidates": night.candidates(project) if is_whole else [],
         "last_change": last_change.find(project, ledger, path) if path else None,
     }

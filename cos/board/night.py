@@ -1,4 +1,4 @@
-"""What the loop has done, and what waits for review."""
+"""What the loop has done, and what waits for an answer or a review."""
 
 from __future__ import annotations
 
@@ -6,10 +6,14 @@ import os
 import time
 from typing import TYPE_CHECKING, Any
 
+from cos import project as projects
 from cos.board import commits
+from cos.continuity.questions import lately_asked
 from cos.masking import masked
 from cos.model import CosError
 from cos.project import Project
+from cos.store import presence
+from cos.store.ledger import Ledger
 
 if TYPE_CHECKING:
     from cos.loop.journal import Entries, Verdict
@@ -59,6 +63,19 @@ def _task(entries: Entries, key: str, verdict: Verdict) -> Row:
     if outcome.proven:
         return row | {"result": "proven", "why": "The judge failed before, and passes now."}
     return row | {"result": "not proven", "why": "The judge passed before too, so look at it."}
+
+
+def questions(project: Project, ledger: Ledger | None) -> list[Row]:
+    """In this checkout, and in each other one in which an agent has lately worked."""
+    seen = presence.lately_seen(ledger, time.time() - _SHOWN) if ledger else []
+    roots = {project.root, *(root for _, root, _ in seen if os.path.isdir(root))}
+    found = []
+    for root in sorted(roots):
+        checkout = project if root == project.root else projects.find(root)
+        for question in lately_asked(checkout):
+            file = os.path.relpath(checkout.path(question.file), project.root)
+            found.append({"text": question.text, "file": file})
+    return found
 
 
 def candidates(project: Project) -> list[Row]:

@@ -111,7 +111,10 @@ def tables(found: Row) -> list[Table]:
     candidates = Table("candidates", "Candidates that wait for `cos review`", ("name", "text"), [])
     for one in found["candidates"]:
         candidates.rows.append((one["name"], one["text"]))
-    return [shared, claims, slots, night, candidates]
+    questions = Table("questions", "Questions that agents have left", ("question", "file"), [])
+    for one in found["questions"]:
+        questions.rows.append((one["text"], one["file"]))
+    return [questions, shared, claims, slots, night, candidates]
 
 
 def last_change(last: Row) -> list[str]:

@@ -25,6 +25,8 @@ def back(session: OneSession = "", json_: AsJson = False) -> None:
     sessions = _set_away(here, False, session)
     _accept_rules(here)
     _report(sessions, "attended again", json_)
+    if not json_:
+        say("`cos site` shows who is blocked, and the questions that agents have left.")
 
 
 def _is_a_person() -> bool:

@@ -64,6 +64,9 @@ def state(
     blocked: Annotated[
         str | None, Option(metavar="WHY", help="The agent cannot go on, and says why.")
     ] = None,
+    unblock: Annotated[
+        bool, Option("--unblock", help="Take that back, so that it leaves the top of the board.")
+    ] = False,
     session: Session = "",
     json_: AsJson = False,
 ) -> None:
@@ -82,6 +85,7 @@ def state(
         "question": question,
         "answered": answered,
         "blocked": blocked,
+        "unblock": unblock,
     }
     who = caller.identify(index.project, session=session)
     relay.run("state", index, who, json_, arguments)

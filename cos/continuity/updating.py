@@ -100,6 +100,19 @@ def sections(text: str) -> dict[str, str]:
     return {key: "\n".join(_body(text, key)) for key in SECTIONS}
 
 
+def items(text: str, key: str) -> list[str]:
+    """The list items of a section, each as one masked line."""
+    return [_plain(item) for item in _items(text, key) if item]
+
+
+def _items(text: str, key: str) -> list[str]:
+    return re.split(r"\n(?=[-*+] |\d+[.)] )", "\n".join(_body(text, key)))
+
+
+def _plain(item: str) -> str:
+    return " ".join(masked(item).lstrip("-*+ ").split())
+
+
 def _read(project: Project, name: str, if_missing: str) -> str:
     path = project.inside(name)
     text = if_missing
@@ -160,7 +173,7 @@ def _with_body(text: str, key: str, body: list[str]) -> str:
 
 def _without_item(text: str, name: str, key: str, words: str) -> tuple[str, str]:
     """The text without the one list item that holds the words, and that item."""
-    items = re.split(r"\n(?=[-*+] |\d+[.)] )", "\n".join(_body(text, key)))
+    items = _items(text, key)
     wanted = _one_line(words).lower()
     # An item that a person typed into the file may still hold a credential.
     found = [item for item in items if wanted in " ".join(masked(item).lower().split())]
@@ -170,5 +183,4 @@ def _without_item(text: str, name: str, key: str, words: str) -> tuple[str, str]
             remedy += f"; those that hold for everyone stand in {CURRENT}"
         raise CosError(f"{len(found)} of the {key} in {name} hold the words: {words}", remedy)
     rest = "\n".join(item for item in items if item is not found[0])
-    removed = " ".join(masked(found[0]).lstrip("-*+ ").split())
-    return _with_body(text, key, _lines(rest)), removed
+    return _with_body(text, key, _lines(rest)), _plain(found[0])

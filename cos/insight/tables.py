@@ -23,7 +23,7 @@ NOTABLE_EVENTS = (
     "compaction",
 )
 # A column for each cost would leave no room for the intent.
-_SESSIONS_ON_A_TERMINAL = ("at", "consumer", "session", "rules", "verified", "cost", "intent")
+_SESSIONS_ON_A_TERMINAL = ("at", "consumer", "name", "rules", "verified", "cost", "intent")
 
 
 class View(StrEnum):
@@ -149,7 +149,7 @@ def _cell(column: str, value: Any) -> object:
     # A terminal is narrow. A program that reads a pipe gets whole times and ids.
     if column == "at" and sys.stdout.isatty():
         return value[5:16].replace("T", " ")  # Such as 01-31 14:05.
-    if column == "session" and sys.stdout.isatty():
+    if column in ("session", "name") and sys.stdout.isatty():
         return value[:13]
     return value[:_LONGEST_CELL]
 

@@ -34,6 +34,7 @@ When you end, the judge decides whether the task is done. The judge is this comm
 class Brief:
     item: Item
     judge: str
+    common_judge: str
     cos: str  # How the agent's shell calls cos.
     rules: str
     current_state: str
@@ -46,6 +47,8 @@ class Brief:
 
     def __str__(self) -> str:
         how = _HOW_IT_WORKS.format(judge=self.judge, cos=self.cos)
+        if self.common_judge != self.judge:
+            how += f"\n- This command, if it passes now, must still pass too: {self.common_judge}"
         if self.has_checks:
             how += (
                 "\n- Your changes must keep to the rules' `Forbid:` and `Require:` lines. "

@@ -8,6 +8,7 @@ from typing import Any
 
 from cos.authoring import candidates
 from cos.claims import slots
+from cos.continuity import questions
 from cos.loop import handover
 from cos.loop.journal import Blocked, Done
 from cos.loop.run import Loop
@@ -45,6 +46,7 @@ def report(loop: Loop) -> dict[str, Any]:
         "set_aside": loop.tally.set_aside,
         "no_longer_ignored": loop.tally.no_longer_ignored,
         "slots": open_slots,
+        "questions": [one.fields() for one in questions.lately_asked(loop.home)],
         "candidates": candidates.names(loop.home),
         "rounds": loop.tally.rounds,
         "seconds": round(time.time() - loop.tally.started),
@@ -87,6 +89,7 @@ def as_text(found: dict[str, Any]) -> str:
         "Blocked": _unfinished(found["blocked"]),
         "Still open": _unfinished(found["open"]),
         "Unfinished changes are kept here": found["set_aside"],
+        "Open questions": [f"{one['text']} ({one['file']})" for one in found["questions"]],
         "Open slots": [f"{one['id']} {one['path']}: {one['note']}" for one in found["slots"]],
         "Rule candidates, for `cos review`": found["candidates"],
     }

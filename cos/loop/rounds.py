@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from cos import caller
 from cos.authoring import candidates
 from cos.checks.waivers import Waiver
-from cos.continuity import state
+from cos.continuity import questions, state
 from cos.loop import agent, briefs, commits, folders, handover
 from cos.loop.branch import Branch
 from cos.loop.checking import Checks
@@ -97,6 +97,7 @@ class Rounds:
         finally:
             self._shell.processes.clear()
             self._bring_candidates_home()
+            questions.copy(workspace.project, workspace.home)
             dropped = self._collect(stamps)
             self._went_back = workspace.has_lost_commits(self.work)
             if self._went_back:
@@ -280,6 +281,7 @@ class Rounds:
         brief = briefs.Brief(
             item=self.item,
             judge=workspace.moves.in_text(self.item.judge or self._plan.judge),
+            common_judge=workspace.moves.in_text(self._plan.judge),
             cos=cos,
             rules=rules,
             current_state=state.content(workspace.home, CURRENT),

@@ -9,7 +9,7 @@ from cos import caller
 from cos.authoring.editing import editing
 from cos.continuity import blocked, state, updating
 from cos.model import UsageError
-from cos.project import CURRENT, Project
+from cos.project import CURRENT, Project, find
 from cos.store import agents
 from cos.store.agents import Agent, Who
 from cos.store.index import Index
@@ -18,12 +18,22 @@ from cos.store.ledger import Ledger
 
 def perform(index: Index, who: Who, **fields: Any) -> dict[str, Any]:
     why = fields.pop("blocked", None)
+    if fields.pop("unblock", False):
+        return _unblock(index.project, who)
     if why is None:
         return _update(index.project, who, fields)
     outcome = {}
     if any(fields.values()):
         outcome = _update(index.project, who, fields)
     return outcome | _declare_blocked(index.project, who, why)
+
+
+def _unblock(project: Project, who: Who) -> dict[str, Any]:
+    if who.session == caller.MANUAL:
+        raise UsageError("--unblock is for an agent's session", "name one with --session")
+    agent = _find(project, who)
+    blocked.clear(find(agent.root) if agent else project, who.session)  # It may be in a worktree.
+    return {"blocked": "", "message": "That session no longer says that it is blocked."}
 
 
 def _declare_blocked(project: Project, who: Who, why: str) -> dict[str, Any]:
@@ -48,7 +58,9 @@ def _update(project: Project, who: Who, fields: dict[str, Any]) -> dict[str, Any
         # A person who names a session is not bound by that session's mode.
         if agent and agent.works_alone and who.consumer != caller.MANUAL:
             is_unattended = True
-    is_new = who.session == caller.MANUAL and not os.path.lexists(project.path(CURRENT))
+    elif mark := os.environ.get("COS_ROUND"):
+        names.append(state.task_file(mark, ""))  # The loop's agent need not be in a host.
+    is_new = names == [CURRENT] and not os.path.lexists(project.path(CURRENT))
     if is_new or any(fields.values()):
         with editing(project):
             if is_new:

@@ -207,3 +207,31 @@ def test_watching_shows_a_new_agent_and_ends_quietly(repo):
         watch.send_signal(signal.SIGINT)
     assert watch.wait(10) == 0
     assert "Traceback" not in output.read_text()
+
+
+def test_a_question_from_the_night_is_on_the_board_until_it_is_answered(repo):
+    agent = Agent(repo.with_rules(), env={"COS_MODE": "unattended"}).opened()
+    agent.bash("cos state --question 'Which index has the package?'")
+    agent.hook("SessionEnd")
+    assert [one["text"] for one in repo.json("site")["questions"]] == [
+        "Which index has the package?"
+    ]
+    assert "Which index" in repo.cos("site").stdout
+    repo.cos("state", "--session", agent.session, "--answered", "index")
+    assert repo.json("site")["questions"] == []
+
+
+def test_an_agent_that_leaves_a_rule_broken_unwatched_needs_the_person(repo):
+    rule = "# No prints [#py:print]\nForbid: `print(`\n"
+    repo.write({"AGENTS.md": rule, "cos.toml": ""}).commit()
+    agent = Agent(repo)
+    agent.start()
+    agent.prompt()
+    agent.bash("echo 'print(1)' > a.py")
+    while agent.sent_back():
+        pass
+    agent.hook("SessionEnd")
+    row = rows_by_session(repo)[agent.session]
+    assert (row["state"], "[#py:print] at a.py:1" in row["why"]) == ("blocked", True)
+    repo.cos("state", "--session", row["name"], "--unblock")
+    assert repo.json("site")["agents"] == []

@@ -117,6 +117,18 @@ def test_a_shell_write_is_caught_at_the_end_of_the_turn(repo, command):
     assert "Call `log.info`" in reason
 
 
+def test_a_forbidden_line_that_a_command_wrote_holds_the_commit(repo):
+    agent = at_work(repo)
+    agent.bash("echo 'print(1)' >> src/old.py")
+    assert "src/old.py:4" in agent.bash("sh test.sh && git commit -qam Print")
+    assert agent.replace("src/old.py", "print(1)", "log.info(1)") == ""
+    agent.bash("sh test.sh && git commit -qam Log")
+    agent.bash("echo 'print(2)' >> src/old.py")
+    agent.bash("sh test.sh && git commit -qam 'Try' -m 'cos-allow: log:logger It is a script'")
+    assert repo.git("log", "--format=%s").split() == ["Try", "Log", "Work"]
+    assert agent.sent_back() == ""
+
+
 def test_the_agent_is_sent_back_twice_at_most_and_then_the_user_is_told(repo):
     agent = at_work(repo)
     agent.bash("echo 'print(1)' > src/a.py")

@@ -296,3 +296,13 @@ def test_a_scaffold_runs_as_it_is(repo):
     assert repo.commit().json("scaffold")["written"] == []
     assert "every task has passed" in repo.cos(*arguments("date > a", judge="true")).stdout
     assert "- [x] Replace" in repo.read("tasks.md")
+
+
+def test_an_agent_hears_of_the_common_judge_and_its_question_reaches_the_person(repo):
+    repo.write({"tasks.md": task_list("a") + "  - judge: test -f a.done\n"}).commit()
+    report = loop(repo, f"cos state --question 'Which index?'; {WORK}")
+    assert "must still pass too: sh judge.sh" in at_home(repo, "prompts")
+    assert [one["text"] for one in report["questions"]] == ["Which index?"]
+    assert repo.json("site")["questions"] == report["questions"]
+    assert repo.git("status", "--porcelain") == ""
+    assert "Which index" not in all_objects(repo)

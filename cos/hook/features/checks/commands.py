@@ -31,10 +31,11 @@ def judge(context: Context) -> Effects:
     keys = {queries.OF_A_PROGRAM + command.words[0] for command in commands}
     scopes = turn.in_force(context, _files(context), keys)
     given = _waivers_in(context, shell)
-    if not (scopes.checks or given):
+    in_a_commit = any(runs.first_words(command)[:2] == ["git", "commit"] for command in commands)
+    found = _forbidden_lines_so_far(context) if in_a_commit else []
+    if not (scopes.checks or given or found):
         return
     engine = Engine(scopes)
-    found: list[Violation] = []
     checked = set()
     for command in commands:
         for check in _governing(context, scopes, command):
@@ -47,7 +48,6 @@ def judge(context: Context) -> Effects:
     now, effects = outcomes.recorded(context, verdict, lambda *pair: pair in checked)
     yield from effects
     # A waiver in a commit's message also covers what the end of the turn will find.
-    in_a_commit = any(runs.first_words(command)[:2] == ["git", "commit"] for command in commands)
     if in_a_commit and not verdict.errors:
         now = now.but(waivers=(*now.waivers, *((one.rule, one.reason) for one in given)))
     yield from outcomes.before_a_call(context, now, verdict, "command")
@@ -61,6 +61,16 @@ def judge_unknown_edit(context: Context, scopes: Scopes) -> Effects:
     now, effects = outcomes.recorded(context, verdict, lambda *_: False)
     yield from effects
     yield from outcomes.before_a_call(context, now, verdict, "edit")
+
+
+def _forbidden_lines_so_far(context: Context) -> list[Violation]:
+    """Those that the agent's commands have written. A commit would put them into the history."""
+    if not context.recall(own.OwnChanges).lines or any(context.paths):
+        return []  # A call that also writes may be the very repair.
+    from cos.hook.features.checks import ending
+
+    errors = ending.verdict_on_own_changes(context).errors
+    return [one for one in errors if isinstance(one.check.demand, Pattern)]
 
 
 def _files(context: Context) -> list[str]:

@@ -8,7 +8,7 @@ from cos.corpus.demands import Pattern, RequireRun
 from cos.events import Stop
 from cos.gate.outcome import Deny, Notify
 from cos.hook.context import Context
-from cos.hook.effects import Remember
+from cos.hook.effects import Afterwards, Remember
 from cos.hook.features.checks import outcomes, own, runs, turn
 from cos.hook.features.checks.own import OwnChanges
 from cos.hook.features.checks.runs import Runs
@@ -31,7 +31,7 @@ def judge(context: Context) -> Effects:
     if stop.is_interrupted or context.agent.gate.awaits_reply:
         return  # It could mend nothing now. Its changes are judged when it ends its next turn.
     context.index.refresh()
-    verdict = _verdict(context)
+    verdict = verdict_on_own_changes(context)
     now, effects = outcomes.recorded(context, verdict, is_settled=lambda _, file: bool(file))
     yield from effects
     warnings = outcomes.unheard_warnings(now, verdict)
@@ -46,10 +46,21 @@ def judge(context: Context) -> Effects:
 
         summary = wording.summary(verdict.errors)
         yield Notify(f"session {context.who.session} has ended its turn, and breaks {summary}")
+        if can_go_on and _is_unwatched(context):
+            why = f"It has ended its turn, and breaks {summary}"
+            yield Afterwards(blocked.declare, (context.project, context.who.session, why))
     # What is left is the user's now, and is not laid to the agent again.
     yield Remember(now.but(sent_back=0, broken=()))
     yield Remember(OwnChanges())
     yield Remember(context.recall(Runs).but(judged_to=context.now))
+
+
+def _is_unwatched(context: Context) -> bool:
+    """Nobody sees a notice, so the board has to keep it. A loop judges its rounds by itself."""
+    agent = context.agent
+    is_alone = agent.works_alone or not agent.attended
+    is_enforced = context.settings.gate_mode == "enforce"
+    return is_alone and is_enforced and not (agent.round or context.who.is_subagent)
 
 
 def _sending_back(context: Context, errors: list[Violation], warnings: list[Violation]) -> str:
@@ -63,7 +74,7 @@ def _sending_back(context: Context, errors: list[Violation], warnings: list[Viol
     return f"cos: {wording.for_an_agent(lead, errors + warnings, closing, _ROOM)}"
 
 
-def _verdict(context: Context) -> Verdict:
+def verdict_on_own_changes(context: Context) -> Verdict:
     memory = context.recall(OwnChanges)
     root = context.project.root
     files = memory.of_files(root)
