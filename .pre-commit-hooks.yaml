@@ -5,6 +5,7 @@
   language: python
   pass_filenames: false
   always_run: true
+  verbose: true  # Or pre-commit would hide warnings and waivers.
   stages: [pre-commit, pre-merge-commit]
 
 - id: cos-verify-with-message
@@ -13,4 +14,5 @@
   entry: cos verify --staged --message
   language: python
   always_run: true
+  verbose: true
   stages: [commit-msg]

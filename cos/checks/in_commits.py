@@ -6,6 +6,7 @@ from cos.checks import diffs, waivers
 from cos.checks.changes import Change, added_lines
 from cos.checks.scopes import Scopes
 from cos.checks.waivers import OneChange, Waiver
+from cos.model import CosError
 from cos.project import git
 
 
@@ -18,10 +19,15 @@ def since(scopes: Scopes, base: str, whole: list[Change]) -> list[Waiver]:
     for entry in filter(None, git(project.root, *words, f"{base}..HEAD", "--").split("\0")):
         commit, _, message = entry.partition("\n")
         given = waivers.in_text(message)
+        if not diffs.commit_of(project, f"{commit}^"):
+            raise CosError(
+                f"{commit[:7]} waives a rule, but git lacks the commit before it",
+                "fetch more of the history; in CI, set `fetch-depth: 0`",
+            )
         diff = diffs.between(project, f"{commit}^", commit)
         if not diff.blobs:
-            found += given  # A commit that changes nothing can only be meant for the others.
-            continue
+            # A commit that changes nothing can only be meant for those before it.
+            diff = diffs.between(project, base, commit)
         keys: set[int] = set()
         changed_again = set()
         for change in diff.changes(scopes.covering):

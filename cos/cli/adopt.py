@@ -84,6 +84,13 @@ def _print_adopted(report: dict[str, Any], dry_run: bool, has_rules: bool) -> No
     if dry_run:
         summary += "; nothing was written"
     say(f"{summary}.")
+    from cos.authoring.adopt.front import FOREIGN_SCOPE_UNUSED
+
+    if unscoped := [one for one in report["files"] if one["scope"] == FOREIGN_SCOPE_UNUSED]:
+        say(
+            f"A guide loads on request. In {count(len(unscoped), 'file')}, a key such as `applyTo` "
+            "has no effect: call it `paths`, or adopt the file from its tool's own folder."
+        )
     if folder := report["new_rule_folder"]:
         say(f"cos had no folder of its own here, so cos.toml names {folder}/ as the rule folder.")
     if report["always_bytes"]["before"]:

@@ -9,7 +9,7 @@ from cos.checks import verifying, wording
 from cos.checks.engine import Verdict, Violation
 from cos.checks.scopes import is_rule_text
 from cos.cli.annotations import annotation
-from cos.corpus.demands import Check
+from cos.corpus.demands import Check, Pattern
 from cos.files import read_text
 from cos.model import Problem, UsageError, count
 from cos.store.index import Index
@@ -38,6 +38,9 @@ def verify(
     message: Annotated[
         str, Option(metavar="FILE", help="The commit's message, for the waivers in it.")
     ] = "",
+    strict: Annotated[
+        bool, Option("--strict", help="Also fail if a check is removed, or could not run.")
+    ] = False,
     github: Annotated[bool, Option("--github", help="Print GitHub Actions annotations.")] = False,
     json_: AsJson = False,
 ) -> int:
@@ -69,9 +72,12 @@ def verify(
         say(_clean(f"{note.file}:{max(note.line, 1)}: {note.message}; {note.remedy}"))
     if not json_:
         say(_summary(verdict, len(verified.paths), has_checks=bool(index.checks_digest or unread)))
+    lapsed = len(removed) + len(verdict.too_slow) + len(index.problems_with_checks())
     if unread and not json_:
         say("Some rules could not be read, so their checks did not run.")
-    return int(bool(verdict.errors or unread))
+    if lapsed and not json_:
+        say(f"Removed, or unable to run: {count(lapsed, 'check')}. With --strict that is an error.")
+    return int(bool(verdict.errors or unread or (strict and lapsed)))
 
 
 def _index_file(home: project.Project) -> str:
@@ -150,12 +156,15 @@ def _print_violations(violations: list[Violation]) -> None:
         print(_clean(f"  | {check.title} ({check.file}:{check.line})"))
         for line in check.text[:_LONGEST_RULE].split("\n"):
             print(_clean(f"  | {line}").rstrip())
-        print(f"  help: mend it, or waive it with `cos-allow: {rule} REASON`")
+        place = "in the commit's message"
+        if isinstance(check.demand, Pattern):
+            place = "in a comment on that line"
+        print(f"  help: mend it, or waive it with `cos-allow: {rule} REASON` {place}")
 
 
 def _summary(verdict: Verdict, files: int, has_checks: bool) -> str:
     if not has_checks:
-        return "No rule has a `Forbid:` or a `Require:` line, so nothing was checked."
+        return "No rule has a check, so nothing was checked. `cos check` finds mistyped ones."
     errors = count(len(verdict.errors), "error")
     warnings = count(len(verdict.violations) - len(verdict.errors), "warning")
     return f"{errors}, {warnings}, {len(verdict.waived)} waived; {count(files, 'changed file')}"

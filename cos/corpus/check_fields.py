@@ -16,14 +16,13 @@ from cos.corpus.demands import (
     RequireChange,
     RequireRun,
 )
-from cos.corpus.faults import Faults
+from cos.corpus.faults import CHECK_FORMS, Faults
 from cos.corpus.fields import Field
 from cos.model import Rule, withheld_when_unattended
 from cos.record import Record
 
-_FORMS = "write Forbid: `TEXT`, Forbid: change, Require: change `GLOB` or Require: run `COMMAND`"
 _CODE_SPAN = re.compile(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)")
-_REGEX = re.compile(r"/(.+)/(i?)", re.DOTALL)
+_REGEX = re.compile(r"/(.+)/g?(i?)g?", re.DOTALL)  # JavaScript's `g` changes nothing here.
 _REQUIREMENT = re.compile(r"(change|run)\b[\s:,]*(.+?)(\s+if\s+new)?[.\s]*", re.I)
 _REMARK = re.compile(r"(?<=\0)\s*\([^()]*\)")
 
@@ -63,7 +62,7 @@ def checks(rule: Rule, found: list[Field], around: Surroundings, faults: Faults)
         demands = list(_demands(field, around.folders))
         if not demands:
             message = f"this `{field.name.capitalize()}:` line is no check"
-            faults.warning("mistyped-field", field.line, message, _FORMS, rule=rule.id)
+            faults.warning("mistyped-field", field.line, message, CHECK_FORMS, rule=rule.id)
         for demand in demands:
             if isinstance(demand, ForbidChange | RequireChange) and not covers_files:
                 demand = BadCheck("it speaks of files, but its rule has only `Commands:`")

@@ -21,6 +21,13 @@ _UNCLOSED_ANCHOR = r"(?<![\\`])\[#[^\]`]*$"
 _TAGS_AFTER_A_NO_BREAK_SPACE = rf"(?i)\s*([-*+]|\d+[.)])\xa0\s*\[({'|'.join(TAGS)})\]"
 _HEADING_WITHOUT_SPACE = r"#{2,6}[^#\s]|#{1,6}\xa0"
 
+CHECK_FORMS = (
+    "write Forbid: `TEXT`, Forbid: change, Require: change `GLOB` or Require: run `COMMAND`"
+)
+# Right under a heading, these were surely meant as checks.
+_NEARLY_A_CHECK = re.compile(
+    r"[\s*]*(Forbid\**:|Forbid(s|den)\**:[* ]+`|Forbids? +`|Requires?\**:?[* ]+(run|change) +`)"
+)
 _CHECK = re.compile(r"[\s*]*(Forbid\**:[* ]+(`|change$)|Require\**:[* ]+(run|change) +`)")
 
 
@@ -136,14 +143,20 @@ class Faults:
     def check_stray_checks(self, section: Section, read: list[Field]) -> None:
         """A check that stands anywhere but right under a rule's heading would do nothing."""
         lines = {field.line for field in read}
+        is_before_the_text = True
         for token in section.tokens:
-            if token.type != "inline":
+            if token.type != "inline" or span(token)[0] < section.body:
                 continue
             for number, line in enumerate(token.content.split("\n"), span(token)[0]):
-                if number not in lines and _CHECK.match(line):
+                if number in lines:
+                    continue
+                if _CHECK.match(line):
                     message = "this check does nothing where it stands"
                     remedy = "put it right under a rule's heading, before the text and in no list"
                     self.warning("stray-check", number, message, remedy)
+                elif is_before_the_text and token.level <= 1 and _NEARLY_A_CHECK.match(line):
+                    self.warning("mistyped-field", number, "this line is no check", CHECK_FORMS)
+                is_before_the_text = False
 
     def check_blocks(self) -> None:
         for token in hidden.open_blocks(self.document.tokens):

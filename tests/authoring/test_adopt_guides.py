@@ -158,3 +158,14 @@ def test_prose_between_horizontal_rules_is_no_front_matter(project):
     project.write({"g.md": guide}).cos("adopt", "g.md")
     assert "never push" in delivered(project, "g")
     assert project.codes() == []
+
+
+def test_the_report_gives_a_guides_true_scope(project):
+    project.write({"guides/a.md": "---\napplyTo: '*.py'\n---\n# A\nText.\n"})
+    project.write(
+        {"guides/b.md": "---\npaths: ['*.py']\n---\n# B\nText.\n", "guides/c.md": "# C\n"}
+    )
+    done = project.cos("adopt", "guides")
+    scopes = [line.split("\t")[3] for line in done.stdout.splitlines()[1:]]
+    assert scopes == ["on request, whatever its header tells another tool", "*.py", "on request"]
+    assert "In 1 file, a key such as `applyTo` has no effect" in done.stderr

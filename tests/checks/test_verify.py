@@ -226,3 +226,39 @@ def test_without_a_repository_or_without_checks_it_says_so(repo):
     assert "no check" in repo.cos("waive", "agents:a", "why", status=1).stderr
     shutil.rmtree(repo / ".git")
     assert "no git repository" in repo.cos("verify", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Forbid: import pendulum",
+        'Forbid: "as unknown"',
+        "Forbids: `pendulum`",
+        "**Forbidden:** `pendulum`",
+        "Forbid `pendulum`",
+        "Requires: run `make test`",
+        "Require: `package.json`",
+    ],
+)
+def test_a_mistyped_check_in_an_agent_file_is_named(repo, line):
+    prose = "# Setup\nRequires: `python3`\n\n- Forbid: long functions\n"
+    repo.write({"AGENTS.md": f"# Dates\n{line}\n\nUse datetime.\n\n{prose}"})
+    found = repo.json("check")["problems"]
+    assert [(one["code"], one["line"]) for one in found] == [("mistyped-field", 2)]
+
+
+def test_strict_fails_a_change_that_takes_a_check_away(app):
+    app.cos("verify", "--strict")
+    app.edit(
+        "AGENTS.md", "Paths: `client/gen/**`", "A new first sentence.\n\nPaths: `client/gen/**`"
+    )
+    assert "1 check" in app.cos("verify").stderr
+    app.cos("verify", "--strict", status=1)
+
+
+def test_an_empty_commit_waives_only_what_came_before_it(app):
+    app.git("switch", "-qc", "work")
+    app.write({"src/a.py": "print(1)\n"}).commit()
+    app.git("commit", "--allow-empty", "-qm", "cos-allow: log:logger It is a script")
+    app.write({"src/b.py": "print(2)\n"}).commit()
+    assert violations(app, "--since", "main") == ["log:logger src/b.py:1"]

@@ -7,11 +7,12 @@ import re
 
 from cos.authoring.adopt.source import Source
 from cos.corpus import header
-from cos.corpus.agent_files.scope import Scope
+from cos.corpus.agent_files.scope import ON_REQUEST, Scope
 from cos.store.manifest import Adopted, digest
 
 _OWN_SCOPE = ("paths", "always")
 _FOREIGN_SCOPE = ("globs", "applyto", "alwaysapply", "trigger", "inclusion", "filematchpattern")
+FOREIGN_SCOPE_UNUSED = "on request, whatever its header tells another tool"
 # A comment in YAML. With a space after the hash, the line could be taken for a heading.
 _ASIDE = "#| "
 
@@ -32,6 +33,18 @@ def front_matter(source: Source) -> str:
         else:
             kept.append(entry.text)
     return _with_scope(kept, source.scope)
+
+
+def scope_in_words(source: Source) -> str:
+    if source.scope:
+        return str(source.scope)
+    body = header.find(source.text).body
+    own = header.read(body) if body else header.Header()
+    scope = Scope(own.always, own.paths)
+    keys = {entry.key for entry in header.entries(body)}
+    if scope == ON_REQUEST and keys.intersection(_FOREIGN_SCOPE):
+        return FOREIGN_SCOPE_UNUSED
+    return str(scope)
 
 
 def _asides(source: Source) -> list[str]:

@@ -9,6 +9,7 @@ from typing import Any
 from cos.authoring.adopt import folder, repeats, replace, sizes, source
 from cos.authoring.adopt.discover import Discovery
 from cos.authoring.adopt.follow import Followed
+from cos.authoring.adopt.front import scope_in_words
 from cos.authoring.adopt.run import Adoption
 from cos.authoring.adopt.source import Copy, Found, Source
 from cos.authoring.editing import rule_folder
@@ -137,7 +138,7 @@ def _report(
                 "file": outcome.file,
                 "rules": len(outcome.sections),
                 "change": outcome.change,
-                "scope": str(outcome.source.scope or "as its header says"),
+                "scope": scope_in_words(outcome.source),
             }
         )
     new_folder = None

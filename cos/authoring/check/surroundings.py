@@ -114,7 +114,7 @@ def unread_rules(index: Index) -> Iterator[Problem]:
     """A rule folder that is not there, and rules in files that are not named `.md`."""
     for folder in index.note("folders") if index.rule_folders else ():
         path = index.project.path(folder)
-        if not os.path.lexists(path) and index.settings.rules != Settings().rules:
+        if not os.path.lexists(path) and folder not in Settings().rules:
             message = f"the rule folder {folder} does not exist"
             yield Problem("unread-rules", "warning", CONFIG, 1, message, "mend `rules`")
         if not (os.path.isdir(path) and os.access(path, os.R_OK)):

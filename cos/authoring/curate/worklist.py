@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import statistics
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cos.authoring.curate import bans, copies
 from cos.authoring.curate.edges import Edges
@@ -15,6 +15,7 @@ from cos.authoring.move import passages
 from cos.authoring.move.readers import AgentFiles
 from cos.authoring.replay.history import Commit
 from cos.authoring.replay.pricing import Cost, Replay
+from cos.delivery import on_request
 from cos.model import Rule, count
 from cos.store import inventory
 from cos.store.index import Index
@@ -57,6 +58,10 @@ rare task. Read each, and move such passages, those with one subject together:
    cos move ID --passage 'WORDS' [--passage …] --title 'SUBJECT' --into FILE [--paths|--commands …]
 A passage is a paragraph, a list item, a table or a sample, and WORDS are any that only it has.
 Below each section are the bytes and first words of its larger passages."""
+_A_NEW_STEP = (
+    "After this move every task starts with `cos anchor`. To spare agents that step, "
+    "end the file's name in .projection.md, or give the section --paths."
+)
 _ANCHORING = """\
 With a section in a reference.rules.md, each task starts with `cos anchor`, in which the agent
 chooses among such sections. A file named *.projection.md is for what only describes the code. It
@@ -84,12 +89,21 @@ def work_list(index: Index, owners: Index, commits: list[Commit]) -> WorkList:
     for suggestion, candidate in Scopes(owners, files, places, replay, rules).suggestions():
         suggestions.append(suggestion)
         moves.append(candidate)
+    if not on_request.exists(index):
+        suggestions = list(map(_with_its_cost, suggestions))
     suggestions += copies.suggestions(files, replay, inventory.current_rules(owners, text=True))
     suggestions += Edges(index, replay, rules).suggestions()
     suggestions.sort(key=lambda suggestion: -suggestion.saving)
     suggestions += bans.suggestions(owners, rules, places, commits)
     unhinted = _unhinted(replay, moves, rules)
     return WorkList(suggestions, unhinted, len(commits), replay.median, _median(replay, moves))
+
+
+def _with_its_cost(suggestion: Suggestion) -> Suggestion:
+    """The first rule that loads on request adds a step to every task."""
+    if "reference.rules.md" not in suggestion.command:
+        return suggestion
+    return replace(suggestion, why=f"{suggestion.why} {_A_NEW_STEP}")
 
 
 def _unhinted(replay: Replay, moves: list[Candidate], rules: list[Rule]) -> list[Cost]:

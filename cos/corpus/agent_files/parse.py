@@ -14,7 +14,7 @@ from cos.corpus.outline import Section, outline
 from cos.corpus.parse import Draft, Parser, with_conflicts
 
 # Its author has written for a tool that knows no syntax, so whatever else looks amiss is text.
-_FAULTS = ("bad-check", "bad-glob", "duplicate-anchor", "stray-check")
+_FAULTS = ("bad-check", "bad-glob", "duplicate-anchor", "mistyped-field", "stray-check")
 _NUMBERING = r"^\d+(?:\.\d+)*[.)]?\s+"  # It changes whenever a section is added above.
 
 
