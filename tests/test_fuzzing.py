@@ -8,7 +8,6 @@ import pytest
 
 from cos.loop.tasks import Held, TaskList, Ticked
 from cos.model import CosError
-from cos.shell.readers import may_write
 from cos.shell.script import Script
 from tests.checks.support import RULES
 from tests.support import NET, REPOSITORY
@@ -84,13 +83,12 @@ def test_fields_and_headers_give_rules_or_a_fault_with_its_place(repo):
     assert repo.json("verify", status=1)["violations"]
 
 
-def test_the_quick_look_at_a_command_never_hides_a_write(tmp_path):
+def test_a_command_is_read_and_a_write_before_it_is_never_lost(tmp_path):
     lines = (REPOSITORY / "tests/cases/shell.jsonl").read_text().splitlines()
     for command in damaged([json.loads(line)["command"] for line in lines], EXAMPLES * 3):
-        script = Script(command, str(tmp_path))
-        assert all(os.path.isabs(change.path) for change in script.changes), command
-        inside = [change for change in script.changes if change.path.startswith(str(tmp_path))]
-        assert may_write(command) or not inside, command
+        paths = [change.path for change in Script(f"rm first\n{command}", str(tmp_path)).changes]
+        assert all(map(os.path.isabs, paths)), command
+        assert str(tmp_path / "first") in paths or str(tmp_path) in paths, command
 
 
 @pytest.mark.parametrize(

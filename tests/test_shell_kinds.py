@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from cos.shell.readers import may_write
 from cos.shell.script import Script
 from cos.shell.writes import Named, RuleFiles, Sweep, Unnamed
 
@@ -36,8 +35,6 @@ def test_writes_are_told_from_reads(case, root, monkeypatch):
     monkeypatch.delenv("CLAUDE_PROJECT_DIR", raising=False)
     found = changes(case["command"], root)
     assert bool(found) == case["writes"]
-    if found:
-        assert may_write(case["command"])
     assert set(case.get("paths", [])) <= {change.path for change in found}
 
 

@@ -18,23 +18,3 @@ GIT_COMMANDS = table("""
     diff-tree fetch for-each-ref grep help log ls-files ls-remote ls-tree merge-base push
     range-diff reflog remote rev-list rev-parse shortlog show show-ref status symbolic-ref tag
 """)
-
-_HARMLESS_REDIRECTS = ("2>&1", ">&2", ">/dev/null", "> /dev/null")
-_SEPARATORS = str.maketrans(dict.fromkeys(";&|(`", "\n"))
-
-
-def may_write(text: str) -> bool:
-    """A quick filter that needs no parser. Where it says no, `Script` finds no write."""
-    text += "\n"
-    for redirect in _HARMLESS_REDIRECTS:
-        for end in " \n;&|)":  # With anything else, the word goes on and names a file.
-            text = text.replace(redirect + end, " " + end)
-    if ">" in text or "--output" in text:
-        return True
-    for command in text.translate(_SEPARATORS).split("\n"):
-        match command.split(maxsplit=2):
-            case ["git", subcommand, *_] if subcommand in GIT_COMMANDS:
-                continue
-            case [program, *_] if program not in PROGRAMS:
-                return True
-    return False
