@@ -123,3 +123,11 @@ def test_a_banned_flag_and_a_banned_file_get_their_scope(repo):
     flag, file = of_kind(repo, "check")
     assert "Commands: `git commit`, `git push`" in flag["edit"]
     assert '"Paths: `gen/api.ts`" and "Forbid: change"' in file["edit"]
+
+
+def test_two_words_may_name_a_folder_and_an_order_stays_with_the_work(app):
+    listing = f"# App\n\n## Shared Packages\n\n{ADVICE * 3}\n\n"
+    testing = "## Testing\n\nNever mock.\n\n```sh\n" + "pnpm run test --filter app\n" * 12 + "```\n"
+    app.write({"AGENTS.md": listing + testing, "packages/a": "", "shared-packages/a": ""})
+    (suggestion,) = of_kind(app, "scope")
+    assert suggestion["command"].endswith("--paths 'shared-packages/**'")

@@ -50,7 +50,9 @@ _RULE_TITLE = re.compile(
     r"|do not|don['’]t|never|must|always|updat(e|ing))\b"
 )
 # Such a section tells other tasks to change the place that it names, or to leave it alone.
-_DUTY_TITLE = re.compile(r"(?i)\b(updat(e|ing)|keep(ing)?|changelog|generated)\b")
+_DUTY_TITLE = re.compile(
+    r"(?i)\b(updat(e|ing)|keep(ing)?|changelog|changesets?|release notes|generated)\b"
+)
 _COMMANDS_BY_TITLE = (
     (r"pull requests?|prs?", ("gh pr", "git push")),
     (r"commit(s|ting)?", ("git commit",)),
@@ -136,7 +138,10 @@ class Section:
 
     def by_text(self) -> Hint | None:
         """The surest sign first."""
-        return self._listing() or self._commands() or self._reference() or self._paths()
+        commands = self._commands()
+        if commands and orders_in(self._text):
+            return None  # Such an order is mostly about the work that comes before the command.
+        return self._listing() or commands or self._reference() or self._paths()
 
     def _listing(self) -> Listing | None:
         lines = [line for line in self._document.lines if line.strip()]

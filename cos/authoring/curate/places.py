@@ -62,7 +62,8 @@ class Places:
         """Those in or just below `folder` that have a word of the title for their name."""
         words = re.findall(r"[^\W_]+", title.lower())
         # Further on, a word is mostly a detail, and not the subject.
-        for word in [word for word in words if word.isalpha()][:2]:
+        first = [word for word in words if word.isalpha()][:2]
+        for word in ("-".join(first), "_".join(first), *first):
             if word in _COMMON_WORDS or f"/{word}/" in f"/{folder}":
                 continue
             found = []

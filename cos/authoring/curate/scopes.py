@@ -194,6 +194,8 @@ class Scopes:
         if isinstance(candidate.hint, AboutPaths):
             staying = count(len(candidate.loads) - len(candidate.spared), "commit")
             why += f"; with these paths it would load in {staying}"
+        if request.commands:
+            why += "; a session's first such command may be held once, to bring the text"
         if orders := sum(hints.orders_in(rule.text) for rule in candidate.rules):
             why += f'; it has {count(orders, "word")} such as "must" or "never"'
         saving = candidate.saved // commits
