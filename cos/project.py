@@ -47,6 +47,11 @@ class Project(Record):
         return os.path.join(self.state, "ledger.db")
 
     @property
+    def away_mark(self) -> str:
+        """This file is there from `cos away` to `cos back`."""
+        return os.path.join(self.state, "away")
+
+    @property
     def crash_log(self) -> str:
         return os.path.join(self.state, "crash.log")
 

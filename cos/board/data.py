@@ -29,12 +29,13 @@ def board(index: Index, session: str, path: str) -> Row:
             tables[name] = [row for row in rows if _concerns(row, start)]
     named = [one for rows in tables.values() for row in rows for one in _sessions_in(row)]
     is_whole = not (session or path)
+    checkouts = night.checkouts(project, ledger) if is_whole else []
     return {
         **tables,
         "names": {one: names.of(ledger, one) for one in named} if ledger else {},
         "night": night.tasks(project) if is_whole else [],
-        "questions": night.questions(project, ledger) if is_whole else [],
-        "candidates": night.candidates(project) if is_whole else [],
+        "questions": night.questions(project, checkouts),
+        "candidates": night.candidates(project, checkouts),
         "last_change": last_change.find(project, ledger, path) if path else None,
     }
 

@@ -42,7 +42,8 @@ def tasks(project: Project) -> list[Row]:
     places = commits.places(project, [row["commit"] for row in found])
     for row in found:
         row["place"] = places[row["commit"]]
-        row["remark"] = commits.remark(row["place"], row["list"])
+        is_done = row["result"] != "blocked"  # Otherwise its commit holds only the mark.
+        row["remark"] = commits.remark(row["place"], row["list"]) if is_done else ""
     order = ("blocked", "not proven", "proven")
     return sorted(found, key=lambda row: (order.index(row["result"]), row["at"]))
 
@@ -65,20 +66,33 @@ def _task(entries: Entries, key: str, verdict: Verdict) -> Row:
     return row | {"result": "not proven", "why": "The judge passed before too, so look at it."}
 
 
-def questions(project: Project, ledger: Ledger | None) -> list[Row]:
-    """In this checkout, and in each other one in which an agent has lately worked."""
+def checkouts(project: Project, ledger: Ledger | None) -> list[Project]:
+    """This one first, and then each other one in which an agent has lately worked."""
     seen = presence.lately_seen(ledger, time.time() - _SHOWN) if ledger else []
-    roots = {project.root, *(root for _, root, _ in seen if os.path.isdir(root))}
+    roots = {root for _, root, _ in seen} - {project.root}
+    return [project, *map(projects.find, filter(os.path.isdir, sorted(roots)))]
+
+
+def questions(project: Project, places: list[Project]) -> list[Row]:
     found = []
-    for root in sorted(roots):
-        checkout = project if root == project.root else projects.find(root)
+    for checkout in places:
         for question in lately_asked(checkout):
             file = os.path.relpath(checkout.path(question.file), project.root)
             found.append({"text": question.text, "file": file})
     return found
 
 
-def candidates(project: Project) -> list[Row]:
+def candidates(project: Project, places: list[Project]) -> list[Row]:
+    """Each once, with the checkout in which `cos review` finds it."""
+    found: dict[str, Row] = {}
+    for checkout in places:
+        folder = os.path.relpath(checkout.root, project.root)
+        for row in _candidates_in(checkout):
+            found.setdefault(row["name"], row | {"folder": folder})
+    return list(found.values())
+
+
+def _candidates_in(project: Project) -> list[Row]:
     if not os.path.isdir(project.path("context", "candidates")):
         return []
     from cos.authoring import candidates as stored

@@ -110,7 +110,8 @@ def tables(found: Row) -> list[Table]:
         night.rows.append((one["result"], f"{one['id']} {one['title']}", one["commit"][:7], why))
     candidates = Table("candidates", "Candidates that wait for `cos review`", ("name", "text"), [])
     for one in found["candidates"]:
-        candidates.rows.append((one["name"], one["text"]))
+        where = "" if one["folder"] == "." else f" (in {one['folder']}; review it there)"
+        candidates.rows.append((one["name"], one["text"] + where))
     questions = Table("questions", "Questions that agents have left", ("question", "file"), [])
     for one in found["questions"]:
         questions.rows.append((one["text"], one["file"]))

@@ -1,21 +1,30 @@
 """Commands by which a person leaves the running agents to themselves, and returns."""
 
+import os
+
 from cos import caller, project
+from cos.board import wording
 from cos.cli.options import AsJson, OneSession
+from cos.files import write_raw
 from cos.model import CosError, count, some
-from cos.store import agents, kept_rules, names
+from cos.store import agents, kept_rules, names, presence
 from cos.store.ledger import Ledger
 from cos.terminal import CONTROLS, print_json, say
 
 
 def away(session: OneSession = "", json_: AsJson = False) -> None:
-    """Make the running sessions unattended until `cos back`."""
+    """Make the running sessions, and later headless ones, unattended until `cos back`."""
     here = project.find()
     sessions = _set_away(here, True, session)
+    if not session:
+        here.prepare(here.state)
+        write_raw(here.away_mark, "")
     # An agent may run this too, and must not get its own changes to the rules accepted so.
     if _is_a_person():
         _accept_rules(here)
     _report(sessions, "unattended", json_)
+    if not (session or json_):
+        say("So is each headless session that starts before `cos back`.")
 
 
 def back(session: OneSession = "", json_: AsJson = False) -> None:
@@ -23,10 +32,28 @@ def back(session: OneSession = "", json_: AsJson = False) -> None:
     caller.refuse_agents("back")
     here = project.find()
     sessions = _set_away(here, False, session)
+    if not session and os.path.exists(here.away_mark):
+        os.unlink(here.away_mark)
     _accept_rules(here)
     _report(sessions, "attended again", json_)
     if not json_:
+        _tell_of_the_night(here, sessions)
         say("`cos site` shows who is blocked, and the questions that agents have left.")
+
+
+def _tell_of_the_night(here: project.Project, sessions: list[str]) -> None:
+    """Also of the sessions that have ended, and so have left the board."""
+    ledger = Ledger.existing(here)
+    if ledger is None:
+        return
+    for session in sessions:
+        for agent in agents.of_session(ledger, session):
+            if agent.who.is_subagent:
+                continue
+            files = count(len(presence.edited(ledger, session)), "file")
+            said = wording.ending(presence.of(agent).last_message) or "nothing"
+            line = f"  {names.of(ledger, session)} has changed {files}, and said last: {said}"
+            say(line.translate(CONTROLS))
 
 
 def _is_a_person() -> bool:

@@ -113,6 +113,10 @@ def _as_of_now(
     # `cos anchor` needs to know it too, and only a hook can ask the host.
     if stored is None or isinstance(event.what, Start | Prompt):
         agent = agent.but(attended=host.attended(event))
+    # Whoever starts a client in a terminal is there, whatever they have said.
+    is_headless = not (agent.attended or who.is_subagent or agent.round)
+    if is_a_new_client and is_headless and os.path.exists(share.index.project.away_mark):
+        agent = agent.but(away=True)
     return agent.but(
         ended=False,
         unattended=caller.is_unattended(agent),

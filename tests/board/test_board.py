@@ -235,3 +235,22 @@ def test_an_agent_that_leaves_a_rule_broken_unwatched_needs_the_person(repo):
     assert (row["state"], "[#py:print] at a.py:1" in row["why"]) == ("blocked", True)
     repo.cos("state", "--session", row["name"], "--unblock")
     assert repo.json("site")["agents"] == []
+
+
+def test_a_headless_session_that_starts_in_the_night_is_unattended_and_is_told_of(repo):
+    repo.with_rules().commit().cos("away")
+    assert Agent(repo, attended=True).opened().status()["mode"] == "attended"
+    agent = Agent(repo).opened()
+    assert "cos propose" in agent.denial("rules/net.rules.md")
+    agent.put("a.py", "")
+    agent.stop("Is a minute too long?")
+    agent.hook("SessionEnd")
+    assert "changed 1 file, and said last: Is a minute too long?" in repo.cos("back").stderr
+    assert Agent(repo).opened().status()["mode"] == "attended"
+
+
+def test_a_candidate_in_a_worktree_is_on_the_board(repo):
+    repo.with_rules().commit().git("worktree", "add", "-q", "../other")
+    agent = Agent(Scratch(repo.root.parent / "other", repo.home)).opened()
+    agent.bash("cos propose 'Name each queue.' --evidence Seen --needed Yes --unenforced Yes")
+    assert "Name each queue. (in ../other; review it there)" in repo.cos("site").stdout
