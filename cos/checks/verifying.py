@@ -34,6 +34,7 @@ class Verified(Record):
     verdict: Verdict
     base: str  # The commit that it was compared with, or the empty tree.
     paths: list[str]  # All that changed.
+    named_in_waivers: set[str]  # The rules.
 
 
 def verify(index: Index, subject: Subject, message: str = "", session: str = "") -> Verified:
@@ -56,7 +57,7 @@ def verify(index: Index, subject: Subject, message: str = "", session: str = "")
         theirs = with_renames(_diff(project, subject, merged).changes(scopes.covering))
         changes = diffs.new_to_both(changes, theirs)
     verdict = Engine(scopes).judge(changes, Terms(given, also_changed=diff.blobs.keys))
-    return Verified(verdict, base, list(diff.blobs))
+    return Verified(verdict, base, list(diff.blobs), {waiver.rule for waiver in given})
 
 
 def _declared(project: Project, session: str) -> list[Waiver]:

@@ -27,4 +27,8 @@ def waive(index: Index, typed: str, reason: str, session: str) -> Json:
         raise CosError(f"[#{rule}] has no check, so there is nothing to waive")
     waivers.declare(index.project, rule, reason, session)
     lasts = "until the user's next message" if session else "until the next commit"
-    return {"rule": rule, "reason": reason, "message": f"Waived [#{rule}] {lasts}."}
+    message = (
+        f"Waived [#{rule}] {lasts}, on this machine. "
+        f"For CI, put `cos-allow: {rule} REASON` in the commit's message."
+    )
+    return {"rule": rule, "reason": reason, "message": message}

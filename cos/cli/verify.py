@@ -60,24 +60,28 @@ def verify(
     verdict = verified.verdict
     removed = _removed(index, verified)
     unread = index.reading_errors()  # Checks may be missing, so nothing can be said to pass.
-    notes = [*unread, *_notes(index, verdict, removed)]
+    excused = [check for check in removed if check.rule in verified.named_in_waivers]
+    lapses = _lapses(index, verdict, [check for check in removed if check not in excused])
+    if strict:
+        lapses = [lapse.but(severity="error") for lapse in lapses]
+    notes = [*unread, *_waivers(verdict, excused), *lapses]
     if json_:
         print_json(_as_json(verdict, removed) | {"unread": index.unread_files()})
     elif github:
         for problem in (*map(_as_a_problem, verdict.violations), *notes):
             print(annotation(index.project, problem))
     else:
-        _print_violations(verdict.violations)
+        _print_violations(verdict.violations, reads_messages=bool(since or message))
     for note in notes if not github else ():
         say(_clean(f"{note.file}:{max(note.line, 1)}: {note.message}; {note.remedy}"))
     if not json_:
         say(_summary(verdict, len(verified.paths), has_checks=bool(index.checks_digest or unread)))
-    lapsed = len(removed) + len(verdict.too_slow) + len(index.problems_with_checks())
     if unread and not json_:
         say("Some rules could not be read, so their checks did not run.")
-    if lapsed and not json_:
-        say(f"Removed, or unable to run: {count(lapsed, 'check')}. With --strict that is an error.")
-    return int(bool(verdict.errors or unread or (strict and lapsed)))
+    if lapses and not json_:
+        number = count(len(lapses), "check")
+        say(f"Removed, or unable to run: {number}. With --strict that is an error.")
+    return int(bool(verdict.errors or unread or (strict and lapses)))
 
 
 def _index_file(home: project.Project) -> str:
@@ -109,15 +113,24 @@ def _removed(index: Index, verified: verifying.Verified) -> list[Check]:
         return losses.lost(checks.every(former), checks.every(index))
 
 
-def _notes(index: Index, verdict: Verdict, removed: list[Check]) -> list[Problem]:
-    """What a reviewer should know, though it is no violation."""
+def _waivers(verdict: Verdict, removed: list[Check]) -> list[Problem]:
     notes = []
     for one in verdict.waived:
         message = f"[#{one.check.rule}] is waived"
         notes.append(Problem("waived", "warning", one.file, one.line or 0, message, one.reason))
     for check in removed:
-        message = f"this change removes or narrows a check of [#{check.rule}]"
+        message = f"this change removes or narrows a check of [#{check.rule}], with a waiver"
         notes.append(Problem("removed-check", "warning", check.file, 0, message, str(check)))
+    return notes
+
+
+def _lapses(index: Index, verdict: Verdict, removed: list[Check]) -> list[Problem]:
+    """The checks that no longer hold, or that could not run."""
+    notes = []
+    for check in removed:
+        message = f"this change removes or narrows a check of [#{check.rule}]: {check}"
+        remedy = f"if that is meant, put `cos-allow: {check.rule} REASON` in the commit's message"
+        notes.append(Problem("removed-check", "warning", check.file, 0, message, remedy))
     for check in verdict.too_slow:
         message = "this pattern takes too long, so it was not checked"
         notes.append(
@@ -144,7 +157,7 @@ def _clean(line: str) -> str:
     return line.translate(CONTROLS)
 
 
-def _print_violations(violations: list[Violation]) -> None:
+def _print_violations(violations: list[Violation], reads_messages: bool) -> None:
     by_rule: dict[str, list[Violation]] = {}
     for violation in violations:
         by_rule.setdefault(violation.check.rule, []).append(violation)
@@ -156,10 +169,12 @@ def _print_violations(violations: list[Violation]) -> None:
         print(_clean(f"  | {check.title} ({check.file}:{check.line})"))
         for line in check.text[:_LONGEST_RULE].split("\n"):
             print(_clean(f"  | {line}").rstrip())
-        place = "in the commit's message"
+        way = f"`cos-allow: {rule} REASON` in the commit's message"
         if isinstance(check.demand, Pattern):
-            place = "in a comment on that line"
-        print(f"  help: mend it, or waive it with `cos-allow: {rule} REASON` {place}")
+            way = f"`cos-allow: {rule} REASON` in a comment on that line"
+        elif not reads_messages:
+            way = f"`cos waive {rule} REASON`, and for CI also with {way}"
+        print(f"  help: mend it, or waive it with {way}")
 
 
 def _summary(verdict: Verdict, files: int, has_checks: bool) -> str:

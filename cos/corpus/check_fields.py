@@ -23,7 +23,8 @@ from cos.record import Record
 
 _CODE_SPAN = re.compile(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)")
 _REGEX = re.compile(r"/(.+)/g?(i?)g?", re.DOTALL)  # JavaScript's `g` changes nothing here.
-_REQUIREMENT = re.compile(r"(change|run)\b[\s:,]*(.+?)(\s+if\s+new)?[.\s]*", re.I)
+_REQUIREMENT = re.compile(r"(change|run)\b[\s:,]*(.+?)(\s+if\s+(?:new|added))?[.\s]*", re.I)
+_LIKE_A_REGEX = re.compile(r"^\\b|\\b$|\\[sdw][*+]|^[\w-]+(\|[\w-]+)+$")
 _REMARK = re.compile(r"(?<=\0)\s*\([^()]*\)")
 
 
@@ -64,6 +65,8 @@ def checks(rule: Rule, found: list[Field], around: Surroundings, faults: Faults)
             message = f"this `{field.name.capitalize()}:` line is no check"
             faults.warning("mistyped-field", field.line, message, CHECK_FORMS, rule=rule.id)
         for demand in demands:
+            if isinstance(demand, ForbidText) and (doubt := _doubt(demand.written, field)):
+                faults.warning("mistyped-field", field.line, *doubt, rule=rule.id)
             if isinstance(demand, ForbidChange | RequireChange) and not covers_files:
                 demand = BadCheck("it speaks of files, but its rule has only `Commands:`")
             if isinstance(demand, BadCheck):
@@ -71,6 +74,15 @@ def checks(rule: Rule, found: list[Field], around: Surroundings, faults: Faults)
             else:
                 read.append(Check(*shared, tuple(commands), field.line + 1, demand))
     return read
+
+
+def _doubt(text: str, field: Field) -> tuple[str, str] | None:
+    """The fault and the remedy, for a plain pattern that was hardly meant as it stands."""
+    if _LIKE_A_REGEX.search(text):
+        return f"`{text}` is taken letter for letter", "put a regular expression between slashes"
+    if "`" not in field.value and text[0] == text[-1] and text[0] in "\"'":
+        return f"the quotes in {text} count as part of the pattern", "put it in backticks"
+    return None
 
 
 def _covered(
@@ -158,4 +170,6 @@ def _required(found: re.Match[str], folders: Sequence[str]) -> Iterator[Demand |
         yield BadCheck("it names no file that could change")
         return
     regex = "|".join(f"(?:{glob.regex})" for glob in compiled)
-    yield RequireChange(", ".join(patterns), regex, bool(if_new))
+    # A violation is read far from the file in which its glob stands.
+    shown = [f"{folders[0]}{one.removeprefix('/')}" if folders[0] else one for one in patterns]
+    yield RequireChange(", ".join(shown), regex, bool(if_new))

@@ -233,6 +233,9 @@ def test_without_a_repository_or_without_checks_it_says_so(repo):
     [
         "Forbid: import pendulum",
         'Forbid: "as unknown"',
+        'Forbid: "pendulum"',
+        "Forbid: `\\bpendulum\\b`",
+        "Forbid: `pendulum|arrow`",
         "Forbids: `pendulum`",
         "**Forbidden:** `pendulum`",
         "Forbid `pendulum`",
@@ -253,7 +256,9 @@ def test_strict_fails_a_change_that_takes_a_check_away(app):
         "AGENTS.md", "Paths: `client/gen/**`", "A new first sentence.\n\nPaths: `client/gen/**`"
     )
     assert "1 check" in app.cos("verify").stderr
-    app.cos("verify", "--strict", status=1)
+    assert "::error" in app.cos("verify", "--strict", "--github", status=1).stdout
+    app.git("commit", "-qam", "cos-allow: api:generated It is written by hand now")
+    assert "with a waiver" in app.cos("verify", "--strict", "--since", "HEAD~").stderr
 
 
 def test_an_empty_commit_waives_only_what_came_before_it(app):
