@@ -125,7 +125,7 @@ def command_jobs(_):
         "loop --tasks tasks.md --judge 'test -f made' --agent 'touch made'": "Proven",
         f"propose 'Name each queue.' {answers}": "name-each-queue",
         "review --json": "Name each queue",
-        "rename agents:debugging agents:debuggers": "agents:debuggers",
+        "rename agents:debugging agents:debuggers": "Changed",
         "scaffold": "progress.md",
         "init": "cos.toml",
         "uninstall claude-code": "Changed",

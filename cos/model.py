@@ -231,6 +231,7 @@ class Settings(Record):
     rules: tuple[str, ...] = ("rules",)
     personal: tuple[str, ...] = ()
     agent_files: bool = True
+    share_claude_files: bool = False
     gate_mode: Literal["enforce", "advise"] = "enforce"
     gate_approval: bool | Literal["large"] = "large"
     check_ignore: tuple[str, ...] = ()

@@ -14,7 +14,7 @@ import cog
 import typer
 
 from cos.cli import app
-from cos.model import Settings
+from cos.corpus import config
 from tests.support import Scratch
 
 _scratch = tempfile.TemporaryDirectory()
@@ -106,11 +106,7 @@ def _argument(parameter):
 
 def settings(meanings):
     """The table of cos.toml's keys. It fails if a key lacks a meaning, or a meaning its key."""
-    defaults = {}
-    for name, value in Settings().fields().items():
-        if name != "personal":  # Only the user's own config has this key.
-            key = name if name == "agent_files" else name.replace("_", ".", 1)
-            defaults[key] = value
+    defaults = config.defaults()
     assert defaults.keys() == meanings.keys(), defaults.keys() ^ meanings.keys()
     cog.outl("| Key | Default | Meaning |\n|---|---|---|")
     for key, value in defaults.items():

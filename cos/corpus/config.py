@@ -49,6 +49,9 @@ Listed = BeforeValidator(_listed)
 Strings = Annotated[list[str], Listed]
 
 
+_IN_NO_TABLE = ("rules", "agent_files", "share_claude_files")
+
+
 class _Table(BaseModel):
     """Every key is optional here: the defaults are in Settings."""
 
@@ -122,6 +125,7 @@ class _Context(_Table):
 class _File(_Table):
     rules: Strings | None = None
     agent_files: bool | None = None
+    share_claude_files: bool | None = None
     gate: _Gate | None = None
     check: _Check | None = None
     claims: _Claims | None = None
@@ -205,6 +209,17 @@ def _read(path: str, name: str) -> dict[str, Any]:
     return flat
 
 
+def defaults() -> dict[str, Any]:
+    """By the keys of cos.toml."""
+    found = {}
+    for name, value in Settings().fields().items():
+        if name in _IN_NO_TABLE:
+            found[name] = value
+        elif name != "personal":  # It follows from `rules` in the user's own config.
+            found[name.replace("_", ".", 1)] = value
+    return found
+
+
 def _explained(name: str, text: str, error: ValidationError) -> CosError:
     fault = error.errors()[0]
     keys = [key for key in fault["loc"] if isinstance(key, str)]
@@ -213,9 +228,7 @@ def _explained(name: str, text: str, error: ValidationError) -> CosError:
     if fault["type"] != "extra_forbidden":
         cause = fault["msg"].removeprefix("Value error, ")
         return CosError(f"{place}: {key}: {cause}", "mend that value")
-    known = [setting.replace("_", ".", 1) for setting in Settings.names if setting != "personal"]
-    known[known.index("agent.files")] = "agent_files"  # It stands in no table.
-    near = get_close_matches(key.lower(), known, n=1, cutoff=0.4)
+    near = get_close_matches(key.lower(), defaults(), n=1, cutoff=0.4)
     remedy = f"did you mean {near[0]}?" if near else "remove it"
     return CosError(f"{place}: cos has no setting {key}", remedy)
 

@@ -38,9 +38,20 @@ def summary(project: Project, host: Host) -> list[str]:
     if others:
         listed = some(f"{number} for {tool}" for tool, number in others.most_common())
         lines.append(f"Files that {host.title} does not get: {listed}.")
+        lines.append(_how_to_give_them(index, note["found"].keys() - given))
     if faulty := everything.unread_files():
         lines.append(f"Not read: {some(faulty, 3)}; `cos check` says why.")
     return lines + [f"Not read: {line}." for line in not_read(everything)]
+
+
+def _how_to_give_them(index: Index, names: set[str]) -> str:
+    remedy = "`cos adopt FILE...` makes rules of them for every host."
+    if any(name.endswith("/CLAUDE.md") for name in names) and not index.settings.share_claude_files:
+        remedy += (
+            " For the folders' CLAUDE.md files, one line at the top of cos.toml is enough: "
+            "share_claude_files = true"
+        )
+    return remedy
 
 
 def _missed(index: Index, host: Host, rules: list[Rule]) -> list[str]:

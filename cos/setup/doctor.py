@@ -50,7 +50,7 @@ def examine_host(project: Project, name: str) -> list[Finding]:
             findings.append(_ask(host, "version", lambda: versions.check(host, program)))
         return findings
     if firing.result == "yes":
-        detail = "in no settings file; perhaps by a plugin"
+        detail = "in no settings file: they were removed, or come from a plugin"
         return [Finding(host.name, "configured", "unknown", detail), firing]
     return [configured]
 

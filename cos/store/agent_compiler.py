@@ -38,6 +38,7 @@ class AgentCompiler:
         self._db = db
         self._project = project
         self._audience = audience
+        self._shares_claude_files = settings.share_claude_files
         self._lock = manifest.name_under(settings)
         self._reader = Reader(project)
 
@@ -46,7 +47,8 @@ class AgentCompiler:
         began = time.time_ns()
         found = self._reader.read(name for _, name in watch.with_role("agent-file"))
         watch.replace(list(self._watched(watch, found)), began)
-        chosen = choosing.for_audience(self._project, found, self._audience)
+        shares = self._shares_claude_files
+        chosen = choosing.for_audience(self._project, found, self._audience, shares)
 
         adopted = self._adopted(found)
         other_ids = dict(self._of_rule_files("SELECT id, file FROM rules"))

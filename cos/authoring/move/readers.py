@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from glob import glob
 
 from cos import hosts
@@ -24,6 +24,7 @@ class AgentFiles:
     found: list[Found]
     texts: dict[str, Text]  # By origin. Only those that are read in place.
     adopted: frozenset[str]
+    shares_claude_files: bool
 
     @classmethod
     def of(cls, index: Index) -> AgentFiles:
@@ -35,7 +36,7 @@ class AgentFiles:
         for origin, text in reader.texts.items():
             if origin not in adopted and not is_in_a_rule_folder(index, origin):
                 texts[origin] = text
-        return cls(index.project, found, texts, adopted)
+        return cls(index.project, found, texts, adopted, index.settings.share_claude_files)
 
     @property
     def in_place(self) -> list[Found]:
@@ -48,7 +49,7 @@ class AgentFiles:
             found.append(new)
             origins.add(new.origin)
         changed = {file: Text(file, text) for file, text in texts.items() if file in origins}
-        return AgentFiles(self.project, found, self.texts | changed, self.adopted)
+        return replace(self, found=found, texts=self.texts | changed)
 
     def bringers(self, files: list[str]) -> list[Found]:
         """The agent files that are these files, link to them or import them. The widest first."""
@@ -75,7 +76,7 @@ class AgentFiles:
         return [file, *(other for other in homes if other != file and homes[other] == homes[file])]
 
     def chosen(self, audience: Audience) -> list[Found]:
-        return choosing.for_audience(self.project, self.found, audience)
+        return choosing.for_audience(self.project, self.found, audience, self.shares_claude_files)
 
     def reach(self, audience: Audience, files: list[str]) -> list[Found]:
         """The agent files through which an audience gets one of these files from cos."""

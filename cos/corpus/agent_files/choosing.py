@@ -17,7 +17,9 @@ CLAUDE_SETTINGS = (".claude/settings.json", ".claude/settings.local.json")
 _AGENTS_FILES = ("agents-override", "agents-md")
 
 
-def for_audience(project: Project, found: list[Found], audience: Audience) -> list[Found]:
+def for_audience(
+    project: Project, found: list[Found], audience: Audience, shares_claude_files: bool = False
+) -> list[Found]:
     """Those that its host would read, and what stands in where the host has none."""
     if not audience.name:
         return found
@@ -27,7 +29,8 @@ def for_audience(project: Project, found: list[Found], audience: Audience) -> li
         chosen += [one for one in _of_one_tool(project, found) if one not in own]
     # A folder's AGENTS.md is for every host that has no main file of its own there.
     served = {one.match.folder for one in chosen if not one.match.own_name}
-    for one in first_in_each_folder(found, _AGENTS_FILES):
+    for_all = (*_AGENTS_FILES, "claude-md") if shares_claude_files else _AGENTS_FILES
+    for one in first_in_each_folder(found, for_all):
         if one.match.folder and one.match.folder not in served:
             chosen.append(one)
     # Claude Code reads AGENTS.md too, so this comes last: an excluded file has no stand-in.

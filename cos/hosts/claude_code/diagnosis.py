@@ -45,5 +45,5 @@ class ClaudeCodeDiagnosis(Diagnosis):
         for folder in trusted_folders():
             if folder in roots:
                 return Answer("yes", folder)
-        fix = "start `claude` here and trust the folder (`claude -p` does not ask)"
-        return Answer("not yet", "the folder has not been trusted", fix)
+        detail = "a terminal session will ask you to trust the folder; `claude -p` needs no trust"
+        return Answer("not yet", detail, "start `claude` here")

@@ -39,8 +39,8 @@ class ClaudeCodeInstaller(JsonInstaller):
             files += installed_beside
             takes_status_line = False
             outcome.advice.append(
-                "Started in a subfolder, Claude Code skips it; "
-                "`cos install claude-code` covers that too."
+                "Claude Code reads that file only when it starts at the project's root. "
+                "Whoever starts it in a subfolder should also run `cos install claude-code`."
             )
         else:
             # A person has one status line, so cos takes it only where there is none.
