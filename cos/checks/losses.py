@@ -21,8 +21,13 @@ def lost(former: Iterable[Check], present: Iterable[Check]) -> list[Check]:
     return found
 
 
-def _does_the_job_of(new: Check, old: Check) -> bool:
+def is_as_strong(new: Check, old: Check) -> bool:
+    """In all but its globs."""
     if (old.is_error and not new.is_error) or (old.covers_files and not new.covers_files):
         return False
+    return new.demand == old.demand and set(old.commands) <= set(new.commands)
+
+
+def _does_the_job_of(new: Check, old: Check) -> bool:
     has_all_files = not new.globs or (bool(old.globs) and set(old.globs) <= set(new.globs))
-    return has_all_files and set(old.commands) <= set(new.commands)
+    return has_all_files and is_as_strong(new, old)

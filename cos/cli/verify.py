@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 
 from cos import caller, project
+from cos.authoring import lapses
 from cos.checks import verifying, wording
 from cos.checks.engine import Verdict, Violation
-from cos.checks.scopes import is_rule_text
 from cos.cli.annotations import annotation
 from cos.corpus.demands import Check, Pattern
 from cos.files import read_text
@@ -58,15 +58,12 @@ def verify(
     who, _ = caller.identify(index.project)
     verified = verifying.verify(index, subject, words, who.session)
     verdict = verified.verdict
-    removed = _removed(index, verified)
+    found = lapses.find(index, verified)
     unread = index.reading_errors()  # Checks may be missing, so nothing can be said to pass.
-    excused = [check for check in removed if check.rule in verified.named_in_waivers]
-    lapses = _lapses(index, verdict, [check for check in removed if check not in excused])
-    if strict:
-        lapses = [lapse.but(severity="error") for lapse in lapses]
-    notes = [*unread, *_waivers(verdict, excused), *lapses]
+    grave = [one.but(severity="error") if strict else one for one in found.grave]
+    notes = [*unread, *_waivers(verdict), *found.harmless, *grave]
     if json_:
-        print_json(_as_json(verdict, removed) | {"unread": index.unread_files()})
+        print_json(_as_json(verdict, found.removed) | {"unread": index.unread_files()})
     elif github:
         for problem in (*map(_as_a_problem, verdict.violations), *notes):
             print(annotation(index.project, problem))
@@ -78,10 +75,10 @@ def verify(
         say(_summary(verdict, len(verified.paths), has_checks=bool(index.checks_digest or unread)))
     if unread and not json_:
         say("Some rules could not be read, so their checks did not run.")
-    if lapses and not json_:
-        number = count(len(lapses), "check")
+    if grave and not json_:
+        number = count(len(grave), "check")
         say(f"Removed, or unable to run: {number}. With --strict that is an error.")
-    return int(bool(verdict.errors or unread or (strict and lapses)))
+    return int(bool(verdict.errors or unread or (strict and grave)))
 
 
 def _index_file(home: project.Project) -> str:
@@ -90,54 +87,11 @@ def _index_file(home: project.Project) -> str:
     return os.path.join(home.git_top, name) if name else ""
 
 
-def _removed(index: Index, verified: verifying.Verified) -> list[Check]:
-    submodules = project.submodules(index.project)
-
-    def may_hold_checks(path: str) -> bool:
-        is_gone = not os.path.exists(index.project.path(path))
-        is_markdown = path.lower().endswith((".md", ".mdc"))
-        if path == project.CONFIG or path in submodules:
-            return True
-        return (is_gone and is_markdown) or is_rule_text(index, path)
-
-    if not any(map(may_hold_checks, verified.paths)):
-        return []
-    import tempfile
-
-    from cos.authoring import past
-    from cos.checks import losses
-    from cos.store import checks
-
-    with tempfile.TemporaryDirectory() as folder:
-        former = past.index_at(index, verified.base, folder)
-        return losses.lost(checks.every(former), checks.every(index))
-
-
-def _waivers(verdict: Verdict, removed: list[Check]) -> list[Problem]:
+def _waivers(verdict: Verdict) -> list[Problem]:
     notes = []
     for one in verdict.waived:
         message = f"[#{one.check.rule}] is waived"
         notes.append(Problem("waived", "warning", one.file, one.line or 0, message, one.reason))
-    for check in removed:
-        message = f"this change removes or narrows a check of [#{check.rule}], with a waiver"
-        notes.append(Problem("removed-check", "warning", check.file, 0, message, str(check)))
-    return notes
-
-
-def _lapses(index: Index, verdict: Verdict, removed: list[Check]) -> list[Problem]:
-    """The checks that no longer hold, or that could not run."""
-    notes = []
-    for check in removed:
-        message = f"this change removes or narrows a check of [#{check.rule}]: {check}"
-        remedy = f"if that is meant, put `cos-allow: {check.rule} REASON` in the commit's message"
-        notes.append(Problem("removed-check", "warning", check.file, 0, message, remedy))
-    for check in verdict.too_slow:
-        message = "this pattern takes too long, so it was not checked"
-        notes.append(
-            Problem("slow-check", "warning", check.file, check.line, message, "simplify it")
-        )
-    for fault in index.problems_with_checks():
-        notes.append(fault.but(severity="warning", message=f"not checked: {fault.message}"))
     return notes
 
 

@@ -267,3 +267,19 @@ def test_an_empty_commit_waives_only_what_came_before_it(app):
     app.git("commit", "--allow-empty", "-qm", "cos-allow: log:logger It is a script")
     app.write({"src/b.py": "print(2)\n"}).commit()
     assert violations(app, "--since", "main") == ["log:logger src/b.py:1"]
+
+
+def test_strict_follows_a_folder_to_its_new_name(app):
+    app.git("mv", "src", "lib")
+    assert "moves files out of" in app.cos("verify", "--strict", status=1).stderr
+    app.edit("AGENTS.md", "`src/**/*.py`, `!src/log/**`", "`lib/**/*.py`")
+    assert "cover the same files" in app.cos("verify", "--strict").stderr
+    app.commit().edit("AGENTS.md", "`lib/**/*.py`", "`lib/**/*.py`, `!lib/old.py`")
+    app.cos("verify", "--strict", status=1)
+
+
+def test_strict_lets_a_link_to_an_agent_file_go(app):
+    app.edit("AGENTS.md", "Require: change `docs/docs.json` if new", "")
+    app.write({".agents/AGENTS.md": {"symlink": "../AGENTS.md"}}).commit()
+    app.git("rm", "-q", ".agents/AGENTS.md")
+    app.cos("verify", "--strict")

@@ -1,0 +1,76 @@
+"""What a reviewer should know of a diff: the checks that it takes away, or that could not run."""
+
+from __future__ import annotations
+
+import os
+
+from cos.checks.coverage import Coverage
+from cos.checks.scopes import is_rule_text
+from cos.checks.verifying import Verified
+from cos.corpus.demands import Check
+from cos.model import Problem
+from cos.project import CONFIG, submodules
+from cos.record import Record
+from cos.store import checks
+from cos.store.index import Index
+
+
+class Lapses(Record):
+    removed: list[Check]  # Or narrowed, be it only on paper.
+    grave: list[Problem]
+    harmless: list[Problem]
+
+
+def find(index: Index, verified: Verified) -> Lapses:
+    present = checks.every(index)
+    coverage = Coverage(index, present, verified.base)
+    removed = _removed(index, present, verified)
+    left_behind = coverage.left_behind(verified.paths)
+    grave = []
+    harmless = []
+    for check in removed + left_behind:
+        subject = f"a check of [#{check.rule}]"
+        message = f"this change removes or narrows {subject}"
+        if check in left_behind:
+            message = f"this change moves files out of the `Paths:` of {subject}"
+        if check.rule in verified.named_in_waivers:
+            harmless.append(_note(check, f"{message}, with a waiver", str(check)))
+        elif check not in left_behind and coverage.still_holds(check):
+            message = f"this change gives {subject} other paths, which cover the same files"
+            harmless.append(_note(check, message, str(check)))
+        else:
+            waiver = f"`cos-allow: {check.rule} REASON`"
+            remedy = f"if that is meant, put {waiver} in the message of a commit for it alone"
+            grave.append(_note(check, f"{message}: {check}", remedy))
+    for check in verified.verdict.too_slow:
+        message = "this pattern takes too long, so it was not checked"
+        grave.append(
+            Problem("slow-check", "warning", check.file, check.line, message, "simplify it")
+        )
+    for fault in index.problems_with_checks():
+        grave.append(fault.but(severity="warning", message=f"not checked: {fault.message}"))
+    return Lapses(removed, grave, harmless)
+
+
+def _note(check: Check, message: str, remedy: str) -> Problem:
+    return Problem("removed-check", "warning", check.file, 0, message, remedy)
+
+
+def _removed(index: Index, present: list[Check], verified: Verified) -> list[Check]:
+    settings = (CONFIG, *submodules(index.project))
+
+    def may_hold_checks(path: str) -> bool:
+        is_gone = not os.path.exists(index.project.path(path))
+        is_markdown = path.lower().endswith((".md", ".mdc"))
+        return path in settings or (is_gone and is_markdown) or is_rule_text(index, path)
+
+    if not any(map(may_hold_checks, verified.paths)):
+        return []
+    import tempfile
+
+    from cos.authoring import past
+    from cos.checks import losses
+
+    with tempfile.TemporaryDirectory() as folder:
+        former = past.index_at(index, verified.base, folder)
+        return losses.lost(checks.every(former), present)
