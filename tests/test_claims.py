@@ -254,3 +254,19 @@ def test_only_a_persons_cos_away_accepts_rules_that_were_held_back(repo, env, is
     kept_rules.end_watch(here, ["call"])
     assert ("rules/log.rules.md" in repo.cos("away", env=env).stderr) == is_accepted
     assert (kept_rules.changed(here) == []) == is_accepted
+
+
+@pytest.mark.parametrize("command", ["git checkout -- src/a.py", "git restore src"])
+def test_at_night_no_agent_discards_anothers_uncommitted_work(repo, command):
+    repo.with_rules().write({"src/a.py": "old\n", "src/b.py": "old\n"}).commit()
+    first = Agent(repo).opened()
+    first.put("src/a.py", "theirs\n")
+    first.hook("SessionEnd")
+    second = Agent(repo, env={"COS_MODE": "unattended"}).opened()
+    second.put("src/b.py", "mine\n")
+
+    assert "would discard" in second.bash(command)
+    second.bash("git checkout -- src/b.py")
+    assert (repo.read("src/a.py"), repo.read("src/b.py")) == ("theirs\n", "old\n")
+    repo.commit()
+    assert "would discard" not in second.bash(command)

@@ -5,6 +5,7 @@ import os
 from cos import caller, project
 from cos.board import wording
 from cos.cli.options import AsJson, OneSession
+from cos.continuity import blocked
 from cos.files import write_raw
 from cos.model import CosError, count, some
 from cos.store import agents, kept_rules, names, presence
@@ -38,7 +39,7 @@ def back(session: OneSession = "", json_: AsJson = False) -> None:
     _report(sessions, "attended again", json_)
     if not json_:
         _tell_of_the_night(here, sessions)
-        say("`cos site` shows who is blocked, and the questions that agents have left.")
+        say("`cos site` shows who needs you, their questions, and what the loop has done.")
 
 
 def _tell_of_the_night(here: project.Project, sessions: list[str]) -> None:
@@ -52,8 +53,10 @@ def _tell_of_the_night(here: project.Project, sessions: list[str]) -> None:
                 continue
             files = count(len(presence.edited(ledger, session)), "file")
             said = wording.ending(presence.of(agent).last_message) or "nothing"
-            line = f"  {names.of(ledger, session)} has changed {files}, and said last: {said}"
+            line = f"  {names.of(ledger, session)} has worked on {files}, and said last: {said}"
             say(line.translate(CONTROLS))
+            if why := blocked.reason(project.find(agent.root), session):
+                say(f"    It is blocked: {why}".translate(CONTROLS))
 
 
 def _is_a_person() -> bool:

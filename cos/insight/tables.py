@@ -73,6 +73,7 @@ TABLES = {
             "extra_requests",
             "waits",
             "intent",
+            "name",
         ),
     ),
     View.rules: Table(

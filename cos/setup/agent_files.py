@@ -47,10 +47,10 @@ def summary(project: Project, host: Host) -> list[str]:
 def _how_to_give_them(index: Index, names: set[str]) -> str:
     remedy = "`cos adopt FILE...` makes rules of them for every host."
     if any(name.endswith("/CLAUDE.md") for name in names) and not index.settings.share_claude_files:
-        remedy += (
-            " For the folders' CLAUDE.md files, one line at the top of cos.toml is enough: "
-            "share_claude_files = true"
-        )
+        settings = "share_claude_files = true"
+        if index.settings.rules and not index.rule_folders:
+            settings += "\nrules = []  # The folder rules/ is not for cos."
+        remedy += f" For the folders' CLAUDE.md files, start cos.toml with:\n{settings}"
     return remedy
 
 

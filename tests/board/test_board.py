@@ -245,7 +245,7 @@ def test_a_headless_session_that_starts_in_the_night_is_unattended_and_is_told_o
     agent.put("a.py", "")
     agent.stop("Is a minute too long?")
     agent.hook("SessionEnd")
-    assert "changed 1 file, and said last: Is a minute too long?" in repo.cos("back").stderr
+    assert "worked on 1 file, and said last: Is a minute too long?" in repo.cos("back").stderr
     assert Agent(repo).opened().status()["mode"] == "attended"
 
 

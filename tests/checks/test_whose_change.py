@@ -123,3 +123,12 @@ def test_an_agents_waiver_does_not_cover_the_persons_files(repo):
 def test_a_check_in_the_wrong_place_is_named(repo, file, text):
     repo.write({file: f"# Log [#a:log]\n{text}\n```\nForbid: `a sample`\n```\n"})
     assert repo.codes() == ["stray-check"]
+
+
+def test_to_put_a_file_back_requires_no_other_change(repo):
+    rule = "# Log it\nPaths: `src/**`\nRequire: change `CHANGES.md`\n"
+    agent = at_work(repo, {"AGENTS.md": rule, "src/a.py": "old\n", "CHANGES.md": ""})
+    repo.write({"src/a.py": "uncommitted\n"})
+    agent.bash("git checkout -- src/a.py")
+    assert repo.read("src/a.py") == "old\n"
+    assert agent.sent_back() == ""

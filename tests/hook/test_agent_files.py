@@ -241,8 +241,10 @@ def test_install_says_what_it_found_and_changes_no_tracked_file(repo):
 
 def test_one_setting_gives_the_folders_claude_files_to_other_hosts(repo):
     files = {"AGENTS.md": "ROOT\n", "api/CLAUDE.md": "NESTED\n", "api/v2/CLAUDE.md": "OWN\n"}
-    repo.write(files | {"api/v2/AGENTS.md": "DEEP\n"})
-    setting = repo.cos("install", "codex").stderr.partition("is enough: ")[2].partition("\n")[0]
+    repo.write(files | {"api/v2/AGENTS.md": "DEEP\n", "rules/of-a-linter.md": "Text.\n"})
+    said = repo.cos("install", "codex").stderr
+    setting = said.partition("cos.toml with:")[2].partition("`cos doctor`")[0]
     assert given(repo, "codex", "api/v2/a.py") == {"ROOT", "DEEP"}
     repo.write({"cos.toml": setting})
     assert given(repo, "codex", "api/v2/a.py") == {"ROOT", "NESTED", "DEEP"}
+    assert repo.codes() == []

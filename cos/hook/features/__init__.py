@@ -48,6 +48,10 @@ def _is_unattended(context: Context) -> bool:
     return context.agent.works_alone
 
 
+def _may_discard_unwatched(context: Context) -> bool:
+    return context.agent.works_alone and bool(context.paths) and _mentions("git")(context)
+
+
 def _is_behind(context: Context) -> bool:
     return context.host.is_behind(context.event)
 
@@ -128,6 +132,7 @@ BEFORE_THE_GATE = (
     Feature("unattended.refuse_writes", _WRITING, _is_unattended),
     Feature("session.refuse_a_stale_call", _WRITING, _is_behind),
     Feature("claims.refuse", _WRITING, _has_claims),
+    Feature("discarding.refuse", (Shell,), _may_discard_unwatched),
     Feature("thresholds.begin_cycle", (Start,)),
     Feature("state.on_start", (Start,)),
     Feature("state.tell_changes", (Prompt, Results)),

@@ -78,7 +78,7 @@ def _tell(context: Context, paths: Sequence[str]) -> Effects:
             target = " ".join(peer.target.split())[:300] or "none was stated"
             lines.append(f"cos: agent {name} also works on {some(new)}. Its target: {target}")
             told += [f"{peer.session} {path}" for path in new]
-    text = "\n".join([*lines, "Go on, but leave its changes as they are."])
+    text = "\n".join([*lines, "Unless it has claimed them, go on, but keep its changes."])
     if lines and size_of(text) < context.room:
         yield Tell(text)
         yield Remember(memory.but(told_of=tuple(told)))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from cos.checks.engine import Engine, Terms, Verdict, Violation
 from cos.continuity import blocked
-from cos.corpus.demands import Pattern, RequireRun
+from cos.corpus.demands import Pattern, RequireChange, RequireRun
 from cos.events import Stop
 from cos.gate.outcome import Deny, Notify
 from cos.hook.context import Context
@@ -84,7 +84,7 @@ def verdict_on_own_changes(context: Context) -> Verdict:
     trust = Terms(takes_new_waivers=not context.agent.works_alone, also_changed=None)
     of_lines = engine.judge(memory.of_lines(root), trust)
     of_files = engine.judge(files, Terms(also_changed=lambda: _also_changed(context)))
-    found = [*of_files.violations]
+    found = _without_undone(context, of_files.violations)
     for violation in (*of_lines.violations, *of_lines.waived):
         if isinstance(violation.check.demand, Pattern):
             found.append(violation)
@@ -99,6 +99,13 @@ def verdict_on_own_changes(context: Context) -> Verdict:
             missing_runs.append(violation.but(excerpt=why))
     verdict = engine.verdict([*verdict.violations, *verdict.waived, *missing_runs], checked, ())
     return outcomes.with_waivers(context, engine, verdict)
+
+
+def _without_undone(context: Context, violations: list[Violation]) -> list[Violation]:
+    """A file that is as it was committed again needs no other file to change with it."""
+    required = [one for one in violations if isinstance(one.check.demand, RequireChange)]
+    changed = set(_also_changed(context)) if required else set()
+    return [one for one in violations if one not in required or one.file in changed]
 
 
 def _due_runs(context: Context, engine: Engine) -> Iterable[Violation]:
