@@ -45,7 +45,7 @@ def summary(project: Project, host: Host) -> list[str]:
 
 
 def _how_to_give_them(index: Index, names: set[str]) -> str:
-    remedy = "`cos adopt FILE...` makes rules of them for every host."
+    remedy = "`cos adopt --dry-run` lists them, and `cos adopt FILE...` gives some to all hosts."
     if any(name.endswith("/CLAUDE.md") for name in names) and not index.settings.share_claude_files:
         settings = "share_claude_files = true"
         if index.settings.rules and not index.rule_folders:
