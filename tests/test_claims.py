@@ -256,17 +256,28 @@ def test_only_a_persons_cos_away_accepts_rules_that_were_held_back(repo, env, is
     assert (kept_rules.changed(here) == []) == is_accepted
 
 
-@pytest.mark.parametrize("command", ["git checkout -- src/a.py", "git restore src"])
-def test_at_night_no_agent_discards_anothers_uncommitted_work(repo, command):
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git restore src",
+        "rm src/a.py",
+        "git show HEAD:src/a.py > src/a.py",
+        "git commit -qam All",
+        "git add -A && git commit -qm All",
+        "cd src && git add .",
+    ],
+)
+def test_at_night_no_command_discards_or_commits_anothers_work(repo, command):
     repo.with_rules().write({"src/a.py": "old\n", "src/b.py": "old\n"}).commit()
     first = Agent(repo).opened()
     first.put("src/a.py", "theirs\n")
     first.hook("SessionEnd")
-    second = Agent(repo, env={"COS_MODE": "unattended"}).opened()
+    second = Agent(repo, env={"COS_MODE": "unattended"}).opened("git:commit")
     second.put("src/b.py", "mine\n")
 
-    assert "would discard" in second.bash(command)
-    second.bash("git checkout -- src/b.py")
+    assert "nobody is there to allow that" in second.bash(command)
+    second.bash("git add src/b.py && git commit -qm Mine", "git checkout HEAD~ -- src/b.py")
+    assert repo.git("log", "-1", "--format=%s") == "Mine\n"
     assert (repo.read("src/a.py"), repo.read("src/b.py")) == ("theirs\n", "old\n")
     repo.commit()
-    assert "would discard" not in second.bash(command)
+    assert "nobody is there" not in second.bash(command)

@@ -7,6 +7,7 @@ from cos.board import wording
 from cos.cli.options import AsJson, OneSession
 from cos.continuity import blocked
 from cos.files import write_raw
+from cos.gate.course import is_a_place
 from cos.model import CosError, count, some
 from cos.store import agents, kept_rules, names, presence
 from cos.store.ledger import Ledger
@@ -51,10 +52,12 @@ def _tell_of_the_night(here: project.Project, sessions: list[str]) -> None:
         for agent in agents.of_session(ledger, session):
             if agent.who.is_subagent:
                 continue
-            files = count(len(presence.edited(ledger, session)), "file")
+            files = some(filter(is_a_place, presence.edited(ledger, session)), 4) or "no file"
             said = wording.ending(presence.of(agent).last_message) or "nothing"
             line = f"  {names.of(ledger, session)} has worked on {files}, and said last: {said}"
             say(line.translate(CONTROLS))
+            if agent.ended and presence.of(agent).is_at_work:
+                say("    It was ended in the middle of a turn.")
             if why := blocked.reason(project.find(agent.root), session):
                 say(f"    It is blocked: {why}".translate(CONTROLS))
 

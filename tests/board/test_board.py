@@ -244,8 +244,11 @@ def test_a_headless_session_that_starts_in_the_night_is_unattended_and_is_told_o
     assert "cos propose" in agent.denial("rules/net.rules.md")
     agent.put("a.py", "")
     agent.stop("Is a minute too long?")
+    agent.prompt()
     agent.hook("SessionEnd")
-    assert "worked on 1 file, and said last: Is a minute too long?" in repo.cos("back").stderr
+    told = repo.cos("back").stderr
+    assert "worked on a.py, and said last: Is a minute too long?" in told
+    assert "in the middle of a turn" in told
     assert Agent(repo).opened().status()["mode"] == "attended"
 
 

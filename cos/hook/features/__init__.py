@@ -48,8 +48,8 @@ def _is_unattended(context: Context) -> bool:
     return context.agent.works_alone
 
 
-def _may_discard_unwatched(context: Context) -> bool:
-    return context.agent.works_alone and bool(context.paths) and _mentions("git")(context)
+def _may_touch_others_work(context: Context) -> bool:
+    return context.agent.works_alone and (bool(context.paths) or _mentions("git")(context))
 
 
 def _is_behind(context: Context) -> bool:
@@ -132,7 +132,7 @@ BEFORE_THE_GATE = (
     Feature("unattended.refuse_writes", _WRITING, _is_unattended),
     Feature("session.refuse_a_stale_call", _WRITING, _is_behind),
     Feature("claims.refuse", _WRITING, _has_claims),
-    Feature("discarding.refuse", (Shell,), _may_discard_unwatched),
+    Feature("others_work.protect", (Shell,), _may_touch_others_work),
     Feature("thresholds.begin_cycle", (Start,)),
     Feature("state.on_start", (Start,)),
     Feature("state.tell_changes", (Prompt, Results)),

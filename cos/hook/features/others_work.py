@@ -1,0 +1,91 @@
+"""While nobody watches, no command discards or commits what another agent has left uncommitted."""
+
+from __future__ import annotations
+
+import os
+
+from cos.hook.context import Context
+from cos.hook.features.checks.runs import first_words
+from cos.hook.features.recording import objection
+from cos.model import some
+from cos.project import within
+from cos.shell.options import given, has_letter
+from cos.shell.writes import Named, Sweep
+from cos.store import names, presence
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cos.hook.features import Effects
+
+_LATELY = 4 * 86_400  # Seconds. A claim ends with its session, but that session's work stays.
+_INSTEAD = {
+    "discard": "Name other files, or make your change there with the edit tool.",
+    "commit": "Add and commit your own files by name.",
+}
+
+
+def protect(context: Context) -> Effects:
+    for deed, places in (("discard", _overwritten(context)), ("commit", _staged(context))):
+        for session, files in _at_stake(context, places).items():
+            why = (
+                f"this may {deed} what agent {names.of(context.ledger, session)} has changed in "
+                f"{some(files)}, and nobody is there to allow that. {_INSTEAD[deed]}"
+            )
+            yield from objection(context, "unattended", files[0], why)
+            return
+
+
+def _overwritten(context: Context) -> list[str]:
+    """A formatter that is given a folder keeps what it finds there, but git does not."""
+    assert context.script
+    runs_git = any(command.words[0] == "git" for command in context.script.commands)
+    places = []
+    for write in context.writes:
+        match write:
+            case Named(path):
+                places.append(path)
+            case Sweep(path, endings=()) if runs_git or not write.is_mechanical:
+                places.append(path)
+    return places
+
+
+def _staged(context: Context) -> list[str]:
+    """The folders of which a command takes all changes."""
+    assert context.script
+    places = []
+    for command in context.script.commands:
+        match first_words(command):
+            case ["git", "commit", *words] if has_letter(words, "a", "qsv") or "--all" in words:
+                places.append(context.project.root)
+            case ["git", "add", *words]:
+                paths = [word for word in words if not word.startswith("-")]
+                folders = [os.path.normpath(os.path.join(command.cwd, one)) for one in paths]
+                places += filter(os.path.isdir, folders)
+                if not paths and given(words, "-A --all -u --update"):
+                    places.append(context.project.root)
+    return places
+
+
+def _at_stake(context: Context, places: list[str]) -> dict[str, list[str]]:
+    """The other sessions, each with the files in these places that it has left uncommitted."""
+    project = context.project
+    if not (places and project.git_top):
+        return {}
+    since = context.now - _LATELY
+    edited: dict[str, list[str]] = {}
+    for session, root, _ in presence.lately_seen(context.ledger, since):
+        if session == context.who.session or root != project.root:
+            continue
+        for path in presence.edited(context.ledger, session, since):
+            if any(within(project.path(path), place) for place in places):
+                edited.setdefault(session, []).append(path)
+    if not edited:
+        return {}
+    from cos.checks import diffs
+
+    uncommitted = diffs.working_tree(project, diffs.head_or_nothing(project)).blobs
+    found = {}
+    for session, paths in edited.items():
+        if files := [path for path in paths if path in uncommitted]:
+            found[session] = files
+    return found
