@@ -46,6 +46,11 @@ class Project(Record):
     def ledger(self) -> str:
         return os.path.join(self.state, "ledger.db")
 
+    def copies_before(self, session: str) -> str:
+        """The folder with other agents' files as they were before this session edited them."""
+        name = "".join(char for char in session if char.isalnum() or char == "-")
+        return os.path.join(self.state, "before", name[:100] or "unnamed")
+
     @property
     def away_mark(self) -> str:
         """This file is there from `cos away` to `cos back`."""

@@ -281,3 +281,16 @@ def test_at_night_no_command_discards_or_commits_anothers_work(repo, command):
     assert (repo.read("src/a.py"), repo.read("src/b.py")) == ("theirs\n", "old\n")
     repo.commit()
     assert "nobody is there" not in second.bash(command)
+
+
+def test_at_night_anothers_work_is_copied_before_an_edit(repo):
+    repo.with_rules().commit()
+    Agent(repo).opened().put("docs/new.md", "theirs\n")
+    second = Agent(repo).opened()
+    repo.cos("away")
+    for text in ("", "again\n"):
+        assert second.put("docs/new.md", text) == ""
+    second.put("own.md", "mine\n")
+
+    folder = repo.cos("back").stderr.partition("of which ")[2].partition(" has copies")[0]
+    assert repo.run(["grep", "-r", ""], cwd=folder).stdout == "docs/new.md:theirs\n"

@@ -58,6 +58,8 @@ def _tell_of_the_night(here: project.Project, sessions: list[str]) -> None:
             say(line.translate(CONTROLS))
             if agent.ended and presence.of(agent).is_at_work:
                 say("    It was ended in the middle of a turn.")
+            if os.path.isdir(copies := here.copies_before(session)):
+                say(f"    It has edited others' uncommitted work, of which {copies} has copies.")
             if why := blocked.reason(project.find(agent.root), session):
                 say(f"    It is blocked: {why}".translate(CONTROLS))
 

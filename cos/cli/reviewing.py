@@ -27,7 +27,10 @@ def accept(here: Project, name: str, into: str, anchor: str, conflicts: str, whe
         gap = _gap_at_night(index, conflicts or candidates.load(here, name).conflicts)
         new = review.accept(index, name, admission)
     if isinstance(new, TaggedItem):
-        return f"Added a [try] item to [#{new.rule}] at {new.file}:{new.line}."
+        return (
+            f"Added a [try] item to [#{new.rule}] at {new.file}:{new.line}. It loads only with "
+            f"that rule; `cos impact {new.rule}` says when that is."
+        )
     added = f"Added [#{new.id}] [try] at {new.file}:{new.line}. {gap}".strip()
     if not had_a_choice and on_request.exists(Index(here)):
         added += (

@@ -96,7 +96,7 @@ def rules_for_a_host(item: Item, cos: str) -> str:
     """A host's agent loads them itself, through the gate, so that their arrival is proven."""
     words = [*item.roots, f"--intent={item.title[:1000]}", f"--target={_target(item)}"]
     return (
-        "Load your rules first, with this command. To get only those that fit, add "
+        "Load your rules first, with this command. To narrow the choice, add "
         '--topics "WORDS" with up to 12 words for the concepts of the task, '
         "and --path FILE for each file that you mean to change.\n"
         f"{cos} anchor {shlex.join(words)}"

@@ -52,6 +52,10 @@ def _may_touch_others_work(context: Context) -> bool:
     return context.agent.works_alone and (bool(context.paths) or _mentions("git")(context))
 
 
+def _edits_unwatched(context: Context) -> bool:
+    return context.agent.works_alone and not context.reply.denial
+
+
 def _is_behind(context: Context) -> bool:
     return context.host.is_behind(context.event)
 
@@ -151,6 +155,7 @@ BEFORE_THE_GATE = (
 # These see the verdict, and the agent's state both before and after.
 AFTER_THE_GATE = (
     Feature("recording.call", _ANY_TOOL),
+    Feature("others_work.keep_a_copy", (Edit,), _edits_unwatched),
     Feature("cost.denial", _ANY_TOOL, lambda context: context.reply.denial),
     Feature("cost.anchor_returns", (Results,), _may_have_anchored),
     Feature("cost.step_ends", (Results, Prompt, Stop), _has_noted("Cost", "was_denied")),

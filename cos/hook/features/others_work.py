@@ -1,10 +1,14 @@
-"""While nobody watches, no command discards or commits what another agent has left uncommitted."""
+"""While nobody watches, what another agent has left uncommitted is never lost.
+
+A command that may discard or commit it is denied. An edit goes through, once there is a copy.
+"""
 
 from __future__ import annotations
 
 import os
 
 from cos.hook.context import Context
+from cos.hook.effects import Afterwards
 from cos.hook.features.checks.runs import first_words
 from cos.hook.features.recording import objection
 from cos.model import some
@@ -19,7 +23,7 @@ if TYPE_CHECKING:
 
 _LATELY = 4 * 86_400  # Seconds. A claim ends with its session, but that session's work stays.
 _INSTEAD = {
-    "discard": "Name other files, or make your change there with the edit tool.",
+    "discard": "Name other files, or change only your own lines there with the edit tool.",
     "commit": "Add and commit your own files by name.",
 }
 
@@ -33,6 +37,24 @@ def protect(context: Context) -> Effects:
             )
             yield from objection(context, "unattended", files[0], why)
             return
+
+
+def keep_a_copy(context: Context) -> Effects:
+    """Before this session's first edit of such a file."""
+    project = context.project
+    folder = project.copies_before(context.who.session)
+    first = [path for path in context.paths if not os.path.lexists(os.path.join(folder, path))]
+    for files in _at_stake(context, list(map(project.path, first))).values():
+        for path in files:
+            if os.path.isfile(project.path(path)):
+                yield Afterwards(_copy, (project.path(path), os.path.join(folder, path)))
+
+
+def _copy(source: str, target: str) -> None:
+    import shutil
+
+    os.makedirs(os.path.dirname(target), mode=0o700, exist_ok=True)
+    shutil.copy(source, target)
 
 
 def _overwritten(context: Context) -> list[str]:
