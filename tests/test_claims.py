@@ -265,6 +265,8 @@ def test_only_a_persons_cos_away_accepts_rules_that_were_held_back(repo, env, is
         "git commit -qam All",
         "git add -A && git commit -qm All",
         "cd src && git add .",
+        "git add src/a.py",
+        "git commit -m Theirs -- src/a.py",
     ],
 )
 def test_at_night_no_command_discards_or_commits_anothers_work(repo, command):
@@ -292,5 +294,19 @@ def test_at_night_anothers_work_is_copied_before_an_edit(repo):
         assert second.put("docs/new.md", text) == ""
     second.put("own.md", "mine\n")
 
-    folder = repo.cos("back").stderr.partition("of which ")[2].partition(" has copies")[0]
+    folder = repo.cos("back").stderr.partition("before its edits: ")[2].partition("\n")[0]
     assert repo.run(["grep", "-r", ""], cwd=folder).stdout == "docs/new.md:theirs\n"
+
+
+def test_the_persons_uncommitted_work_outlasts_the_night(repo):
+    repo.with_rules().write({"README.md": "old\n"}).commit()
+    repo.write({"README.md": "mine\n", "notes.txt": "ideas\n", "safe.txt": "as it is\n"})
+    agent = Agent(repo).opened()
+    repo.cos("away")
+    agent.bash("git restore README.md", "rm notes.txt")
+    repo.cos("away")
+
+    lines = [line for line in repo.cos("back").stderr.splitlines() if "As it was" in line]
+    copies = {line.split()[0]: repo.read(line.partition("As it was: ")[2]) for line in lines}
+    assert copies == {"README.md": "mine\n", "notes.txt": "ideas\n"}
+    assert not list(repo.ledger.parent.rglob("safe.txt"))

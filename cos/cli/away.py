@@ -3,9 +3,9 @@
 import os
 
 from cos import caller, project
-from cos.board import wording
+from cos.board import night, wording
 from cos.cli.options import AsJson, OneSession
-from cos.continuity import blocked
+from cos.continuity import blocked, safekeeping
 from cos.files import write_raw
 from cos.gate.course import is_a_place
 from cos.model import CosError, count, some
@@ -21,6 +21,9 @@ def away(session: OneSession = "", json_: AsJson = False) -> None:
     if not session:
         here.prepare(here.state)
         write_raw(here.away_mark, "")
+        for checkout in night.checkouts(here, Ledger.existing(here)):
+            if too_large := safekeeping.keep(checkout):
+                say(f"Too large to keep a copy of: {some(too_large)}".translate(CONTROLS))
     # An agent may run this too, and must not get its own changes to the rules accepted so.
     if _is_a_person():
         _accept_rules(here)
@@ -38,6 +41,10 @@ def back(session: OneSession = "", json_: AsJson = False) -> None:
         os.unlink(here.away_mark)
     _accept_rules(here)
     _report(sessions, "attended again", json_)
+    if not session:
+        for name, copy in safekeeping.settle(here).items():
+            line = f"{name} had uncommitted changes, and has changed since. As it was: {copy}"
+            say(line.translate(CONTROLS))
     if not json_:
         _tell_of_the_night(here, sessions)
         say("`cos site` shows who needs you, their questions, and what the loop has done.")
@@ -59,7 +66,7 @@ def _tell_of_the_night(here: project.Project, sessions: list[str]) -> None:
             if agent.ended and presence.of(agent).is_at_work:
                 say("    It was ended in the middle of a turn.")
             if os.path.isdir(copies := here.copies_before(session)):
-                say(f"    It has edited others' uncommitted work, of which {copies} has copies.")
+                say(f"    Others' uncommitted files, as they were before its edits: {copies}")
             if why := blocked.reason(project.find(agent.root), session):
                 say(f"    It is blocked: {why}".translate(CONTROLS))
 

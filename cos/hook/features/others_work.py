@@ -13,7 +13,7 @@ from cos.hook.features.checks.runs import first_words
 from cos.hook.features.recording import objection
 from cos.model import some
 from cos.project import within
-from cos.shell.options import given, has_letter
+from cos.shell.options import given, has_letter, operands
 from cos.shell.writes import Named, Sweep
 from cos.store import names, presence
 
@@ -72,20 +72,27 @@ def _overwritten(context: Context) -> list[str]:
 
 
 def _staged(context: Context) -> list[str]:
-    """The folders of which a command takes all changes."""
+    """The places of which a command takes all changes, but for the agent's own files by name."""
     assert context.script
+    project = context.project
     places = []
     for command in context.script.commands:
         match first_words(command):
-            case ["git", "commit", *words] if has_letter(words, "a", "qsv") or "--all" in words:
-                places.append(context.project.root)
+            case ["git", "commit", *words]:
+                paths = operands(words, "-m --message -F --file -C -c")
+                takes_all = has_letter(words, "a", "qsv") or "--all" in words
             case ["git", "add", *words]:
-                paths = [word for word in words if not word.startswith("-")]
-                folders = [os.path.normpath(os.path.join(command.cwd, one)) for one in paths]
-                places += filter(os.path.isdir, folders)
-                if not paths and given(words, "-A --all -u --update"):
-                    places.append(context.project.root)
-    return places
+                paths = operands(words)
+                takes_all = not paths and given(words, "-A --all -u --update")
+            case _:
+                continue
+        places += [os.path.normpath(os.path.join(command.cwd, path)) for path in paths]
+        if takes_all:
+            places.append(project.root)
+    if not places:
+        return []
+    own = set(map(project.path, presence.edited(context.ledger, context.who.session)))
+    return [place for place in places if place not in own]
 
 
 def _at_stake(context: Context, places: list[str]) -> dict[str, list[str]]:
