@@ -67,16 +67,16 @@ def _by_the_loop(project: Project, ledger: Ledger | None, path: str) -> list[Row
         return []
     found = []
     for entries in night.journals(project):
-        for verdict in entries.verdicts.values():
+        for key, verdict in entries.verdicts.items():
             files = [project.relative(os.path.join(project.git_top, one)) for one in verdict.files]
             if own := [file for file in files if file and _is_meant(file, path)]:
-                found.append((verdict, own[0], entries.list_name))
+                found.append((verdict, own[0], entries.list_name, entries.rounds.get(key, "")))
     if not found:
         return []
     from cos.loop import briefs
     from cos.loop.commits import summary
 
-    verdict, path, list_name = max(found, key=lambda one: one[0].at)
+    verdict, path, list_name, mark = max(found, key=lambda one: one[0].at)
     place = commits.places(project, [verdict.commit])[verdict.commit]
     target = briefs.target_of(verdict.task, verdict.title)
     row = {
@@ -91,6 +91,17 @@ def _by_the_loop(project: Project, ledger: Ledger | None, path: str) -> list[Row
         "remark": commits.remark(place, list_name),
         "intent": verdict.title,
         "target": target,
-        "rules": activity.rules_for_a_target(ledger, target, verdict.at) if ledger else [],
+        "rules": _rules_of_a_round(ledger, mark, target, verdict.at) if ledger else [],
     }
     return [row]
+
+
+def _rules_of_a_round(ledger: Ledger, mark: str, target: str, until: float) -> list[str]:
+    """A host's agent may word its own target. Any other gets the loop's, and has no row."""
+    in_hosts = agents.of_round(ledger, mark)
+    if not in_hosts:
+        return activity.rules_for_a_target(ledger, target, until)
+    rules = []
+    for agent in in_hosts:
+        rules += activity.rules_loaded_until(ledger, agent.who, until)
+    return list(dict.fromkeys(rules))

@@ -43,7 +43,7 @@ def back(session: OneSession = "", json_: AsJson = False) -> None:
     _report(sessions, "attended again", json_)
     if not session:
         for name, copy in safekeeping.settle(here).items():
-            line = f"{name} had uncommitted changes, and has changed since. As it was: {copy}"
+            line = f"{name} was uncommitted, and has changed or gone since. As it was: {copy}"
             say(line.translate(CONTROLS))
     if not json_:
         _tell_of_the_night(here, sessions)

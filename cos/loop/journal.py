@@ -53,6 +53,7 @@ class Entries(BaseModel):
     list_name: str = ""
     verdicts: dict[str, Verdict] = {}  # By task key.
     last_words: dict[str, str] = {}  # What each task's latest agent said at its end.
+    rounds: dict[str, str] = {}  # The mark of each task's latest round.
     shared: str = ""  # The latest commit of the person's branch that the loop's has taken in.
     workspaces: list[str] = []  # The folders of the loops that run, or that were killed.
 

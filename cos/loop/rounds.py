@@ -109,6 +109,7 @@ class Rounds:
         )
         with self._branch.journal.change() as entries:
             entries.last_words[self.item.key] = ending.last_words
+            entries.rounds[self.item.key] = mark
         return ending, dropped
 
     def _collect(self, stamps: dict[str, int]) -> list[str]:

@@ -100,6 +100,19 @@ def test_an_agent_that_is_blocked_is_quoted_in_the_report(rig):
     assert blocked["last_words"] == "Blocked: hudctl does not exist\nI will not fake it."
 
 
+def test_the_board_has_the_rules_of_an_agent_that_worded_its_own_target(rig):
+    def model(_):
+        yield from rig.anchor("net:retry --target 'In my own words'")
+        yield rig.shell("echo x > 1.txt")
+
+    rig.project.write({"tasks.md": "- [ ] One\n"}).commit()
+    rig.install().play(model)
+
+    run_loop(rig)
+
+    assert "net:retry" in rig.project.json("site", "1.txt")["last_change"]["rules"]
+
+
 def test_a_refused_request_is_an_outage_and_blocks_no_task(rig):
     rig.project.write({"tasks.md": "- [ ] Retry with backoff\n"}).commit()
     rig.install().play(builder(rig))
