@@ -78,7 +78,7 @@ def print_json(value: object) -> None:
 
 
 def _in_pieces(value: object, encode: Callable[[object], str]) -> Iterator[str]:
-    """As one string, a large report would double the memory. `json.dump` takes thrice the time."""
+    """As one string, a large report would double the memory. `json.dump` skips the C encoder."""
     if isinstance(value, dict):
         yield "{"
         for number, (key, item) in enumerate(value.items()):

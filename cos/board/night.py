@@ -20,8 +20,6 @@ if TYPE_CHECKING:
 
 Row = dict[str, Any]
 
-_SHOWN = 4 * 86_400  # Seconds.
-
 
 def journals(project: Project) -> list[Entries]:
     """Most projects have none, and then the loop's libraries need not be loaded."""
@@ -37,7 +35,7 @@ def tasks(project: Project) -> list[Row]:
     found = []
     for entries in journals(project):
         for key, verdict in entries.verdicts.items():
-            if verdict.at > time.time() - _SHOWN:
+            if verdict.at > time.time() - presence.LATELY:
                 found.append(_task(entries, key, verdict))
     places = commits.places(project, [row["commit"] for row in found])
     for row in found:
@@ -68,7 +66,7 @@ def _task(entries: Entries, key: str, verdict: Verdict) -> Row:
 
 def checkouts(project: Project, ledger: Ledger | None) -> list[Project]:
     """This one first, and then each other one in which an agent has lately worked."""
-    seen = presence.lately_seen(ledger, time.time() - _SHOWN) if ledger else []
+    seen = presence.lately_seen(ledger, time.time() - presence.LATELY) if ledger else []
     roots = {root for _, root, _ in seen} - {project.root}
     return [project, *map(projects.find, filter(os.path.isdir, sorted(roots)))]
 

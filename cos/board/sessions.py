@@ -27,7 +27,6 @@ Row = dict[str, Any]
 State = Literal["blocked", "waiting", "working", "idle"]
 
 ORDER: tuple[State, ...] = ("blocked", "waiting", "working", "idle")
-_KEPT_IN_NEED = 4 * 86_400  # Seconds. One that needs the person outlasts a weekend.
 _SILENCE = 30 * 60  # No event tells of a client that was killed, or of a turn that was interrupted.
 _TAIL = 256_000  # Bytes of a transcript in which its last message is looked for.
 _LONGEST = 2_000  # Characters of that message.
@@ -50,7 +49,7 @@ def _in_need(ledger: Ledger, but: set[str]) -> list[Agent]:
     """Those that wait for the person, though they have ended or have long been silent."""
     found = []
     checkouts: dict[str, Project] = {}
-    for session, root, gate in presence.lately_seen(ledger, time.time() - _KEPT_IN_NEED):
+    for session, root, gate in presence.lately_seen(ledger, time.time() - presence.LATELY):
         if session in but or not os.path.isdir(root):
             continue
         if root not in checkouts:

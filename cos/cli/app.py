@@ -121,7 +121,7 @@ def _registrable(command: Callable[..., int | None]) -> Callable[..., None]:
 
 
 def build(first_word: str = "") -> typer.Typer:
-    """If the word names a command, only that one is built, which saves a fifth of its time."""
+    """If the word names a command, only that one is built, so that it starts sooner."""
     app = typer.Typer(
         no_args_is_help=True,
         rich_markup_mode="markdown",

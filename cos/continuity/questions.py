@@ -9,8 +9,7 @@ from cos.continuity import state
 from cos.files import read_text, write_text
 from cos.project import Project
 from cos.record import Record
-
-_SHOWN = 4 * 86_400  # Seconds.
+from cos.store import presence
 
 
 class Question(Record):
@@ -24,7 +23,7 @@ def lately_asked(project: Project) -> list[Question]:
     for leaf in sorted(os.listdir(folder)) if os.path.isdir(folder) else []:
         name = f"{state.TASKS}/{leaf}"
         path = project.path(name)
-        if leaf.endswith(".md") and os.lstat(path).st_mtime > time.time() - _SHOWN:
+        if leaf.endswith(".md") and os.lstat(path).st_mtime > time.time() - presence.LATELY:
             found += [Question(name, text) for text in _asked_in(project, name)]
     return found
 

@@ -1,6 +1,7 @@
-"""While nobody watches, what another agent has left uncommitted is never lost.
+"""While nobody watches, cos guards what another agent has left uncommitted.
 
-A command that may discard or commit it is denied. An edit goes through, once there is a copy.
+A claim ends with its session, but that session's work stays. A command that shows that it may
+discard or commit such work is denied. An edit goes through, once there is a copy.
 """
 
 from __future__ import annotations
@@ -21,7 +22,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cos.hook.features import Effects
 
-_LATELY = 4 * 86_400  # Seconds. A claim ends with its session, but that session's work stays.
 _INSTEAD = {
     "discard": "Name other files, or change only your own lines there with the edit tool.",
     "commit": "Add and commit your own files by name.",
@@ -100,7 +100,7 @@ def _at_stake(context: Context, places: list[str]) -> dict[str, list[str]]:
     project = context.project
     if not (places and project.git_top):
         return {}
-    since = context.now - _LATELY
+    since = context.now - presence.LATELY
     edited: dict[str, list[str]] = {}
     for session, root, _ in presence.lately_seen(context.ledger, since):
         if session == context.who.session or root != project.root:

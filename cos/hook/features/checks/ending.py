@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 from cos.checks.engine import Engine, Terms, Verdict, Violation
 from cos.continuity import blocked
 from cos.corpus.demands import Pattern, RequireChange, RequireRun
@@ -17,7 +19,7 @@ from cos.store import checks as queries
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Callable, Iterable
 
     from cos.hook.features import Effects
 
@@ -83,8 +85,9 @@ def verdict_on_own_changes(context: Context) -> Verdict:
 
     trust = Terms(takes_new_waivers=not context.agent.works_alone, also_changed=None)
     of_lines = engine.judge(memory.of_lines(root), trust)
-    of_files = engine.judge(files, Terms(also_changed=lambda: _also_changed(context)))
-    found = _without_undone(context, of_files.violations)
+    changed = cache(lambda: set(_also_changed(context)))  # It may have to ask git.
+    of_files = engine.judge(files, Terms(also_changed=changed))
+    found = _without_undone(of_files.violations, changed)
     for violation in (*of_lines.violations, *of_lines.waived):
         if isinstance(violation.check.demand, Pattern):
             found.append(violation)
@@ -101,11 +104,12 @@ def verdict_on_own_changes(context: Context) -> Verdict:
     return outcomes.with_waivers(context, engine, verdict)
 
 
-def _without_undone(context: Context, violations: list[Violation]) -> list[Violation]:
+def _without_undone(
+    violations: list[Violation], changed: Callable[[], set[str]]
+) -> list[Violation]:
     """A file that is as it was committed again needs no other file to change with it."""
     required = [one for one in violations if isinstance(one.check.demand, RequireChange)]
-    changed = set(_also_changed(context)) if required else set()
-    return [one for one in violations if one not in required or one.file in changed]
+    return [one for one in violations if one not in required or one.file in changed()]
 
 
 def _due_runs(context: Context, engine: Engine) -> Iterable[Violation]:
