@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 MAX_BYTES = 5 * 1024 * 1024
 UNSETTLED = 1  # A stamp that never counts as equal.
 BOM = "\ufeff"
+CLOCK_TICK = 0.02  # Seconds. File times come from a coarse clock.
 
 
 class Unreadable(CosError):
@@ -125,6 +126,17 @@ def _with_line_ends(text: str, old: str) -> str:
             own = ends_by_text[line]
             ends.append(own.popleft() if own else usual)
     return "".join(line + end for line, end in zip(lines, ends, strict=True)) + last
+
+
+def last_change(path: str) -> tuple[float, bool]:
+    """With whether the file exists. If it is gone, the time is the nearest folder's."""
+    exists = True
+    while True:
+        try:
+            return os.lstat(path).st_ctime, exists
+        except OSError:
+            exists = False
+            path = os.path.dirname(path)
 
 
 def stamp(path: str) -> int:

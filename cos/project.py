@@ -46,11 +46,6 @@ class Project(Record):
     def ledger(self) -> str:
         return os.path.join(self.state, "ledger.db")
 
-    def copies_before(self, session: str) -> str:
-        """The folder with other agents' files as they were before this session edited them."""
-        name = "".join(char for char in session if char.isalnum() or char == "-")
-        return os.path.join(self.state, "before", name[:100] or "unnamed")
-
     @property
     def away_mark(self) -> str:
         """This file is there from `cos away` to `cos back`."""
@@ -313,6 +308,15 @@ def git_bytes(
             f"git {arguments[0]} failed: {os.fsdecode(done.stderr or done.stdout).strip()}"
         )
     return done.stdout
+
+
+def uncommitted(project: Project) -> list[str]:
+    """The whole paths of the files that are changed, staged, new or gone."""
+    if not project.git_top:
+        return []
+    words = ("status", "--porcelain", "-z", "-uall", "--no-renames", ".")
+    entries = git(project.root, *words, check=False).split("\0")
+    return [os.path.join(project.git_top, entry[3:]) for entry in entries if entry]
 
 
 def ignored_by_git(project: Project, paths: list[str] | set[str]) -> set[str]:

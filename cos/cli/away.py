@@ -1,17 +1,20 @@
 """Commands by which a person leaves the running agents to themselves, and returns."""
 
 import os
+from collections.abc import Iterator
 
 from cos import caller, project
 from cos.board import night, wording
 from cos.cli.options import AsJson, OneSession
-from cos.continuity import blocked, safekeeping
+from cos.continuity import blocked, lost_work, safekeeping
 from cos.files import write_raw
 from cos.gate.course import is_a_place
 from cos.model import CosError, count, some
 from cos.store import agents, kept_rules, names, presence
 from cos.store.ledger import Ledger
 from cos.terminal import CONTROLS, print_json, say
+
+_MOST_LOSSES = 20
 
 
 def away(session: OneSession = "", json_: AsJson = False) -> None:
@@ -22,7 +25,7 @@ def away(session: OneSession = "", json_: AsJson = False) -> None:
         here.prepare(here.state)
         write_raw(here.away_mark, "")
         for checkout in night.checkouts(here, Ledger.existing(here)):
-            if too_large := safekeeping.keep(checkout):
+            if too_large := safekeeping.keep(checkout, safekeeping.at_risk(checkout)):
                 say(f"Too large to keep a copy of: {some(too_large)}".translate(CONTROLS))
     # An agent may run this too, and must not get its own changes to the rules accepted so.
     if _is_a_person():
@@ -42,12 +45,28 @@ def back(session: OneSession = "", json_: AsJson = False) -> None:
     _accept_rules(here)
     _report(sessions, "attended again", json_)
     if not session:
-        for name, copy in safekeeping.settle(here).items():
-            line = f"{name} was uncommitted, and has changed or gone since. As it was: {copy}"
+        for line in _lost_work(here):
             say(line.translate(CONTROLS))
     if not json_:
         _tell_of_the_night(here, sessions)
         say("`cos site` shows who needs you, their questions, and what the loop has done.")
+
+
+def _lost_work(here: project.Project) -> Iterator[str]:
+    morning = lost_work.settle(here)
+    ledger = Ledger.existing(here)
+    for loss in morning.losses[:_MOST_LOSSES]:
+        authors = [names.of(ledger, author) for author in loss.authors] if ledger else []
+        whose = f", with work of {some(authors)}," if authors else ""
+        line = f"{loss.file}{whose} was uncommitted, and has changed or gone since."
+        if loss.other_copies:
+            line += f" It has {count(loss.other_copies + 1, 'version')} side by side."
+        yield f"{line} As it was: {loss.copy}"
+    if rest := morning.losses[_MOST_LOSSES:]:
+        yield f"The same holds for {count(len(rest), 'more file')}. See {morning.folder}"
+    if morning.reworked:
+        files = some(morning.reworked)
+        yield f"These have only grown or been reformatted: {files}. See {morning.folder}"
 
 
 def _tell_of_the_night(here: project.Project, sessions: list[str]) -> None:
@@ -65,8 +84,6 @@ def _tell_of_the_night(here: project.Project, sessions: list[str]) -> None:
             say(line.translate(CONTROLS))
             if agent.ended and presence.of(agent).is_at_work:
                 say("    It was ended in the middle of a turn.")
-            if os.path.isdir(copies := here.copies_before(session)):
-                say(f"    Others' uncommitted files, as they were before its edits: {copies}")
             if why := blocked.reason(project.find(agent.root), session):
                 say(f"    It is blocked: {why}".translate(CONTROLS))
 

@@ -1,62 +1,144 @@
-"""Copies of all uncommitted work, from `cos away` to `cos back`. Any script may destroy some."""
+"""Copies of uncommitted work while nobody watches, since any script may destroy some.
+
+Each file has a folder of its versions. A version is named by the file's time and size, and by the
+session that wrote it, if that is known. Many hooks add to these folders at once, with no lock.
+"""
 
 from __future__ import annotations
 
-import filecmp
 import os
-import shutil
+import stat
 import time
-from pathlib import Path
 
-from cos.project import Project, git
+from cos.project import Project, uncommitted
+from cos.record import Record
 
 LARGEST = 20_000_000  # Bytes. A larger file is hardly somebody's own writing.
+# For each file. A program may rewrite its output with every run.
+_MOST_VERSIONS = 30
+_MOST_BYTES = 100_000_000
 
 
-def _folder(project: Project) -> Path:
-    return Path(project.state, "before", "away")
+class Version(Record):
+    copy: str
+    changed: int  # In nanoseconds.
+    size: int
+    author: str  # Empty unless a call of that session showed this write.
 
 
-def keep(project: Project) -> list[str]:
-    """Returns the files that are too large. A second call replaces no copy."""
+def folder_of(project: Project) -> str:
+    return os.path.join(project.state, "before", "night")
+
+
+def versions(folder: str) -> list[Version]:
+    """The oldest first."""
+    found = []
+    for entry in os.scandir(folder) if os.path.isdir(folder) else ():
+        if entry.is_file() and not entry.name.startswith("."):
+            changed, size, author = entry.name.split("_", 2)
+            found.append(Version(entry.path, int(changed), int(size), author))
+    return sorted(found, key=lambda version: version.changed)
+
+
+def at_risk(project: Project) -> list[str]:
+    """The uncommitted files, also those of submodules and other repositories within."""
+    files = []
+    for path in uncommitted(project):
+        if os.path.exists(os.path.join(path, ".git")) and not os.path.islink(path):
+            files += at_risk(Project(path, path, ""))
+        else:
+            files.append(path)
+    return files
+
+
+def keep(project: Project, files: list[str], seconds: float = float("inf")) -> list[str]:
+    """Returns those that are too large. The latest come first, in case the time runs out."""
+    deadline = time.monotonic() + seconds
+    statuses = {file: status for file in files if (status := _status(file))}
     too_large = []
-    for name in _uncommitted(project):
-        source = Path(project.root, name)
-        # By its whole path, since the worktrees of a repository share this folder.
-        copy = _folder(project) / source.relative_to(source.anchor)
-        if source.is_symlink() or not source.is_file() or copy.exists():
-            continue
-        if source.stat().st_size > LARGEST:
-            too_large.append(name)
-            continue
-        _folder(project).mkdir(mode=0o700, parents=True, exist_ok=True)
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(source, copy)
+    for file in sorted(statuses, key=lambda file: -statuses[file].st_ctime_ns):
+        if statuses[file].st_size > LARGEST:
+            too_large.append(file)
+        elif time.monotonic() < deadline:
+            _add(project, file, statuses[file], "")
     return too_large
 
 
-def _uncommitted(project: Project) -> list[str]:
-    if not project.git_top:
-        return []
-    in_the_tree = ("ls-files", "-z", "--modified", "--others", "--exclude-standard")
-    staged = ("diff", "--cached", "--name-only", "--relative", "-z")
-    names = git(project.root, *in_the_tree) + git(project.root, *staged)
-    return sorted(set(names.split("\0")) - {""})
+def keep_written(project: Project, file: str, session: str, is_new: bool) -> None:
+    """What a session writes over its own last version takes the place of that one."""
+    author = as_an_author(session)
+    former = versions(_versions_folder(project, file))
+    status = _status(file)
+    if status and status.st_size <= LARGEST:
+        _add(project, file, status, author)
+    earlier = [one for one in former if not (status and _is_current(one, status))]
+    if earlier and earlier[-1].author == author and not is_new:
+        _remove(earlier[-1])
 
 
-def settle(project: Project) -> dict[str, str]:
-    """Each file that has changed or gone since, with its copy. The other copies are deleted."""
-    folder = _folder(project)
-    if not folder.is_dir():
-        return {}
-    lasting = folder.with_name(f"{time.strftime('%Y-%m-%d-%H%M%S')}-{os.getpid()}")
-    found = {}
-    for copy in sorted(path for path in folder.rglob("*") if path.is_file()):
-        below = copy.relative_to(folder)
-        source = Path(folder.anchor, below)
-        if not (source.is_file() and filecmp.cmp(source, copy, shallow=False)):
-            (lasting / below).parent.mkdir(parents=True, exist_ok=True)
-            lasting.chmod(0o700)
-            found[os.path.relpath(source, project.root)] = str(copy.rename(lasting / below))
-    shutil.rmtree(folder)
-    return found
+def as_an_author(session: str) -> str:
+    """A session's id, as a part of a file's name."""
+    return "".join(char for char in session if char.isalnum() or char in "-_")[:100]
+
+
+def _versions_folder(project: Project, file: str) -> str:
+    """By the whole path, since the worktrees of a repository share the copies."""
+    return folder_of(project) + file
+
+
+def _status(file: str) -> os.stat_result | None:
+    """None for all but a regular file."""
+    try:
+        status = os.lstat(file)
+    except OSError:
+        return None
+    return status if stat.S_ISREG(status.st_mode) else None
+
+
+def _is_current(version: Version, status: os.stat_result) -> bool:
+    return (version.changed, version.size) == (status.st_ctime_ns, status.st_size)
+
+
+def _add(project: Project, file: str, status: os.stat_result, author: str) -> None:
+    folder = _versions_folder(project, file)
+    copy = os.path.join(folder, f"{status.st_ctime_ns}_{status.st_size}_{author}")
+    former = versions(folder)
+    try:
+        if not (former and _is_current(former[-1], status)):
+            os.makedirs(folder_of(project), mode=0o700, exist_ok=True)
+            _copy(file, copy, status.st_mode)
+            _thin_out(former)
+        elif author and not former[-1].author:
+            os.rename(former[-1].copy, copy)
+    except (FileNotFoundError, PermissionError):
+        pass  # The file has just gone or is not ours to read, or another hook was quicker.
+
+
+def _copy(file: str, copy: str, mode: int) -> None:
+    """It appears whole. Importing `shutil` would take longer than this does."""
+    with open(file, "rb") as source:
+        data = source.read()
+    folder = os.path.dirname(copy)
+    os.makedirs(folder, exist_ok=True)
+    temporary = os.path.join(folder, f".{os.getpid()}")
+    with open(temporary, "wb") as target:
+        target.write(data)
+    os.chmod(temporary, stat.S_IMODE(mode))
+    os.rename(temporary, copy)
+
+
+def _thin_out(former: list[Version]) -> None:
+    """The first version stays, and so do those that an agent is known to have written."""
+    unclaimed = [version for version in former[1:] if not version.author]
+    size = 0
+    for number, version in enumerate(reversed(unclaimed), 1):
+        size += version.size
+        if number > _MOST_VERSIONS or size > _MOST_BYTES:
+            _remove(version)
+
+
+def _remove(version: Version) -> None:
+    try:
+        os.unlink(version.copy)
+    except FileNotFoundError:
+        pass

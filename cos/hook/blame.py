@@ -7,6 +7,7 @@ import re
 from zlib import crc32
 
 from cos.events import Shell, UnknownTool
+from cos.files import CLOCK_TICK, last_change
 from cos.hook.context import Context
 from cos.record import Record
 from cos.shell.writes import Sweep
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
 
     from cos.shell.script import Command
 
-_CLOCK_TICK = 0.02  # Seconds. File times come from a coarse clock.
 _MOST_NAMES = 2_000
 _LARGEST_SCRIPT = 100_000  # Bytes that are searched for names.
 _WORD = r"[\w.@+-]+"
@@ -105,7 +105,7 @@ def named_by_the_agent(context: Context, paths: list[str], since: float) -> list
     recent = calls.since(context.ledger, context.project.root, since, context.now)
     found = []
     for path in paths:
-        at, exists = _last_change(context.project.path(path))
+        at, exists = last_change(context.project.path(path))
         own = [call for call in _during(recent, at) if call.agent == context.who.key]
         if any(call.file_names & _clues(path, exists) for call in own):
             found.append(path)
@@ -113,7 +113,7 @@ def named_by_the_agent(context: Context, paths: list[str], since: float) -> list
 
 
 def _during(recent: list[calls.Call], at: float) -> list[calls.Call]:
-    return [call for call in recent if call.started - _CLOCK_TICK <= at <= call.ended]
+    return [call for call in recent if call.started - CLOCK_TICK <= at <= call.ended]
 
 
 def changes(context: Context, since: float, offset: int) -> Iterator[Change]:
@@ -125,7 +125,7 @@ def changes(context: Context, since: float, offset: int) -> Iterator[Change]:
     # A turn may change ten thousand files, so what holds for all of them is looked up once.
     claims = leases.of_others(context.ledger, context.who.session)
     lacks_a_rule = _lacking_rule_test(context)
-    for path, at, exists in _changed_files(context, since - _CLOCK_TICK):
+    for path, at, exists in _changed_files(context, since - CLOCK_TICK):
         during = _during(recent, at)
         own = [call for call in during if call.agent == context.who.key]
         if not own or facts.explains_change(context.ledger, context.who, path, at):
@@ -181,39 +181,26 @@ def _lacking_rule_test(context: Context) -> Callable[[str], bool]:
 def _changed_files(context: Context, since: float) -> Iterator[tuple[str, float, bool]]:
     """Each file that has changed, when it did, and whether it still exists."""
     for path in _candidates(context, since):
-        at, exists = _last_change(path)
+        at, exists = last_change(path)
         if at >= since:
             name = os.path.relpath(path, context.project.root)
             if name.isprintable():
                 yield name, at, exists
 
 
-def _last_change(path: str) -> tuple[float, bool]:
-    """For a file that is gone, that of the nearest folder which is still there."""
-    exists = True
-    while True:
-        try:
-            return os.lstat(path).st_ctime, exists
-        except OSError:
-            exists = False
-            path = os.path.dirname(path)
-
-
 def _candidates(context: Context, since: float) -> Iterator[str]:
-    from cos.project import git
+    from cos.project import git, uncommitted
 
     project = context.project
     if not project.git_top:
         yield from _all_files(project.root)
         return
-    status = ("status", "--porcelain", "-z", "-uall", "--no-renames", ".")
-    names = [entry[3:] for entry in git(project.root, *status, check=False).split("\0")]
     # A script may have committed what it wrote. The reflog's times are whole seconds.
     then = f"HEAD@{{{int(since) - 1}}}"
     committed = ("diff-tree", "-r", "-z", "--name-only", then, "HEAD", "--", ".")
-    names += git(project.root, *committed, check=False).split("\0")
-    for name in dict.fromkeys(filter(None, names)):
-        yield os.path.join(project.git_top, name)
+    names = git(project.root, *committed, check=False).split("\0")
+    paths = [os.path.join(project.git_top, name) for name in names if name]
+    yield from dict.fromkeys([*uncommitted(project), *paths])
 
 
 def _all_files(root: str) -> Iterator[str]:

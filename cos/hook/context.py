@@ -60,6 +60,11 @@ class Context(Record):
             return 0
         return max(CONTEXT - size_of(self.reply.context) - len("\n\n"), 1)
 
+    @property
+    def leaves_copies(self) -> bool:
+        """Of uncommitted work. A round of the loop works in a copy already."""
+        return self.agent.works_alone and not self.agent.round
+
     def cos(self) -> str:
         """How the agent's shell calls cos for this project."""
         from cos import caller

@@ -161,6 +161,10 @@ class Host(ABC):
         """Bytes of shell output that reach the model whole."""
         return PAGE
 
+    def runs_in_the_background(self, shell: Shell) -> bool:
+        """Whether the call returns while its command runs on."""
+        return False
+
     def time_limit(self, shell: Shell) -> float:
         """Seconds for which a command may run, where its call says so."""
         return 0

@@ -27,7 +27,7 @@ CAVEAT = (
 _LEAST_SESSIONS = 10  # With fewer, no edge is suggested.
 # The facts that show an agent trying to edit. `changed-during` is not among them, since nothing
 # shows who made that change.
-_ATTEMPTS = ("edit", "early-edit", "slipped", "denial")
+_ATTEMPTS = ("edit", "early-edit", "no-change", "slipped", "denial")
 _PREFLIGHTS = ("anchor", "prompt")  # With nothing to choose, the prompt stands for the anchor.
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from cos.model import Task
+from cos.store import writes
 from cos.store.agents import Who
 from cos.store.ledger import Ledger
 
@@ -30,12 +31,14 @@ def recent_edits(ledger: Ledger, path: str) -> list[Edit]:
         first = path.removeprefix("./")
         last = f"{first}\U0010ffff"
     sql = """
-        SELECT at, consumer, session, agent, kind, subject FROM facts
+        SELECT key, at, consumer, session, agent, kind, subject FROM facts
         WHERE subject BETWEEN ? AND ? AND kind IN ('edit', 'early-edit', 'slipped')
         ORDER BY at DESC LIMIT ?"""
     edits = []
-    for at, consumer, session, agent, kind, file in ledger.rows(sql, first, last, _RECENT_EDITS):
-        edits.append(Edit(at, Who(consumer, session, agent), kind, file))
+    for row in ledger.rows(sql, first, last, _RECENT_EDITS):
+        key, at, consumer, session, agent, kind, file = row
+        if key not in writes.not_yet_made(ledger, session):
+            edits.append(Edit(at, Who(consumer, session, agent), kind, file))
     return edits
 
 

@@ -14,7 +14,14 @@ if TYPE_CHECKING:
     from typing import Literal
 
     Kind = Literal[
-        "edit", "early-edit", "slipped", "changed-during", "denial", "wait", "compaction"
+        "edit",
+        "early-edit",
+        "no-change",
+        "slipped",
+        "changed-during",
+        "denial",
+        "wait",
+        "compaction",
     ]
     Outcome = Literal["checked", "broken", "mended", "waived"]
     Use = Literal["cited", "governed", "asked"]
@@ -26,9 +33,11 @@ _INSERT = "INSERT OR IGNORE INTO facts VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
 
 def add(
     ledger: Ledger, who: Who, kind: Kind, subject: str = "", detail: str = "", at: float = 0
-) -> None:
+) -> str:
+    """Returns its key."""
     key = os.urandom(8).hex()
     ledger.rows(_INSERT, key, at or time.time(), *who.fields().values(), kind, subject, detail)
+    return key
 
 
 def add_extra_request(

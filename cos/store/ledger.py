@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
     from typing import Any, Self
 
-VERSION = 6  # The number of migrations.
+VERSION = 7  # The number of migrations.
 HOOK_PATIENCE = 1.2
 COMMAND_PATIENCE = 5.0
 

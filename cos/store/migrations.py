@@ -137,3 +137,19 @@ def m006_the_board(db: Database) -> None:
             WHERE kind IN ('edit', 'early-edit', 'slipped', 'denial', 'broken', 'mended', 'waived')
         """,
     )
+
+
+@migrations()
+def m007_what_writes_left(db: Database) -> None:
+    _apply(
+        db,
+        7,
+        """
+        CREATE TABLE writes (
+            fact TEXT NOT NULL, session TEXT NOT NULL, agent TEXT NOT NULL, fields TEXT NOT NULL,
+            PRIMARY KEY (session, fact)
+        );
+        CREATE TABLE marks (fact TEXT PRIMARY KEY, at REAL NOT NULL, marks TEXT NOT NULL);
+        CREATE INDEX marks_at ON marks (at)
+        """,
+    )

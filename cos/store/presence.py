@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 
 from cos.record import Record
+from cos.store import writes
 from cos.store.agents import Agent
 from cos.store.ledger import Ledger
 
@@ -62,10 +63,18 @@ def peers(ledger: Ledger, session: str, seen_after: float) -> list[Peer]:
 
 def edited(ledger: Ledger, session: str, since: float = 0) -> list[str]:
     """The files that a session and its subagents have changed, the latest first."""
+    return list(dict.fromkeys(edits(ledger, session, since).values()))
+
+
+def edits(ledger: Ledger, session: str, since: float) -> dict[str, str]:
+    """The path of each, by the key of its fact. The latest comes first."""
     sql = f"""
-        SELECT subject FROM facts WHERE session = ? AND at > ? AND {_OF_WORK} AND {_EDITS}
-        GROUP BY subject ORDER BY max(at) DESC"""
-    return ledger.column(sql, session, since)
+        SELECT key, subject FROM facts WHERE session = ? AND at > ? AND {_OF_WORK} AND {_EDITS}
+        ORDER BY at DESC"""
+    found = dict(ledger.rows(sql, session, since))
+    for fact in writes.not_yet_made(ledger, session):
+        found.pop(fact, None)
+    return found
 
 
 def outcomes(ledger: Ledger, session: str) -> list[tuple[str, str, str]]:

@@ -33,6 +33,8 @@ def prune(ledger: Ledger, before: float, write: bool) -> dict[str, int]:
         with ledger:
             ledger.rows("DELETE FROM slots WHERE closed < ?", before)
             ledger.rows("DELETE FROM names WHERE session NOT IN (SELECT session FROM agents)")
+            ledger.rows("DELETE FROM writes WHERE session NOT IN (SELECT session FROM agents)")
+            ledger.rows("DELETE FROM marks WHERE at < ?", before)
             ledger.rows("DELETE FROM errands WHERE at < ?", before)
     return {"loads": len(loads), "facts": len(facts), "agents": len(agents), "texts": len(texts)}
 

@@ -77,3 +77,21 @@ def test_an_agent_hears_who_else_works_on_its_file(rig):
     rig.install().play(model)
     rig.run()
     assert (rig.project / "shared.out").exists()
+
+
+def test_only_what_was_really_written_is_the_agents_work(rig):
+    def model(_):
+        yield from rig.anchor("--none --target Mine")
+        yield rig.replace("old.txt", "what is not there", "new")
+        yield rig.write("written.out")
+        yield rig.shell("sed -i s/absent/new/ old.txt; echo x > printed.out")
+        (row,) = rig.project.json("site")["agents"]
+        assert sorted(row["changed"]) == ["printed.out", "written.out"]
+        # Each result was matched with its call, with no need to wait for the end of the turn.
+        assert rig.project.sql("SELECT count(*) FROM marks") == [(2,)]
+
+    rig.project.write({"old.txt": "old\n"}).commit()
+    rig.install().play(model)
+    rig.run()
+    edits = rig.project.sql("SELECT subject FROM facts WHERE kind = 'edit' ORDER BY at")
+    assert edits == [("written.out",), ("printed.out",)]

@@ -21,7 +21,7 @@ from cos.events import (
     UnknownTool,
 )
 from cos.record import Record
-from cos.store import agents, presence
+from cos.store import agents, presence, writes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -52,8 +52,12 @@ def _may_touch_others_work(context: Context) -> bool:
     return context.agent.works_alone and (bool(context.paths) or _mentions("git")(context))
 
 
-def _edits_unwatched(context: Context) -> bool:
-    return context.agent.works_alone and not context.reply.denial
+def _writes_unwatched(context: Context) -> bool:
+    return context.leaves_copies and not context.reply.denial
+
+
+def _is_writing(context: Context) -> bool:
+    return writes.any_running(context.ledger, context.who)
 
 
 def _is_behind(context: Context) -> bool:
@@ -155,7 +159,8 @@ BEFORE_THE_GATE = (
 # These see the verdict, and the agent's state both before and after.
 AFTER_THE_GATE = (
     Feature("recording.call", _ANY_TOOL),
-    Feature("others_work.keep_a_copy", (Edit,), _edits_unwatched),
+    Feature("writing.end", (Results, Stop, End), _is_writing),
+    Feature("copies.before_a_call", (Edit, *_OPAQUE), _writes_unwatched),
     Feature("cost.denial", _ANY_TOOL, lambda context: context.reply.denial),
     Feature("cost.anchor_returns", (Results,), _may_have_anchored),
     Feature("cost.step_ends", (Results, Prompt, Stop), _has_noted("Cost", "was_denied")),

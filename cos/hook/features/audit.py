@@ -70,19 +70,20 @@ def turn_ends(context: Context) -> Effects:
     yield Remember(Unaudited())
     yield Store(calls.end, (context.who, list(memory.running), context.now))
     yield Store(calls.drop_old, (context.now,))
-    slipped = []
     unexplained = []
+    own = []
     for change in blame.changes(context, memory.since, memory.offset):
-        if not change.is_the_agents:
-            kind = "changed-during"
-            if change.is_past_the_gate:
-                unexplained.append(change.path)
-        elif change.is_past_the_gate:
-            kind = "slipped"
-            slipped.append(change.path)
-        else:
-            kind = "edit"
-        yield Store(facts.add, (context.who, kind, change.path, "shell", change.at))
+        if change.is_the_agents:
+            own.append(change)
+            continue
+        yield Store(facts.add, (context.who, "changed-during", change.path, "shell", change.at))
+        if change.is_past_the_gate:
+            unexplained.append(change.path)
+    if own:
+        from cos.hook.features import writing
+
+        yield from writing.found(context, own)
+    slipped = [change.path for change in own if change.is_past_the_gate]
     session = context.who.session
     if slipped:
         yield Notify(f"session {session} wrote past the gate: {some(slipped)}")

@@ -1,7 +1,7 @@
 """While nobody watches, cos guards what another agent has left uncommitted.
 
 A claim ends with its session, but that session's work stays. A command that shows that it may
-discard or commit such work is denied. An edit goes through, once there is a copy.
+discard or commit such work is denied. An edit goes through.
 """
 
 from __future__ import annotations
@@ -9,14 +9,13 @@ from __future__ import annotations
 import os
 
 from cos.hook.context import Context
-from cos.hook.effects import Afterwards
 from cos.hook.features.checks.runs import first_words
 from cos.hook.features.recording import objection
 from cos.model import some
-from cos.project import within
+from cos.project import Project, within
 from cos.shell.options import given, has_letter, operands
 from cos.shell.writes import Named, Sweep
-from cos.store import names, presence
+from cos.store import names, presence, writes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,24 +36,6 @@ def protect(context: Context) -> Effects:
             )
             yield from objection(context, "unattended", files[0], why)
             return
-
-
-def keep_a_copy(context: Context) -> Effects:
-    """Before this session's first edit of such a file."""
-    project = context.project
-    folder = project.copies_before(context.who.session)
-    first = [path for path in context.paths if not os.path.lexists(os.path.join(folder, path))]
-    for files in _at_stake(context, list(map(project.path, first))).values():
-        for path in files:
-            if os.path.isfile(project.path(path)):
-                yield Afterwards(_copy, (project.path(path), os.path.join(folder, path)))
-
-
-def _copy(source: str, target: str) -> None:
-    import shutil
-
-    os.makedirs(os.path.dirname(target), mode=0o700, exist_ok=True)
-    shutil.copy(source, target)
 
 
 def _overwritten(context: Context) -> list[str]:
@@ -101,20 +82,32 @@ def _at_stake(context: Context, places: list[str]) -> dict[str, list[str]]:
     if not (places and project.git_top):
         return {}
     since = context.now - presence.LATELY
-    edited: dict[str, list[str]] = {}
+    edits = []
     for session, root, _ in presence.lately_seen(context.ledger, since):
         if session == context.who.session or root != project.root:
             continue
-        for path in presence.edited(context.ledger, session, since):
+        for fact, path in presence.edits(context.ledger, session, since).items():
             if any(within(project.path(path), place) for place in places):
-                edited.setdefault(session, []).append(path)
-    if not edited:
+                edits.append((session, fact, path))
+    if not edits:
         return {}
-    from cos.checks import diffs
-
-    uncommitted = diffs.working_tree(project, diffs.head_or_nothing(project)).blobs
-    found = {}
-    for session, paths in edited.items():
-        if files := [path for path in paths if path in uncommitted]:
-            found[session] = files
+    uncommitted = _uncommitted_marks(project, {path for _, _, path in edits})
+    found: dict[str, list[str]] = {}
+    for session, fact, path in edits:
+        if path not in uncommitted or path in found.get(session, ()):
+            continue
+        left = writes.marks_of(context.ledger, fact)
+        if left is None or left & uncommitted[path]:
+            found.setdefault(session, []).append(path)
     return found
+
+
+def _uncommitted_marks(project: Project, paths: set[str]) -> dict[str, set[int]]:
+    """For each of these files that differs from HEAD."""
+    from cos.checks import diffs
+    from cos.hook import marks
+
+    diff = diffs.working_tree(project, diffs.head_or_nothing(project))
+    wanted = {path: blobs for path, blobs in diff.blobs.items() if path in paths}
+    changes = diff.but(blobs=wanted).changes(paths.__contains__)
+    return {change.path: marks.of_a_change(change) for change in changes}

@@ -46,12 +46,15 @@ def call(context: Context) -> Effects:
             yield from _governing_rules(context)
 
 
-def _edits(context: Context, kind: str, detail: str) -> Effects:
-    for path in context.paths:
-        yield Store(facts.add, (context.who, kind, path, detail))
+def _edits(context: Context, kind: facts.Kind, detail: str) -> Effects:
+    if not context.paths:
+        return
+    from cos.hook.features import writing
+
+    yield from writing.begin(context, kind, detail)
     # At night a blocked agent may still leave a note, and the person has to find it in the morning.
     is_for_the_morning = context.agent.is_unattended and not context.agent.round
-    if context.paths and not is_for_the_morning:
+    if not is_for_the_morning:
         yield Afterwards(blocked.clear, (context.project, context.who.session))
     if rule_files := [path for path in context.paths if context.is_rule_file(path)]:
         yield Notify(f"an agent (session {context.who.session}) is changing {some(rule_files)}")

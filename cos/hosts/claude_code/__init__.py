@@ -134,6 +134,9 @@ class ClaudeCode(Host):
             return min(PAGE, int(limit) * PAGE // 30_000)  # The same margin as under its default.
         return PAGE
 
+    def runs_in_the_background(self, shell: Shell) -> bool:
+        return bool(shell.arguments.get("run_in_background"))
+
     def time_limit(self, shell: Shell) -> float:
         return log.number(shell.arguments, "timeout") / 1000
 

@@ -84,6 +84,9 @@ class Copilot(Host):
         # In a subagent's shell, the variable holds an id that no event has.
         return client_process.session_above(self.name) or session
 
+    def runs_in_the_background(self, shell: Shell) -> bool:
+        return shell.arguments.get("mode") == "async"
+
     def has_borrowed(self, payload: Json) -> bool:
         """It runs the hooks in a project's `.claude/`. Its commands have this variable too."""
         return os.environ.get("COPILOT_CLI") == "1" and "timestamp" in payload

@@ -80,6 +80,9 @@ class Gemini(Host):
             return ""
         return client_process.session_above(self.name)
 
+    def runs_in_the_background(self, shell: Shell) -> bool:
+        return bool(shell.arguments.get("is_background"))
+
     def has_borrowed(self, payload: Json) -> bool:
         """`gemini hooks migrate` copies Claude Code's hooks."""
         return os.environ.get("GEMINI_SESSION_ID", "") == payload.get("session_id")

@@ -1,0 +1,122 @@
+"""In the morning: which of the night's copies hold something that is now nowhere else."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+import shutil
+import time
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from cos import project as projects
+from cos.continuity import safekeeping
+from cos.continuity.safekeeping import Version
+from cos.project import Project, git
+
+# A formatter changes spacing, quotes, commas, semicolons and brackets, and loses nothing by it.
+_TOKEN = re.compile(rb"""\w+|[^\w\s'",;()]""")
+
+
+@dataclass(frozen=True)
+class Loss:
+    file: str  # From the project's root.
+    copy: Path  # Of the first version that has lost something.
+    authors: list[str]  # Of such versions, as `safekeeping.as_an_author` spells them.
+    other_copies: int
+
+
+@dataclass(frozen=True)
+class Morning:
+    folder: Path  # In which the copies now stay.
+    losses: list[Loss] = field(default_factory=list)
+    reworked: list[str] = field(default_factory=list)  # Changed, with all their words still there.
+
+
+def settle(project: Project) -> Morning:
+    """A copy is deleted if the file is still like it, or if a commit has it. The others stay."""
+    night = Path(safekeeping.folder_of(project))
+    morning = Morning(night.with_name(f"{time.strftime('%Y-%m-%d-%H%M%S')}-{os.getpid()}"))
+    if not night.is_dir():
+        return morning
+    by_file = {}
+    for folder, _, _ in os.walk(night):
+        if versions := safekeeping.versions(folder):
+            by_file[Path(folder.removeprefix(str(night)))] = versions
+    history = _History(min((one[0].changed for one in by_file.values()), default=0))
+    for file, versions in sorted(by_file.items()):
+        _settle_file(project, morning, history, file, versions)
+    shutil.rmtree(night, ignore_errors=True)  # A session that works on may be adding to it.
+    return morning
+
+
+class _History:
+    """The blobs that HEAD has, or that a commit since some time has added or replaced."""
+
+    def __init__(self, nanoseconds: int) -> None:
+        self._since = max(nanoseconds // 10**9 - 1, 0)
+        self._top_of = cache(lambda folder: projects.find(folder).git_top)
+        self._blobs = cache(self._list_blobs)
+
+    def has(self, file: Path, data: bytes) -> bool:
+        top = self._top_of(file.parent)
+        if not top:
+            return False
+        blob = b"blob %d\0" % len(data) + data
+        ids = {hashlib.new(name, blob).hexdigest() for name in ("sha1", "sha256")}
+        return not ids.isdisjoint(self._blobs(top))
+
+    def _list_blobs(self, top: str) -> set[str]:
+        # Not the stash: work that an agent has put there is gone, for all that its owner knows.
+        commits = ("--exclude=refs/stash", "--all", f"--since=@{self._since} +0000")
+        listed = git(top, "log", *commits, "--root", "--raw", "--no-abbrev", "--format=")
+        listed += git(top, "ls-tree", "-r", "HEAD", check=False)
+        return set(listed.split())
+
+
+def _settle_file(
+    project: Project, morning: Morning, history: _History, file: Path, versions: list[Version]
+) -> None:
+    now = file.read_bytes() if file.is_file() else None
+    only_here = {}
+    for version in versions:
+        data = Path(version.copy).read_bytes()
+        if data != now and not history.has(file, data):
+            only_here[version] = _is_lost(data, now)
+    if not only_here:
+        return
+    name = os.path.relpath(file, project.root)
+    lost = [version for version, is_lost in only_here.items() if is_lost]
+    first = (lost or list(only_here))[0]
+    copy = _place(morning.folder, project, file)
+    os.rename(first.copy, copy)
+    others = [version for version in only_here if version != first]
+    for number, version in enumerate(others, 1):
+        os.rename(version.copy, f"{copy}.~{number}~")
+    if lost:
+        authors = list(dict.fromkeys(version.author for version in lost if version.author))
+        morning.losses.append(Loss(name, copy, authors, len(others)))
+    else:
+        morning.reworked.append(name)
+
+
+def _is_lost(data: bytes, now: bytes | None) -> bool:
+    if now is None or b"\0" in data:
+        return True
+    return bool(Counter(_TOKEN.findall(data)) - Counter(_TOKEN.findall(now)))
+
+
+def _place(folder: Path, project: Project, file: Path) -> Path:
+    """A file of another worktree lies there by its whole path."""
+    base = project.root if file.is_relative_to(project.root) else file.anchor
+    copy = folder / file.relative_to(base)
+    folder.mkdir(mode=0o700, exist_ok=True)
+    # In the night, a folder may have taken the place of a file.
+    for parent in copy.relative_to(folder).parents:
+        if (folder / parent).is_file():
+            return folder / str(copy.relative_to(folder)).replace("/", "%")
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    return copy

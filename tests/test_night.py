@@ -1,0 +1,198 @@
+"""What an unattended agent can do to uncommitted work that is not its own."""
+
+import pytest
+
+from cos.continuity import safekeeping
+from tests.agent import Agent
+
+NIGHT = {"COS_MODE": "unattended"}
+DENIED = "nobody is there to allow that"
+OLD = "one = 1\ntwo = 2\n"
+
+
+def copies(repo):
+    """What `cos back` has kept of each file that it names."""
+    lines = [line for line in repo.cos("back").stderr.splitlines() if "As it was" in line]
+    return {
+        line.split()[0].strip(","): repo.read(line.partition("As it was: ")[2]) for line in lines
+    }
+
+
+def with_a_script(repo, text):
+    """cos cannot tell what it does."""
+    return repo.with_rules().write({"a.py": OLD, "tidy": f"{text}\n"}).commit()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git restore src",
+        "rm src/a.py",
+        "git show HEAD:src/a.py > src/a.py",
+        "git commit -qam All",
+        "git add -A && git commit -qm All",
+        "cd src && git add .",
+        "git add src/a.py",
+        "git commit -m Theirs -- src/a.py",
+    ],
+)
+def test_at_night_no_command_discards_or_commits_anothers_work(repo, command):
+    repo.with_rules().write({"src/a.py": "old\n", "src/b.py": "old\n"}).commit()
+    first = Agent(repo).opened()
+    first.put("src/a.py", "theirs\n")
+    first.hook("SessionEnd")
+    second = Agent(repo, env={"COS_MODE": "unattended"}).opened("git:commit")
+    second.put("src/b.py", "mine\n")
+
+    assert "nobody is there to allow that" in second.bash(command)
+    second.bash("git add src/b.py && git commit -qm Mine", "git checkout HEAD~ -- src/b.py")
+    assert repo.git("log", "-1", "--format=%s") == "Mine\n"
+    assert (repo.read("src/a.py"), repo.read("src/b.py")) == ("theirs\n", "old\n")
+    repo.commit()
+    assert "nobody is there" not in second.bash(command)
+
+
+def commits(repo, first):
+    repo.commit()
+
+
+def restores(repo, first):
+    repo.git("restore", "a.py")
+
+
+def has_it_restored(repo, first):
+    first.bash("git restore a.py")
+
+
+@pytest.mark.parametrize("ending", [commits, restores, has_it_restored])
+@pytest.mark.parametrize("theirs", ["one = 111\ntwo = 2\n", "two = 2\n"])
+def test_an_agent_is_not_blamed_for_a_change_that_came_after_its_own_had_gone(repo, theirs, ending):
+    repo.with_rules().write({"a.py": OLD}).commit()
+    first = Agent(repo).opened()
+    first.put("a.py", theirs)
+    ending(repo, first)
+    repo.write({"a.py": repo.read("a.py").replace("two = 2", "two = 222")})
+
+    assert DENIED not in Agent(repo, env=NIGHT).opened().bash("git restore a.py")
+    assert "222" in copies(repo)["a.py"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "echo 'three = 3' >> a.py",
+        "sed -i.bak /one/d a.py",
+        "printf '\\0' > a.py",
+        "python3 script.py",
+    ],
+)
+def test_an_agents_work_stays_protected_when_the_person_adds_to_it(repo, command):
+    script = "open('a.py', 'a').write('three = 3\\n')"
+    repo.with_rules().write({"a.py": OLD, "script.py": script}).commit()
+    first = Agent(repo).opened()
+    first.bash(command)
+    first.stop()
+    if "printf" not in command:  # A binary file has no lines to add to.
+        repo.write({"a.py": repo.read("a.py") + "four = 4\n"})
+    assert DENIED in Agent(repo, env=NIGHT).opened().bash("git restore a.py")
+
+
+def test_a_write_that_failed_protects_nothing_and_makes_no_file_the_agents_own(repo):
+    repo.with_rules().write({"a.py": OLD, "b.py": OLD}).commit()
+    first = Agent(repo).opened()
+    first.put("a.py", "theirs\n")
+    first.bash("sed -i.bak s/absent/x/ b.py")
+    second = Agent(repo, env=NIGHT).opened("git:commit")
+    second.bash("sed -i.bak s/absent/x/ a.py")
+    second.put("b.py", "mine\n")
+
+    assert DENIED in second.bash("git add a.py")
+    assert DENIED not in second.bash("git restore b.py")
+
+
+def test_anothers_work_is_copied_before_an_edit(repo):
+    repo.with_rules().write({"own.md": "committed\n"}).commit()
+    Agent(repo).opened().put("docs/new.md", "theirs\n")
+    second = Agent(repo, env=NIGHT).opened()
+    for text in ("first\n", "again\n"):
+        assert second.put("docs/new.md", text) == second.put("own.md", text) == ""
+    assert copies(repo) == {"docs/new.md": "theirs\n"}
+
+
+def test_the_persons_uncommitted_work_outlasts_the_night(repo):
+    repo.with_rules().write({"README.md": "old\n"}).commit()
+    repo.write({"README.md": "mine\n", "notes.txt": "ideas\n", "safe.txt": "as it is\n"})
+    agent = Agent(repo).opened()
+    repo.cos("away")
+    agent.bash("git restore README.md", "rm notes.txt")
+    repo.cos("away")
+
+    assert copies(repo) == {"README.md": "mine\n", "notes.txt": "ideas\n"}
+    assert not list(repo.ledger.parent.rglob("safe.txt"))
+
+
+@pytest.mark.parametrize("deed", ["git reset -q --hard; git clean -qfd", "git stash -qu"])
+def test_what_was_written_in_the_night_outlasts_a_script(repo, deed):
+    with_a_script(repo, deed)
+    first = Agent(repo).opened()
+    second = Agent(repo).opened()
+    repo.cos("away")
+    first.put("a.py", "a draft\n")
+    first.put("a.py", "theirs\n")
+    first.put("new.py", "their new file\n")
+    repo.write({"notes.txt": "the person's\n"})
+    second.bash("sh $(echo tidy)")
+    assert repo.read("a.py") == OLD
+    first.put("new.py", "less\n")
+
+    expected = {"a.py": "theirs\n", "new.py": "their new file\n", "notes.txt": "the person's\n"}
+    assert copies(repo) == expected
+    assert copies(repo) == {}
+
+
+def test_what_is_written_while_a_script_runs_outlasts_it(repo):
+    with_a_script(repo, "git reset -q --hard")
+    first = Agent(repo, session="first", env=NIGHT).opened()
+    second = Agent(repo, env=NIGHT).opened()
+    second.hook("PreToolUse", tool_name="Bash", tool_input={"command": "sh $(echo tidy)"})
+    first.put("a.py", "theirs\n")
+    repo.run(["sh", "tidy"])
+
+    name = next(one["name"] for one in repo.json("site")["agents"] if one["session"] == "first")
+    assert f"a.py, with work of {name}, was uncommitted" in repo.cos("back").stderr
+
+
+def test_nothing_counts_as_lost_that_was_committed_extended_or_reformatted(repo):
+    with_a_script(repo, "true")
+    first = Agent(repo, env=NIGHT).opened()
+    second = Agent(repo, env=NIGHT).opened()
+    first.put("a.py", "theirs\n")
+    repo.commit()
+    second.put("a.py", "mine\n")
+    first.put("b.py", "call( 'x' )\n")
+    second.put("b.py", 'call("x")\nmore()\n')
+
+    told = repo.cos("back").stderr
+    assert "As it was" not in told
+    assert "only grown or been reformatted: b.py." in told
+    assert [one.name for one in repo.ledger.parent.glob("before/*/*")] == ["b.py"]
+
+
+def test_uncommitted_work_in_a_repository_within_is_copied_too(repo):
+    with_a_script(repo, "rm -rf lib")
+    repo.git("init", "-q", "lib")
+    repo.write({"lib/a.txt": "theirs\n"})
+    Agent(repo, env=NIGHT).opened().bash("sh $(echo tidy)")
+    assert copies(repo) == {"lib/a.txt": "theirs\n"}
+
+
+def test_a_programs_output_does_not_pile_up(repo):
+    here = repo.with_rules().index().project
+    for number in range(60):
+        repo.write({"out.txt": "x" * number})
+        safekeeping.keep(here, [here.path("out.txt")])
+    sizes = [
+        one.size for one in safekeeping.versions(safekeeping.folder_of(here) + here.path("out.txt"))
+    ]
+    assert (sizes[0], sizes[-1]) == (0, 59)
+    assert len(sizes) < 35
