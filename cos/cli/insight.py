@@ -10,6 +10,7 @@ from typer import Argument, Option
 from cos import project
 from cos.authoring import listing
 from cos.cli.options import AsJson, DryRun, OneSession, rule_ids
+from cos.cli.private_pages import keep_out_of_git
 from cos.delivery import roots
 from cos.insight import output, tables
 from cos.insight.selection import Selection, moment
@@ -108,6 +109,7 @@ def _write_page(path: str, index: Index, selection: Selection, rule: str, share:
         say("The rules' titles, ids, globs and file names remain in it.")
     else:
         say("The page holds the rules' texts and the intents; --share leaves them out.")
+        keep_out_of_git(path)
 
 
 def _rule_id(index: Index, typed: str) -> str:
@@ -184,7 +186,9 @@ def _send(records: Iterable[dict[str, Any]], address: str, as_json: bool) -> Non
     try:
         from cos.insight.otlp import send
     except ImportError:
-        remedy = 'in a clone of cos: pip install ".[otlp]"'
+        remedy = (
+            'install cos again with it, such as by `pipx install --force "PATH-OF-THE-CLONE[otlp]"`'
+        )
         raise CosError("--otlp needs the extra `otlp`", remedy) from None
     accepted, failure = send(records, address)
     _summarise({"sent": accepted}, as_json)

@@ -9,6 +9,7 @@ from typer import Argument, Option
 from cos import project
 from cos.cli.claims import in_project
 from cos.cli.options import AsJson, OneSession
+from cos.cli.private_pages import keep_out_of_git
 from cos.insight import output
 from cos.model import UsageError
 from cos.store.index import Index
@@ -42,6 +43,7 @@ def site(
     _show(path, session, html, watch, json_)
     if html and not output.is_standard_output(html):
         say(f"Wrote {html}." + (" It stays current until you press Ctrl-C." if watch else ""))
+        keep_out_of_git(html)
     try:
         while watch:
             sys.stdout.flush()

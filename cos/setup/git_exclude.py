@@ -1,24 +1,48 @@
-"""Keeping a file that names this machine's paths out of commits, without touching .gitignore."""
+"""Keeping private files out of commits, without touching .gitignore."""
 
 from __future__ import annotations
 
 import os
+import re
+from collections.abc import Iterable
 
 from cos.files import read_text, write_text
-from cos.project import Project
+from cos.project import Project, find, git
 
 
 def add(project: Project, path: str) -> bool:
-    """Returns False if the file was listed already."""
+    """For a host's settings. Returns False if the file was listed already."""
+    return _add_entries(project, [_entry(project, path)])
+
+
+def add_names(project: Project, names: Iterable[str]) -> bool:
+    """Each is a path from the top of the checkout, and never a pattern."""
+    escaped = [re.sub(r"([\\*?\[]| $)", r"\\\1", name) for name in names]
+    # The list has no way to spell a line end, but `?` matches one.
+    return _add_entries(project, ["/" + re.sub(r"[\r\n]", "?", name) for name in escaped])
+
+
+def hide_a_new_file(path: str) -> bool:
+    """Returns whether git would have offered it for a commit, and now will not."""
+    real = os.path.realpath(path)
+    project = find(os.path.dirname(real))
+    if not (project.git_top and os.path.isfile(real)):
+        return False
+    untracked = ("ls-files", "--others", "--exclude-standard", "--", real)
+    if not git(project.git_top, *untracked, check=False):
+        return False
+    return add_names(project, [os.path.relpath(real, project.git_top)])
+
+
+def _add_entries(project: Project, entries: list[str]) -> bool:
     lines = _lines(project)
-    entry = _entry(project, path)
-    if entry in lines:
+    listed = set(lines)
+    new = [entry for entry in entries if entry not in listed]
+    if not new:
         return False
     # The list ends as it did, with or without a line end, so that `remove` restores it exactly.
-    if lines[-1]:
-        lines.append(entry)
-    else:
-        lines.insert(-1, entry)
+    end = len(lines) if lines[-1] else len(lines) - 1
+    lines[end:end] = new
     write_text(_list(project), "\n".join(lines))
     return True
 
