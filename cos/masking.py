@@ -77,6 +77,13 @@ _CARRIERS: Table = (
     (("curl ",), r"""\bcurl\b[^\n]{0,300}? (?:-u|--user)[ =]?["']?[^\s:]+:(?P<value>[^\s"']+)"""),
     # After a space, MySQL's `-p` is followed by a database, not by a password.
     (("mysql", "mariadb"), rf"\b(?:mysql|mariadb)[\w-]*(?= )[^\n|;&]{{0,300}}? -p{_ARGUMENT}"),
+    # XML, as in Maven's settings, and .netrc
+    (
+        ("</",),
+        r"(?i)<[\w:.-]{0,40}(?:password|passphrase|secret|token|api[_-]?key)>\s*"
+        r"(?P<value>(?![$\[{])[^<\s][^<\n]{0,300}?)\s*</",
+    ),
+    (("machine ",), rf"\bmachine\s+\S+\s+login\s+\S+\s+password\s+{_ARGUMENT}"),
     (("sshpass",), rf"\bsshpass -p ?{_ARGUMENT}"),
     (("redis-cli",), rf"\bredis-cli\b[^\n|;&]{{0,300}}? (?:-a|--pass) {_ARGUMENT}"),
     (("docker login",), rf"\bdocker login\b[^\n|;&]{{0,300}}? -p {_ARGUMENT}"),

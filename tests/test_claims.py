@@ -92,6 +92,8 @@ def test_a_command_that_may_rewrite_anothers_files_is_denied(two):
         "git pull --rebase --autostash",
         "git -c rebase.autoStash=true rebase main",
         "git checkout -m other",
+        "git archive HEAD | tar x",
+        "unzip -qo ../backup.zip",
         "find . -exec sed -i s/a/b/ {} +",
         "git grep -l x | xargs sed -i s/a/b/",
         "cos report --html src/report.html",
@@ -102,6 +104,8 @@ def test_a_command_that_may_rewrite_anothers_files_is_denied(two):
         "npm install",
         "git stash push -- docs",
         "git stash pop",
+        "tar xzf a.tgz -C docs",
+        "tar xkf a.tar",
         "cos report --html docs/report.html",
     ):
         assert shell_denial(other, command) == "", command

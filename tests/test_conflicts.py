@@ -119,6 +119,7 @@ def test_a_conflict_in_a_lock_or_the_settings_stops_check_doctor_and_rename(proj
         ("unclosed-block", "```\nmake\n", "```\nmake\n```\n"),
         ("unclosed-block", "<!-- note\n", "<!-- note -->\n\nMore.\n"),
         ("unclosed-block", "<pre>\n", ""),
+        ("unclosed-block", "<details>\n<summary>More</summary>", ""),
         ("unclosed-block", "<?php\n", ""),
     ],
 )
@@ -131,8 +132,15 @@ def test_what_could_hide_later_rules_fails_check_and_anchor(project, code, slip,
 
 
 def test_rules_that_cos_would_never_open_are_reported(project):
-    project.write({"cos.toml": 'rules = ["rules", "gides"]', "rules/a.mdx": "# A [#a:a]\n"})
-    assert project.codes() == ["unread-rules", "unread-rules"]
+    project.write({"cos.toml": "", "rules/a.mdx": "# A [#a:a]\n"})
+    assert project.codes() == ["unread-rules"]
+
+
+def test_a_rule_folder_that_is_not_there_fails_verify_and_is_told_at_the_start(repo):
+    repo.write({"cos.toml": 'rules = ["rules", "gides"]', "guides/a.md": "# A [#a:a]\n"}).commit()
+    assert repo.codes() == ["unreadable-file"]
+    assert "gides" in repo.cos("verify", status=1).stderr
+    assert "the gate is off: cannot read gides" in Agent(repo).start()
 
 
 @pytest.mark.parametrize("anchor", ["", "net:pay"])

@@ -209,10 +209,12 @@ def test_a_teammate_who_has_never_had_cos_is_told_only_at_the_start(repo):
 
 def test_an_uninstalled_cos_blocks_nothing_and_says_so(repo):
     repo.cos("install", "claude-code", "--scope", "team")
+    (repo / ".cos").mkdir(exist_ok=True)  # It has run here before.
     for event, (group,) in load(repo / ".claude/settings.json")["hooks"].items():
         done = subprocess.run(
             ["/bin/sh", "-c", group["hooks"][0]["command"]],
             env={"PATH": "/none"},
+            cwd=repo.root,
             capture_output=True,
         )
         assert done.returncode == 0

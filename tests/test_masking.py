@@ -59,6 +59,9 @@ def test_credentials_that_only_their_surroundings_give_away(text):
     ("text", "secret"),
     [
         ("password: {}", "correcthorse"),
+        ("Use <password>{}</password> there", "correcthorse"),
+        ("<db.apiKey>\n  {}\n</db.apiKey>", "two words"),
+        ("machine example.com login me password {}", "correcthorse"),
         ("password: {}", "abc"),
         ("Password: {}.", "fred"),
         ("password: {} works on staging", "hunter2"),

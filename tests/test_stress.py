@@ -89,7 +89,8 @@ def test_sixteen_agents_while_rules_are_edited_and_branches_switched(tmp_path):
         meddler = pool.submit(meddle)
         edits = sum(pool.map(work, range(16)))
         meddler.result()
-    assert repo.sql("SELECT count(*) FROM facts WHERE kind = 'edit'") == [(edits,)]
+    let_through = "SELECT count(*) FROM facts WHERE kind IN ('edit', 'no-change')"
+    assert repo.sql(let_through) == [(edits,)]
     assert repo.sql("PRAGMA integrity_check") == [("ok",)]
 
 

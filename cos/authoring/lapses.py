@@ -17,6 +17,7 @@ from cos.store.index import Index
 
 class Lapses(Record):
     removed: list[Check]  # Or narrowed, be it only on paper.
+    failures: list[Problem]  # Checks that could not run, so that nothing can be said to pass.
     grave: list[Problem]
     harmless: list[Problem]
 
@@ -42,14 +43,19 @@ def find(index: Index, verified: Verified) -> Lapses:
             waiver = f"`cos-allow: {check.rule} REASON`"
             remedy = f"if that is meant, put {waiver} in the message of a commit for it alone"
             grave.append(_note(check, f"{message}: {check}", remedy))
+    if "stray-check" not in index.settings.check_ignore:
+        grave += index.problems("code = 'stray-check'")
+    failures = []
     for check in verified.verdict.too_slow:
         message = "this pattern takes too long, so it was not checked"
-        grave.append(
-            Problem("slow-check", "warning", check.file, check.line, message, "simplify it")
-        )
+        problem = Problem("slow-check", "warning", check.file, check.line, message, "simplify it")
+        if check.is_error and check.rule not in verified.named_in_waivers:
+            failures.append(problem.but(severity="error"))
+        else:
+            harmless.append(problem)
     for fault in index.problems_with_checks():
-        grave.append(fault.but(severity="warning", message=f"not checked: {fault.message}"))
-    return Lapses(removed, grave, harmless)
+        failures.append(fault.but(message=f"not checked: {fault.message}"))
+    return Lapses(removed, failures, grave, harmless)
 
 
 def _note(check: Check, message: str, remedy: str) -> Problem:

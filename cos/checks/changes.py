@@ -150,14 +150,18 @@ def with_renames(changes: Iterable[Change]) -> list[Change]:
     if not gone or all(change.before for change in changes):
         return changes
     holders: dict[int, list[str]] = {}
-    for path, version in gone.items():
-        for key in {version.digest, *version.keys} - {_BLANK}:
+    twins: dict[int, list[str]] = {}  # By digest. The first comes last, so that it can be popped.
+    for path, version in reversed(gone.items()):
+        if version.digest != _BLANK:
+            twins.setdefault(version.digest, []).append(path)
+        for key in set(version.keys) - {_BLANK}:
             holders.setdefault(key, []).append(path)
     found = []
     renamed: set[str] = set()
     for change in changes:
         if change.after and not change.before:
-            former = _likest(change.after, gone, holders, renamed)
+            former = _next_free(twins.get(change.after.digest, []), renamed)
+            former = former or _likest(change.after, gone, holders, renamed)
             if former:
                 renamed.add(former)
                 change = change.but(before=gone[former], former_path=former)
@@ -165,13 +169,18 @@ def with_renames(changes: Iterable[Change]) -> list[Change]:
     return [change for change in found if change.path not in renamed]
 
 
+def _next_free(paths: list[str], taken: set[str]) -> str:
+    while paths:
+        path = paths.pop()
+        if path not in taken:
+            return path
+    return ""
+
+
 def _likest(
     new: Version, gone: dict[str, Version], holders: dict[int, list[str]], taken: set[str]
 ) -> str:
     """The file that is gone and shares at least half of the lines, if there is one."""
-    for path in holders.get(new.digest, ()):
-        if path not in taken:
-            return path
     keys = set(new.keys) - {_BLANK}
     candidates: set[str] = set()
     for key in keys:

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 _MOST_LISTED = 12
 _LONGEST_EXCERPT = 200
+_WITHOUT_COMMENTS = (".json", ".jsonl", ".ndjson", ".csv", ".tsv")
 
 
 def place(violation: Violation) -> str:
@@ -71,11 +72,16 @@ def for_an_agent(lead: str, violations: Sequence[Violation], closing: str, room:
     return "\n\n".join([*parts, closing])
 
 
+def can_waive_in_a_comment(violation: Violation) -> bool:
+    has_comments = not violation.file.lower().endswith(_WITHOUT_COMMENTS)
+    return bool(violation.file) and has_comments and isinstance(violation.check.demand, Pattern)
+
+
 def how_to_waive(violations: Sequence[Violation], cos: str) -> str:
     first = violations[0]
     rule = first.check.rule
     way = f'run `{cos} waive {rule} "REASON"`'
-    if first.file and isinstance(first.check.demand, Pattern):
+    if can_waive_in_a_comment(first):
         way = f"put `cos-allow: {rule} REASON` in a comment on that line or the line above"
     return f"Only if the rule does not fit this case, {way}. The user sees each waiver."
 

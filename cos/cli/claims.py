@@ -35,8 +35,8 @@ def claim(
         ),
     ],
     minutes: Annotated[
-        float, Option(min=0, max=100_000, metavar="N", help="The lease.", show_default="30")
-    ] = 0,
+        float | None, Option(max=100_000, metavar="N", help="The lease.", show_default="30")
+    ] = None,
     session: Session = "",
     json_: AsJson = False,
 ) -> None:
@@ -44,7 +44,9 @@ def claim(
 
     Example: `cos claim 'src/billing/**'`
     """
-    _errand("claim", session, json_, typed=what, cwd=os.getcwd(), minutes=minutes)
+    if minutes is not None and not minutes > 0:
+        raise UsageError("--minutes has to be more than 0", "`cos release` ends a claim")
+    _errand("claim", session, json_, typed=what, cwd=os.getcwd(), minutes=minutes or 0)
 
 
 def release(

@@ -9,7 +9,7 @@ from cos.authoring import lapses
 from cos.checks import verifying, wording
 from cos.checks.engine import Verdict, Violation
 from cos.cli.annotations import annotation
-from cos.corpus.demands import Check, Pattern
+from cos.corpus.demands import Check
 from cos.files import read_text
 from cos.model import Problem, UsageError, count
 from cos.store.index import Index
@@ -39,7 +39,7 @@ def verify(
         str, Option(metavar="FILE", help="The commit's message, for the waivers in it.")
     ] = "",
     strict: Annotated[
-        bool, Option("--strict", help="Also fail if a check is removed, or could not run.")
+        bool, Option("--strict", help="Also fail if a check is removed or misplaced.")
     ] = False,
     github: Annotated[bool, Option("--github", help="Print GitHub Actions annotations.")] = False,
     json_: AsJson = False,
@@ -61,7 +61,7 @@ def verify(
     found = lapses.find(index, verified)
     unread = index.reading_errors()  # Checks may be missing, so nothing can be said to pass.
     grave = [one.but(severity="error") if strict else one for one in found.grave]
-    notes = [*unread, *_waivers(verdict), *found.harmless, *grave]
+    notes = [*unread, *found.failures, *_waivers(verdict), *found.harmless, *grave]
     if json_:
         print_json(_as_json(verdict, found.removed) | {"unread": index.unread_files()})
     elif github:
@@ -72,13 +72,16 @@ def verify(
     for note in notes if not github else ():
         say(_clean(f"{note.file}:{max(note.line, 1)}: {note.message}; {note.remedy}"))
     if not json_:
-        say(_summary(verdict, len(verified.paths), has_checks=bool(index.checks_digest or unread)))
+        has_checks = bool(index.checks_digest or unread or found.failures)
+        say(_summary(verdict, len(verified.paths), has_checks))
+    if found.failures and not json_:
+        say(f"{count(len(found.failures), 'check')} could not run, so this change has not passed.")
     if unread and not json_:
         say("Some rules could not be read, so their checks did not run.")
     if grave and not json_:
         number = count(len(grave), "check")
-        say(f"Removed, or unable to run: {number}. With --strict that is an error.")
-    return int(bool(verdict.errors or unread or (strict and grave)))
+        say(f"Removed or misplaced: {number}. With --strict that is an error.")
+    return int(bool(verdict.errors or unread or found.failures or (strict and grave)))
 
 
 def _index_file(home: project.Project) -> str:
@@ -124,7 +127,7 @@ def _print_violations(violations: list[Violation], reads_messages: bool) -> None
         for line in check.text[:_LONGEST_RULE].split("\n"):
             print(_clean(f"  | {line}").rstrip())
         way = f"`cos-allow: {rule} REASON` in the commit's message"
-        if isinstance(check.demand, Pattern):
+        if wording.can_waive_in_a_comment(found[0]):
             way = f"`cos-allow: {rule} REASON` in a comment on that line"
         elif not reads_messages:
             way = f"`cos waive {rule} REASON`, and for CI also with {way}"

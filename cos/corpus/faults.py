@@ -161,7 +161,10 @@ class Faults:
     def check_blocks(self) -> None:
         for token in hidden.open_blocks(self.document.tokens):
             message = "this block is not closed, and hides the rules after it"
-            self.error("unclosed-block", span(token)[0], message, "close it")
+            remedy = "close it"
+            if token.type == "html_block":
+                remedy = "close it, and leave an empty line before the next heading"
+            self.error("unclosed-block", span(token)[0], message, remedy)
         for token in self.document.tokens:
             if token.type == "too_deep":
                 message = "lists or quotes are nested too deep to be read"

@@ -60,4 +60,4 @@ def _html_is_open(content: str) -> bool:
             opened = re.findall(opening, content, re.IGNORECASE)
             closed = re.findall(closing, content, re.IGNORECASE)
             return len(opened) > len(closed)
-    return False
+    return True  # Any other runs to the next blank line.

@@ -30,6 +30,7 @@ class Link(Record):
     from_root: bool
     start: int
     end: int
+    has_a_slash: bool  # At its start.
 
 
 def find(text: str, document: Document) -> list[Link]:
@@ -52,7 +53,8 @@ def _matches(text: str) -> list[Link]:
             start = match.end(1) - len(target)
             path = unquote(re.sub(r"\\(?=[^\w\s.])|\\(?=_)", "", written))
             from_root = target != match[1] or path.startswith("/")
-            found.append(Link(path.lstrip("/"), from_root, start, start + len(written)))
+            end = start + len(written)
+            found.append(Link(path.lstrip("/"), from_root, start, end, path.startswith("/")))
     return sorted(found, key=lambda link: link.start)
 
 

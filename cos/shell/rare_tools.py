@@ -17,8 +17,8 @@ _CHANGING_SQL = (
 )
 
 
-def _unpacked(folders: list[str]) -> Effects:
-    return [Unnamed(folder) for folder in folders or ["."]]
+def _unpacked(folders: list[str], overwrites: bool = True) -> Effects:
+    return [Unnamed(folder, overwrites) for folder in folders or ["."]]
 
 
 def _tar(call: Call) -> Effects:
@@ -31,7 +31,10 @@ def _tar(call: Call) -> Effects:
     if has_letter(arguments, "x", after=flags) or "--extract" in arguments:
         if has_letter(arguments, "O", after=flags + "x") or "--to-stdout" in arguments:
             return []
-        return _unpacked(short_values(arguments, "C") + values(arguments, "--directory"))
+        keeps = has_letter(arguments, "k", after="xzjJavp")
+        keeps = keeps or given(arguments, "--keep-old-files --skip-old-files")
+        folders = short_values(arguments, "C") + values(arguments, "--directory")
+        return _unpacked(folders, overwrites=not keeps)
     if has_letter(arguments, "cru", after=flags) or given(arguments, "--create --append"):
         clusters = [word for word in arguments if re.fullmatch(r"-[a-zA-Z]*f[a-zA-Z]*", word)]
         return named(values(arguments, "--file", *clusters))
@@ -41,7 +44,9 @@ def _tar(call: Call) -> Effects:
 def _unzip(call: Call) -> Effects:
     if has_letter(call.arguments, "clptvZ", after="aq"):
         return []
-    return _unpacked(short_values(call.arguments, "d", "oq"))
+    # Without `-o` it asks before it overwrites a file.
+    overwrites = has_letter(call.arguments, "o", after="aqu")
+    return _unpacked(short_values(call.arguments, "d", "oq"), overwrites)
 
 
 def _zip(call: Call) -> Effects:
@@ -86,7 +91,7 @@ def _scp(call: Call) -> Effects:
 
 def _split(call: Call) -> Effects:
     prefixes = operands(call.arguments, "-l -b -n -a -C -f")[1:2]
-    return _unpacked([os.path.dirname(prefix) or "." for prefix in prefixes])
+    return _unpacked([os.path.dirname(prefix) or "." for prefix in prefixes], overwrites=False)
 
 
 def _editor(call: Call) -> Effects:

@@ -23,6 +23,7 @@ class Unnamed(Record):
     """Some files below a folder, which the command does not name, as with `npm install`."""
 
     path: str
+    overwrites: bool = False  # It takes no care of what is there, as when an archive is unpacked.
 
 
 class RuleFiles(Record):

@@ -7,7 +7,7 @@ import time
 
 from cos.files import settled_stamp
 from cos.model import Problem, Settings
-from cos.project import Project, submodules, within
+from cos.project import CONFIG, SPARE_FOLDER, Project, submodules, within
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,6 +30,7 @@ class Sources:
                 self._pending.append((project.path(folder), folder, project.root))
         self._follow_pending()
         self._note_absent_submodules(project, settings)
+        self._note_absent_folders(project, settings)
         own = set(self.files)
         for folder in settings.personal:
             self._pending.append((folder, os.path.relpath(folder, project.root), folder))
@@ -50,6 +51,19 @@ class Sources:
                 message = "this submodule is not fetched, so its rules are missing"
                 remedy = "run `git submodule update --init`"
                 self.problems.append(Problem("unreadable-file", "error", name, 1, message, remedy))
+
+    def _note_absent_folders(self, project: Project, settings: Settings) -> None:
+        """cos makes the folders with its own names once it needs them. Any other is a slip."""
+        told = [problem.file for problem in self.problems]
+        for folder in settings.rules:
+            is_awaited = folder in (*Settings().rules, SPARE_FOLDER)
+            if is_awaited or any(within(folder, name) for name in told):
+                continue
+            if not os.path.lexists(project.path(folder)):
+                message = "this rule folder does not exist, so its rules are missing"
+                remedy = f"mend `rules` in {CONFIG}, or make the folder"
+                problem = Problem("unreadable-file", "error", folder, 1, message, remedy)
+                self.problems.append(problem)
 
     def _follow_pending(self) -> None:
         # A walk adds the links that it meets to the end of this list, so a file with two names

@@ -178,3 +178,13 @@ def test_a_move_that_was_stopped_at_any_step_is_finished(repo, monkeypatch):
             job.move(index, paths, write=True)
         assert finish() == expected, steps
         assert repo.codes() == [], steps
+
+
+def test_a_link_from_the_root_stays_one_and_no_symbolic_link_is_left_dangling(repo):
+    sources = {"a/AGENTS.md": "# A\nSee [b](/b/AGENTS.md).\n", "b/AGENTS.md": "# B\nText.\n"}
+    repo.write({**sources, "docs/x.md": "[b](/b/AGENTS.md)\n"})
+    (repo / "docs/link.md").symlink_to("../a/AGENTS.md")
+    repo.commit().cos("adopt", *sources, "--replace")
+    assert repo.read("docs/x.md") == "[b](/rules/b.rules.md)\n"
+    assert "(/rules/b.rules.md)" in repo.read("rules/a.rules.md")
+    assert "cos anchor" in repo.read("docs/link.md")

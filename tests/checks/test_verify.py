@@ -213,6 +213,23 @@ def test_a_pattern_that_backtracks_for_ever_is_given_up(repo):
     assert [one["line"] for one in result["too_slow"]] == [2]
 
 
+@pytest.mark.parametrize("field", ["Forbid: `/print(/`", "Forbid: `/(a+)+$/`"])
+def test_nothing_passes_a_check_that_could_not_run(repo, field):
+    repo.write({"AGENTS.md": f"# A\n{field}\n"}).commit().write({"a.txt": "a" * 60 + "b\n"})
+    assert "1 check could not run" in repo.cos("verify", status=1).stderr
+
+
+def test_a_check_that_stands_where_it_does_nothing_is_named(repo):
+    repo.write({"AGENTS.md": "# A\n\nUse the log.\nForbid: `print(`\n"}).commit()
+    assert "AGENTS.md:4: this check does nothing" in repo.cos("verify").stderr
+    repo.cos("verify", "--strict", status=1)
+
+
+def test_a_file_that_can_hold_no_comment_is_waived_otherwise(repo):
+    repo.write({"AGENTS.md": "# A\nForbid: `latest`\n"}).commit().write({"a.json": '"latest"'})
+    assert "`cos waive agents:a REASON`" in repo.cos("verify", status=1).stdout
+
+
 def test_a_notebook_is_judged_by_its_cells(repo):
     cell = '{"source": ["x = 1\\n", "print(x)"], "outputs": [{"text": "TODO"}]}'
     repo.write({"AGENTS.md": "# A\nForbid: `/^print/`\n# B\nForbid: `TODO`\n"})

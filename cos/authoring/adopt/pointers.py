@@ -98,6 +98,8 @@ def _written(link: links.Link, target: str, file: str) -> str:
     path = os.path.relpath(target, folder or ".")
     if link.path.endswith("/"):
         path += "/"
+    if link.has_a_slash:
+        path = f"/{path}"
     return re.sub(r"""[\s()<>#?%"']""", lambda found: quote(found[0]), path)
 
 

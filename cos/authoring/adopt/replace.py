@@ -28,6 +28,7 @@ If not, load the rules that your task needs before you change a file:
 
 {end}
 """
+_LINK_MODE = "120000"
 _LOSERS = {"AGENTS.md": "tools that read AGENTS.md and run no cos hook"}
 
 
@@ -128,11 +129,16 @@ def _committed(project: Project) -> set[str]:
 
 
 def _needed(discovery: Discovery, going: Collection[str]) -> set[str]:
-    """The files that an agent file which stays imports, or is a link to. These must not vanish."""
+    """These must not vanish: what an agent file that stays imports, and what a link leads to."""
     needed = set(discovery.overrides)  # Without one, hosts would read the file that it hides.
     for one in discovery.read:
         if one.name not in going:
             needed.update(one.origins)
+    project = discovery.project
+    for entry in git(project.root, "ls-files", "--stage", "-z", check=False).split("\0"):
+        name = entry.partition("\t")[2]
+        if entry.startswith(_LINK_MODE) and name not in going:
+            needed.add(project.relative(project.path(name)) or name)
     return needed
 
 

@@ -9,8 +9,7 @@ import os
 
 from cos.authoring.inventory import Inventory
 from cos.files import Unreadable, read_text
-from cos.model import Problem, Settings, some
-from cos.project import CONFIG
+from cos.model import Problem, some
 from cos.store import authoring as queries
 from cos.store import manifest
 from cos.store.index import Index
@@ -111,12 +110,9 @@ def linked_from_agent_files(index: Index) -> set[str]:
 
 
 def unread_rules(index: Index) -> Iterator[Problem]:
-    """A rule folder that is not there, and rules in files that are not named `.md`."""
+    """Rules in files that are not named `.md`."""
     for folder in index.note("folders") if index.rule_folders else ():
         path = index.project.path(folder)
-        if not os.path.lexists(path) and folder not in Settings().rules:
-            message = f"the rule folder {folder} does not exist"
-            yield Problem("unread-rules", "warning", CONFIG, 1, message, "mend `rules`")
         if not (os.path.isdir(path) and os.access(path, os.R_OK)):
             continue
         for name in sorted(os.listdir(path)):

@@ -102,7 +102,7 @@ def followed(project: Project, file: str, text: str, moves: dict[Place, Place]) 
             path = ""
         elif new_file != target:
             path = quote(os.path.relpath(new_file, start or "."))
-            if text[link.start] == "/":
+            if link.has_a_slash:
                 path = f"/{path}"
         edits.append(Edit(link.start, fragment.end(), f"{path}#{name}"))
     return applied(text, edits).replace(f"{_STAND_IN}#", "#")

@@ -25,7 +25,8 @@ class Slots(Record):
 
 
 def refuse(context: Context) -> Effects:
-    for write in context.writes:
+    for shown in context.writes:
+        write = Sweep(shown.path) if isinstance(shown, Unnamed) and shown.overwrites else shown
         for path in paths_of(context.index, [write]):
             if claim := _in_the_way(context, write, path):
                 yield from objection(context, "claimed", path, _why(context, write, path, claim))
