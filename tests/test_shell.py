@@ -48,6 +48,7 @@ def writes(command, cwd="/p"):
             "git -C sub restore a; git checkout HEAD -- b; git mv c d; git apply x.diff",
             ["...", "b", "c", "d", "sub/a"],
         ),
+        ("echo x >! a; echo y >>!b", ["a", "b"]),
         ("apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: a\n+x\n*** End Patch\nEOF", ["a"]),
         (
             "if [[ -f x ]]; then echo $(touch a); fi; curl -sSo b example.com; tar xzf /x.tgz",

@@ -79,8 +79,7 @@ def verify(
     if unread and not json_:
         say("Some rules could not be read, so their checks did not run.")
     if grave and not json_:
-        number = count(len(grave), "check")
-        say(f"Removed or misplaced: {number}. With --strict that is an error.")
+        say("A check is removed or misplaced. With --strict that is an error.")
     return int(bool(verdict.errors or unread or found.failures or (strict and grave)))
 
 

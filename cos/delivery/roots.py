@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from cos.corpus import names
-from cos.model import EVERY_FILE, CosError, Rule, normal_id, some
+from cos.model import EVERY_FILE, OWNER, CosError, Rule, normal_id, some
 from cos.store import lookup
 from cos.store.index import Index
 
@@ -54,9 +54,21 @@ def _resolve(index: Index, root: str, cwd: str) -> list[str]:
         return found
     if not index.has_rules():
         raise CosError(f"no rules in {index.source.root}", "write an AGENTS.md, or run `cos init`")
+    _refuse_another_hosts(index, bare(root))
     near = nearest(index, bare(root))
     remedy = f"did you mean {', '.join(near)}?" if near else "`cos list` shows them all"
     raise CosError(f"no rule, namespace or rule file is called {root}", remedy)
+
+
+def _refuse_another_hosts(index: Index, name: str) -> None:
+    """`cos list` shows a person the rules of every host."""
+    if index.audience == OWNER or index.source != index.project:
+        return
+    for rule in Index(index.project, user=index.user, keep=False).rules([name]):
+        raise CosError(
+            f"{name} is only for the hosts that read {rule.file}",
+            f"`cos show {name}` prints it; give `--consumer HOST` to load it as that host",
+        )
 
 
 def _top_rules(index: Index, root: str, cwd: str) -> list[str]:

@@ -10,6 +10,7 @@ from cos.events import Shell, UnknownTool
 from cos.files import CLOCK_TICK, last_change
 from cos.hook.context import Context
 from cos.record import Record
+from cos.shell import readers
 from cos.shell.writes import Sweep
 from cos.store import calls, facts, matching
 
@@ -24,6 +25,7 @@ _LARGEST_SCRIPT = 100_000  # Bytes that are searched for names.
 _WORD = r"[\w.@+-]+"
 # A command that tests or checks names the files that it reads, and a person may be saving those.
 _CHECKING = ("test", "spec", "check", "lint", "jest", "mocha", "mypy", "tsc")
+_SHOWING = ("cat", "diff", "echo", "grep", "head", "printf", "rg", "tail", "test", "wc")
 
 
 class Change(Record):
@@ -59,12 +61,24 @@ def words(context: Context) -> list[str]:
     for command in context.script.commands:
         if _is_checking(command):
             only_read += command.words
+        elif command.words[0] in readers.PROGRAMS:
+            # Through a pipe it may hand a name on to a program that writes.
+            only_read += command.words if command.alone else ()
         elif script := _script_of(command):
             only_read.append(script)
             with open(script, "rb") as file:
-                text += "\n" + file.read(_LARGEST_SCRIPT).decode(errors="replace")
+                lines = file.read(_LARGEST_SCRIPT).decode(errors="replace").split("\n")
+            text += "\n".join(["", *filter(_may_write, lines)])
     read = {os.path.basename(word.partition("::")[0]) for word in only_read}
     return [word for word in _words(text) if word not in read]
+
+
+def _may_write(line: str) -> bool:
+    """In a script, neither a comment does, nor a command that only shows a file."""
+    if line.lstrip().startswith(("#", "//")):
+        return False
+    only_shows = line.lstrip().partition(" ")[0] in _SHOWING
+    return not only_shows or any(sign in line for sign in ">|;&=(`")
 
 
 def _words(text: str) -> list[str]:
@@ -72,8 +86,11 @@ def _words(text: str) -> list[str]:
 
 
 def _is_checking(command: Command) -> bool:
-    lead = [word for word in command.words[:3] if word.replace("-", "").replace(":", "").isalnum()]
-    return any(sign in word for word in lead for sign in _CHECKING)
+    for words in (command.words, *command.launched):
+        lead = [word for word in words[:3] if word.replace("-", "").replace(":", "").isalnum()]
+        if any(sign in word for word in lead for sign in _CHECKING):
+            return True
+    return False
 
 
 def _script_of(command: Command) -> str:
@@ -110,6 +127,13 @@ def named_by_the_agent(context: Context, paths: list[str], since: float) -> list
         if any(call.file_names & _clues(path, exists) for call in own):
             found.append(path)
     return found
+
+
+def has_named(context: Context, name: str, since: float) -> bool:
+    """Whether one of the agent's calls has named a file that is called so."""
+    recent = calls.since(context.ledger, context.project.root, since, context.now)
+    own = [call for call in recent if call.agent == context.who.key]
+    return any(_fingerprint(name) in call.file_names for call in own)
 
 
 def _during(recent: list[calls.Call], at: float) -> list[calls.Call]:

@@ -151,14 +151,10 @@ def governed_commands(context: Context) -> tuple[str, ...]:
     """The first words by which rules govern the commands in the script."""
     if context.script is None:
         return ()
-    from cos.shell.programs import git_words
-
     lines = set()
     for command in context.script.commands:
-        program, *arguments = command.words
-        if program == "git":
-            _, arguments = git_words(arguments)  # `git -C x commit` is a `git commit`.
-        lines.add(" ".join([program, *arguments[:11]]).encode(errors="replace").decode())
+        for words in command.readings():
+            lines.add(" ".join(words[:12]).encode(errors="replace").decode())
     governed = {words for line in lines for _, words in matching.commanding(context.index, line)}
     return tuple(sorted(governed))
 

@@ -80,6 +80,7 @@ def page(index: Index, sessions: list[Session], report: Row, request: Request) -
     data = {
         "files": [_file(rule) for rule in first_rules.values()],
         "rules": _rules(index, rules, list(first_rules), positions, counts, share),
+        "renamed": {} if share else index.replacements(),
         "always": positions.of(_always(index)),
         **Sessions(positions.in_the_history, share).data(sessions, report["sessions"]),
         "gone_rules": [[None if share else one, counts.get(one)] for one in positions.gone],

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 
+_MOST_LEADING = 12  # Words before a subcommand.
+
 
 def table(text: str) -> frozenset[str]:
     """The words of a text. Long lists of names read better so than quoted one by one."""
@@ -34,6 +36,19 @@ def after_options(arguments: list[str], valued: str = "") -> tuple[list[str], li
             at += 1
         at += 1
     return arguments[:at], arguments[at:]
+
+
+def possible_starts(arguments: list[str]) -> list[int]:
+    """Where the first operand may stand, if it is not known which options take a value."""
+    starts = [0]
+    may_be_a_value = False
+    for at, word in enumerate(arguments[:_MOST_LEADING], 1):
+        is_an_option = word.startswith("-")
+        if not (is_an_option or may_be_a_value):
+            break
+        may_be_a_value = is_an_option and "=" not in word
+        starts.append(at)
+    return starts
 
 
 def values(arguments: list[str], *options: str) -> list[str]:

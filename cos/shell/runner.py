@@ -7,7 +7,7 @@ import os
 from cos.record import Record
 from cos.shell import places, programs
 from cos.shell.effects import ANY_FILE, UNKNOWN, Call, Effect, Evaluates, Hidden, Runs, Stream, Task
-from cos.shell.options import operands
+from cos.shell.options import operands, possible_starts
 from cos.shell.words import Scope, TooLarge
 from cos.shell.wrappers import Unwrapped
 from cos.shell.writes import Named, Write
@@ -26,6 +26,17 @@ class Command(Record):
     alone: bool  # Its output goes to the model unfiltered.
     ends: list[int]  # Where each word ends in the script's bytes; empty in a loop or `bash -c`.
     changes_before: int = 0  # How many of the script's changes come before it.
+    launched: tuple[list[str], ...] = ()  # The commands that it starts, as `uv run` does.
+
+    def readings(self) -> list[list[str]]:
+        """Each way to name it by its first words: `kubectl -n prod apply` is a `kubectl apply`."""
+        found = []
+        for program, *arguments in (self.words, *self.launched):
+            if program == "git":
+                found.append([program, *programs.git_words(arguments)[1]])
+            else:
+                found += [[program, *arguments[at:]] for at in possible_starts(arguments)]
+        return found
 
 
 class Setting(Record):
@@ -50,6 +61,7 @@ class Runner:
         self.saved: dict[str, Stream] = {}  # What the script has put into files, by path.
         self._read = read
         self._pushed: list[str] = []
+        self._launched: list[list[str]] = []  # By the commands that are running.
         self._steps = 0
 
     def step(self) -> None:
@@ -70,13 +82,18 @@ class Runner:
         if not setting.in_place:
             ends = []
         command = Command(program, [name, *arguments], cwd, not setting.filtered, ends)
+        position = len(self.commands)
         self.commands.append(command.but(changes_before=len(self.changes)))
+        earlier = len(self._launched)
         if name in ("cd", "pushd", "popd"):
             self._change_folder(name, arguments)
         elif name in ("read", "mapfile", "readarray"):
             self._read_into(arguments, setting.stdin)
         else:
             self._start(bare, cwd, setting)
+        if launched := tuple(self._launched[earlier:]):
+            self.commands[position] = self.commands[position].but(launched=launched)
+            del self._launched[earlier:]
         if settings or bare.settings:
             from cos.shell import variables
 
@@ -125,7 +142,10 @@ class Runner:
             case Runs(words, folder, listed=True):
                 self._within(places.absolute(folder, cwd), words, setting)
             case Runs(words, folder):
-                self._start(Unwrapped(words, setting.stdin), places.absolute(folder, cwd), setting)
+                bare = Unwrapped(words, setting.stdin)
+                if bare.words:
+                    self._launched.append([os.path.basename(bare.words[0]), *bare.words[1:]])
+                self._start(bare, places.absolute(folder, cwd), setting)
             case Evaluates():
                 self._evaluate(effect, cwd, setting)
             case Task(text, folder):

@@ -208,6 +208,9 @@ class _Walker:
         if operator not in _WRITING or destination is None:
             return
         target = self._expander.word(destination)
+        if target.startswith("!"):  # zsh spells `>|` so, with or without a space after it.
+            following = redirect.children_by_field_name("destination")[1:2]
+            target = target[1:] or "".join(map(self._expander.word, following))
         is_descriptor = operator == ">&" and (target.isdigit() or target == "-")
         if not target or is_descriptor or destination.type == "process_substitution":
             return

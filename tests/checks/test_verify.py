@@ -272,7 +272,7 @@ def test_strict_fails_a_change_that_takes_a_check_away(app):
     app.edit(
         "AGENTS.md", "Paths: `client/gen/**`", "A new first sentence.\n\nPaths: `client/gen/**`"
     )
-    assert "1 check" in app.cos("verify").stderr
+    assert "removed or misplaced" in app.cos("verify").stderr
     assert "::error" in app.cos("verify", "--strict", "--github", status=1).stdout
     app.git("commit", "-qam", "cos-allow: api:generated It is written by hand now")
     assert "with a waiver" in app.cos("verify", "--strict", "--since", "HEAD~").stderr

@@ -92,6 +92,19 @@ def test_the_user_is_told_once_of_rules_that_a_worktree_lacks(repo):
     assert "own:rule" in notice
 
 
+def test_the_user_is_told_of_a_change_to_a_rule_that_a_worktree_lacks(repo):
+    repo.write({"rules/a.md": "# A [#a:a]\nPaths: `docs/**`\n"}).commit()
+    repo.git("worktree", "add", "-q", "../linked")
+    repo.write({"rules/a.md": "# A [#a:a]\nPaths: `docs/**`, `src/**`\nForbid: `print(`\n"})
+    agent = Agent(repo)
+    agent.start()
+    agent.cwd = repo.root.parent / "linked"
+    agent.put("../linked/src/a.py", "")
+    agent.stop()
+    (notice,) = agent.notices
+    assert "has them: a:a" in notice
+
+
 def test_the_user_is_told_when_a_session_begins_in_a_worktree_with_no_rules(repo):
     repo.commit().git("worktree", "add", "-q", "../linked")
     Agent(repo.with_rules()).start()

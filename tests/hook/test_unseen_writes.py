@@ -40,9 +40,18 @@ def test_a_write_that_slips_by_is_laid_only_to_the_agent_that_made_it(agent):
     assert (other.facts("slipped"), other.notices) == ([], [])
 
 
-@pytest.mark.parametrize("command", ["npm test", "python3 -m pytest tests/test_doc.py"])
+@pytest.mark.parametrize(
+    "command",
+    [
+        "npm test",
+        "python3 -m pytest tests/test_doc.py",
+        "uv run python -m pytest tests/test_doc.py",
+        "cat job.py tests/test_doc.py && npm test",
+        "sh job.py",
+    ],
+)
 def test_a_file_that_a_person_saves_during_a_call_is_not_laid_to_the_agent(agent, command):
-    with_script(agent.project, "")
+    with_script(agent.project, "# See test_doc.py.\ngrep -q x tests/test_doc.py\nnpm test\n")
     agent.start()
     during(agent, command, lambda: agent.project.write({"tests/test_doc.py": ""}))
     agent.stop()
@@ -100,6 +109,14 @@ def test_an_unattended_agents_script_cannot_change_the_rules(repo, name, text):
     assert kept.read_text() == text
     assert str(kept).removesuffix(f"/{name}") in agent.notices[0]
     assert "rules that you lack" in agent.denial("src/jobs/a.py")
+
+
+def test_an_unattended_agent_cannot_make_a_folder_a_project_with_rules_of_its_own(repo):
+    command = with_script(repo.with_rules().write({"src/keep": ""}), "open('src/cos.toml', 'w')")
+    agent = Agent(repo, env=UNATTENDED).opened()
+    assert "unattended run" in agent.put("src/cos.toml", "")
+    assert "your change was undone" in agent.bash(command)
+    assert not (repo / "src/cos.toml").exists()
 
 
 def test_a_change_that_may_be_a_persons_stays_and_waits_for_a_person(repo):

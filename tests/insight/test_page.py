@@ -160,11 +160,21 @@ def test_each_opening_view_can_be_read_also_after_a_resize(project, visit, rules
 
 @pytest.mark.parametrize(
     ("typed", "found"),
-    [("a:retry", "a:retry"), ("[#A:retry]", "a:retry"), ("net.md", "n:n"), ("rules/net.md", "n:n")],
+    [
+        ("a:retry", "a:retry"),
+        ("[#A:retry]", "a:retry"),
+        ("net.md", "n:n"),
+        ("rules/net.md", "n:n"),
+        ("(#a:retry)", "a:retry"),
+        ("rules/net.md:1", "n:n"),
+        ("/home/app/rules/net.md", "n:n"),
+        ("n:old", "n:n"),
+    ],
 )
 def test_an_exact_id_or_a_file_name_finds_that_rule(project, visit, typed, found):
     decoy = "# Decoy [#a:retry-later]\nSee net.md and `a:retry`.\n# Retry [#a:retry]\nText.\n"
     project.write({"rules/a.md": decoy, "rules/net.md": "# Calls [#n:n]\nText.\n"})
+    project.write({"rules/retired.md": "# Renamed [#n:old]\nReplaced by: [#n:n]\n"})
     page = visit()
     page.fill("#search", typed)
     page.press("#search", "Enter")

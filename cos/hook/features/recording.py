@@ -91,8 +91,10 @@ def other_checkout(context: Context) -> Effects:
 
     yield Remember(Checkouts((*context.recall(Checkouts).compared, root)))
     first = Index(project.find(context.agent.root), audience=context.index.audience, keep=False)
-    if lacking := sorted(first.by_id().keys() - context.index.by_id().keys()):
+    here = {(rule.id, rule.hash) for rule in context.index.outlines()}
+    lacking = sorted({rule.id for rule in first.outlines() if (rule.id, rule.hash) not in here})
+    if lacking:
         yield Notify(
-            f"session {context.who.session} works in {root}, which lacks these rules of "
-            f"{context.agent.root}: {some(lacking)}. Commit them, and merge them there."
+            f"session {context.who.session} works in {root}, which lacks these rules as "
+            f"{context.agent.root} has them: {some(lacking)}. Commit them, and merge them there."
         )

@@ -16,6 +16,7 @@ from cos.hook.context import Context
 from cos.hook.effects import Afterwards, Remember, Store
 from cos.hook.features.audit import Unaudited, may_write_unseen
 from cos.model import some
+from cos.project import CONFIG, find, git
 from cos.record import Record
 from cos.store import facts, host_files, kept_rules
 
@@ -60,7 +61,7 @@ def after_calls(context: Context) -> Effects:
     if not ended:
         return
     changed = kept_rules.changed(context.project)
-    own = _named_by_the_agent(context, changed)
+    own = _named_by_the_agent(context, changed + _new_projects(context))
     if own:
         yield from _undo(context, own)
     others = tuple(name for name in changed if name not in own)
@@ -78,6 +79,22 @@ def after_calls(context: Context) -> Effects:
     running = tuple(call for call in memory.calls if call not in ended)
     yield Remember(Watched(running, others))
     yield Afterwards(kept_rules.end_watch, (context.project, ended))
+
+
+def _new_projects(context: Context) -> list[str]:
+    """A `cos.toml` takes its folder away from this project's rules. Each by that file's path."""
+    from cos.hook import blame
+
+    project = context.project
+    if not (project.git_top and blame.has_named(context, CONFIG, context.recall(Unaudited).since)):
+        return []
+    found = []
+    for name in git(project.root, "ls-files", "-z", "--others", "--exclude-standard").split("\0"):
+        if name.endswith(f"/{CONFIG}"):
+            inner = find(os.path.dirname(project.path(name)))
+            if not os.path.exists(inner.ledger):
+                found.append(name)
+    return found
 
 
 def _named_by_the_agent(context: Context, changed: list[str]) -> list[str]:

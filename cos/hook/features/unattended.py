@@ -79,6 +79,9 @@ def _touches(context: Context, write: Write, fixed: list[str]) -> bool:
         return True
     if any(within(path, one) for one in fixed):
         return True
+    if context.project.comparable(os.path.basename(path)) == CONFIG:
+        # It would make its folder a project of its own, in which these rules do not hold.
+        return context.project.relative(path) is not None
     if isinstance(write, Unnamed) or not os.path.exists(path):
         return False  # What such a command does to the rules is held back afterwards.
     if isinstance(write, Sweep) and write.endings and set(write.endings).isdisjoint(_FIXED_ENDINGS):

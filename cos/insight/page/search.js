@@ -22,7 +22,8 @@ function branch(part) {
 // has all the words, and last those that need their text for it.
 function rulesFor(typed, among = everyRule) {
   const query = typed.toLowerCase().trim();
-  const id = query.replace(/^`?\[?#?|\]?`?$/g, "");
+  const id = query.replace(/^[`([#]+|[`)\]]+$/g, "");
+  const named = rulesById.get(id) ?? rulesById.get(data.renamed[id]);
   const words = id.split(/\s+/);
   const hasAll = (text) => words.every((word) => text.includes(word));
   const ranks = [[], [], [], []];
@@ -31,7 +32,7 @@ function rulesFor(typed, among = everyRule) {
     rule.searchPath ??= `/${rule.path.toLowerCase()}`;
     rule.searchName ??= `${rule.id} ${rule.label.toLowerCase()}`;
     rule.searchText ??= `${rule.searchName} ${rule.searchPath} ${rule.text.toLowerCase()}`;
-    if (rule === rulesById.get(id)) {
+    if (rule === named) {
       ranks[0].push(rule);
     } else if (isTheFile(rule.searchPath, query)) {
       ranks[1].push(rule);
@@ -45,7 +46,8 @@ function rulesFor(typed, among = everyRule) {
 }
 
 function isTheFile(path, query) {
-  const name = `/${query.replace(/^\.\//, "")}`;
+  const name = `/${query.replace(/^\.?\/|:\d+$/g, "")}`;
+  if (query.startsWith("/") && name.endsWith(path)) return true; // A whole path, from an editor.
   return ["", ".md", ".rules.md"].some((ending) => path.endsWith(name + ending));
 }
 

@@ -28,7 +28,8 @@ def judge(context: Context) -> Effects:
     assert isinstance(shell, Shell)
     assert context.script
     commands = context.script.commands
-    keys = {queries.OF_A_PROGRAM + command.words[0] for command in commands}
+    programs = {words[0] for command in commands for words in command.readings()}
+    keys = {queries.OF_A_PROGRAM + program for program in programs}
     scopes = turn.in_force(context, _files(context), keys)
     given = _waivers_in(context, shell)
     in_a_commit = any(runs.first_words(command)[:2] == ["git", "commit"] for command in commands)
@@ -114,9 +115,10 @@ def _waivers_in(context: Context, shell: Shell) -> list[Waiver]:
 def _governing(context: Context, scopes: Scopes, command: Command) -> Iterator[Check]:
     if not context.project.relative(command.cwd):
         return
-    line = " ".join(runs.first_words(command)) + " "
+    lines = [" ".join(words) + " " for words in command.readings()]
     for check in scopes.checks:
-        if not any(line.startswith(f"{words} ") for words in check.commands):
+        starts = tuple(f"{words} " for words in check.commands)
+        if not any(line.startswith(starts) for line in lines):
             continue
         # Its globs, or the folder of its file, say whose work it is about.
         is_for_some = check.globs and (

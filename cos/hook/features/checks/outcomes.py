@@ -63,7 +63,8 @@ def recorded(
 
 def _news(context: Context, verdict: Verdict) -> list[str]:
     lines = [turns.waiver_notice(context, one.check.rule, one.reason) for one in verdict.waived]
-    lost = turns.lost(context)
+    has_moved = context.recall(Turn).root not in ("", context.project.root)
+    lost = [] if has_moved else turns.lost(context)
     if verdict.too_slow or lost:
         from cos.checks import wording
 

@@ -31,6 +31,7 @@ class Turn(Record):
     head: str = ""  # The commit that was checked out then, or at `interrupted_since`.
     interrupted_since: float = 0  # When the first of some turns began that never ended.
     digest: str = ""  # Of the checks that there were then. They hold until the turn ends.
+    root: str = ""  # Of the checkout that had them. Another one may have others.
     sent_back: int = 0
     waivers: tuple[tuple[str, str], ...] = ()  # The rules and reasons in the agent's commits.
     told: tuple[str, ...] = ()  # What the user has been told in this turn.
@@ -50,11 +51,12 @@ def begin(context: Context) -> Effects:
     if parent := context.parent():
         theirs = context.but(agent=parent).recall(Turn)
         turn = turn.but(head=theirs.head, interrupted_since=theirs.interrupted_since)
-        yield Remember(turn.but(began=theirs.began, digest=theirs.digest))
+        yield Remember(turn.but(began=theirs.began, digest=theirs.digest, root=theirs.root))
     elif (isinstance(what, Prompt) and what.human) or not turn.began:
         digest = context.index.checks_digest
         head = waivers.head_of(context.project) if context.project.git_top else ""
         new = Turn(context.now, head, digest=digest, warned=turn.warned, broken=turn.broken)
+        new = new.but(root=context.project.root)
         if context.agent.memory.get("OwnChanges", {}).get("files"):
             # The last turn was interrupted. Its changes are still to be judged, committed or not.
             new = new.but(head=turn.head, interrupted_since=turn.time_of_head, waivers=turn.waivers)
