@@ -91,6 +91,14 @@ def ledger_jobs(place):
     yield Job("state", ["cos", "state"], runs=5, expect="Be quick")
     yield Job("export", ["cos", "export", "-o", export], runs=1)
     yield Job("status", ["cos", "status"], runs=3, expect="open")
+    request = json.dumps({"session_id": "bench", "cwd": str(place.folder)})
+    yield Job("statusline", ["cos", "statusline"], request, runs=21, expect="Target: Bench")
+
+    empty = place.folder.parent / "empty"
+    empty.mkdir()
+    place.cos("export", "-o", export)  # The job above may not have run.
+    words = ["cos", "-C", empty, "import", export]
+    yield Job("import, a million deliveries", words, runs=1, expect="records")
 
 
 def crowd_jobs(place):

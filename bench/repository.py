@@ -1,6 +1,7 @@
 """Time cos in a large repository whose rules are agent files, beside a small one."""
 
 import argparse
+import itertools
 import shlex
 import subprocess
 import tempfile
@@ -15,6 +16,7 @@ from bench.timing import Job, Workplace, environment, measure
 
 FILES_IN_A_FOLDER = 20
 DEEP_FILE = "part0/area0/f0.py"
+CODE = "".join(f"value_{number} = compute({number}, retries=3)\n" for number in range(500))
 COMMANDS = {
     "a search": "grep -rn retry part0 | head",
     "a test run": f"python -m pytest -q {DEEP_FILE} 2>&1 | tail",
@@ -56,7 +58,7 @@ def add_checks_and_commit(place):
     with (place.folder / "AGENTS.md").open("a") as file:
         file.write("## No debugging [#agents:debugging]\nForbid: `debugger`, `/^ *breakpoint/`\n")
     (place.folder / "tasks.md").write_text("- [ ] Make the file\n")
-    (place.folder / DEEP_FILE).touch()
+    (place.folder / DEEP_FILE).write_text(CODE)
     settings = {"user.name": "bench", "user.email": "bench@example.com", "gc.auto": "0"}
     for key, value in settings.items():
         git(place, "config", key, value)
@@ -71,7 +73,7 @@ def hook_jobs(place):
     """They play one session, so their order matters."""
     path = {"file_path": str(place.folder / DEEP_FILE)}
     read = {"tool_name": "Read", "tool_input": path}
-    write = {"tool_name": "Write", "tool_input": path | {"content": "x\n"}}
+    write = {"tool_name": "Write", "tool_input": path | {"content": f"{CODE}x = 1\n"}}
     yield Job("install, cold", ["cos", "install", "claude-code"], runs=1, expect="Found")
     yield hook(place, "session start", "SessionStart", "cos", runs=5, source="startup")
     yield hook(place, "prompt", "UserPromptSubmit", prompt="Fix the typo.")
@@ -79,6 +81,7 @@ def hook_jobs(place):
     yield hook(place, "tool results", "PostToolBatch", tool_calls=[read | {"tool_response": "x"}])
     edit = hook(place, "edit", "PreToolUse", **write)
     yield edit
+    yield result_of(place, edit, write)
 
     for label, command in COMMANDS.items():
         call = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": "call"}
@@ -99,6 +102,43 @@ def hook_jobs(place):
             file.write("One more line.\n")
 
     yield Job("hook: edit, agent file changed", edit.command, edit.stdin, before=change, runs=5)
+
+
+def result_of(place, edit, call):
+    """The file changes each time, as it does after a real edit."""
+    versions = itertools.count()
+
+    def write():
+        place.run(edit)
+        (place.folder / DEEP_FILE).write_text(f"{CODE}version = {next(versions)}\n")
+
+    calls = [call | {"tool_response": "Written."}]
+    result = hook(place, "", "PostToolBatch", tool_calls=calls)
+    return replace(result, name=f"{edit.name}, its result", before=write)
+
+
+def night_jobs(place):
+    """The session is unattended now, and another one has left fifty files uncommitted."""
+    place.run(hook(place, "start", "SessionStart", session_id="other", source="startup"))
+    for number in range(50):
+        file = place.folder / f"draft{number}.py"
+        call = {"tool_name": "Write", "tool_input": {"file_path": str(file), "content": CODE}}
+        place.run(hook(place, "edit", "PreToolUse", session_id="other", **call))
+        file.write_text(CODE)
+        calls = [call | {"tool_response": "Written."}]
+        place.run(hook(place, "result", "PostToolBatch", session_id="other", tool_calls=calls))
+    place.cos("away")
+
+    path = str(place.folder / DEEP_FILE)
+    write = {"tool_name": "Write", "tool_input": {"file_path": path, "content": CODE}}
+    edit = hook(place, "unattended, edit", "PreToolUse", **write)
+    yield edit
+    yield result_of(place, edit, write)
+    for label, command in (COMMANDS | {"a denied discard": "rm draft7.py"}).items():
+        call = {"tool_name": "Bash", "tool_input": {"command": command}}
+        expected = "nobody is there" if "denied" in label else ""
+        yield hook(place, f"unattended, {label}", "PreToolUse", expected, runs=7, **call)
+    yield Job("back, after a night", ["cos", "back"], runs=1, expect="attended")
 
 
 def command_jobs(_):
@@ -152,7 +192,7 @@ def main():
         add_checks_and_commit(large)
         speed.print_row(["Job", "Small", "Large"])
         print("|---|---|---|")
-        for suite in (hook_jobs, command_jobs):
+        for suite in (hook_jobs, night_jobs, command_jobs):
             for pair in zip(suite(small), suite(large), strict=True):
                 speed.print_row([pair[0].name, *map(speed.cell, measure([small, large], pair))])
 
