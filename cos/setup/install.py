@@ -11,7 +11,7 @@ from cos.hosts.installing.base import Installer, Outcome
 from cos.hosts.installing.places import Scope, checkouts
 from cos.hosts.installing.receipts import Receipt, ReceiptFile
 from cos.model import CosError
-from cos.project import Project, current_user, git, ignored_by_git, within
+from cos.project import Project, current_user, find, git, ignored_by_git, within
 from cos.setup import agent_files, git_exclude
 from cos.store import audiences
 
@@ -37,9 +37,25 @@ def install(project: Project, host: str, scope: Scope) -> Outcome:
         git_exclude.remove(project, path)
     elif project.git_top:
         _hide(project, scope, path, is_first)
+        for other in _in_other_worktrees(installer, scope):
+            is_first = not other.is_installed(scope)
+            outcome.changed += other.install(scope, is_committed=False).changed
+            _hide(other.project, scope, other.path(scope), is_first)
     if scope is Scope.team:
         outcome.advice.insert(0, _how_to_commit(project, path))
     return outcome
+
+
+def _in_other_worktrees(installer: Installer, scope: Scope) -> list[Installer]:
+    """Some hosts look only in the worktree in which they start. A tracked file is left alone."""
+    found = []
+    for root in checkouts(installer.project) if scope is Scope.project else ():
+        other = installer.host.installer(find(root))
+        if other.path(scope) == installer.path(scope):
+            continue
+        if not _is_tracked(other.project, _checked_path(other, scope)):
+            found.append(other)
+    return found
 
 
 def _how_to_commit(project: Project, path: str) -> str:
@@ -77,8 +93,6 @@ def _withdraw_invitation(project: Project, host: str, scope: Scope) -> None:
 def uninstall(project: Project, host: str, scope: Scope) -> Outcome:
     installer = hosts.named(host).installer(project)
     path = _checked_path(installer, scope)
-    receipt_file = ReceiptFile(project, scope, path)
-    receipt = receipt_file.load()
     outcome = Outcome()
     _withdraw_invitation(project, host, scope)
     is_shared = scope is Scope.project and path == installer.path(Scope.team)
@@ -86,18 +100,29 @@ def uninstall(project: Project, host: str, scope: Scope) -> Outcome:
         command = f"cos uninstall {host} --scope team"
         outcome.advice.append(f"{path} has the team's hooks, so it stays: `{command}`")
         return outcome
-    if installer.remove(scope, receipt):
-        outcome.changed.append(path)
-        if scope is not Scope.user and _was_hidden_by_cos(receipt, path):
-            git_exclude.remove(project, path)
-        receipt_file.delete()
-        if scope is not Scope.user:
-            _remove_empty_folders(project, os.path.dirname(path))
+    for one in (installer, *_in_other_worktrees(installer, scope)):
+        if _remove(one, scope):
+            outcome.changed.append(one.path(scope))
     for other_path, other_scope in installer.scopes_by_path().items():
         if _mentions_hook(other_path, host):
             command = f"cos uninstall {host} --scope {other_scope}"
             outcome.advice.append(f"{other_path} still holds cos hooks: `{command}`")
     return outcome
+
+
+def _remove(installer: Installer, scope: Scope) -> bool:
+    project = installer.project
+    path = installer.path(scope)
+    receipt_file = ReceiptFile(project, scope, path)
+    receipt = receipt_file.load()
+    if not installer.remove(scope, receipt):
+        return False
+    if scope is not Scope.user and _was_hidden_by_cos(receipt, path):
+        git_exclude.remove(project, path)
+    receipt_file.delete()
+    if scope is not Scope.user:
+        _remove_empty_folders(project, os.path.dirname(path))
+    return True
 
 
 def _has_committed_hooks(project: Project, path: str, host: str) -> bool:
