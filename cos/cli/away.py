@@ -1,6 +1,8 @@
 """Commands by which a person leaves the running agents to themselves, and returns."""
 
 import os
+import time
+from collections import Counter
 from collections.abc import Iterator
 
 from cos import caller, project
@@ -40,7 +42,9 @@ def back(session: OneSession = "", json_: AsJson = False) -> None:
     caller.refuse_agents("back")
     here = project.find()
     sessions = _set_away(here, False, session)
+    left_at = time.time()
     if not session and os.path.exists(here.away_mark):
+        left_at = os.path.getmtime(here.away_mark)
         os.unlink(here.away_mark)
     _accept_rules(here)
     _report(sessions, "attended again", json_)
@@ -49,6 +53,7 @@ def back(session: OneSession = "", json_: AsJson = False) -> None:
             say(line.translate(CONTROLS))
     if not json_:
         _tell_of_the_night(here, sessions)
+        _tell_of_the_loop(here, left_at)
         say("`cos site` shows who needs you, their questions, and what the loop has done.")
 
 
@@ -86,6 +91,13 @@ def _tell_of_the_night(here: project.Project, sessions: list[str]) -> None:
                 say("    It was ended in the middle of a turn.")
             if why := blocked.reason(project.find(agent.root), session):
                 say(f"    It is blocked: {why}".translate(CONTROLS))
+
+
+def _tell_of_the_loop(here: project.Project, since: float) -> None:
+    results = Counter(task["result"] for task in night.tasks(here) if task["at"] >= since)
+    if results:
+        figures = ", ".join(f"{number} {result}" for result, number in results.items())
+        say(f"  The loop has ended {count(results.total(), 'task')}: {figures}.")
 
 
 def _is_a_person() -> bool:

@@ -138,7 +138,9 @@ def test_the_loops_tasks_are_shown_and_its_changes_are_accounted_for(repo):
     esac"""
     rule = "---\nalways: true\n---\n# Care [#a:care]\nTake care.\n"
     repo.write({"tasks.md": tasks, "agent.sh": script, "rules/a.md": rule}).commit()
+    repo.cos("away")
     loop(repo, "sh agent.sh", judge="test -e a.txt", status=1)
+    assert "3 tasks: 1 blocked, 1 not proven, 1 proven" in repo.cos("back").stderr
     night = [(one["result"], one["title"]) for one in repo.json("site")["night"]]
     assert night == [("blocked", "Give up"), ("not proven", "Write b"), ("proven", "Write a")]
     last = repo.json("site", "a.txt")["last_change"]
