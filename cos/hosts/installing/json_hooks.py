@@ -87,7 +87,8 @@ class InstalledHooks:
         commands = self._commands()
         missing = self._installer.hooks().keys() - commands.keys()
         if missing:
-            return Answer("no", f"no hook for {some(sorted(missing))}", again)
+            events = some(sorted(missing))
+            return Answer("no", f"the hooks are out of date: there is none for {events}", again)
         for of_event in commands.values():
             for command in of_event:
                 program = shlex.split(command)[0]
