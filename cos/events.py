@@ -88,6 +88,10 @@ class Inquiry(Record):
     compact: bool
 
 
+class Asking(Record):
+    """One of the client's own dialogs opens or closes. The host notes that, and never answers."""
+
+
 class Stop(Record):
     message: str
     is_interrupted: bool = False  # Then the agent cannot be sent back.
@@ -107,6 +111,7 @@ What = (
     | Results
     | Request
     | Inquiry
+    | Asking
     | Stop
     | End
 )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import shlex
 import time
-from typing import Any, Literal
+from typing import Any, Literal, assert_never
 
 from cos import hosts
 from cos import project as projects
@@ -14,6 +14,7 @@ from cos.continuity import blocked
 from cos.events import End, Event
 from cos.gate.course import is_a_place
 from cos.hosts import log
+from cos.hosts.dialogs import Answered, Dialog
 from cos.insight import status
 from cos.masking import masked
 from cos.project import Project
@@ -56,8 +57,9 @@ def _in_need(ledger: Ledger, but: set[str]) -> list[Agent]:
             checkouts[root] = projects.find(root)
         project = checkouts[root]
         is_blocked = blocked.reason(project, session) or _claim_in_the_way(project, ledger, session)
-        if is_blocked or gate in ("waiting", "overflow"):
-            found += [one for one in agents.of_session(ledger, session) if not one.who.is_subagent]
+        family = agents.of_session(ledger, session)
+        if is_blocked or gate in ("waiting", "overflow") or _open_dialog(family):
+            found += [one for one in family if not one.who.is_subagent]
     return found
 
 
@@ -98,6 +100,8 @@ def _state(
         return "blocked", own_word
     if main.state == "overflow":
         return "blocked", "The rules of its task do not fit its context."
+    if dialog := _open_dialog(agents.of_session(ledger, main.who.session)):
+        return "waiting", _in_words(dialog)
     if main.gate.awaits_reply:
         return "waiting", "It needs your reply to its target."
     if claimed := _claim_in_the_way(project, ledger, main.who.session):
@@ -109,6 +113,30 @@ def _state(
     return "working", ""
 
 
+def _dialog(agent: Agent) -> Dialog | Answered | None:
+    if agent.ended:
+        return None
+    return hosts.named(agent.who.consumer).dialog(agent.who.agent, agent.transcript)
+
+
+def _open_dialog(family: list[Agent]) -> Dialog | None:
+    return next((one for one in map(_dialog, family) if isinstance(one, Dialog)), None)
+
+
+def _in_words(dialog: Dialog) -> str:
+    match dialog.kind:
+        case "permission" if dialog.tool:
+            return f"Its client asks for your permission to use {dialog.tool}."
+        case "permission":
+            return "Its client asks for your permission."
+        case "question":
+            return "Its client has a question for you."
+        case "plan":
+            return "Its client asks you to approve a plan."
+        case _:
+            assert_never(dialog.kind)
+
+
 def _claim_in_the_way(project: Project, ledger: Ledger, session: str) -> str:
     """In words. Empty if there is none."""
     path = presence.stopped_by_a_claim(ledger, session)
@@ -118,9 +146,12 @@ def _claim_in_the_way(project: Project, ledger: Ledger, session: str) -> str:
 
 def _last_sign_of_life(agent: Agent) -> float:
     """Polling a long command fires no hook, but the transcript grows."""
+    signs = [agent.seen]
     if os.path.isfile(agent.transcript):
-        return max(agent.seen, os.path.getmtime(agent.transcript))
-    return agent.seen
+        signs.append(os.path.getmtime(agent.transcript))
+    if isinstance(dialog := _dialog(agent), Answered):
+        signs.append(dialog.at)
+    return max(signs)
 
 
 def _last_message(agent: Agent, memory: Presence) -> str:

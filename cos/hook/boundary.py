@@ -6,7 +6,7 @@ import json
 import sys
 
 from cos import hosts
-from cos.events import Event, OtherTool, Reply, Start
+from cos.events import Asking, Event, OtherTool, Reply, Start
 from cos.hosts.base import Host
 from cos.model import CosError
 
@@ -35,6 +35,9 @@ def run(words: list[str]) -> int:
         event = host.read(payload)
         if event is None:
             return 0
+        if isinstance(event.what, Asking):
+            host.note_a_dialog(event)
+            return 0  # With no output, which a client could take for the person's decision.
         answer = host.answer(name, event, _reply(host, event, words[1:]))
     except Exception as error:
         if "--part" in words:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Collection, Sequence
 
     from cos.events import Read, What
+    from cos.hosts.dialogs import Answered, Dialog
     from cos.hosts.drafts import Draft
     from cos.hosts.installing.base import Diagnosis, Installer
     from cos.hosts.transcripts.conversation import Reader
@@ -31,7 +32,15 @@ CONTEXT = 9_900  # Bytes of hook context that every host passes on whole under d
 PAGE = 28_000  # Bytes of shell output that most hosts pass on whole.
 
 # No request to the model follows these events, or none that carries the hook's answer.
-_UNHEARD = ("PostCompact", "Request", "Stop", "SubagentStop", "SessionEnd")
+_UNHEARD = (
+    "Dialog",
+    "PermissionRequest",
+    "PostCompact",
+    "Request",
+    "Stop",
+    "SubagentStop",
+    "SessionEnd",
+)
 
 # Clients wrap what a program sends in an element, such as <agent-message from="…">,
 # <task-notification> or <channel source="…">. One line of introduction may stand above it.
@@ -94,6 +103,10 @@ class Host(ABC):
     def preceding(self, event: Event) -> list[Event]:
         """What has happened since the last event without one of its own, such as a compaction."""
         return []
+
+    def note_a_dialog(self, event: Event) -> None:
+        """All that is done for an `Asking`. It serves a client that keeps no record of them."""
+        raise NotImplementedError
 
     def concerns_the_gate(self, event: Event) -> bool:
         """If not, `answer` alone deals with it."""
@@ -180,6 +193,10 @@ class Host(ABC):
     def attended(self, event: Event) -> bool:
         """Whether a person can answer."""
         return False
+
+    def dialog(self, agent: str, transcript: str) -> Dialog | Answered | None:
+        """For the board: what the client itself is asking the person about this agent's work."""
+        return None
 
     def lacks_a_shell(self, event: Event) -> bool:
         """Whether it is known that the model is offered none."""

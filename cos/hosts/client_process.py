@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _SHELLS = ("sh", "bash", "dash", "zsh")
 
 
-def _of_this_hook() -> Process:
+def of_this_hook() -> Process:
     """A shell may stand between the two."""
     from psutil import Process
 
@@ -33,7 +33,7 @@ def is_attended(host: str, event: Event) -> bool:
     noted = Notes(host, event.session).read("client")
     if noted and not isinstance(event.what, Start):
         return bool(noted["is_attended"])
-    return _has_a_person(_of_this_hook())
+    return _has_a_person(of_this_hook())
 
 
 def _has_a_person(client: Process) -> bool:
@@ -48,7 +48,7 @@ def _has_a_person(client: Process) -> bool:
 
 def note_session(host: str, session: str) -> None:
     """From a hook, once the session has notes. A client works on one session at a time."""
-    client = _of_this_hook()
+    client = of_this_hook()
     of_the_client = _notes(host, client)
     of_the_client.begin()
     with of_the_client:

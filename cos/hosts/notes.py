@@ -1,7 +1,7 @@
 """What a host's translator has to remember from one hook to the next, where its client does not.
 
 The notes lie in the user's own folder, since they are needed before any project is opened. A
-session has them only once cos has said something in it.
+session has its own only once cos has said something in it.
 """
 
 from __future__ import annotations
@@ -62,6 +62,19 @@ class Notes:
         with open(f"{path}.new", "w", encoding="ascii") as file:
             file.write(json.dumps(value))
         os.replace(f"{path}.new", path)
+
+
+def of_dialogs(host: str, agent: str) -> Notes:
+    """Apart from the session's, since a client asks also where cos has said nothing."""
+    return Notes(host, f"dialogs {agent}")
+
+
+def note_an_answer(host: str, agent: str) -> None:
+    """To the dialog that `dialogs.note` has noted. This spares a hook that module's imports."""
+    notes = of_dialogs(host, agent)
+    if "dialog" in notes.read("last"):
+        with notes:
+            notes.write("last", {"answered": time.time()})
 
 
 def _forget_old_ones() -> None:

@@ -9,6 +9,7 @@ const READING_TOOLS = [
   ...["read", "grep", "glob", "list", "lsp", "webfetch", "websearch", "codesearch"],
   ...["task", "skill", "question", "todowrite", "todoread", "plan_enter", "plan_exit"],
 ];
+const CLOSINGS = ["permission.replied", "question.replied", "question.rejected"];
 const INSTRUCTIONS = "Instructions from: ";
 // Nobody can reply to `opencode run`, unless it is asked to stay.
 const IS_ATTENDED =
@@ -76,6 +77,8 @@ function newAgent(id, session) {
     shown: "", // The deliveries in it.
     usage: { tokens: 0, cached: 0, window: 0 },
     settings: {}, // The agent and the model of its last prompt.
+    dialogs: new Map(), // Those that wait for the person, by their ids.
+    telling: Promise.resolve(), // The last hook about them.
   };
 }
 
@@ -230,10 +233,32 @@ export const Cos = async ({ client, directory }) => {
     if (agent.isRunning && data?.info.finish === "stop") endTurn(agent);
   }
 
+  // One hook waits for the other, or a quick answer could be noted before its question.
+  function tellOfDialogs(agent) {
+    const [shown] = agent.dialogs.values();
+    agent.telling = agent.telling.then(() => hook(agent, "Dialog", { shown }));
+  }
+
+  function followDialogs(agent, type, { id, requestID, permission }) {
+    if (type === "permission.asked") {
+      agent.dialogs.set(id, { kind: "permission", tool: permission });
+    } else if (type === "question.asked") {
+      agent.dialogs.set(id, { kind: "question" });
+    } else if (CLOSINGS.includes(type)) {
+      agent.dialogs.delete(requestID);
+    } else if (type === "session.idle" && agent.dialogs.size) {
+      agent.dialogs.clear(); // The turn was interrupted.
+    } else {
+      return;
+    }
+    tellOfDialogs(agent);
+  }
+
   async function onEvent({ type, properties }) {
     const part = properties.part;
     const agent = agents.get(part?.sessionID ?? properties.sessionID);
     if (!agent) return;
+    if (IS_ATTENDED) followDialogs(agent, type, properties);
     if (type === "message.part.updated" && part.type === "step-finish" && !agent.isInASummary) {
       const { input, output, cache } = part.tokens;
       const tokens = input + output + cache.read + cache.write;

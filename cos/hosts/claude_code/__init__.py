@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Collection, Sequence
 
     from cos.events import Read, Source, What
+    from cos.hosts.dialogs import Dialog
     from cos.hosts.installing.base import Diagnosis, Installer
     from cos.hosts.transcripts.conversation import Reader
     from cos.model import AgentFile, Json
@@ -145,6 +146,11 @@ class ClaudeCode(Host):
 
     def attended(self, event: Event) -> bool:
         return os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "1"
+
+    def dialog(self, agent: str, transcript: str) -> Dialog | None:
+        from cos.hosts.claude_code import dialogs
+
+        return dialogs.open_in(agent, transcript)
 
     def lacks_a_shell(self, event: Event) -> bool:
         # The client notes a request's tools only when they differ from the last, so mostly once.

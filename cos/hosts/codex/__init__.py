@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from cos.events import (
+    Asking,
     End,
     Event,
     OtherTool,
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
     from cos.events import Step, What
+    from cos.hosts.dialogs import Answered, Dialog
     from cos.hosts.installing.base import Diagnosis, Installer
     from cos.hosts.transcripts.conversation import Reader
     from cos.model import AgentFile, Json
@@ -56,8 +58,13 @@ class Codex(Host):
         what = _what(payload)
         if what is None:
             return None
-        event = event_of(payload, what, "turn_id")
+        event = event_of(payload, what, "turn_id").but(payload=payload)
         return event.but(transcript=payload.get("agent_transcript_path") or event.transcript)
+
+    def note_a_dialog(self, event: Event) -> None:
+        from cos.hosts.codex import dialogs
+
+        dialogs.note(event)
 
     def has_succeeded(self, transcript: str, call: str, offset: int) -> bool | None:
         for _, line in log.forward(transcript, offset):
@@ -79,6 +86,11 @@ class Codex(Host):
     def attended(self, event: Event) -> bool:
         _, row = turn_start(event.transcript)
         return log.dig(row, "payload", "turn_attribution", "turn_trigger") in _OF_A_PERSON
+
+    def dialog(self, agent: str, transcript: str) -> Dialog | Answered | None:
+        from cos.hosts.codex import dialogs
+
+        return dialogs.last_of(agent, transcript)
 
     def usage(self, event: Event, offset: int) -> Usage:
         for at, line in log.backward(event.transcript, most=log.TAIL):
@@ -202,6 +214,8 @@ def _what(payload: Json) -> What | None:
     match payload["hook_event_name"]:
         case "PreToolUse":
             return _tool_call(payload["tool_name"], payload["tool_input"])
+        case "PermissionRequest":
+            return Asking()
         case "PostToolUse":
             return Results((_result(payload),))
         case "SessionStart":

@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
     from cos.events import Read, What
+    from cos.hosts.dialogs import Dialog
     from cos.hosts.installing.base import Diagnosis, Installer
     from cos.hosts.transcripts.conversation import Reader
     from cos.model import AgentFile, Json
@@ -162,6 +163,11 @@ class Copilot(Host):
 
     def attended(self, event: Event) -> bool:
         return client_process.is_attended(self.name, event)
+
+    def dialog(self, agent: str, transcript: str) -> Dialog | None:
+        from cos.hosts.copilot import dialogs
+
+        return dialogs.open_in(transcript)
 
     def joined_turn(self, event: Event, turn: str) -> bool:
         rows.catch_up(event)

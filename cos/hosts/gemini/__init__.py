@@ -10,6 +10,7 @@ import os
 from zlib import crc32
 
 from cos.events import (
+    Asking,
     Edit,
     End,
     Event,
@@ -28,7 +29,7 @@ from cos.events import (
     Stop,
     Usage,
 )
-from cos.hosts import client_process, log
+from cos.hosts import client_process, log, notes
 from cos.hosts.base import Host, event_of, is_a_sending_back, text_of
 from cos.hosts.gemini import paths
 from cos.hosts.gemini.standing import Standing
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
     from cos.events import Read, What
+    from cos.hosts.dialogs import Answered, Dialog
     from cos.hosts.installing.base import Diagnosis, Installer
     from cos.hosts.transcripts.conversation import Reader
     from cos.model import AgentFile, Json
@@ -102,7 +104,7 @@ class Gemini(Host):
             event = event.but(what=Start("rewind"))
         if isinstance(what, Prompt) and Standing(event.session).has_just_stopped():
             event = event.but(turn=_QUEUED)
-        return event.but(call=_call(payload), heard=not isinstance(what, Stop | End))
+        return event.but(call=_call(payload), heard=not isinstance(what, Asking | Stop | End))
 
     def preceding(self, event: Event) -> list[Event]:
         if event.name != "BeforeModel":
@@ -112,6 +114,11 @@ class Gemini(Host):
         if _has_stubs(event):
             standing.keep_files()
         return [event.but(what=Start(loss))] if loss else []
+
+    def note_a_dialog(self, event: Event) -> None:
+        from cos.hosts.gemini import dialogs
+
+        dialogs.note(event)
 
     def concerns_the_gate(self, event: Event) -> bool:
         return not isinstance(event.what, Request) and event.payload.get("tool_name") != _DELEGATION
@@ -139,6 +146,9 @@ class Gemini(Host):
         return json.dumps(whole) if whole else ""
 
     def _note(self, event: Event, standing: Standing, reply: Reply) -> None:
+        # The transcript shows neither a subagent's calls, nor one that ends before its step does.
+        if event.name in ("AfterTool", "BeforeModel"):
+            notes.note_an_answer(self.name, event.session)
         is_new = not standing.exists
         if reply.context and is_new:
             standing.begin()
@@ -162,6 +172,11 @@ class Gemini(Host):
 
     def attended(self, event: Event) -> bool:
         return client_process.is_attended(self.name, event)
+
+    def dialog(self, agent: str, transcript: str) -> Dialog | Answered | None:
+        from cos.hosts.gemini import dialogs
+
+        return dialogs.last_of(agent, transcript)
 
     def was_scheduled(self, event: Event, turn: str) -> bool:
         """The client holds what is typed during a turn, and sends it the moment that one ends."""
@@ -269,6 +284,8 @@ def _what(payload: Json) -> What | None:
             return Request(())
         case "BeforeTool":
             return _tool_call(payload["tool_name"], payload["tool_input"], _cwd(payload))
+        case "Notification" if payload["notification_type"] == "ToolPermission":
+            return Asking()
         case "AfterTool":
             return Results((_result(payload),))
         case "SessionStart":

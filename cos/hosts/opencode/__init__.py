@@ -9,6 +9,7 @@ import json
 import os
 
 from cos.events import (
+    Asking,
     Edit,
     End,
     Event,
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
     from cos.events import Read, What
+    from cos.hosts.dialogs import Answered, Dialog
     from cos.hosts.installing.base import Diagnosis, Installer
     from cos.hosts.transcripts.conversation import Reader
     from cos.model import AgentFile, Json
@@ -81,7 +83,16 @@ class OpenCode(Host):
             usage=usage,
             attended=bool(payload.get("attended")),
             system_prompt=payload.get("instructions") or "",
+            payload=payload,
         )
+
+    def note_a_dialog(self, event: Event) -> None:
+        from cos.hosts import dialogs, notes
+
+        if shown := event.payload.get("shown"):
+            dialogs.note(self.name, event, dialogs.Dialog(**shown))
+        else:
+            notes.note_an_answer(self.name, event.agent)
 
     def answer(self, name: str, event: Event | None, reply: Reply) -> str:
         return json.dumps({key: value for key, value in reply.fields().items() if value})
@@ -91,6 +102,12 @@ class OpenCode(Host):
 
     def attended(self, event: Event) -> bool:
         return event.attended
+
+    def dialog(self, agent: str, transcript: str) -> Dialog | Answered | None:
+        from cos.hosts import dialogs
+
+        noted = dialogs.last_noted(self.name, agent)
+        return noted.dialog if isinstance(noted, dialogs.Noted) else noted
 
     def usage(self, event: Event, offset: int) -> Usage:
         return event.usage
@@ -178,6 +195,8 @@ def _what(payload: Json) -> What | None:
             return Results(tuple(Result(**result) for result in payload["results"]))
         case "Request":
             return Request(tuple(payload["texts"]))
+        case "Dialog":
+            return Asking()
         case "SessionStart":
             return Start(payload["source"])
         case "UserPromptSubmit":
