@@ -109,8 +109,8 @@ class Rig:
 
     # The model's side.
 
-    def play(self, main=None, subagent=None):
-        self.models = {"main": main, "subagent": subagent}
+    def play(self, main=None, subagent=None, side=None):
+        self.models = {"main": main, "subagent": subagent, "side": side}
 
     def answer(self, kind, body):
         with self.locks[kind]:
@@ -146,6 +146,10 @@ class Rig:
     def write_all(self, names):
         """One step of parallel edits."""
         return sum(map(self.write, names), Turn([]))
+
+    def shell_with_permission(self, command):
+        """A command about which the client asks, once `ask_for_permission` has been called."""
+        return self.shell(command)
 
     def load_and_write(self, command, name):
         return self.shell(command) + self.write(name)
@@ -185,6 +189,9 @@ class Rig:
 
     def sandbox(self):
         """Turn the client's sandbox on, if it has one that is off."""
+
+    def ask_for_permission(self):
+        """Have the client ask before a command, if it does not already."""
 
     def prepare(self, cwd="."):
         """Write the settings that the client needs to start in that folder."""

@@ -71,6 +71,9 @@ class Copilot(ChatRig):
         yield self.shell("sleep 0.5")
         return (yield self.shell("true"))
 
+    def ask_for_permission(self):
+        self.loop_options = ()
+
     def prepare(self, cwd="."):
         trusted = {"trustedFolders": [str(self.project.root)]}
         self.write_at_home(".copilot/config.json", json.dumps(trusted))

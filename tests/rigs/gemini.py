@@ -11,6 +11,8 @@ SETTINGS = {
     "telemetry": {"enabled": False},
     "security": {"auth": {"selectedType": "gemini-api-key"}},
 }
+# With the model "auto", the client would ask which one to take.
+MODEL = ("--model", "gemini-3-pro-preview")
 GO_ON = "cos: your changes are not all made yet."  # No person has typed this.
 NEW_TURN = {"hooks": [{"type": "command", "command": "cat ~/go-on 2>&- && rm ~/go-on || true"}]}
 
@@ -32,8 +34,7 @@ class Gemini(Rig):
     program = "gemini"
     ready = "Type your message"
     full = 900_000
-    # With the model "auto", the client would ask which one to take.
-    loop_options = ("--model", "gemini-3-pro-preview", "--approval-mode", "yolo")
+    loop_options = (*MODEL, "--approval-mode", "yolo")
 
     def __init__(self, project):
         super().__init__(project)
@@ -104,6 +105,9 @@ class Gemini(Rig):
     def install(self, scope="user"):
         """A project's own hooks are read in no subfolder."""
         return super().install("--scope", scope)
+
+    def ask_for_permission(self):
+        self.loop_options = MODEL
 
     def prepare(self, cwd="."):
         path = self.project.home / ".gemini/settings.json"

@@ -40,6 +40,9 @@ class OpenCode(ChatRig):
     def delegate(self):
         yield call("task", description="Help", subagent_type="general", prompt="Do it.")
 
+    def ask_for_permission(self):
+        self.settings["permission"] = {"bash": "ask"}
+
     def prepare(self, cwd="."):
         provider = {
             "npm": "@ai-sdk/openai-compatible",

@@ -1,11 +1,14 @@
 """A client's interactive screen, and a person at its keyboard."""
 
 import time
+from contextlib import suppress
 
 import pexpect
+import psutil
 import pyte
 
 ENTER = "\r"
+ESCAPE = "\x1b"
 BACKSPACE = "\x7f"
 UP = "\x1b[A"
 DOWN = "\x1b[B"
@@ -39,6 +42,15 @@ class Terminal:
 
     def close(self):
         self.child.close(force=True)
+
+    def kill(self):
+        """Leave the client, and what it has started, no time to tidy up."""
+        launcher = psutil.Process(self.child.pid)
+        for process in [launcher, *launcher.children(recursive=True)]:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+                while process.status() != psutil.STATUS_ZOMBIE:
+                    time.sleep(0.01)
 
     @property
     def text(self):
