@@ -123,6 +123,7 @@ class Usage(Record):
     tokens: int = 0
     cached: int = 0
     window: int = 0
+    compacts_at: int = 0  # Where the client does that well before the window is full.
 
 
 class Step(Record):

@@ -75,9 +75,9 @@ def test_codexs_desktop_app_is_attended(tmp_path, trigger, is_attended):
 def test_a_threshold_comes_before_an_early_compaction(repo):
     agent = Agent(repo.with_rules(), env={"CLAUDE_CODE_AUTO_COMPACT_WINDOW": "100k"})
     agent.start()
-    row = {"type": "assistant", "message": {"usage": {"input_tokens": 70_000}}}
+    row = {"type": "assistant", "message": {"usage": {"input_tokens": 50_000}}}
     agent.transcript.write_text(json.dumps(row) + "\n")
-    assert "70% of the context" in agent.bash("true")
+    assert "cos notice" in agent.bash("true")
 
 
 def test_the_log_of_a_workflows_agent_is_found(tmp_path):

@@ -19,7 +19,8 @@ def test_it_shows_the_gate_the_context_and_the_target(repo):
     bar, target = repo.cos("statusline", stdin=json.dumps(request)).stdout.splitlines()
 
     assert bar.startswith("cos open [")
-    assert "30k cached 20k uncached 150k free" in bar
+    # The client would compact at 167k, which the bar takes for nine tenths.
+    assert "30k cached 20k uncached 136k free" in bar
     assert target == "Target: It is done"
 
 

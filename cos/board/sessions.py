@@ -106,8 +106,11 @@ def _state(
         return "waiting", "It needs your reply to its target."
     if claimed := _claim_in_the_way(project, ledger, main.who.session):
         return "blocked", claimed
-    if not (memory.is_at_work or len(family) > 1):
+    is_alone = len(family) == 1
+    if is_alone and not memory.is_at_work:
         return "idle", ""
+    if is_alone and hosts.named(main.who.consumer).was_interrupted(main.who.agent, main.transcript):
+        return "idle", "Its turn was interrupted."
     if time.time() - max(map(_last_sign_of_life, family)) > _SILENCE:
         return "idle", "It has fallen silent in the middle of a turn."
     return "working", ""

@@ -40,7 +40,7 @@ def statusline() -> int:
     usage = request.usage
     if usage.window <= 0:
         usage = usage.but(window=settings.context_window)
-    print(state, thresholds.bar(settings, usage, compactions))
+    print(state, thresholds.bar(settings, thresholds.within_reach(usage), compactions))
     if agent and agent.task and agent.task.target:
         print(f"Target: {agent.task.target[:150].translate(CONTROLS)}")
     return 0

@@ -33,6 +33,13 @@ def amount(text: str, window: int) -> int:
     return int(text)
 
 
+def within_reach(usage: Usage) -> Usage:
+    """With a window so small that each threshold comes before the client compacts by itself."""
+    if not usage.compacts_at:
+        return usage
+    return usage.but(window=min(usage.window, int(usage.compacts_at / _CAP)))
+
+
 def marks(settings: Settings, window: int) -> list[int]:
     """A later threshold that the user has lowered pulls the earlier ones down with it."""
     found: list[int] = []

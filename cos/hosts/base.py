@@ -198,6 +198,10 @@ class Host(ABC):
         """For the board: what the client itself is asking the person about this agent's work."""
         return None
 
+    def was_interrupted(self, agent: str, transcript: str) -> bool:
+        """For the board: whether its last turn has ended, though no event has said so."""
+        return False
+
     def lacks_a_shell(self, event: Event) -> bool:
         """Whether it is known that the model is offered none."""
         return event.lacks_a_shell

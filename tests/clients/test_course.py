@@ -187,9 +187,37 @@ def test_pi_shows_the_bar_and_has_commands(rig):
 def test_the_status_line_shows_the_gate_and_the_bar(rig):
     def model(_):
         yield from rig.anchor("--none --target 'It is done' --path src/")
-        yield rig.say("Shall I?").at(250_000)
+        yield rig.say("Shall I?").at(105_000)
 
     rig.install().play(model)
     with rig.terminal() as terminal:
         terminal.type("Hi")
         terminal.wait("cos waiting [▒▒▒▒▒▒▒▒··")
+
+
+@only(Claude)
+@pytest.mark.parametrize(
+    ("env", "settings", "point"),
+    [
+        ({}, {}, 367_000),
+        ({"CLAUDE_CODE_DISABLE_1M_CONTEXT": "1"}, {}, 167_000),
+        ({"CLAUDE_CODE_AUTO_COMPACT_WINDOW": "250k"}, {}, 217_000),
+        ({}, {"autoCompactWindow": 100_000}, 67_000),
+        ({"CLAUDE_AUTOCOMPACT_PCT_OVERRIDE": "50"}, {"autoCompactWindow": 300_000}, 140_000),
+    ],
+)
+def test_the_last_threshold_comes_just_before_claude_code_compacts(rig, env, settings, point):
+    def model(_):
+        yield rig.shell("true").at(30_000)  # The client allows for a large first request.
+        # The transcript lags, so a size may show only with the next result.
+        yield rig.shell("true").at(point - 2_000)
+        text = yield rig.shell("true").at(point - 2_000)
+        assert "Your context is full" in text
+        assert not rig.seen("summary")
+        yield rig.shell("true").at(point + 2_000)
+        assert rig.seen("summary")
+
+    rig.env |= env
+    rig.set_user_settings(**settings)
+    rig.install().play(model)
+    rig.run()

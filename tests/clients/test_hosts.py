@@ -2,9 +2,8 @@
 
 import json
 import shutil
-from contextlib import suppress
+from contextlib import ExitStack
 
-import psutil
 import pytest
 
 from tests.clients.support import add_big_rules, holds_big_rules, only, written
@@ -205,26 +204,19 @@ def test_the_plugin_installs_by_name_and_rules_arrive_though_nobody_allows_ancho
 @only(Codex)
 def test_clients_that_share_codexs_daemon_each_have_their_own_mode(rig):
     rig.install().prepare()
-    terminals = []
-    try:
-        for mode in ("unattended", "", "unattended"):
+    here = (["codex"], rig.project.root)
+    from_afar = (["codex", "-C", str(rig.project.root)], rig.project.home)
+    starts = [("unattended", here), ("", here), ("unattended", from_afar), ("", from_afar)]
+    with rig.daemon(), ExitStack() as terminals:
+        for mode, (command, folder) in starts:
             rig.play(lambda _: rig.anchor("net:timeouts"))
-            env = rig.env | {"COS_MODE": mode}
-            terminal = Terminal(["codex"], rig.project.root, env, rig.raise_errors)
-            terminals.append(terminal)
+            terminal = Terminal(command, folder, rig.env | {"COS_MODE": mode}, rig.raise_errors)
+            terminals.callback(terminal.close)
             terminal.wait(rig.ready)
             terminal.type("Hi")
             terminal.wait("Done.")
             assert ("Ten seconds" in rig.seen()[-1]) == (not mode)  # That rule is only [useful].
-    finally:
-        for terminal in terminals:
-            terminal.close()
-        # The first client has put a copy of itself into the scratch home, and started that.
-        for process in psutil.process_iter():
-            with suppress(psutil.Error):
-                if process.exe().startswith(f"{rig.project.home}/"):
-                    process.kill()
-    assert rig.project.sql("SELECT unattended FROM agents ORDER BY started") == [(1,), (0,), (1,)]
+    assert rig.project.sql("SELECT unattended FROM agents ORDER BY started") == [(1,), (0,)] * 2
 
 
 @only(Pi)

@@ -111,6 +111,8 @@ def test_an_agent_waits_until_the_person_approves_or_refuses_or_the_client_dies(
         assert wait_for_the_dialog(rig, terminal) == reason
         terminal.press(ESCAPE)
         terminal.wait_until(lambda: not is_waiting(rig))
+        if rig.host != "gemini":  # It has no record of an interruption.
+            terminal.wait_until(lambda: state(rig)[0] == "idle")
 
         terminal.type("Try again")
         terminal.wait("short.py killed")

@@ -26,12 +26,12 @@ def note(context: Context) -> Effects:
     match context.event.what:
         case Start(source):
             memory = memory.but(is_at_work=memory.is_at_work and source == "compact")
-        case Stop(message) if not context.reply.denial:
+        case Stop(message):
             from cos.masking import masked
 
             # An agent ends with its result or its question, so the end is what is kept.
             said = masked(message).strip()[-_LONGEST:]
-            memory = memory.but(is_at_work=False, last_message=said)
+            memory = memory.but(is_at_work=bool(context.reply.denial), last_message=said)
             memory = memory.but(tokens=context.event.usage.tokens)
         case _:
             memory = memory.but(is_at_work=True)

@@ -21,6 +21,12 @@ class Thresholds(Record):
 
 
 def usage(context: Context, offset: int = 0) -> Usage:
+    from cos.continuity import thresholds
+
+    return thresholds.within_reach(_as_reported(context, offset))
+
+
+def _as_reported(context: Context, offset: int) -> Usage:
     found = context.host.usage(context.event, offset)
     window = found.window or context.agent.window or context.settings.context_window
     return found.but(window=window)
@@ -45,9 +51,10 @@ def watch(context: Context) -> Effects:
     memory = context.recall(Thresholds)
     if context.who.is_subagent or not context.room or memory.level == len(thresholds.LEVELS):
         return
-    now = usage(context, memory.cycle_from)
-    if now.tokens:
-        yield Update({"window": now.window})
+    reported = _as_reported(context, memory.cycle_from)
+    if reported.tokens:
+        yield Update({"window": reported.window})
+    now = thresholds.within_reach(reported)
     level = thresholds.level(context.settings, now)
     if level > memory.level:
         yield Remember(memory.but(level=level))

@@ -113,7 +113,8 @@ class ClaudeCode(Host):
         folder = log.dig(payload, "workspace", "project_dir") or payload.get("cwd") or "."
         context = payload.get("context_window")
         usage = _usage_of(log.dig(context, "current_usage"))
-        usage = usage.but(window=_compaction_window() or log.number(context, "context_window_size"))
+        usage = usage.but(window=log.number(context, "context_window_size"))
+        usage = self._with_the_compaction(usage, str(folder), log.dig(payload, "model", "id"))
         return StatusRequest(str(folder), str(payload.get("session_id")), usage)
 
     def has_succeeded(self, transcript: str, call: str, offset: int) -> bool | None:
@@ -151,6 +152,11 @@ class ClaudeCode(Host):
         from cos.hosts.claude_code import dialogs
 
         return dialogs.open_in(agent, transcript)
+
+    def was_interrupted(self, agent: str, transcript: str) -> bool:
+        from cos.hosts.claude_code import dialogs
+
+        return dialogs.is_idle(agent, transcript)
 
     def lacks_a_shell(self, event: Event) -> bool:
         # The client notes a request's tools only when they differ from the last, so mostly once.
@@ -230,8 +236,21 @@ class ClaudeCode(Host):
                 break  # Older figures are of a context that is gone.
             usage = _usage_of(log.dig(row, "message", "usage"))
             if row.get("type") == "assistant" and usage.tokens:
-                return usage.but(window=_compaction_window())
+                model = log.dig(row, "message", "model")
+                return self._with_the_compaction(usage.but(window=event.window), self.home(), model)
         return Usage()
+
+    def _with_the_compaction(self, usage: Usage, folder: str, model: object) -> Usage:
+        from cos.hosts.claude_code import compaction
+
+        of_the_project = os.path.join(folder, self.project_folder)
+        files = [
+            os.path.join(of_the_project, "settings.local.json"),
+            os.path.join(of_the_project, "settings.json"),
+            os.path.join(self.user_folder(), "settings.json"),
+        ]
+        name = str(model).removesuffix("[1m]")
+        return usage.but(compacts_at=compaction.point(files, name, usage.window, usage.tokens))
 
     def spent(self, transcript: str) -> int:
         # One message is a row for each of its blocks, all with the same figures.
@@ -300,13 +319,6 @@ def _with_own_transcript(event: Event) -> Event:
         in_each = [os.path.join(workflows, run, name) for run in os.listdir(workflows)]
         path = next(filter(os.path.exists, in_each), path)
     return event.but(transcript=path)
-
-
-def _compaction_window() -> int:
-    """In tokens, if the user has the client compact earlier. It is written as 200000 or 200k."""
-    size = os.environ.get("CLAUDE_CODE_AUTO_COMPACT_WINDOW", "").strip().lower()
-    digits = size.replace("k", "000").replace("m", "000000")
-    return int(digits) if digits.isdecimal() else 0
 
 
 def _writes_the_plan(event: Event) -> bool:

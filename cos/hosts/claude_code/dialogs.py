@@ -25,6 +25,10 @@ def open_in(session: str, transcript: str) -> Dialog | None:
     return Dialog("question")
 
 
+def is_idle(session: str, transcript: str) -> bool:
+    return _status(session, transcript).get("status") == "idle"
+
+
 def _status(session: str, transcript: str) -> Json:
     # The client may have another CLAUDE_CONFIG_DIR than this process, so the transcript shows it.
     folder, is_found, _ = transcript.rpartition("/projects/")

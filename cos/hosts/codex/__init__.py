@@ -92,6 +92,14 @@ class Codex(Host):
 
         return dialogs.last_of(agent, transcript)
 
+    def was_interrupted(self, agent: str, transcript: str) -> bool:
+        for _, line in log.backward(transcript, most=log.TAIL):
+            if b'"task_started"' in line[:HEAD]:
+                break
+            if b'"turn_aborted"' in line[:HEAD]:
+                return True
+        return False
+
     def usage(self, event: Event, offset: int) -> Usage:
         for at, line in log.backward(event.transcript, most=log.TAIL):
             if at < offset:

@@ -7,6 +7,8 @@ from contextlib import suppress
 
 import psutil
 
+from cos.shell.options import short_values, values
+
 _MARK = "--managed-daemon"
 _LONGEST_START = 30  # Seconds from a client's start to that of its first session.
 
@@ -22,8 +24,8 @@ def variable_of_the_client(name: str, session: str, cwd: str) -> str | None:
     fresh = {at: env for at, env in clients.items() if -1 <= made - at <= _LONGEST_START}
     if fresh:
         return fresh[min(fresh, key=lambda at: abs(made - at))].get(name, "")
-    values = {env.get(name, "") for env in clients.values()}
-    return values.pop() if len(values) == 1 else ""
+    given = {env.get(name, "") for env in clients.values()}
+    return given.pop() if len(given) == 1 else ""
 
 
 def _is_served_by_the_daemon() -> bool:
@@ -42,6 +44,13 @@ def _terminal_clients(cwd: str) -> dict[float, dict[str, str]]:
             if process.name() != "codex" or not process.terminal():
                 continue
             is_served_too = {"exec", "--no-daemon"}.isdisjoint(process.cmdline())
-            if is_served_too and process.cwd() == os.path.realpath(cwd):
+            if is_served_too and _folder_of(process) == os.path.realpath(cwd):
                 found[process.create_time()] = process.environ()
     return found
+
+
+def _folder_of(client: psutil.Process) -> str:
+    """With `-C`, it works in another folder than the one that its process has."""
+    arguments = client.cmdline()
+    named = short_values(arguments, "C") + values(arguments, "--cd")
+    return os.path.realpath(os.path.join(client.cwd(), *named[-1:]))

@@ -88,6 +88,12 @@ class Copilot(Host):
     def runs_in_the_background(self, shell: Shell) -> bool:
         return shell.arguments.get("mode") == "async"
 
+    def was_interrupted(self, agent: str, transcript: str) -> bool:
+        for _, line in log.backward(transcript, most=log.TAIL):
+            if rows.is_of(line, "abort", "user.message"):
+                return rows.is_of(line, "abort")
+        return False
+
     def has_borrowed(self, payload: Json) -> bool:
         """It runs the hooks in a project's `.claude/`. Its commands have this variable too."""
         return os.environ.get("COPILOT_CLI") == "1" and "timestamp" in payload

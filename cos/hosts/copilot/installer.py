@@ -40,5 +40,5 @@ class CopilotInstaller(OwnFileInstaller):
         return [
             "Start `copilot` here once and trust the folder: "
             "until then `copilot -p` skips the hooks in silence.",
-            "A linked worktree has them only if they are committed, or with `--scope user`.",
+            "Run this again after you add a worktree, or use `--scope user`.",
         ]

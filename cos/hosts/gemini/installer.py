@@ -39,6 +39,6 @@ class GeminiInstaller(JsonInstaller):
         else:
             outcome.advice.append(
                 "Gemini CLI reads it only in this very folder, and only once you have trusted "
-                "that; `--scope user` covers subfolders and worktrees."
+                "that; `--scope user` covers subfolders and later worktrees."
             )
         return outcome

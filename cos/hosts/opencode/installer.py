@@ -20,4 +20,4 @@ class OpenCodeInstaller(ScriptInstaller):
     def advice(self, scope: Scope) -> list[str]:
         if scope is not Scope.project:
             return []
-        return ["A linked worktree has it only if it is committed, or with `--scope user`."]
+        return ["Run this again after you add a worktree, or use `--scope user`."]

@@ -23,5 +23,6 @@ class PiInstaller(ScriptInstaller):
         return [
             "Start `pi` here once and trust the folder: "
             "until then `pi -p` skips the extension in silence.",
-            "Pi reads it only in this very folder; `--scope user` covers subfolders and worktrees.",
+            "Pi reads it only in this very folder; "
+            "`--scope user` covers subfolders and later worktrees.",
         ]
