@@ -7,12 +7,12 @@ import time
 
 from cos.files import read_text, write_text
 from cos.loop import tasks
-from cos.loop.git import Blob, Git, Version
+from cos.loop.git import Blob, Git, Version, differing, holders
 from cos.loop.journal import Blocked, Done, Journal, Verdict
 from cos.loop.merging import Conflict, Merger
 from cos.loop.plan import progress_file
 from cos.loop.tasks import Item, TaskList
-from cos.model import CosError
+from cos.model import CosError, some
 from cos.project import Project, within
 from cos.store.manifest import digest
 
@@ -75,10 +75,36 @@ class Branch:
         try:
             return self.merger.commits(self.git, ours, theirs, f"Merge {self.name}")
         except Conflict as conflict:
+            self.refuse_to_overwrite(theirs)
             raise CosError(
                 f"{conflict.path}: your commits and the loop's have changed the same lines",
                 f"commit your changes, run `git merge {theirs[:12]}` and settle the conflict",
             ) from None
+
+    def unmerged(self, tip: str) -> dict[str, tuple[Blob | None, Blob | None]]:
+        """Each file that a merge of `tip` would change, before and after the loop's work."""
+        fork = self.git.call("merge-base", "HEAD", tip).stdout.decode().strip()
+        if fork in ("", tip):
+            return {}
+        old = self.git.blobs(fork)
+        new = self.git.blobs(tip)
+        return {path: (old.get(path), new.get(path)) for path in differing(old, new)}
+
+    def refuse_to_overwrite(self, tip: str) -> None:
+        """Call this before advising a merge by git, which replaces ignored files without a word."""
+        written = {path for path, (_, after) in self.unmerged(tip).items() if after}
+        written.discard(self.merger.progress)  # The loop's own merge joins the two.
+        folders = {folder for path in written for folder in holders(path)}
+        in_the_way = [
+            path
+            for path in self.git.names("ls-files", "-z", "--others")
+            if path in written or path in folders or written.intersection(holders(path))
+        ]
+        if in_the_way:
+            raise CosError(
+                f"{some(in_the_way)}: the work would replace this, and git has no copy of it",
+                "move it away, and run this command again",
+            )
 
     def note_shared(self, commit: str) -> None:
         """Both the person's branch and the loop's contain this commit."""
@@ -102,6 +128,7 @@ class Branch:
             try:
                 tree = self.merger.tree(git, f"{commit}^", commit, tip)
             except Conflict as conflict:
+                self.refuse_to_overwrite(self.tip())
                 raise CosError(
                     f"{conflict.path}: your commits and the loop's have changed the same lines",
                     f"run `git cherry-pick {' '.join(one[:12] for one in own.split())}`, "

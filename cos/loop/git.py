@@ -159,3 +159,11 @@ def split_names(printed: bytes) -> list[str]:
 def differing(old: Mapping[str, object], new: Mapping[str, object]) -> list[str]:
     """The paths that are added, changed or removed."""
     return sorted(path for path in old.keys() | new.keys() if old.get(path) != new.get(path))
+
+
+def holders(path: str) -> list[str]:
+    """The folders in which a path lies, the innermost first."""
+    found = []
+    while path := os.path.dirname(path):
+        found.append(path)
+    return found

@@ -12,9 +12,9 @@ from cos.authoring import candidates
 from cos.continuity import state
 from cos.insight.status import live_agents
 from cos.loop.branch import Branch
-from cos.loop.git import SUBMODULE, Blob, Version, differing
+from cos.loop.git import SUBMODULE, Blob, Version, differing, holders
 from cos.loop.merging import Conflict
-from cos.loop.snapshots import read_version
+from cos.loop.snapshots import read_version, walk
 from cos.model import CosError
 from cos.project import CURRENT, within
 from cos.store.ledger import Ledger
@@ -93,6 +93,7 @@ def merge(branch: Branch) -> list[str]:
                 files[path] = _merged_file(branch, path, before, after, is_clean)
             _refuse_to_replace(branch, files)
         except Conflict as conflict:
+            branch.refuse_to_overwrite(branch.tip())
             raise CosError(
                 f"{conflict.path}: your uncommitted changes and the loop's touch the same lines, "
                 "so nothing was merged",
@@ -135,13 +136,12 @@ def _refuse_to_replace(branch: Branch, files: dict[str, Version | None]) -> None
     """A new file may need the place of a person's folder, or a new folder that of their file."""
     top = branch.home.git_top
     for path in [path for path in files if files[path]]:
-        if not os.path.islink(os.path.join(top, path)):
-            for folder, _, names in os.walk(os.path.join(top, path)):
-                for name in names:
-                    if os.path.relpath(os.path.join(folder, name), top) not in files:
-                        raise Conflict(path)
-        holder = path
-        while holder := os.path.dirname(holder):
+        full = os.path.join(top, path)
+        if os.path.isdir(full) and not os.path.islink(full):
+            for inner, status in walk(top, lambda _: True, below=path):
+                if inner not in files and not stat.S_ISDIR(status.st_mode):
+                    raise Conflict(path)
+        for holder in holders(path):
             if holder not in files and read_version(os.path.join(top, holder)):
                 raise Conflict(holder)
 

@@ -134,16 +134,21 @@ def test_a_persons_commit_during_a_round_stays_and_the_merge_keeps_both(repo):
     assert {"mine", "a.done"} <= set(repo.git("ls-tree", "--name-only", "HEAD").split())
 
 
-def test_a_merge_that_would_overwrite_a_file_changes_nothing(repo):
-    report = loop(repo, WORK, "--worktree")
-    repo.write({"a.done": "mine"})
+def test_a_merge_that_would_overwrite_a_file_changes_nothing_and_never_advises_git(repo):
+    repo.write({".gitignore": "*.db\n", "data/readme": "x", "doc.md": "old\n"}).commit()
+    agent = f"rm -r data; ln -s . data; echo new > doc.md; {WORK}"
+    report = loop(repo, agent, "--worktree")
+    repo.write({"a.done": "mine", "data/dev.db": "mine", "doc.md": "mine\n"})
     before = persons_state(repo)
+    merging = ("loop", "--tasks", "tasks.md", "--merge")
 
-    refusal = repo.cos("loop", "--tasks", "tasks.md", "--merge", status=1).stderr
+    refusal = repo.cos(*merging, status=1).stderr
 
-    assert "a.done" in refusal
-    assert f"git merge {report['branch']}" in refusal
+    assert "a.done, data/dev.db: " in refusal
+    assert "move it away" in refusal
     assert persons_state(repo) == before
+    repo.git("clean", "-qfx", "a.done", "data")
+    assert f"git merge {report['branch']}" in repo.cos(*merging, status=1).stderr
 
 
 def test_arriving_work_never_overwrites_an_ignored_file(repo):
