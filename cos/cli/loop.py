@@ -133,7 +133,7 @@ def _merge(home: project.Project, tasks: str, as_json: bool) -> int:
     if not tasks:
         raise UsageError("--merge needs --tasks", "name the list on which the loop worked")
     branch = Branch(home, os.path.realpath(tasks))
-    paths = handover.merge(branch)
+    paths = handover.merge(branch, say)
     if as_json:
         print_json({"changed": paths})
     elif paths:

@@ -11,6 +11,7 @@ from collections.abc import Callable, Collection
 from cos.authoring import candidates
 from cos.continuity import state
 from cos.insight.status import live_agents
+from cos.loop import exposure
 from cos.loop.branch import Branch
 from cos.loop.git import SUBMODULE, Blob, Version, differing, holders
 from cos.loop.merging import Conflict
@@ -18,6 +19,7 @@ from cos.loop.snapshots import read_version, walk
 from cos.model import CosError
 from cos.project import CURRENT, within
 from cos.store.ledger import Ledger
+from cos.terminal import CONTROLS
 
 # People and agents write these while the loop runs. They are no task's work.
 STEERING_FILES = (CURRENT, state.DECISIONS, state.MAP)
@@ -66,7 +68,7 @@ def merge_command(branch: Branch, has_unmarked_tasks: bool) -> str:
     return f"git switch {shlex.quote(name)} && {command}"
 
 
-def merge(branch: Branch) -> list[str]:
+def merge(branch: Branch, say: Callable[[str], None]) -> list[str]:
     """Merge the loop's branch into a tree that has uncommitted changes, which git refuses to do.
 
     What is staged stays staged, and what is not stays unstaged. Everything is worked out before
@@ -74,6 +76,7 @@ def merge(branch: Branch) -> list[str]:
     """
     git = branch.git
     with branch.journal.branch_lock():
+        _keep_ignored(branch, say)
         branch.leave_out_dropped_commits()
         head = git.resolve("HEAD")
         merged = branch.joined(head, branch.tip())
@@ -107,6 +110,18 @@ def merge(branch: Branch) -> list[str]:
         git.call("update-index", "-q", "--refresh")
         branch.mark_the_persons_list()
     return paths
+
+
+def _keep_ignored(branch: Branch, say: Callable[[str], None]) -> None:
+    """The loop may have been killed before it did so, and the person may have new files."""
+    found = exposure.keep_ignored(branch)
+    if found.excluded:
+        say(exposure.about_excluded(found.excluded).translate(CONTROLS))
+    if found.exposed:
+        raise CosError(
+            exposure.about_exposed(found.exposed),
+            f"move it away, and run this command again; or delete the branch {branch.name}",
+        )
 
 
 def _staged(branch: Branch) -> dict[str, Blob]:

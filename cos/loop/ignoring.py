@@ -33,24 +33,23 @@ class IgnoreRules:
                 shutil.copy2(os.path.join(self._top, path), copy, follow_symlinks=False)
 
     def ignored_at_start(self, paths: Collection[str]) -> set[str]:
-        return self._ask(self._frozen, paths)
-
-    def ignored_now(self, paths: Collection[str]) -> set[str]:
-        return self._ask(self._top, paths)
+        return ignored_in(self._git_folder, self._frozen, paths)
 
     def ignored(self, paths: Collection[str]) -> set[str]:
         """Those that git ignored at the start, or ignores now."""
         found = {path for path in paths if _NEVER_WORK.intersection(path.split("/"))}
         found |= self.ignored_at_start(set(paths) - found)
-        return found | self.ignored_now(set(paths) - found)
+        return found | ignored_in(self._git_folder, self._top, set(paths) - found)
 
-    def _ask(self, folder: str, paths: Collection[str]) -> set[str]:
-        if not paths:
-            return set()
-        git = Git(folder, {"GIT_DIR": self._git_folder, "GIT_WORK_TREE": folder})
-        # The leading `./` keeps git from reading a name that starts with a colon as a pattern.
-        given = b"".join(os.fsencode(f"./{path}\0") for path in paths)
-        answer = git.call("check-ignore", "--no-index", "--stdin", "-z", given=given)
-        if answer.returncode > 1:
-            raise CosError(f"git check-ignore failed: {os.fsdecode(answer.stderr).strip()}")
-        return {path.removeprefix("./") for path in split_names(answer.stdout)}
+
+def ignored_in(git_folder: str, folder: str, paths: Collection[str]) -> set[str]:
+    """Those that git would ignore with the `.gitignore` files below `folder`."""
+    if not paths:
+        return set()
+    git = Git(folder, {"GIT_DIR": git_folder, "GIT_WORK_TREE": folder})
+    # The leading `./` keeps git from reading a name that starts with a colon as a pattern.
+    given = b"".join(os.fsencode(f"./{path}\0") for path in paths)
+    answer = git.call("check-ignore", "--no-index", "--stdin", "-z", given=given)
+    if answer.returncode > 1:
+        raise CosError(f"git check-ignore failed: {os.fsdecode(answer.stderr).strip()}")
+    return {path.removeprefix("./") for path in split_names(answer.stdout)}

@@ -9,7 +9,7 @@ from typing import Any
 from cos.authoring import candidates
 from cos.claims import slots
 from cos.continuity import questions
-from cos.loop import handover
+from cos.loop import exposure, handover
 from cos.loop.journal import Blocked, Done
 from cos.loop.run import Loop
 from cos.model import count, some
@@ -44,7 +44,8 @@ def report(loop: Loop) -> dict[str, Any]:
         "to_merge": [] if branch.is_merged() else [branch.name],
         "merge": handover.merge_command(branch, has_unmarked_tasks) or None,
         "set_aside": loop.tally.set_aside,
-        "no_longer_ignored": loop.tally.no_longer_ignored,
+        "excluded": loop.tally.excluded,
+        "no_longer_ignored": loop.tally.exposed,
         "slots": open_slots,
         "questions": [one.fields() for one in questions.lately_asked(loop.home)],
         "candidates": candidates.names(loop.home),
@@ -99,11 +100,10 @@ def as_text(found: dict[str, Any]) -> str:
         if rows:
             lines.append(title)
             lines += [f"  {row}" for row in rows]
+    if found["excluded"]:
+        lines.append(exposure.about_excluded(found["excluded"]))
     if found["no_longer_ignored"]:
-        lines.append(
-            f"A task has changed .gitignore, so git no longer ignores "
-            f"{some(found['no_longer_ignored'])}. Do not commit them by mistake."
-        )
+        lines.append(f"{exposure.about_exposed(found['no_longer_ignored'])}. Move it away first.")
     if found["merge"]:
         lines.append(f"The work is on the branch {found['branch']}. Bring it into your files with:")
         lines.append(f"  {found['merge']}")

@@ -13,7 +13,7 @@ from filelock import BaseFileLock
 from cos import hosts
 from cos.delivery import roots
 from cos.files import write_text
-from cos.loop import agent, environment, folders, handover, judge_files, upgrade
+from cos.loop import agent, environment, exposure, folders, handover, judge_files, upgrade
 from cos.loop.branch import Branch
 from cos.loop.checking import Checks
 from cos.loop.journal import Blocked, Done, Verdict, loops_folder, try_lock
@@ -49,7 +49,8 @@ class Tally:
     idle_rounds: int = 0  # In a row.
     tokens: int = 0
     set_aside: list[str] = field(default_factory=list)  # Of the tasks that stay open.
-    no_longer_ignored: list[str] = field(default_factory=list)
+    excluded: list[str] = field(default_factory=list)  # As in `Exposure`.
+    exposed: list[str] = field(default_factory=list)
     stopped: str = ""
 
 
@@ -127,7 +128,6 @@ class Loop:
         finally:
             shell.processes.close()
             self._hand_over(workspace)
-            self._look_for_exposed_files(workspace)
 
     def _check_programs(self, workspace: Workspace, env: dict[str, str]) -> None:
         plan = self.plan
@@ -138,16 +138,13 @@ class Loop:
         environment.refuse_missing_programs(programs, workspace.root, env)
 
     def _hand_over(self, workspace: Workspace) -> None:
-        if self._hands_over:
-            with self.branch.journal.branch_lock():
+        """The person may merge by hand at any time, so their ignored files come first."""
+        with self.branch.journal.branch_lock():
+            found = exposure.keep_ignored(self.branch)
+            self.tally.excluded += found.excluded
+            self.tally.exposed = found.exposed
+            if self._hands_over and not found.exposed:
                 handover.fast_forward(self.branch, workspace.ignore_rules.ignored_at_start)
-
-    def _look_for_exposed_files(self, workspace: Workspace) -> None:
-        """After a task has changed `.gitignore`, the person's next `git add` may take a secret."""
-        exposed = workspace.no_longer_ignored()
-        self.tally.no_longer_ignored = [
-            path for path in exposed if os.path.lexists(os.path.join(self.home.git_top, path))
-        ]
 
     def _take(self) -> tuple[Item, BaseFileLock] | None:
         """The most urgent task that is ready. While other loops hold tasks, wait for them."""

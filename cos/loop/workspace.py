@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from cos import project as projects
 from cos.loop import copying, hook_settings
 from cos.loop.git import SUBMODULE, Blob, Git, Version, differing
-from cos.loop.ignoring import IgnoreRules, is_ignore_file
+from cos.loop.ignoring import IgnoreRules
 from cos.loop.merging import Conflict, Merger
 from cos.loop.repository import OwnRepository
 from cos.loop.snapshots import Changes, Files, Snapshot, changed, read_version
@@ -53,9 +53,6 @@ class Workspace:
         self._folders: set[str] = set()
         self.keep_extras()
         self.ignore_rules.freeze([*self.sources, *self.extras])
-        self._first_ignore_files = {
-            path: saved for path, saved in self.sources.items() if is_ignore_file(path)
-        }
         self._committed = self._objects.blobs(self.base)
         self.uncommitted = self._find_uncommitted()
         self._private_digests = self._find_private_digests()
@@ -91,15 +88,6 @@ class Workspace:
             elif saved.size >= _TELLING_SIZE and _DEPENDENCY_FOLDERS.isdisjoint(path.split("/")):
                 private.add(saved.digest)
         return private - public
-
-    def no_longer_ignored(self) -> list[str]:
-        """The files that git ignored at the start, and that the finished work leaves unignored."""
-        rules = {path: saved for path, saved in self.sources.items() if is_ignore_file(path)}
-        if rules == self._first_ignore_files:
-            return []
-        self.lay_out({})
-        hidden = self.ignore_rules.ignored_at_start(self.extras)
-        return sorted(hidden - self.ignore_rules.ignored_now(hidden))
 
     def keep_extras(self) -> None:
         """From now on, lay out all that stands beside the sources at this moment."""

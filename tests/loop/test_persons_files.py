@@ -33,7 +33,20 @@ def test_what_was_ignored_at_the_start_is_never_committed_or_removed(repo, passe
 
     assert {name: repo.read(name) for name in secrets} == secrets
     assert "private" not in all_objects(repo)
-    assert report["no_longer_ignored"] == (list(secrets) if passes else [])
+    assert report["excluded"] == ([".env", "data/"] if passes else [])
+    assert repo.git("status", "--porcelain") == ""
+
+
+def test_work_that_would_expose_an_ignored_file_waits_and_its_merge_covers_later_files(repo):
+    repo.write({".gitignore": "*.key\n", "a.key": "private"}).commit()
+    report = loop(repo, f"echo '!a.key' > .gitignore; {WORK}")
+    assert report["no_longer_ignored"] == ["a.key"]
+    assert "a.key: " in repo.run(["sh", "-c", report["merge"]]).stderr
+
+    (repo / "a.key").rename(repo / "b.key")
+    run_advised_merge(repo, report)
+
+    assert repo.git("status", "--porcelain") == ""
 
 
 def test_a_copy_of_an_ignored_file_is_not_committed_either(repo):
