@@ -175,6 +175,10 @@ class Files:
         with open(self._stored(saved.digest), "rb") as file:
             return Version(saved.mode, file.read())
 
+    def head(self, saved: Saved, size: int) -> bytes:
+        with open(self._stored(saved.digest), "rb") as file:
+            return file.read(size)
+
     def restore(
         self, sources: Mapping[str, Saved], extras: Mapping[str, Saved], folders: set[str]
     ) -> None:

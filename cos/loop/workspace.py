@@ -14,11 +14,11 @@ from cos.loop import copying, hook_settings
 from cos.loop.git import SUBMODULE, Blob, Git, Version, differing
 from cos.loop.ignoring import IgnoreRules
 from cos.loop.merging import Conflict, Merger
+from cos.loop.private import TELLING_SIZE, PrivateContent
 from cos.loop.repository import OwnRepository
 from cos.loop.snapshots import Changes, Files, Snapshot, changed, read_version
 from cos.project import Project, within
 
-_TELLING_SIZE = 8  # Bytes. Shorter files are equal by chance.
 _DEPENDENCY_FOLDERS = {"node_modules", "site-packages", "vendor", ".git"}
 
 
@@ -55,7 +55,10 @@ class Workspace:
         self.ignore_rules.freeze([*self.sources, *self.extras])
         self._committed = self._objects.blobs(self.base)
         self.uncommitted = self._find_uncommitted()
-        self._private_digests = self._find_private_digests()
+        private = self._find_private()
+        self._private_digests = {saved.digest for saved in private.values()}
+        private.pop(merger.tasks, None)  # What a task says is meant to end up in the work.
+        self._private = PrivateContent(self.files, private, self._committed, self._objects)
         skipped = {entry[2:] for entry in persons.names("ls-files", "-z", "-t") if entry[0] == "S"}
         # What a sparse checkout leaves out.
         self.absent = skipped.intersection(self._committed) - self.sources.keys()
@@ -78,16 +81,16 @@ class Workspace:
         modified = self.git.names("diff-files", "-z", "--name-only", "--ignore-submodules")
         return {*modified, *(self.sources.keys() - self._committed.keys())}
 
-    def _find_private_digests(self) -> set[str]:
-        """The contents that the person has and git has not, such as those of `.env`."""
-        private = set()
+    def _find_private(self) -> Snapshot:
+        """The files whose contents the person has and git has not, such as `.env`."""
+        private = {}
         public = set()
         for path, saved in {**self.extras, **self.sources}.items():
             if path in self.sources and path not in self.uncommitted:
                 public.add(saved.digest)
-            elif saved.size >= _TELLING_SIZE and _DEPENDENCY_FOLDERS.isdisjoint(path.split("/")):
-                private.add(saved.digest)
-        return private - public
+            elif saved.size >= TELLING_SIZE and _DEPENDENCY_FOLDERS.isdisjoint(path.split("/")):
+                private[path] = saved
+        return {path: saved for path, saved in private.items() if saved.digest not in public}
 
     def keep_extras(self) -> None:
         """From now on, lay out all that stands beside the sources at this moment."""
@@ -173,10 +176,21 @@ class Workspace:
                 continue
             else:
                 try:
-                    changes[path] = self._store(path, self._without_the_persons(path, work))
+                    version = self._without_the_persons(path, work)
                 except Conflict:
                     obstacles[path] = "is changed where you have uncommitted changes"
+                    continue
+                if version and self._gains_private_content(path, version):
+                    obstacles[path] = "holds part of a file that you have not committed"
+                else:
+                    changes[path] = self._store(path, version)
         return changes, obstacles
+
+    def _gains_private_content(self, path: str, version: Version) -> bool:
+        old = self.files.read(self.sources.get(path))
+        if path in self.uncommitted:
+            old = self._committed_version(path)
+        return self._private.is_in(path, old.data if old else b"", version.data, self.base)
 
     def _store(self, path: str, version: Version | None) -> Blob | None:
         """Like `git add`, this converts no line ends in a file that was committed with CRLF."""

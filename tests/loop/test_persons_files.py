@@ -50,9 +50,11 @@ def test_work_that_would_expose_an_ignored_file_waits_and_its_merge_covers_later
 
 
 def test_a_copy_of_an_ignored_file_is_not_committed_either(repo):
-    repo.write({".gitignore": ".env\n", ".env": "KEY=hunter-private"}).commit()
-    report = loop(repo, f"cp .env .env.example; {WORK}", status=1)
+    repo.write({".gitignore": ".env\n", ".env": "KEY=hunter-private\n"}).commit()
+    agent = f"cp .env .env.example; cp .env .env.test; echo CI=1 >> .env.test; {WORK}"
+    report = loop(repo, agent, status=1)
     assert ".env.example is a copy of a file" in report["blocked"][0]["why"]
+    assert ".env.test holds part of a file" in report["blocked"][0]["why"]
     assert "private" not in all_objects(repo)
 
 
