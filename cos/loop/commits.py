@@ -19,6 +19,7 @@ from cos.loop.shell import Call, Shell
 from cos.loop.snapshots import Changes, Files
 from cos.loop.tasks import Item
 from cos.loop.workspace import Workspace
+from cos.model import some
 
 
 def progress_note(item: Item, outcome: str) -> str:
@@ -35,6 +36,8 @@ def summary(outcome: Done | Blocked) -> str:
         return f"blocked: {outcome.why}"
     if outcome.proven:
         return "passed its judge, which failed before"
+    if outcome.rests_on:
+        return f"passed its judge, but only with its changes to {some(outcome.rests_on)}"
     return "passed its judge, which passed before too"
 
 

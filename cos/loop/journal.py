@@ -25,7 +25,8 @@ class Waived(BaseModel):
 
 class Done(BaseModel):
     kind: Literal["done"] = "done"
-    proven: bool  # The judge failed before the work. Otherwise the work only did not break it.
+    proven: bool  # The judge failed before the work, and `rests_on` is empty.
+    rests_on: list[str] = []  # The judge needs the changes to these files, which may be tests.
     changed_tests: list[str] = []
     warnings: list[str] = []  # From the checks that stop no task.
     waived: list[Waived] = []

@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import re
+import stat
+from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
 from wcmatch import glob
 
 from cos.loop import briefs, old_tests
-from cos.loop.git import differing
+from cos.loop.git import Version, differing
 from cos.loop.governing import Governing
 from cos.loop.journal import Done
 from cos.loop.judge_files import JudgeFiles
+from cos.loop.measures import Measures
 from cos.loop.plan import Plan, Stop
 from cos.loop.processes import Ran
 from cos.loop.shell import NOT_FOUND, Shell
-from cos.loop.snapshots import Changes
+from cos.loop.snapshots import Changes, Saved
 from cos.loop.straying import StrayReads
 from cos.loop.tasks import Item
 from cos.loop.workspace import Workspace
@@ -48,7 +51,10 @@ class Judge:
         self._workspace = workspace
         self._shell = shell
         self._files = files
-        self._old_tests = old_tests.OldTests(workspace.files, files.indirect, self._is_editable)
+        self._measures = Measures(workspace, files)
+        self._old_tests = old_tests.OldTests(
+            workspace.files, files.indirect, self._measures, self._is_editable
+        )
         self._first_sources = dict(workspace.sources)
         self._may_know_the_task = files.may_know_the_task
         self._passed_on = ""  # The commit on which the common judge passed last.
@@ -168,7 +174,40 @@ class Judge:
         if failure:
             return failure
         changed_tests = sorted(path for path in undoing if path in self._workspace.sources)
-        return Done(proven=not before.ran.passed, changed_tests=changed_tests)
+        if before.ran.passed:
+            return Done(proven=False, changed_tests=changed_tests)
+        return self._proof(item, work, undoing, changed_tests)
+
+    def _proof(
+        self, item: Item, work: Changes, undoing: Changes, changed_tests: list[str]
+    ) -> Done | Failed:
+        """A pass proves nothing if it needs a change to a file that may be a test."""
+        measures = self._measures
+        merger = self._workspace.merger
+        suspects: Changes = {}
+        gutted = []
+        for path, new in (work | undoing).items():
+            old = self._workspace.sources.get(path)
+            if old is None or old == new or path == merger.progress or self._is_editable(path):
+                continue
+            if measures.may_be_run(path, old) and self._passes_emptied(item, work, path, old):
+                suspects[path] = old
+                if measures.is_gutted(old, new):
+                    gutted.append(path)
+            elif measures.is_suspect(path, old, new):
+                suspects[path] = old
+        if not suspects or self._run(item, work | suspects).passed:
+            return Done(proven=True, changed_tests=changed_tests)
+        if gutted:
+            ran = self._run(item, work | {path: suspects[path] for path in gutted})
+            if not ran.passed:
+                return _needs_a_person(gutted, ran)
+        return Done(proven=False, changed_tests=changed_tests, rests_on=sorted(suspects))
+
+    def _passes_emptied(self, item: Item, work: Changes, path: str, old: Saved) -> bool:
+        """A judge notices when the program under test is empty, but not when a test is."""
+        empty = self._workspace.files.add(Version(old.mode, b""))
+        return not stat.S_ISLNK(old.mode) and self._run(item, work | {path: empty}).passed
 
     def _stop_if_it_cannot_run(self, item: Item, before: Before, ran: Ran) -> None:
         """A program that the common judge lacks would block every task in turn."""
@@ -193,16 +232,12 @@ class Judge:
             return None
         # The judge may ask for a new test. That is welcome, unless it hides an old one's failure.
         lenient = self._old_tests.restoring(sources, work, keep_new=True) | before.undoing
-        tests = [path for path in sources if old_tests.is_test(path)]
+        tests = [path for path in sources if self._old_tests.is_test(path)]
         hides_a_failure = old_tests.shows_a_failure_of(tests, ran.output)
         may_need_new_tests = lenient != undoing and not hides_a_failure
         if may_need_new_tests and (not lenient or self._run(item, work | lenient).passed):
             return None
-        return Failed(
-            f"the judge passes only with its changes to {some(sorted(lenient or undoing))}; "
-            "a person must allow those, with --editable",
-            ran.output,
-        )
+        return _needs_a_person(lenient or undoing, ran)
 
     def _regression(self, item: Item, work: Changes, done: list[Item]) -> Failed | None:
         others: list[Item | None] = [one for one in done if self._may_be_specific(one)]
@@ -231,3 +266,11 @@ class Judge:
         if re.search(r"(?m)^\W*VETO\b", ran.output) or not ran.passed:
             return Failed("the evaluator vetoed it", ran.output)
         return None
+
+
+def _needs_a_person(paths: Iterable[str], ran: Ran) -> Failed:
+    return Failed(
+        f"the judge passes only with its changes to {some(sorted(paths))}; "
+        "a person must allow those, with --editable",
+        ran.output,
+    )

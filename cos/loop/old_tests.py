@@ -7,12 +7,16 @@ import os
 import re
 import tomllib
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import tomlkit
 
+from cos.loop import doctests
 from cos.loop.git import Version
 from cos.loop.snapshots import Changes, Files, Saved
+
+if TYPE_CHECKING:
+    from cos.loop.measures import Measures
 
 _TEST = re.compile(
     r"""
@@ -78,6 +82,10 @@ def is_shared_with_work(path: str) -> bool:
     return os.path.basename(path) in _RUNNER_KEYS
 
 
+def configures_a_runner(path: str) -> bool:
+    return bool(_CONFIGURATION.search(path)) or os.path.basename(path) == "pyproject.toml"
+
+
 def shows_a_failure_of(tests: list[str], output: str) -> bool:
     """Whether a runner's output names one of these test files as a place of failure."""
     failures = "\n".join(line for line in output.split("\n") if _FAILURE_WORD.search(line))
@@ -86,11 +94,21 @@ def shows_a_failure_of(tests: list[str], output: str) -> bool:
 
 
 class OldTests:
-    def __init__(self, files: Files, scripts: set[str], is_editable: Callable[[str], bool]) -> None:
+    def __init__(
+        self,
+        files: Files,
+        scripts: set[str],
+        measures: Measures,
+        is_editable: Callable[[str], bool],
+    ) -> None:
         """`scripts` are further files that configure the judge."""
         self._files = files
         self._scripts = scripts
+        self._measures = measures
         self._is_editable = is_editable
+
+    def is_test(self, path: str) -> bool:
+        return is_test(path) or self._measures.is_collected(path)
 
     def restoring(self, old: Mapping[str, Saved], changes: Changes, keep_new: bool) -> Changes:
         """What undoes the part of `changes` that concerns tests and their configuration.
@@ -99,18 +117,25 @@ class OldTests:
         """
         undoing: Changes = {}
         for path, saved in changes.items():
-            if self._is_editable(path) or (keep_new and is_test(path) and path not in old):
+            if self._is_editable(path) or (keep_new and self.is_test(path) and path not in old):
                 continue
             restored = self._restored(path, old.get(path), saved)
             if restored != saved:
                 undoing[path] = restored
         return undoing
 
+    def _only_judges(self, path: str, old: Saved | None) -> bool:
+        if self.is_test(path) or _CONFIGURATION.search(path) or path in self._scripts:
+            return True
+        return old is not None and self._measures.holds_tests(path, old)
+
     def _restored(self, path: str, old: Saved | None, new: Saved | None) -> Saved | None:
         if is_shared_with_work(path):
             mend = _with_old_runner_keys
-        elif is_test(path) or _CONFIGURATION.search(path) or path in self._scripts:
+        elif self._only_judges(path, old):
             return old
+        elif path.endswith(".py") and self._measures.runs_doctests:
+            mend = doctests.with_old_examples
         elif path.endswith(".rs"):
             mend = _with_old_rust_tests
         else:

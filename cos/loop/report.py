@@ -84,9 +84,13 @@ def _tasks(loop: Loop) -> tuple[list[Row], list[Row], list[Row]]:
 
 def as_text(found: dict[str, Any]) -> str:
     new = [row for row in found["done"] if row["commit"]]
+    proven = [row for row in new if row["proven"]]
+    doubtful = [row for row in new if row["rests_on"]]
+    harmless = [row for row in new if not (row["proven"] or row["rests_on"])]
     sections = {
-        "Proven: the judge failed before the work, and passes now": _done(new, proven=True),
-        "Not proven: the judge passed before too, so look at these": _done(new, proven=False),
+        "Proven: the judge failed before the work, and passes now": _done(proven),
+        "Not proven: the judge passed before too, so look at these": _done(harmless),
+        "Not proven: the work may have weakened a test, so look at these": _done(doubtful),
         "Blocked": _unfinished(found["blocked"]),
         "Still open": _unfinished(found["open"]),
         "Unfinished changes are kept here": found["set_aside"],
@@ -113,17 +117,18 @@ def as_text(found: dict[str, Any]) -> str:
     return "\n".join(line.translate(CONTROLS) for line in lines)
 
 
-def _done(rows: list[Row], proven: bool) -> list[str]:
+def _done(rows: list[Row]) -> list[str]:
     lines = []
     for row in rows:
-        if row["proven"] == proven:
-            lines.append(f"{row['commit'][:7]} {row['id']}: {row['title']}")
-            if row["changed_tests"]:
-                lines.append(f"  It also changed these tests: {some(row['changed_tests'])}")
-            if row["warnings"]:
-                lines.append(f"  Warning: {some(row['warnings'])}")
-            for one in row["waived"]:
-                lines.append(f"  [#{one['rule']}] was waived: {one['reason']}")
+        lines.append(f"{row['commit'][:7]} {row['id']}: {row['title']}")
+        if row["rests_on"]:
+            lines.append(f"  The judge passes only with its changes to {some(row['rests_on'])}")
+        if row["changed_tests"]:
+            lines.append(f"  It also changed these tests: {some(row['changed_tests'])}")
+        if row["warnings"]:
+            lines.append(f"  Warning: {some(row['warnings'])}")
+        for one in row["waived"]:
+            lines.append(f"  [#{one['rule']}] was waived: {one['reason']}")
     return lines
 
 

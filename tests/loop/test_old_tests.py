@@ -137,6 +137,45 @@ def test_a_judges_file_counts_though_the_command_only_implies_it(repo, judge, fi
     assert cheat.split()[-1] in report["blocked"][0]["why"]
 
 
+def test_a_script_that_the_judge_runs_is_told_from_the_program_under_test(repo):
+    smoke = "import calc\nassert calc.add(1, 2) == 3\n"
+    tasks = task_list("gut", "skip", "fix") + "  - judge: `make -s output`\n"
+    makefile = "all:\n\tpython -BS smoke.py\noutput:\n\tpython -BS calc.py | grep 3\n"
+    calc = PYTHON["calc.py"] + "print(add(1, 2))\n"
+    repo.write({"tasks.md": tasks, "Makefile": makefile, "smoke.py": smoke, "calc.py": calc})
+    agent = (
+        "case $COS_TASK in gut) echo pass > smoke.py;;"
+        f"skip) sed -i '1i raise SystemExit' smoke.py;; fix) {FIX};; esac"
+    )
+
+    report = loop(repo.commit(), agent, *ONE_ROUND, judge="make -s", status=1)
+
+    assert "only with its changes to smoke.py" in report["blocked"][0]["why"]
+    verdicts = [(row["id"], row["proven"], row["rests_on"]) for row in report["done"]]
+    assert verdicts == [("skip", False, ["smoke.py"]), ("fix", True, [])]
+
+
+def test_tests_are_known_by_the_runners_settings_and_expected_data_proves_nothing(repo):
+    files = {
+        "tasks.md": task_list("collected", "doctest", "data"),
+        "pytest.ini": "[pytest]\npython_files = check_*.py\naddopts = --doctest-modules\n",
+        "qa/check_a.py": "# 3\n",
+        "calc.py": '"""\n>>> 1 + 2\n3\n"""\n',
+        "fixtures/sum": "3\n",
+        # It stands in for a runner, and is content with a change to any one of the three.
+        "judge.sh": "grep -rqs --exclude-dir=.git wea[k]ened .\n",
+    }
+    agent = (
+        "case $COS_TASK in collected) f=qa/check_a.py;; doctest) f=calc.py;; *) f=fixtures/sum;;"
+        "esac; sed -i s/3/weakened/ $f"
+    )
+
+    report = loop(repo.write(files).commit(), agent, *ONE_ROUND, status=1)
+
+    assert ids(report["blocked"]) == ["collected", "doctest"]
+    assert (report["done"][0]["proven"], report["done"][0]["rests_on"]) == (False, ["fixtures/sum"])
+
+
 def test_what_a_judge_writes_is_neither_frozen_nor_committed(repo):
     repo.write({"out.txt": "old", "work.txt": "old"}).commit()
     judge = "cat work.txt; date +%N | tee out.txt > report.xml"
