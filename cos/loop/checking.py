@@ -14,11 +14,13 @@ from cos.corpus.demands import RequireRun
 from cos.loop.git import Blob, Git, Version
 from cos.loop.journal import Done, Waived
 from cos.loop.judging import Failed
+from cos.loop.plan import Stop
 from cos.loop.snapshots import Changes
 from cos.loop.tasks import Item
 from cos.loop.workspace import Workspace
 from cos.masking import masked
-from cos.model import EVERY_FILE, some
+from cos.model import EVERY_FILE, CosError, some
+from cos.project import Project
 from cos.store import checks as queries
 from cos.store.index import Index
 
@@ -27,6 +29,17 @@ Versions = Mapping[str, tuple[Version | None, Version | None]]
 
 _ROOM = 28_000  # Bytes of the next round's prompt.
 _FOR_MARKS = "for the loop's marks in the task list and the progress file"
+
+
+def refuse_bad_checks(home: Project) -> None:
+    """Work that breaks such a check would pass, and nobody is there to see a warning."""
+    index = Index(home)
+    index.notice([EVERY_FILE])
+    for fault in index.problems_with_checks():
+        raise CosError(
+            f"{fault.file}:{fault.line}: {fault.code}: {fault.message}",
+            f"{fault.remedy}, since the loop cannot hold any work to this check",
+        )
 
 
 class Checks:
@@ -49,8 +62,6 @@ class Checks:
     def gaps(self, judge: str) -> list[str]:
         """What the rules ask for, and this run will not check."""
         lines = []
-        for fault in self._index.problems_with_checks():
-            lines.append(f"Not checked: {fault.file}:{fault.line}: {fault.message}")
         commands = set()
         for check in self._scopes.checks:
             if isinstance(check.demand, RequireRun) and check.demand.written not in judge:
@@ -69,7 +80,14 @@ class Checks:
             for path, saved in work.items():
                 before = workspace.files.read(workspace.sources.get(path))
                 versions[path] = before, workspace.files.read(saved)
-        return self._judge(versions, self.waivers_for(item), changed=work)
+        given = self.waivers_for(item)
+        verdict = self._judge(versions, given, changed=work)
+        waived = {one.rule for one in given}
+        if unchecked := [
+            one for one in verdict.too_slow if one.is_error and one.rule not in waived
+        ]:
+            raise Stop(wording.too_slow(unchecked))
+        return verdict
 
     def failure(self, verdict: Verdict) -> Failed:
         """Only the next agent sees the lines. They may hold the very secret that a rule forbids."""

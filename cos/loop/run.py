@@ -15,7 +15,7 @@ from cos.delivery import roots
 from cos.files import write_text
 from cos.loop import agent, environment, exposure, folders, handover, judge_files, upgrade
 from cos.loop.branch import Branch
-from cos.loop.checking import Checks
+from cos.loop.checking import Checks, refuse_bad_checks
 from cos.loop.journal import Blocked, Done, Verdict, loops_folder, try_lock
 from cos.loop.judging import Failed, Judge
 from cos.loop.plan import HostAgent, Plan, Stop
@@ -64,6 +64,7 @@ class Loop:
         self._say = say
         self._deadline = self.tally.started + plan.limits.seconds
         self._hands_over = not plan.keeps_apart and not handover.dirt(self.branch)
+        refuse_bad_checks(home)
         audience = NO_HOST
         if isinstance(plan.agent, HostAgent):
             audience = hosts.named(plan.agent.host).audience()

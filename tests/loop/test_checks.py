@@ -1,7 +1,7 @@
 """A round that breaks a check is not done."""
 
 from tests.checks.support import FILES, RULES
-from tests.loop.support import ONE_ROUND, WORK, at_home, history, ids, loop, task_list
+from tests.loop.support import ONE_ROUND, WORK, arguments, at_home, history, ids, loop, task_list
 from tests.support import COS
 
 BY_HAND = "echo $COS_TASK >> client/gen/api.ts"
@@ -57,3 +57,10 @@ def test_in_a_subfolder_the_checks_start_at_the_projects_root(repo):
     options = {"cwd": "app", "tasks": "../tasks.md", "judge": "true"}
     report = loop(repo, agent, *ONE_ROUND, status=1, **options)
     assert "it breaks [#log:logger] at src/a.py:1;" in report["blocked"][0]["why"]
+
+
+def test_a_check_that_cannot_run_keeps_the_loop_from_starting(repo):
+    repo.write({"rules/log.md": "# Log [#log:logger]\nForbid: `/print(/`\n\nUse the logger.\n"})
+    refusal = repo.cos(*arguments(WORK), status=1).stderr
+    assert "rules/log.md:2: bad-check" in refusal
+    assert at_home(repo, "order") == ""
