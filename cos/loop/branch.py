@@ -143,7 +143,7 @@ class Branch:
             self.move_to(tip)
 
     def verdicts(self) -> dict[str, Verdict]:
-        """Those that the person's list did not show when this run began.
+        """Those that the person's list did not show when this run began, by both keys of a task.
 
         A task that stood open in the list although its mark had arrived was opened again.
         """
@@ -156,7 +156,7 @@ class Branch:
         for key, verdict in recorded.items():
             is_unseen = not verdict.is_marked and self.git.contains(tip, verdict.commit)
             if verdict.commit in unmerged or is_unseen:
-                found[key] = verdict
+                found[key] = found[verdict.placed_key or key] = verdict
         return found
 
     def with_marks(
@@ -171,7 +171,8 @@ class Branch:
         blobs = {**self.git.blobs(base), **changes}
         marked = dict(changes)
         if listed := self.git.read(blobs.get(self.merger.tasks)):
-            data = tasks.marked_file(self.list_name, listed.data, {item.key: mark_of(outcome)})
+            marks = dict.fromkeys((item.key, item.placed_key), mark_of(outcome))
+            data = tasks.marked_file(self.list_name, listed.data, marks)
             if data != listed.data:
                 marked[self.merger.tasks] = self.git.store(Version(listed.mode, data))
         if self.merger.progress:
@@ -191,6 +192,7 @@ class Branch:
             at=time.time(),
             is_marked=self.merger.tasks in touched,
             task=item.id,
+            placed_key=item.placed_key,
             title=item.title,
             files=[name for name in touched if name.isprintable()],
         )
@@ -213,7 +215,7 @@ class Branch:
         marks = {key: mark_of(verdict.outcome) for key, verdict in owed.items()}
         write_text(self.list_path, self.read_list().marked(marks))
         with self.journal.change() as entries:
-            for key in owed:
+            for key in owed.keys() & entries.verdicts.keys():
                 entries.verdicts[key].is_marked = True
 
 

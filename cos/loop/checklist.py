@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from dataclasses import dataclass, field
-from itertools import accumulate
+from itertools import accumulate, pairwise
+from operator import itemgetter
 
 from cos.corpus.grammar import span
 from cos.corpus.outline import outline
@@ -23,6 +24,8 @@ _FIELD = re.compile(
 )
 _NUMBER = re.compile(r"[*_]*(\d+(?:\.\d+)*)[.):]?[*_]*\s")
 _WITH_EMPHASIS = re.compile(r"[^\s,;]*(?:\*|\b_|_\b)[^\s,;]*")
+_LABEL = re.compile(r"\*\*.+\*\*|.+:")  # A line that serves as a heading.
+_LABEL_LEVEL = 7  # Below those of all real headings.
 _OPEN_MARKS = ("", "-", "~", "/")  # Editors use the last three for started and queued tasks.
 _DONE_MARKS = ("x", "✓", "✔", "✅")
 
@@ -45,6 +48,8 @@ class Checklist:
         self._offsets = [0, *accumulate(len(line) + 1 for line in self._lines)]
         self._tokens = outline(text).document.tokens
         self._hidden = self._lines_of_code_and_comments(text)
+        self._item_ends = dict(span(one) for one in self._tokens if one.type == "list_item_open")
+        self._sections = self._find_sections()
         self._boxes = self._find_boxes()
         self._nest_by_indentation()
         self._nest_by_number()
@@ -67,7 +72,6 @@ class Checklist:
 
     def _find_boxes(self) -> list[_Box]:
         """Also those that Markdown takes for no list item, so that no box is passed over."""
-        item_ends = dict(span(token) for token in self._tokens if token.type == "list_item_open")
         headings = [span(token)[0] for token in self._tokens if token.type == "heading_open"]
         boxes = []
         for number, line in enumerate(self._lines):
@@ -78,7 +82,7 @@ class Checklist:
             is_plainly_a_box = found["mark"] and mark in ("", "x")
             if found["title"] and (found["bullet"] or is_plainly_a_box):
                 group = str(bisect_right(headings, number))
-                boxes.append(_Box(number, item_ends.get(number, number + 1), group, found))
+                boxes.append(_Box(number, self._item_ends.get(number, number + 1), group, found))
         return boxes
 
     def _nest_by_indentation(self) -> None:
@@ -103,6 +107,32 @@ class Checklist:
                 if parent := latest.get(numbered[1].rpartition(".")[0]):
                     parent.parts.append(box)
 
+    def _find_sections(self) -> list[tuple[int, str]]:
+        """The line at which each starts, with its title after those of the sections around it."""
+        sections = [(-1, "")]
+        titles: dict[int, str] = {}  # By level.
+        for token, inline in pairwise(self._tokens):
+            if token.type == "heading_open":
+                level = int(token.tag.removeprefix("h"))
+            elif (
+                token.type == "paragraph_open"
+                and not token.level
+                and _LABEL.fullmatch(inline.content)
+            ):
+                level = _LABEL_LEVEL
+            else:
+                continue
+            titles = {outer: title for outer, title in titles.items() if outer < level}
+            titles[level] = _without_mark(inline.content)
+            sections.append((span(token)[0], "\n".join(titles.values())))
+        return sections
+
+    def _place(self, line: int) -> str:
+        """Its headings, and the list items in which it is nested."""
+        _, titles = self._sections[bisect_right(self._sections, line, key=itemgetter(0)) - 1]
+        around = [start for start, end in self._item_ends.items() if start < line < end]
+        return "\n".join([titles, *(_without_mark(self._lines[start]) for start in around)])
+
     def _item(self, box: _Box) -> Item:
         title = box.found["title"]
         body = "\n".join(self._lines[line] for line in box.own_lines).rstrip()
@@ -117,6 +147,7 @@ class Checklist:
             text=f"{title}\n{body}".strip(),
             line=box.line + 1,
             group=box.group,
+            place=self._place(box.line),
             done=mark in _DONE_MARKS,
             blocked=blocked,
             priority=box.fields.get("priority", ""),
@@ -139,6 +170,13 @@ class Checklist:
 def as_markdown(text: str) -> str:
     """Names such as `__init__.py` become code. A formatter would take them for emphasis."""
     return _WITH_EMPHASIS.sub(r"`\g<0>`", text)
+
+
+def _without_mark(line: str) -> str:
+    """Nor with a list's number, which changes as items come and go."""
+    if found := _BOX.fullmatch(line):
+        return found["title"]
+    return line.lstrip(" \t>-*+.)0123456789").strip()
 
 
 def _listed(box: _Box, name: str) -> tuple[str, ...]:

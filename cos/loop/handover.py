@@ -11,7 +11,7 @@ from collections.abc import Callable, Collection
 from cos.authoring import candidates
 from cos.continuity import state
 from cos.insight.status import live_agents
-from cos.loop import exposure
+from cos.loop import exposure, upgrade
 from cos.loop.branch import Branch
 from cos.loop.git import SUBMODULE, Blob, Version, differing, holders
 from cos.loop.merging import Conflict
@@ -76,6 +76,7 @@ def merge(branch: Branch, say: Callable[[str], None]) -> list[str]:
     """
     git = branch.git
     with branch.journal.branch_lock():
+        upgrade.place_verdicts(branch)
         _keep_ignored(branch, say)
         branch.leave_out_dropped_commits()
         head = git.resolve("HEAD")

@@ -46,6 +46,7 @@ class Verdict(BaseModel):
     at: float
     is_marked: bool  # The person's list shows it, at the latest when they have merged the commit.
     task: str = ""  # Its id in the list.
+    placed_key: str = ""  # As in `Item`.
     title: str = ""
     files: list[str] = []  # Those that the commit changes, from the top of the repository.
 

@@ -14,6 +14,7 @@ from cos.model import CosError
 
 _LISTS = ("features", "userStories", "user_stories", "stories", "tasks")
 _GROUPS = ("phases", "epics", "milestones")
+_PHASE_NAMES = ("title", "name", "id", "description")
 _FLAGS = ("passes", "complete", "completed", "done", "status")
 _DONE = ("done", "complete", "completed", "passed", "passing")
 _HELD = ("blocked", "cancelled", "canceled", "skipped", "deferred", "wontfix")
@@ -56,6 +57,7 @@ class JsonList:
             ) from None
         self.items: list[Item] = []
         self._starts: list[int] = []
+        self._places: dict[str, str] = {}  # By group.
         start = self._next_token(0)
         self._read(start, group="", held="")
         if not self.items:
@@ -103,7 +105,18 @@ class JsonList:
             if key in members and not lists:
                 phases = self._members(members[key][0]).values()
                 for number, (phase, _) in enumerate(phases, 1):
-                    self._read(phase, f"{group}.{number}".lstrip("."), held)
+                    inner = f"{group}.{number}".lstrip(".")
+                    self._places[inner] = f"{self._place(group)}\n{self._name(phase) or number}"
+                    self._read(phase, inner, held)
+
+    def _name(self, start: int) -> str:
+        members = self._members(start)
+        names = [self._value(members[key][0]) for key in _PHASE_NAMES if key in members]
+        return str(names[0]) if names else ""
+
+    def _place(self, group: str) -> str:
+        """A phase is known by its name, since its number changes when the phases are reordered."""
+        return self._places.get(group, group)
 
     def _holds_objects(self, start: int) -> bool:
         value = self._value(start)
@@ -165,6 +178,7 @@ class JsonList:
             text=json.dumps(said, indent=1, ensure_ascii=False),
             line=line,
             group=group,
+            place=self._place(group),
             done=status in _DONE if task.passes is None else task.passes,
             blocked=str(task.blocked or held),
             priority=task.priority or "",

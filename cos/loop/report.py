@@ -63,7 +63,7 @@ def _tasks(loop: Loop) -> tuple[list[Row], list[Row], list[Row]]:
     done, blocked, unfinished = [], [], []
     for item in loop.tasks.items:
         row: Row = {"id": item.id, "title": item.title}
-        verdict = verdicts.get(item.key)
+        verdict = item.among(verdicts)
         if verdict and isinstance(verdict.outcome, Done):
             done.append(row | {"commit": verdict.commit} | verdict.outcome.model_dump())
             continue

@@ -165,13 +165,12 @@ class Rounds:
         if checked.errors:
             return self._checks.failure(checked)
         verdicts = self._branch.journal.read().verdicts
-        done = [
-            item
-            for item in self._items
-            if item.key != self.item.key
-            and item.key in verdicts
-            and isinstance(verdicts[item.key].outcome, Done)
-        ]
+        verdicts |= {one.placed_key: one for one in verdicts.values()}
+        done = []
+        for item in self._items:
+            earlier = item.among(verdicts)
+            if item.key != self.item.key and earlier and isinstance(earlier.outcome, Done):
+                done.append(item)
         verdict = self._judge.verdict(self.item, self._before, self.work, done)
         if isinstance(verdict, Failed):
             return verdict

@@ -85,6 +85,7 @@ class Loop:
             with folders.new_folder(branch) as folder:
                 with branch.journal.branch_lock():
                     upgrade.take_over(branch, self.tasks)
+                    upgrade.place_verdicts(branch)
                     branch.leave_out_dropped_commits()
                     head = branch.git.resolve("HEAD")
                     branch.move_to(branch.joined(head, branch.tip()))
@@ -240,9 +241,9 @@ class Loop:
 
 
 def _is_done(item: Item, verdicts: dict[str, Verdict]) -> bool:
-    verdict = verdicts.get(item.key)
+    verdict = item.among(verdicts)
     return item.done or (verdict is not None and isinstance(verdict.outcome, Done))
 
 
 def _is_open(item: Item, verdicts: dict[str, Verdict]) -> bool:
-    return not (item.done or item.blocked or item.key in verdicts)
+    return not (item.done or item.blocked) and item.among(verdicts) is None

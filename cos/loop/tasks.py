@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from cos.files import BOM, plain
 from cos.model import CosError, some
@@ -25,6 +25,7 @@ _URGENCY = {
 }
 _LEAST_URGENT = 1e9
 Edit = tuple[int, int, str]  # Start, end and replacement.
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Item:
     text: str  # All that the list says about it.
     line: int
     group: str = ""  # The phase or section in which it stands. Ids may restart in each.
+    place: str = ""  # What stands above it, such as its headings. Reordering does not change it.
     done: bool = False
     blocked: str = ""
     priority: str = ""
@@ -41,6 +43,11 @@ class Item:
     judge: str = ""
     roots: tuple[str, ...] = ()
     key: str = ""  # Names it by its text, since its position changes when a person adds a task.
+    placed_key: str = ""  # By its text and place. Where texts repeat, this is the key too.
+
+    def among(self, by_key: Mapping[str, Value]) -> Value | None:
+        """Its entry, also if that was made before a task with the same text came or went."""
+        return by_key.get(self.key) or by_key.get(self.placed_key)
 
     @property
     def urgency(self) -> float:
@@ -143,7 +150,7 @@ class TaskList:
         """What writes these marks, the last in the text first. An unknown key is skipped."""
         edits = []
         for position, item in enumerate(self.items):
-            match marks.get(item.key):
+            match item.among(marks):
                 case Ticked() if not item.done:
                     edits.append(self._format.as_done(position))
                 case Held(why) if not (item.done or item.blocked):
@@ -158,15 +165,20 @@ class TaskList:
 
 
 def _with_keys(items: list[Item]) -> list[Item]:
-    seen: Counter[str] = Counter()
+    uses = Counter(item.text for item in items)
+    seen: Counter[tuple[str, str]] = Counter()
     keyed = []
     for item in items:
-        seen[item.text] += 1
-        keyed.append(replace(item, key=digest(f"{seen[item.text]}\n{item.text}")))
+        seen[item.place, item.text] += 1
+        placed_key = digest(f"{seen[item.place, item.text]}\0{item.place}\0{item.text}")
+        key = placed_key
+        if uses[item.text] == 1:
+            key = digest(f"1\n{item.text}")  # So it may move to another heading.
+        keyed.append(replace(item, key=key, placed_key=placed_key))
     return keyed
 
 
-def _in_file(name: str, data: bytes) -> TaskList | None:
+def in_file(name: str, data: bytes) -> TaskList | None:
     """None for a committed version that is no task list, such as an empty start."""
     try:
         return TaskList(name, plain(data.decode()))
@@ -176,7 +188,7 @@ def _in_file(name: str, data: bytes) -> TaskList | None:
 
 def marked_file(name: str, data: bytes, marks: Mapping[str, Mark]) -> bytes:
     """A list's file with some marks. Its BOM and its line ends stay."""
-    tasks = _in_file(name, data)
+    tasks = in_file(name, data)
     if tasks is None:
         return data
     raw = data.decode()
@@ -191,10 +203,15 @@ def marked_file(name: str, data: bytes, marks: Mapping[str, Mark]) -> bytes:
 
 def with_marks_of(name: str, old: bytes, new: bytes, onto: bytes) -> bytes:
     """Give `onto` the marks that `new` has and `old` has not."""
-    before = _in_file(name, old)
-    after = _in_file(name, new)
+    before = in_file(name, old)
+    after = in_file(name, new)
     if before is None or after is None:
         return onto
     former = before.marks()
-    added = {key: mark for key, mark in after.marks().items() if former.get(key) != mark}
+    present = after.marks()
+    added = {}
+    for item in after.items:
+        mark = item.among(present)
+        if mark and mark != item.among(former):
+            added[item.key] = added[item.placed_key] = mark
     return marked_file(name, onto, added)

@@ -1,14 +1,15 @@
-"""Taking over a run that cos 0.1.0 left unfinished or unmerged."""
+"""Taking over a run that an earlier cos left unfinished or unmerged."""
 
 from __future__ import annotations
 
 import json
 import os
+from collections import Counter
 
 from cos.files import read_text
 from cos.loop.branch import Branch
 from cos.loop.journal import Blocked, Done, Verdict, loops_folder
-from cos.loop.tasks import Item, TaskList
+from cos.loop.tasks import Item, TaskList, in_file
 from cos.model import CosError
 from cos.store.manifest import digest
 
@@ -34,6 +35,28 @@ def take_over(branch: Branch, tasks: TaskList) -> None:
                     outcome=outcome, commit=verdict["commit"], at=verdict["at"], is_marked=True
                 )
     os.rename(path, f"{path}.taken-over")
+
+
+def place_verdicts(branch: Branch) -> None:
+    """Earlier journals tell tasks with the same text apart only by their order in the list."""
+    if all(verdict.placed_key for verdict in branch.journal.read().verdicts.values()):
+        return
+    with branch.journal.change() as entries:
+        for key, verdict in entries.verdicts.items():
+            if not verdict.placed_key:
+                verdict.placed_key = _placed_keys(branch, verdict).get(key, key)
+
+
+def _placed_keys(branch: Branch, verdict: Verdict) -> dict[str, str]:
+    """By their former keys. The list may have been reordered since the verdict's commit."""
+    committed = branch.git.call("cat-file", "blob", f"{verdict.commit}:{branch.merger.tasks}")
+    tasks = in_file(branch.list_name, committed.stdout) if verdict.is_marked else branch.read_list()
+    seen: Counter[str] = Counter()
+    keys = {}
+    for item in tasks.items if tasks else []:
+        seen[item.text] += 1
+        keys[digest(f"{seen[item.text]}\n{item.text}")] = item.placed_key
+    return keys
 
 
 def _former_key(item: Item) -> str:

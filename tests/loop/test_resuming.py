@@ -79,6 +79,21 @@ def test_work_that_conflicts_with_another_loops_is_done_again(repo):
     assert sorted(repo.read("log").split()) == ["a", "b"]
 
 
+def test_a_journal_that_counts_tasks_with_the_same_text_resumes_after_a_reordering(repo):
+    api, ui = "# API\n- [ ] Test\n", "# UI\n- [ ] Test\n"
+    repo.write({"tasks.md": api + ui}).commit()
+    loop(repo, WORK, "--worktree", "--max-iterations", "1", status=1)
+    (path,) = (repo / ".git/cos/loops").glob("*/journal.json")
+    journal = json.loads(path.read_text())
+    (verdict,) = journal["verdicts"].values()
+    del verdict["placed_key"]
+    path.write_text(json.dumps(journal | {"verdicts": {digest("1\nTest"): verdict}}))
+    repo.write({"tasks.md": ui + api}).commit()
+
+    assert loop(repo, "date > x", judge="true")["rounds"] == 1
+    assert repo.read("tasks.md").count("[x]") == 2
+
+
 def write_former_journal(repo, verdicts, attempts):
     """As cos 0.1.0 wrote it. Returns the name that its branches had."""
     name = digest(str(repo / "tasks.md"))[:6]

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from cos.loop.tasks import Held, TaskList, Ticked, marked_file
+from cos.loop.tasks import Held, TaskList, Ticked, marked_file, with_marks_of
 from cos.model import CosError
 
 
@@ -187,3 +187,25 @@ def test_a_name_in_a_mark_does_not_turn_into_emphasis():
     tasks = TaskList("t.md", "- [ ] One\n")
     marked = tasks.marked({tasks.items[0].key: Held("it changed a/__init__.py, a_b.py")})
     assert marked == "- [ ] One (blocked: it changed `a/__init__.py`, a_b.py)\n"
+
+
+@pytest.mark.parametrize("head", ["## {}\n### Steps\n", "\n**{}**\n\n", "- [ ] {}\n  "])
+def test_a_mark_finds_its_task_among_those_with_the_same_text(head):
+    api, ui = (head.format(name) + "- [ ] Test\n" for name in ("API", "UI"))
+    ticked = api.replace("[ ] Test", "[x] Test")
+
+    def merged(*texts):
+        return with_marks_of("a.md", *map(str.encode, texts)).decode()
+
+    assert merged(api + ui, ticked + ui, ui + api) == ui + ticked
+    assert merged(api, ticked, ui + api) == ui + ticked
+    assert merged(api + ui, ticked + ui, api) == ticked
+    assert merged(api + ui, ticked + ui, ui) == ui
+
+
+def test_a_tasks_key_follows_its_phase():
+    phases = [{"name": name, "tasks": [{"title": "Test"}]} for name in ("API", "UI")]
+    before, after = (
+        TaskList("a.json", json.dumps({"phases": one})) for one in (phases, phases[::-1])
+    )
+    assert before.items[0].key == after.items[1].key
