@@ -15,10 +15,13 @@ from cos.loop.tasks import Edit, Item
 # Kiro writes a star after the box of an optional task.
 _BOX = re.compile(
     r"""[\s>]* (?P<bullet>(?:[-*+]|\d+[.)]|\#+)\s*)?
+    (?: (?:[-*+>]|\w{1,4}[.)]|\d+(?:\.\d+)+\.?) \s+ )*  # As in `- 2. [ ]` and `a. [ ]`.
     \[ (?P<mark>\s*[^\]\s\d]?\s*) \] (?![(\[:]) (?:\\?\*(?=\s))?
     \s* (?P<title>.*?) (?:\ \(blocked:\ (?P<blocked>.*)\))? \s*""",
     re.VERBOSE,
 )
+_OPEN_BOX = re.compile(r"(?<![\w\]])\\?\[\s+\\?\](?![(\[])|\|\s*\[[-~/]?\]|☐")
+_CODE_OR_COMMENT = re.compile(r"(`+).+?\1|<!--.*?-->")
 _FIELD = re.compile(
     r"(?im)^\s*(?:[-*+]\s+)?(id|judge|priority|after|depends on|roots)\s*:\s*`?(.*?)`?\s*$"
 )
@@ -43,6 +46,8 @@ class _Box:
 
 
 class Checklist:
+    remedy = "start the line with `- [ ]` and the task; or put the box in backticks, if it is none"
+
     def __init__(self, text: str) -> None:
         self._lines = text.split("\n")
         self._offsets = [0, *accumulate(len(line) + 1 for line in self._lines)]
@@ -58,12 +63,16 @@ class Checklist:
             box.fields = {name.lower(): value for name, value in _FIELD.findall("\n".join(prose))}
             box.id = box.fields.get("id") or str(position)
         self.items = [self._item(box) for box in self._boxes]
+        self.unread = self._lines_with_other_boxes()
 
     def _lines_of_code_and_comments(self, text: str) -> set[int]:
         hidden: set[int] = set()
         for token in self._tokens:
             if token.type == "fence":
-                hidden.update(range(*span(token)))
+                start, end = span(token)
+                # One that is never closed would hide the rest of the list.
+                if end > start + 1 and token.markup in self._lines[end - 1]:
+                    hidden.update(range(start, end))
         for comment in re.finditer(r"(?ms)^\s*?<!--.*?-->", text):
             first = bisect_right(self._offsets, comment.start()) - 1
             last = bisect_right(self._offsets, comment.end() - 1)
@@ -84,6 +93,21 @@ class Checklist:
                 group = str(bisect_right(headings, number))
                 boxes.append(_Box(number, self._item_ends.get(number, number + 1), group, found))
         return boxes
+
+    def _lines_with_other_boxes(self) -> list[int]:
+        known = self._hidden | {box.line for box in self._boxes}
+        for token in self._tokens:
+            if token.type == "code_block":
+                known.update(range(*span(token)))
+        for start, end in self._item_ends.items():
+            item = "\n".join(self._lines[start:end]).strip()
+            if (found := _BOX.fullmatch(item)) and not found["title"]:
+                known.add(start)  # An editor leaves such an empty item after the last task.
+        return [
+            number + 1
+            for number, line in enumerate(self._lines)
+            if number not in known and _OPEN_BOX.search(_CODE_OR_COMMENT.sub("", line))
+        ]
 
     def _nest_by_indentation(self) -> None:
         starts = {box.line: box for box in self._boxes}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Annotated, Any
 
@@ -13,16 +14,23 @@ from cos.loop.tasks import Edit, Item
 from cos.model import CosError
 
 _LISTS = ("features", "userStories", "user_stories", "stories", "tasks")
+_PARTS = ("subtasks", *_LISTS)
 _GROUPS = ("phases", "epics", "milestones")
-_PHASE_NAMES = ("title", "name", "id", "description")
+_NAMES = ("title", "name", "id", "description")
 _FLAGS = ("passes", "complete", "completed", "done", "status")
 _DONE = ("done", "complete", "completed", "passed", "passing")
+_OPEN = re.compile(r"(?i)pending|to.?do|open|in.progress|not.started|failing")
 _HELD = ("blocked", "cancelled", "canceled", "skipped", "deferred", "wontfix")
 _TOKEN = re.compile(r"[^\s,:]")
 
 
 def _as_list(given: object) -> object:
     return given if isinstance(given, list) else [given]
+
+
+def _says_it_is_open(value: dict[str, object]) -> bool:
+    has_an_open_flag = any(value.get(flag) is False for flag in _FLAGS)
+    return has_an_open_flag or bool(_OPEN.fullmatch(str(value.get("status"))))
 
 
 _Names = Annotated[list[str], BeforeValidator(_as_list)]
@@ -46,6 +54,8 @@ class _Task(BaseModel):
 class JsonList:
     """Values are known by where they start in the text, so that a mark changes nothing else."""
 
+    remedy = "move it into the list of tasks, or into the `subtasks` of one"
+
     def __init__(self, name: str, text: str) -> None:
         self.name = name
         self.text = text
@@ -62,6 +72,25 @@ class JsonList:
         self._read(start, group="", held="")
         if not self.items:
             self._read_tags(start)
+        self._by_start = dict(zip(self._starts, self.items, strict=True))
+        self.unread = [self._line(begin) for begin in self._open_but_unread(start)]
+
+    def _line(self, start: int) -> int:
+        return self.text.count("\n", 0, start) + 1
+
+    def _open_but_unread(self, start: int) -> Iterator[int]:
+        """Where the objects below `start` lie that say they are not done, and that are no items."""
+        for key, (begin, end) in self._members(start).items():
+            value = self._value(begin)
+            item = self._by_start.get(begin)
+            if item and (item.done or item.blocked):
+                continue
+            if isinstance(value, dict) and not item and _says_it_is_open(value):
+                is_a_task = isinstance(key, int) or any(name in value for name in _NAMES)
+                holds_items = any(begin < one < end for one in self._by_start)
+                if is_a_task and not holds_items:
+                    yield begin
+            yield from self._open_but_unread(begin)
 
     def _next_token(self, position: int) -> int:
         found = _TOKEN.search(self.text, position)
@@ -111,7 +140,7 @@ class JsonList:
 
     def _name(self, start: int) -> str:
         members = self._members(start)
-        names = [self._value(members[key][0]) for key in _PHASE_NAMES if key in members]
+        names = [self._value(members[key][0]) for key in _NAMES if key in members]
         return str(names[0]) if names else ""
 
     def _place(self, group: str) -> str:
@@ -132,37 +161,45 @@ class JsonList:
             self._read(members[tag][0], str(tag), held)
 
     def _add(self, start: int, group: str, held: str) -> None:
+        self._add_with_parts(self._item(start, group, held, str(len(self.items) + 1)), start)
+
+    def _add_with_parts(self, task: Item, start: int) -> None:
         """A task waits for its subtasks, and they wait for what it depends on."""
-        task = self._item(start, group, held, str(len(self.items) + 1))
-        members = self._members(start)
-        starts = []
-        if "subtasks" in members and self._holds_objects(members["subtasks"][0]):
-            starts = [begin for begin, _ in self._members(members["subtasks"][0]).values()]
+        starts = [
+            begin
+            for array in self._lists_of_parts(start).values()
+            for begin, _ in self._members(array).values()
+        ]
         parts = [
-            self._item(begin, group, task.blocked, str(number))
+            self._item(begin, task.group, task.blocked, str(number))
             for number, begin in enumerate(starts, 1)
         ]
         ids = {part.id: f"{task.id}.{part.id.removeprefix(task.id + '.')}" for part in parts}
         self.items.append(replace(task, after=(*task.after, *ids.values())))
         self._starts.append(start)
         for begin, part in zip(starts, parts, strict=True):
-            after = (*task.after, *(ids.get(name, name) for name in part.after))
-            self.items.append(
-                replace(
-                    part,
-                    id=ids[part.id],
-                    text=f"{part.text}\n\nThis is a part of task {task.id}:\n{task.text}",
-                    done=part.done or task.done,
-                    priority=part.priority or task.priority,
-                    after=after,
-                    roots=part.roots or task.roots,
-                )
+            inheriting = replace(
+                part,
+                id=ids[part.id],
+                text=f"{part.text}\n\nThis is a part of task {task.id}:\n{task.text}",
+                done=part.done or task.done,
+                priority=part.priority or task.priority,
+                after=(*task.after, *(ids.get(name, name) for name in part.after)),
+                roots=part.roots or task.roots,
             )
-            self._starts.append(begin)
+            self._add_with_parts(inheriting, begin)
+
+    def _lists_of_parts(self, start: int) -> dict[str, int]:
+        """Where each of a task's lists of further tasks starts, by its key."""
+        return {
+            key: begin
+            for key, (begin, _) in self._members(start).items()
+            if key in _PARTS and self._members(begin) and self._holds_objects(begin)
+        }
 
     def _item(self, start: int, group: str, held: str, default_id: str) -> Item:
         raw = self._value(start)
-        line = self.text.count("\n", 0, start) + 1
+        line = self._line(start)
         # As a number, the id 1.10 would become 1.1.
         as_written, _ = json.JSONDecoder(parse_float=str).raw_decode(self.text, start)
         task = self._validated(as_written, line)
@@ -170,8 +207,8 @@ class JsonList:
         if status in _HELD:
             held = f"its status is {status}"
         said = {key: value for key, value in raw.items() if key not in (*_FLAGS, "blocked")}
-        if said.get("subtasks") and self._holds_objects(self._members(start)["subtasks"][0]):
-            del said["subtasks"]  # They are tasks of their own.
+        for key in self._lists_of_parts(start):
+            del said[key]  # They are tasks of their own.
         return Item(
             id=task.id or default_id,
             title=" ".join(task.title.split()),

@@ -61,6 +61,7 @@ class Loop:
         self.tally = Tally()
         self.branch = Branch(home, plan.tasks)
         self.tasks = self.branch.read_list()
+        self.tasks.refuse_unread()
         self._say = say
         self._deadline = self.tally.started + plan.limits.seconds
         self._hands_over = not plan.keeps_apart and not handover.dirt(self.branch)

@@ -72,6 +72,8 @@ Mark = Ticked | Held
 
 class Format(Protocol):
     items: list[Item]
+    unread: list[int]  # The lines that show open work which is none of the items.
+    remedy: str  # For such a line.
 
     def as_done(self, position: int) -> Edit: ...
 
@@ -136,6 +138,14 @@ class TaskList:
                 f"{self.name}:1: these tasks wait for each other: {some(error.args[1])}",
                 "drop a dependency",
             ) from None
+
+    def refuse_unread(self) -> None:
+        """Only before a run. A merge must be able to mark a list that has gained such a line."""
+        for line in self._format.unread:
+            raise CosError(
+                f"{self.name}:{line}: this looks like an open task, but the loop cannot run it",
+                self._format.remedy,
+            )
 
     def marks(self) -> dict[str, Mark]:
         found: dict[str, Mark] = {}

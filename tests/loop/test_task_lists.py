@@ -103,6 +103,9 @@ def test_marks_keep_a_files_bom_and_line_ends():
         "- [ ]Task",
         "[ ] Task",
         "### [ ] Task",
+        "- 2. [ ] Task",
+        "a. [ ] Task",
+        "```\n- [ ] Task",
         "\n        - [ ] Task",
     ],
 )
@@ -209,3 +212,31 @@ def test_a_tasks_key_follows_its_phase():
         TaskList("a.json", json.dumps({"phases": one})) for one in (phases, phases[::-1])
     )
     assert before.items[0].key == after.items[1].key
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.md", "- [ ] One\n- **[ ] Bold**\n"),
+        ("a.md", "- [ ] One\n| [ ] | In a table |\n"),
+        ("a.md", "- [ ] One\n- [ ]\n  Below its box\n"),
+        ("a.json", '{"tasks": [{"name": "x"}],\n"later": [{"name": "y", "status": "todo"}]}'),
+        ("a.json", '[{"name": "x",\n"steps": [{"text": "y", "done": false}]}]'),
+    ],
+)
+def test_open_work_that_cannot_be_run_is_refused(name, text):
+    with pytest.raises(CosError, match=f"{name}:2: this looks like an open task"):
+        TaskList(name, text).refuse_unread()
+
+
+def test_what_only_resembles_a_box_is_not_refused():
+    text = "- [ ] Draw [ ] as a box\n  Write `[ ]`, or a[ ].\n- [ ]\n"
+    TaskList("a.md", CHECKLIST + text).refuse_unread()
+
+
+def test_the_tasks_of_a_feature_run_before_it_at_any_depth():
+    feature = {"title": "F", "tasks": [{"title": "T", "subtasks": [{"title": "S", "done": False}]}]}
+    phase = {"name": "P", "status": "pending", "features": [feature]}
+    found = TaskList("a.json", json.dumps({"phases": [phase]}))
+    found.refuse_unread()
+    assert [item.after for item in found.items] == [("1.1",), ("1.1.1",), ()]
