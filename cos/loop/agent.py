@@ -108,13 +108,21 @@ def _end_sessions(home: Project, mark: str) -> tuple[list[str], int]:
 
 def is_outage(agent: HostAgent | CommandAgent, ending: Ending, is_idle: bool) -> bool:
     """Known by events and deeds alone. An agent may well write about limits and errors."""
-    if ending.ran.status == NOT_FOUND and is_idle and not ending.is_blocked:
-        raise Stop(f"the agent's command was not found:\n{ending.last_words}")
     if ending.is_blocked or not is_idle:
         return False
-    if isinstance(agent, HostAgent):
-        return ending.provider_failed
-    return ending.ran.ending == "exited" and not ending.ran.passed
+    stop_if_not_found(ending)
+    return ending.provider_failed or may_be_an_outage(agent, ending)
+
+
+def may_be_an_outage(agent: HostAgent | CommandAgent, ending: Ending) -> bool:
+    """A command has no events, so a failing exit is all that shows a failed request."""
+    has_failed = ending.ran.ending == "exited" and not ending.ran.passed
+    return isinstance(agent, CommandAgent) and has_failed
+
+
+def stop_if_not_found(ending: Ending) -> None:
+    if ending.ran.status == NOT_FOUND:
+        raise Stop(f"the agent's command was not found:\n{ending.last_words}")
 
 
 def demand_proof(agent: HostAgent, workspace: Workspace, ending: Ending) -> None:

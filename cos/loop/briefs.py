@@ -28,6 +28,7 @@ When you end, the judge decides whether the task is done. The judge is this comm
 - Do not commit, stash or push. The loop commits your work.
 - If you cannot do the task, or an old test must change for it, do not fake it.
   Run `{cos} state --blocked "WHY"`, and end. A person will read it."""
+TRIAL = "This only tests whether you can be reached. Change nothing, answer OK, and end.\n"
 
 
 @dataclass(frozen=True)

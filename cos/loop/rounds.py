@@ -30,7 +30,7 @@ from cos.project import CURRENT, within
 class Outage:
     """The agent's provider did not answer. That says nothing of the task."""
 
-    did_work: bool  # It failed only after the agent had changed something.
+    did_work: bool  # It failed only after something was changed.
 
 
 @dataclass(frozen=True)
@@ -137,6 +137,8 @@ class Rounds:
             return Blocked(why="the agent says that it cannot go on")
         if ending.provider_failed:
             return Outage(did_work=True)
+        if agent.may_be_an_outage(self._plan.agent, ending) and not self._agent_answers():
+            return Outage(did_work=True)
         if isinstance(self._plan.agent, HostAgent):
             agent.demand_proof(self._plan.agent, self._workspace, ending)
         if forbidden:
@@ -146,6 +148,25 @@ class Rounds:
         if not ending.ran.passed:
             return Failed(f"the agent {ending.ran}", ending.last_words)
         return self._judge_and_commit()
+
+    def _agent_answers(self) -> bool:
+        """A client may write its own log, so changed files do not show that it reached a model."""
+        workspace = self._workspace
+        command = agent.command_of(self._plan.agent, workspace)
+        call = Call(command, given=briefs.TRIAL, env=workspace.repository.agents_environment())
+        try:
+            ending = agent.run(
+                self._plan.agent, workspace, self._shell, call, self._shell.new_mark()
+            )
+        finally:
+            workspace.lay_out(self.work)
+        self.tokens += ending.tokens
+        self._shell.check_time()
+        self._branch.journal.keep_output(
+            self.item.key, f"asked for no work, the agent {ending.ran}", ending.last_words
+        )
+        agent.stop_if_not_found(ending)
+        return ending.ran.passed
 
     def _judge_and_commit(self) -> Done | Blocked | Failed:
         verdict = self._verdict()

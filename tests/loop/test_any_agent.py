@@ -52,7 +52,11 @@ BEHAVIOURS = [
 
 def write_agent(repo, rng):
     """An agent that behaves in the next way on its list, each time that it is called."""
-    lines = ['echo called >> "$HOME/calls"', 'case $(($(wc -l < "$HOME/calls") % 30)) in']
+    lines = [
+        '[ "$COS_TASK" ] || exit 0',
+        'echo called >> "$HOME/calls"',
+        'case $(($(wc -l < "$HOME/calls") % 30)) in',
+    ]
     for number in range(30):
         vandalism = rng.choice(["true", *VANDALISM])
         lines.append(f"{number}) {vandalism}; {rng.choice(BEHAVIOURS)};;")

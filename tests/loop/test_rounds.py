@@ -60,7 +60,7 @@ def test_tasks_pass_by_priority_and_dependencies_each_in_its_own_commit(repo):
         "touch a.done; echo x >> rules/net.rules.md",
         "touch a.done; echo a.done > .gitignore",
         "touch a.done; setsid sleep 600 & env -i sleep 600",
-        "touch a.done; kill -SEGV $$",
+        "grep -q 'Task a' || exit 0; touch a.done; kill -SEGV $$",
         "yes",
     ],
 )
@@ -214,7 +214,7 @@ def test_the_users_git_settings_change_no_verdict(repo):
     "agent",
     [
         "echo 'The usage limit banner already exists'",
-        "date > x; echo 'API Error: 429 usage limit reached'; exit 1",
+        "grep -q 'Task a' || exit 0; date > x; echo 'API Error: 429 usage limit'; exit 1",
     ],
 )
 def test_words_about_limits_make_no_outage(repo, agent):
@@ -228,6 +228,13 @@ def test_a_failing_exit_with_no_change_is_an_outage_that_blocks_no_task(repo):
     assert (report["blocked"], report["rounds"]) == ([], 0)
     assert "during an outage" in report["stopped"]
     assert report["open"][0]["last_words"] == "Credit balance is too low"
+
+
+def test_a_client_that_only_writes_its_log_in_an_outage_blocks_no_task(repo):
+    agent = 'echo started >> chat.log; [ "$COS_TASK" ] || cos loop --stop; exit 1'
+    report = loop(repo, agent, *ONE_ROUND, status=1)
+    assert report["blocked"] == []
+    assert "during an outage" in report["stopped"]
 
 
 def test_after_an_outage_the_task_is_tried_again(repo):
