@@ -140,6 +140,8 @@ def _merge(home: project.Project, tasks: str, as_json: bool) -> int:
         say(f"Merged {branch.name}: {count(len(paths), 'file')} changed.")
     else:
         say("No loop on this list has left work to merge into this branch.")
+    for note in branch.notes_on_other_work():
+        say(note)
     return 0
 
 

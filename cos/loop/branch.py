@@ -8,7 +8,7 @@ import time
 from cos.files import read_text, write_text
 from cos.loop import tasks
 from cos.loop.git import Blob, Git, Version, differing, holders
-from cos.loop.journal import Blocked, Done, Journal, Verdict
+from cos.loop.journal import Blocked, Done, Journal, Verdict, entries_of
 from cos.loop.merging import Conflict, Merger
 from cos.loop.plan import progress_file
 from cos.loop.tasks import Item, TaskList
@@ -17,6 +17,7 @@ from cos.project import Project, within
 from cos.store.manifest import digest
 
 _PLAIN_FILE = 0o100644
+_PREFIX = "cos/loop/"
 
 
 class Branch:
@@ -37,12 +38,34 @@ class Branch:
         self._progress_path = progress_file(list_path)
         self.merger = Merger(self._name_in_git(list_path), self._name_in_git(self._progress_path))
         self.persons_branch = self.git.current_branch()
-        # Nothing in the key depends on where the repository lies, so it may be moved.
-        below = os.path.relpath(home.root, home.git_top)
-        key = digest(f"{below}\n{self.list_name}\n{self.persons_branch}")[:6]
-        self.name = f"cos/loop/{key}"
+        key = self._key()
+        self.name = f"{_PREFIX}{key}"
         self._ref = f"refs/heads/{self.name}"
         self.journal = Journal(home, key)
+
+    def _key(self) -> str:
+        """Nothing in it depends on where the repository lies, so that may be moved."""
+        below = os.path.relpath(self.home.root, self.home.git_top)
+        names = [self.persons_branch, *self.git.former_names(self.persons_branch)]
+        keys = [digest(f"{below}\n{self.list_name}\n{name}")[:6] for name in names]
+        in_use = [key for key in keys if self.git.branches(f"{_PREFIX}{key}")]
+        return (in_use or keys)[0]
+
+    def is_checked_out(self) -> bool:
+        """Whether the person is still on their branch, which they may have renamed."""
+        current = self.git.current_branch()
+        return self.persons_branch in (current, *self.git.former_names(current))
+
+    def notes_on_other_work(self) -> list[str]:
+        """A line for each unmerged branch of a loop that ran this list from another branch."""
+        options = ("--format=%(refname:lstrip=2)", "--no-merged=HEAD")
+        names = self.git.line("for-each-ref", *options, f"refs/heads/{_PREFIX}").split()
+        return [
+            f"The branch {name} holds work on this list that was begun on another branch."
+            for name in names
+            if name != self.name
+            and entries_of(self.home, os.path.basename(name)).list_name == self.list_name
+        ]
 
     def _name_in_git(self, path: str) -> str:
         """Empty for a file that git will never hold. Such a file is written where it lies."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import stat
 import subprocess
 import tempfile
@@ -79,6 +80,15 @@ class Git:
     def current_branch(self) -> str:
         """The full name of the branch that is checked out; empty if HEAD is detached."""
         return os.fsdecode(self.call("symbolic-ref", "--quiet", "HEAD").stdout).strip()
+
+    def former_names(self, branch: str) -> list[str]:
+        """Those that a branch had before `git branch -m`, and that no other branch has taken."""
+        if not branch:
+            return []
+        options = ("--walk-reflogs", "--no-show-signature", "--format=%gs")
+        reflog = os.fsdecode(self.call("log", *options, branch, "--").stdout)
+        names = re.findall(r"(?m)^Branch: renamed (\S+) to ", reflog)
+        return [name for name in names if not self.resolve(name)]
 
     def branches(self, pattern: str = "") -> list[str]:
         return self.line("for-each-ref", "--format=%(refname)", f"refs/heads/{pattern}").split()

@@ -39,7 +39,7 @@ def dirt(branch: Branch) -> list[str]:
 
 def fast_forward(branch: Branch, ignored_at_start: Callable[[Collection[str]], set[str]]) -> None:
     """Move the person's branch to the loop's, unless somebody is at work in their tree."""
-    if branch.git.current_branch() != branch.persons_branch or branch.is_merged():
+    if not branch.is_checked_out() or branch.is_merged():
         return
     if not branch.git.contains("HEAD", branch.journal.read().shared):
         return  # The person has taken a commit back.
@@ -62,7 +62,7 @@ def merge_command(branch: Branch, has_unmarked_tasks: bool) -> str:
     if branch.is_merged() and not has_unmarked_tasks:
         return ""
     command = f"cos loop --tasks {shlex.quote(os.path.relpath(branch.list_path))} --merge"
-    if branch.git.current_branch() == branch.persons_branch:
+    if branch.is_checked_out():
         return command
     name = branch.persons_branch.removeprefix("refs/heads/")
     return f"git switch {shlex.quote(name)} && {command}"

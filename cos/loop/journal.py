@@ -80,6 +80,11 @@ def all_entries(project: Project) -> list[Entries]:
     return [_read(str(path)) for path in sorted(paths)]
 
 
+def entries_of(project: Project, name: str) -> Entries:
+    """Those of one task list. It writes nothing."""
+    return _read(os.path.join(loops_folder(project), name, "journal.json"))
+
+
 def _read(path: str) -> Entries:
     if not os.path.exists(path):
         return Entries()

@@ -81,6 +81,8 @@ class Loop:
     def run(self) -> None:
         """Raises CosError only before the first round. Later the tally says why it stopped."""
         branch = self.branch
+        for note in branch.notes_on_other_work():
+            self._say(note)
         self.tally.set_aside += folders.clear_killed(branch)
         try:
             with folders.new_folder(branch) as folder:

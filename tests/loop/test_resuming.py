@@ -41,17 +41,24 @@ def test_an_interrupted_loop_sets_its_work_aside_and_reports(repo):
     assert repo.git("show", f"{aside}:half.txt") == "half\n"
 
 
-def test_it_resumes_after_the_repository_is_renamed_and_a_task_is_added(repo):
+def test_it_resumes_after_the_repository_and_the_branch_are_renamed_and_a_task_is_added(repo):
     repo.write({"tasks.md": "- [ ] First\n- [ ] Second\n"}).commit()
     agent = 'grep -m1 -A2 "# Task" | tail -1 | tee -a "$HOME/order" > "$(date +%N)"'
     loop(repo, agent, "--worktree", "--max-iterations", "1", judge="true", status=1)
     repo.root = repo.root.rename(repo.root.with_name("renamed"))
+    repo.git("branch", "-m", "trunk")
     repo.write({"tasks.md": "- [ ] Added\n- [ ] First\n- [ ] Second\n"}).commit()
 
     loop(repo, agent, judge="true")
 
     assert at_home(repo, "order").split() == ["First", "Added", "Second"]
     assert repo.read("tasks.md") == "- [x] Added\n- [x] First\n- [x] Second\n"
+
+
+def test_a_merge_on_another_branch_names_the_one_that_holds_the_work(repo):
+    report = loop(repo, WORK, "--worktree")
+    repo.git("switch", "-qc", "other")
+    assert report["branch"] in repo.cos("loop", "--tasks", "tasks.md", "--merge").stderr
 
 
 def test_two_loops_never_take_the_same_task_and_merge_cleanly(repo):
