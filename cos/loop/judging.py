@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import stat
 from collections.abc import Iterable
@@ -159,6 +160,11 @@ class Judge:
         """`done` are the tasks that passed earlier. They must go on passing."""
         if not work.keys() - {self._workspace.merger.progress}:
             return self._without_work(item, before)
+        if links := [path for path in work if self._newly_leads_outside(path, work[path])]:
+            return Failed(
+                f"no clone has what these links lead to: {some(sorted(links))}; "
+                "make them relative links within the repository, or allow them with --editable"
+            )
         with self._watching(item) as suspects:
             ran = self._run(item, work)
         if not ran.passed:
@@ -208,6 +214,17 @@ class Judge:
         """A judge notices when the program under test is empty, but not when a test is."""
         empty = self._workspace.files.add(Version(old.mode, b""))
         return not stat.S_ISLNK(old.mode) and self._run(item, work | {path: empty}).passed
+
+    def _newly_leads_outside(self, path: str, saved: Saved | None) -> bool:
+        """An absolute link into the loop's copy does too, once that copy is gone."""
+        if not (saved and stat.S_ISLNK(saved.mode)) or self._is_editable(path):
+            return False
+        link = self._workspace.files.read(saved)
+        assert link
+        target = os.fsdecode(link.data)
+        if os.path.isabs(target):
+            return saved not in self._workspace.sources.values()  # It may only have been moved.
+        return os.path.normpath(os.path.join(os.path.dirname(path), target)).split("/")[0] == ".."
 
     def _stop_if_it_cannot_run(self, item: Item, before: Before, ran: Ran) -> None:
         """A program that the common judge lacks would block every task in turn."""

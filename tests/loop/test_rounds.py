@@ -175,6 +175,12 @@ def test_an_agents_own_commits_and_repositories_end_up_as_plain_files(repo):
     assert repo.git("log", "--format=%s") == "Task a\nWork\n"
 
 
+def test_work_behind_a_link_that_leaves_the_repository_does_not_count(repo):
+    agent = 'echo x > "$HOME/out"; ln -s "$HOME/out" a.done; ln -s ../x up; ln -s judge.sh inside'
+    report = loop(repo, agent, *ONE_ROUND, status=1)
+    assert "these links lead to: a.done, up;" in report["blocked"][0]["why"]
+
+
 def test_a_change_in_a_submodule_is_left_to_a_person(repo):
     library = fresh_clone(repo, "main")
     repo.git("-c", "protocol.file.allow=always", "submodule", "add", str(library.root), "lib")
