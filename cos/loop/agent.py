@@ -12,7 +12,7 @@ from cos.events import ProviderError, Spoke
 from cos.hosts import log
 from cos.hosts.base import Host
 from cos.loop.plan import CommandAgent, HostAgent, Stop
-from cos.loop.processes import Ran
+from cos.loop.processes import Ran, without_escapes
 from cos.loop.shell import NOT_FOUND, Call, Shell
 from cos.loop.workspace import Workspace
 from cos.masking import masked
@@ -79,7 +79,7 @@ def run(
         events = _Events(hosts.named(agent.host))
         ran = shell.run(call, mark, events.listen)
         error = events.error
-        said = "\n".join(filter(None, [events.said, error])) or ran.output
+        said = without_escapes("\n".join(filter(None, [events.said, error]))) or ran.output
     else:
         ran = shell.run(call, mark)
         error = ""

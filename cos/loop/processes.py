@@ -6,6 +6,7 @@ A guard waits for the loop's end of a pipe to close. Then it runs this module, w
 from __future__ import annotations
 
 import os
+import re
 import selectors
 import signal
 import subprocess
@@ -28,6 +29,8 @@ _GUARD = 'groups=; while read -r line; do groups=$line; done; exec "$@" $groups'
 _FOLLOWING = 0.25  # Seconds between two looks at what a command has started.
 _KEPT_BYTES = 64 << 10
 _FLOOD_BYTES = 256 << 20
+# Colours and cursor moves, then titles and links, then the short sequences; see ECMA-48.
+_ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\a\x1b\n]*\a?|[ -/]*[0-~])")
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,15 @@ class Command:
     env: dict[str, str]
     seconds: float
     given: bytes = b""  # Its standard input.
+
+
+def without_escapes(text: str) -> str:
+    """They would litter the report, and hide a secret or a veto from the patterns for those."""
+    return _ESCAPES.sub("", text)
+
+
+def _as_text(output: bytes) -> str:
+    return without_escapes(output.decode(errors="replace"))
 
 
 def end_all(token: str, groups: Iterable[int], since: float) -> None:
@@ -195,12 +207,12 @@ def _watch(
                 listen(data)
             # A process that it left behind may hold the pipe open, so its own exit is the end.
             if status is not None and len(data) < 4096:
-                return Ran("exited", status, tail.decode(errors="replace"))
+                return Ran("exited", status, _as_text(tail))
             if is_ready and not data:
                 time.sleep(0.002)  # It has closed its output, and is about to exit.
     if total < _FLOOD_BYTES:
-        return Ran("timed out", -1, tail.decode(errors="replace"))
-    return Ran("flooded its output", -1, tail.decode(errors="replace"))
+        return Ran("timed out", -1, _as_text(tail))
+    return Ran("flooded its output", -1, _as_text(tail))
 
 
 if __name__ == "__main__":

@@ -109,7 +109,9 @@ def test_an_agent_can_say_that_it_is_blocked_and_is_not_asked_again(repo):
 
 def test_a_task_that_keeps_failing_is_blocked_and_set_aside_and_the_others_go_on(repo):
     repo.write({"tasks.md": task_list("a", "b") + "  - after: a\n" + task_list("c")}).commit()
-    failing = 'cat >> "$HOME/prompts"; echo try >> half.txt; echo "No luck."'
+    failing = (
+        'cat >> "$HOME/prompts"; echo try >> half.txt; printf "\\033[31mNo luck.\\033(B\\033[m"'
+    )
 
     report = loop(repo, f"if [ $COS_TASK = a ]; then {failing}; else {WORK}; fi", status=1)
 
