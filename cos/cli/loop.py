@@ -133,13 +133,15 @@ def _merge(home: project.Project, tasks: str, as_json: bool) -> int:
     if not tasks:
         raise UsageError("--merge needs --tasks", "name the list on which the loop worked")
     branch = Branch(home, os.path.realpath(tasks))
-    paths = handover.merge(branch)
+    paths = handover.merge(branch, say)
     if as_json:
         print_json({"changed": paths})
     elif paths:
         say(f"Merged {branch.name}: {count(len(paths), 'file')} changed.")
     else:
         say("No loop on this list has left work to merge into this branch.")
+    for note in branch.notes_on_other_work():
+        say(note)
     return 0
 
 

@@ -12,7 +12,7 @@ from cos.events import ProviderError, Spoke
 from cos.hosts import log
 from cos.hosts.base import Host
 from cos.loop.plan import CommandAgent, HostAgent, Stop
-from cos.loop.processes import Ran
+from cos.loop.processes import Ran, without_escapes
 from cos.loop.shell import NOT_FOUND, Call, Shell
 from cos.loop.workspace import Workspace
 from cos.masking import masked
@@ -79,7 +79,7 @@ def run(
         events = _Events(hosts.named(agent.host))
         ran = shell.run(call, mark, events.listen)
         error = events.error
-        said = "\n".join(filter(None, [events.said, error])) or ran.output
+        said = without_escapes("\n".join(filter(None, [events.said, error]))) or ran.output
     else:
         ran = shell.run(call, mark)
         error = ""
@@ -108,13 +108,21 @@ def _end_sessions(home: Project, mark: str) -> tuple[list[str], int]:
 
 def is_outage(agent: HostAgent | CommandAgent, ending: Ending, is_idle: bool) -> bool:
     """Known by events and deeds alone. An agent may well write about limits and errors."""
-    if ending.ran.status == NOT_FOUND and is_idle and not ending.is_blocked:
-        raise Stop(f"the agent's command was not found:\n{ending.last_words}")
     if ending.is_blocked or not is_idle:
         return False
-    if isinstance(agent, HostAgent):
-        return ending.provider_failed
-    return ending.ran.ending == "exited" and not ending.ran.passed
+    stop_if_not_found(ending)
+    return ending.provider_failed or may_be_an_outage(agent, ending)
+
+
+def may_be_an_outage(agent: HostAgent | CommandAgent, ending: Ending) -> bool:
+    """A command has no events, so a failing exit is all that shows a failed request."""
+    has_failed = ending.ran.ending == "exited" and not ending.ran.passed
+    return isinstance(agent, CommandAgent) and has_failed
+
+
+def stop_if_not_found(ending: Ending) -> None:
+    if ending.ran.status == NOT_FOUND:
+        raise Stop(f"the agent's command was not found:\n{ending.last_words}")
 
 
 def demand_proof(agent: HostAgent, workspace: Workspace, ending: Ending) -> None:

@@ -7,16 +7,17 @@ import time
 
 from cos.files import read_text, write_text
 from cos.loop import tasks
-from cos.loop.git import Blob, Git, Version
-from cos.loop.journal import Blocked, Done, Journal, Verdict
+from cos.loop.git import Blob, Git, Version, differing, holders
+from cos.loop.journal import Blocked, Done, Journal, Verdict, entries_of
 from cos.loop.merging import Conflict, Merger
 from cos.loop.plan import progress_file
 from cos.loop.tasks import Item, TaskList
-from cos.model import CosError
+from cos.model import CosError, some
 from cos.project import Project, within
 from cos.store.manifest import digest
 
 _PLAIN_FILE = 0o100644
+_PREFIX = "cos/loop/"
 
 
 class Branch:
@@ -37,12 +38,34 @@ class Branch:
         self._progress_path = progress_file(list_path)
         self.merger = Merger(self._name_in_git(list_path), self._name_in_git(self._progress_path))
         self.persons_branch = self.git.current_branch()
-        # Nothing in the key depends on where the repository lies, so it may be moved.
-        below = os.path.relpath(home.root, home.git_top)
-        key = digest(f"{below}\n{self.list_name}\n{self.persons_branch}")[:6]
-        self.name = f"cos/loop/{key}"
+        key = self._key()
+        self.name = f"{_PREFIX}{key}"
         self._ref = f"refs/heads/{self.name}"
         self.journal = Journal(home, key)
+
+    def _key(self) -> str:
+        """Nothing in it depends on where the repository lies, so that may be moved."""
+        below = os.path.relpath(self.home.root, self.home.git_top)
+        names = [self.persons_branch, *self.git.former_names(self.persons_branch)]
+        keys = [digest(f"{below}\n{self.list_name}\n{name}")[:6] for name in names]
+        in_use = [key for key in keys if self.git.branches(f"{_PREFIX}{key}")]
+        return (in_use or keys)[0]
+
+    def is_checked_out(self) -> bool:
+        """Whether the person is still on their branch, which they may have renamed."""
+        current = self.git.current_branch()
+        return self.persons_branch in (current, *self.git.former_names(current))
+
+    def notes_on_other_work(self) -> list[str]:
+        """A line for each unmerged branch of a loop that ran this list from another branch."""
+        options = ("--format=%(refname:lstrip=2)", "--no-merged=HEAD")
+        names = self.git.line("for-each-ref", *options, f"refs/heads/{_PREFIX}").split()
+        return [
+            f"The branch {name} holds work on this list that was begun on another branch."
+            for name in names
+            if name != self.name
+            and entries_of(self.home, os.path.basename(name)).list_name == self.list_name
+        ]
 
     def _name_in_git(self, path: str) -> str:
         """Empty for a file that git will never hold. Such a file is written where it lies."""
@@ -75,10 +98,36 @@ class Branch:
         try:
             return self.merger.commits(self.git, ours, theirs, f"Merge {self.name}")
         except Conflict as conflict:
+            self.refuse_to_overwrite(theirs)
             raise CosError(
                 f"{conflict.path}: your commits and the loop's have changed the same lines",
                 f"commit your changes, run `git merge {theirs[:12]}` and settle the conflict",
             ) from None
+
+    def unmerged(self, tip: str) -> dict[str, tuple[Blob | None, Blob | None]]:
+        """Each file that a merge of `tip` would change, before and after the loop's work."""
+        fork = self.git.call("merge-base", "HEAD", tip).stdout.decode().strip()
+        if fork in ("", tip):
+            return {}
+        old = self.git.blobs(fork)
+        new = self.git.blobs(tip)
+        return {path: (old.get(path), new.get(path)) for path in differing(old, new)}
+
+    def refuse_to_overwrite(self, tip: str) -> None:
+        """Call this before advising a merge by git, which replaces ignored files without a word."""
+        written = {path for path, (_, after) in self.unmerged(tip).items() if after}
+        written.discard(self.merger.progress)  # The loop's own merge joins the two.
+        folders = {folder for path in written for folder in holders(path)}
+        in_the_way = [
+            path
+            for path in self.git.names("ls-files", "-z", "--others")
+            if path in written or path in folders or written.intersection(holders(path))
+        ]
+        if in_the_way:
+            raise CosError(
+                f"{some(in_the_way)}: the work would replace this, and git has no copy of it",
+                "move it away, and run this command again",
+            )
 
     def note_shared(self, commit: str) -> None:
         """Both the person's branch and the loop's contain this commit."""
@@ -102,6 +151,7 @@ class Branch:
             try:
                 tree = self.merger.tree(git, f"{commit}^", commit, tip)
             except Conflict as conflict:
+                self.refuse_to_overwrite(self.tip())
                 raise CosError(
                     f"{conflict.path}: your commits and the loop's have changed the same lines",
                     f"run `git cherry-pick {' '.join(one[:12] for one in own.split())}`, "
@@ -116,7 +166,7 @@ class Branch:
             self.move_to(tip)
 
     def verdicts(self) -> dict[str, Verdict]:
-        """Those that the person's list did not show when this run began.
+        """Those that the person's list did not show when this run began, by both keys of a task.
 
         A task that stood open in the list although its mark had arrived was opened again.
         """
@@ -129,7 +179,7 @@ class Branch:
         for key, verdict in recorded.items():
             is_unseen = not verdict.is_marked and self.git.contains(tip, verdict.commit)
             if verdict.commit in unmerged or is_unseen:
-                found[key] = verdict
+                found[key] = found[verdict.placed_key or key] = verdict
         return found
 
     def with_marks(
@@ -144,7 +194,8 @@ class Branch:
         blobs = {**self.git.blobs(base), **changes}
         marked = dict(changes)
         if listed := self.git.read(blobs.get(self.merger.tasks)):
-            data = tasks.marked_file(self.list_name, listed.data, {item.key: mark_of(outcome)})
+            marks = dict.fromkeys((item.key, item.placed_key), mark_of(outcome))
+            data = tasks.marked_file(self.list_name, listed.data, marks)
             if data != listed.data:
                 marked[self.merger.tasks] = self.git.store(Version(listed.mode, data))
         if self.merger.progress:
@@ -164,6 +215,7 @@ class Branch:
             at=time.time(),
             is_marked=self.merger.tasks in touched,
             task=item.id,
+            placed_key=item.placed_key,
             title=item.title,
             files=[name for name in touched if name.isprintable()],
         )
@@ -186,7 +238,7 @@ class Branch:
         marks = {key: mark_of(verdict.outcome) for key, verdict in owed.items()}
         write_text(self.list_path, self.read_list().marked(marks))
         with self.journal.change() as entries:
-            for key in owed:
+            for key in owed.keys() & entries.verdicts.keys():
                 entries.verdicts[key].is_marked = True
 
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from dataclasses import dataclass, field
-from itertools import accumulate
+from itertools import accumulate, pairwise
+from operator import itemgetter
 
 from cos.corpus.grammar import span
 from cos.corpus.outline import outline
@@ -14,15 +15,20 @@ from cos.loop.tasks import Edit, Item
 # Kiro writes a star after the box of an optional task.
 _BOX = re.compile(
     r"""[\s>]* (?P<bullet>(?:[-*+]|\d+[.)]|\#+)\s*)?
+    (?: (?:[-*+>]|\w{1,4}[.)]|\d+(?:\.\d+)+\.?) \s+ )*  # As in `- 2. [ ]` and `a. [ ]`.
     \[ (?P<mark>\s*[^\]\s\d]?\s*) \] (?![(\[:]) (?:\\?\*(?=\s))?
     \s* (?P<title>.*?) (?:\ \(blocked:\ (?P<blocked>.*)\))? \s*""",
     re.VERBOSE,
 )
+_OPEN_BOX = re.compile(r"(?<![\w\]])\\?\[\s+\\?\](?![(\[])|\|\s*\[[-~/]?\]|☐")
+_CODE_OR_COMMENT = re.compile(r"(`+).+?\1|<!--.*?-->")
 _FIELD = re.compile(
     r"(?im)^\s*(?:[-*+]\s+)?(id|judge|priority|after|depends on|roots)\s*:\s*`?(.*?)`?\s*$"
 )
 _NUMBER = re.compile(r"[*_]*(\d+(?:\.\d+)*)[.):]?[*_]*\s")
 _WITH_EMPHASIS = re.compile(r"[^\s,;]*(?:\*|\b_|_\b)[^\s,;]*")
+_LABEL = re.compile(r"\*\*.+\*\*|.+:")  # A line that serves as a heading.
+_LABEL_LEVEL = 7  # Below those of all real headings.
 _OPEN_MARKS = ("", "-", "~", "/")  # Editors use the last three for started and queued tasks.
 _DONE_MARKS = ("x", "✓", "✔", "✅")
 
@@ -40,11 +46,15 @@ class _Box:
 
 
 class Checklist:
+    remedy = "start the line with `- [ ]` and the task; or put the box in backticks, if it is none"
+
     def __init__(self, text: str) -> None:
         self._lines = text.split("\n")
         self._offsets = [0, *accumulate(len(line) + 1 for line in self._lines)]
         self._tokens = outline(text).document.tokens
         self._hidden = self._lines_of_code_and_comments(text)
+        self._item_ends = dict(span(one) for one in self._tokens if one.type == "list_item_open")
+        self._sections = self._find_sections()
         self._boxes = self._find_boxes()
         self._nest_by_indentation()
         self._nest_by_number()
@@ -53,12 +63,16 @@ class Checklist:
             box.fields = {name.lower(): value for name, value in _FIELD.findall("\n".join(prose))}
             box.id = box.fields.get("id") or str(position)
         self.items = [self._item(box) for box in self._boxes]
+        self.unread = self._lines_with_other_boxes()
 
     def _lines_of_code_and_comments(self, text: str) -> set[int]:
         hidden: set[int] = set()
         for token in self._tokens:
             if token.type == "fence":
-                hidden.update(range(*span(token)))
+                start, end = span(token)
+                # One that is never closed would hide the rest of the list.
+                if end > start + 1 and token.markup in self._lines[end - 1]:
+                    hidden.update(range(start, end))
         for comment in re.finditer(r"(?ms)^\s*?<!--.*?-->", text):
             first = bisect_right(self._offsets, comment.start()) - 1
             last = bisect_right(self._offsets, comment.end() - 1)
@@ -67,7 +81,6 @@ class Checklist:
 
     def _find_boxes(self) -> list[_Box]:
         """Also those that Markdown takes for no list item, so that no box is passed over."""
-        item_ends = dict(span(token) for token in self._tokens if token.type == "list_item_open")
         headings = [span(token)[0] for token in self._tokens if token.type == "heading_open"]
         boxes = []
         for number, line in enumerate(self._lines):
@@ -78,8 +91,23 @@ class Checklist:
             is_plainly_a_box = found["mark"] and mark in ("", "x")
             if found["title"] and (found["bullet"] or is_plainly_a_box):
                 group = str(bisect_right(headings, number))
-                boxes.append(_Box(number, item_ends.get(number, number + 1), group, found))
+                boxes.append(_Box(number, self._item_ends.get(number, number + 1), group, found))
         return boxes
+
+    def _lines_with_other_boxes(self) -> list[int]:
+        known = self._hidden | {box.line for box in self._boxes}
+        for token in self._tokens:
+            if token.type == "code_block":
+                known.update(range(*span(token)))
+        for start, end in self._item_ends.items():
+            item = "\n".join(self._lines[start:end]).strip()
+            if (found := _BOX.fullmatch(item)) and not found["title"]:
+                known.add(start)  # An editor leaves such an empty item after the last task.
+        return [
+            number + 1
+            for number, line in enumerate(self._lines)
+            if number not in known and _OPEN_BOX.search(_CODE_OR_COMMENT.sub("", line))
+        ]
 
     def _nest_by_indentation(self) -> None:
         starts = {box.line: box for box in self._boxes}
@@ -103,6 +131,32 @@ class Checklist:
                 if parent := latest.get(numbered[1].rpartition(".")[0]):
                     parent.parts.append(box)
 
+    def _find_sections(self) -> list[tuple[int, str]]:
+        """The line at which each starts, with its title after those of the sections around it."""
+        sections = [(-1, "")]
+        titles: dict[int, str] = {}  # By level.
+        for token, inline in pairwise(self._tokens):
+            if token.type == "heading_open":
+                level = int(token.tag.removeprefix("h"))
+            elif (
+                token.type == "paragraph_open"
+                and not token.level
+                and _LABEL.fullmatch(inline.content)
+            ):
+                level = _LABEL_LEVEL
+            else:
+                continue
+            titles = {outer: title for outer, title in titles.items() if outer < level}
+            titles[level] = _without_mark(inline.content)
+            sections.append((span(token)[0], "\n".join(titles.values())))
+        return sections
+
+    def _place(self, line: int) -> str:
+        """Its headings, and the list items in which it is nested."""
+        _, titles = self._sections[bisect_right(self._sections, line, key=itemgetter(0)) - 1]
+        around = [start for start, end in self._item_ends.items() if start < line < end]
+        return "\n".join([titles, *(_without_mark(self._lines[start]) for start in around)])
+
     def _item(self, box: _Box) -> Item:
         title = box.found["title"]
         body = "\n".join(self._lines[line] for line in box.own_lines).rstrip()
@@ -117,6 +171,7 @@ class Checklist:
             text=f"{title}\n{body}".strip(),
             line=box.line + 1,
             group=box.group,
+            place=self._place(box.line),
             done=mark in _DONE_MARKS,
             blocked=blocked,
             priority=box.fields.get("priority", ""),
@@ -139,6 +194,13 @@ class Checklist:
 def as_markdown(text: str) -> str:
     """Names such as `__init__.py` become code. A formatter would take them for emphasis."""
     return _WITH_EMPHASIS.sub(r"`\g<0>`", text)
+
+
+def _without_mark(line: str) -> str:
+    """Nor with a list's number, which changes as items come and go."""
+    if found := _BOX.fullmatch(line):
+        return found["title"]
+    return line.lstrip(" \t>-*+.)0123456789").strip()
 
 
 def _listed(box: _Box, name: str) -> tuple[str, ...]:

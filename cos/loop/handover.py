@@ -11,13 +11,15 @@ from collections.abc import Callable, Collection
 from cos.authoring import candidates
 from cos.continuity import state
 from cos.insight.status import live_agents
+from cos.loop import exposure, upgrade
 from cos.loop.branch import Branch
-from cos.loop.git import SUBMODULE, Blob, Version, differing
+from cos.loop.git import SUBMODULE, Blob, Version, differing, holders
 from cos.loop.merging import Conflict
-from cos.loop.snapshots import read_version
+from cos.loop.snapshots import read_version, walk
 from cos.model import CosError
 from cos.project import CURRENT, within
 from cos.store.ledger import Ledger
+from cos.terminal import CONTROLS
 
 # People and agents write these while the loop runs. They are no task's work.
 STEERING_FILES = (CURRENT, state.DECISIONS, state.MAP)
@@ -37,7 +39,7 @@ def dirt(branch: Branch) -> list[str]:
 
 def fast_forward(branch: Branch, ignored_at_start: Callable[[Collection[str]], set[str]]) -> None:
     """Move the person's branch to the loop's, unless somebody is at work in their tree."""
-    if branch.git.current_branch() != branch.persons_branch or branch.is_merged():
+    if not branch.is_checked_out() or branch.is_merged():
         return
     if not branch.git.contains("HEAD", branch.journal.read().shared):
         return  # The person has taken a commit back.
@@ -60,13 +62,13 @@ def merge_command(branch: Branch, has_unmarked_tasks: bool) -> str:
     if branch.is_merged() and not has_unmarked_tasks:
         return ""
     command = f"cos loop --tasks {shlex.quote(os.path.relpath(branch.list_path))} --merge"
-    if branch.git.current_branch() == branch.persons_branch:
+    if branch.is_checked_out():
         return command
     name = branch.persons_branch.removeprefix("refs/heads/")
     return f"git switch {shlex.quote(name)} && {command}"
 
 
-def merge(branch: Branch) -> list[str]:
+def merge(branch: Branch, say: Callable[[str], None]) -> list[str]:
     """Merge the loop's branch into a tree that has uncommitted changes, which git refuses to do.
 
     What is staged stays staged, and what is not stays unstaged. Everything is worked out before
@@ -74,6 +76,8 @@ def merge(branch: Branch) -> list[str]:
     """
     git = branch.git
     with branch.journal.branch_lock():
+        upgrade.place_verdicts(branch)
+        _keep_ignored(branch, say)
         branch.leave_out_dropped_commits()
         head = git.resolve("HEAD")
         merged = branch.joined(head, branch.tip())
@@ -93,6 +97,7 @@ def merge(branch: Branch) -> list[str]:
                 files[path] = _merged_file(branch, path, before, after, is_clean)
             _refuse_to_replace(branch, files)
         except Conflict as conflict:
+            branch.refuse_to_overwrite(branch.tip())
             raise CosError(
                 f"{conflict.path}: your uncommitted changes and the loop's touch the same lines, "
                 "so nothing was merged",
@@ -106,6 +111,18 @@ def merge(branch: Branch) -> list[str]:
         git.call("update-index", "-q", "--refresh")
         branch.mark_the_persons_list()
     return paths
+
+
+def _keep_ignored(branch: Branch, say: Callable[[str], None]) -> None:
+    """The loop may have been killed before it did so, and the person may have new files."""
+    found = exposure.keep_ignored(branch)
+    if found.excluded:
+        say(exposure.about_excluded(found.excluded).translate(CONTROLS))
+    if found.exposed:
+        raise CosError(
+            exposure.about_exposed(found.exposed),
+            f"move it away, and run this command again; or delete the branch {branch.name}",
+        )
 
 
 def _staged(branch: Branch) -> dict[str, Blob]:
@@ -135,13 +152,12 @@ def _refuse_to_replace(branch: Branch, files: dict[str, Version | None]) -> None
     """A new file may need the place of a person's folder, or a new folder that of their file."""
     top = branch.home.git_top
     for path in [path for path in files if files[path]]:
-        if not os.path.islink(os.path.join(top, path)):
-            for folder, _, names in os.walk(os.path.join(top, path)):
-                for name in names:
-                    if os.path.relpath(os.path.join(folder, name), top) not in files:
-                        raise Conflict(path)
-        holder = path
-        while holder := os.path.dirname(holder):
+        full = os.path.join(top, path)
+        if os.path.isdir(full) and not os.path.islink(full):
+            for inner, status in walk(top, lambda _: True, below=path):
+                if inner not in files and not stat.S_ISDIR(status.st_mode):
+                    raise Conflict(path)
+        for holder in holders(path):
             if holder not in files and read_version(os.path.join(top, holder)):
                 raise Conflict(holder)
 

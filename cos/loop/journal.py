@@ -25,7 +25,8 @@ class Waived(BaseModel):
 
 class Done(BaseModel):
     kind: Literal["done"] = "done"
-    proven: bool  # The judge failed before the work. Otherwise the work only did not break it.
+    proven: bool  # The judge failed before the work, and `rests_on` is empty.
+    rests_on: list[str] = []  # The judge needs the changes to these files, which may be tests.
     changed_tests: list[str] = []
     warnings: list[str] = []  # From the checks that stop no task.
     waived: list[Waived] = []
@@ -45,6 +46,7 @@ class Verdict(BaseModel):
     at: float
     is_marked: bool  # The person's list shows it, at the latest when they have merged the commit.
     task: str = ""  # Its id in the list.
+    placed_key: str = ""  # As in `Item`.
     title: str = ""
     files: list[str] = []  # Those that the commit changes, from the top of the repository.
 
@@ -76,6 +78,11 @@ def all_entries(project: Project) -> list[Entries]:
     """Those of each task list. It writes nothing."""
     paths = Path(loops_folder(project)).glob("*/journal.json")
     return [_read(str(path)) for path in sorted(paths)]
+
+
+def entries_of(project: Project, name: str) -> Entries:
+    """Those of one task list. It writes nothing."""
+    return _read(os.path.join(loops_folder(project), name, "journal.json"))
 
 
 def _read(path: str) -> Entries:

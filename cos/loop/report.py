@@ -9,7 +9,7 @@ from typing import Any
 from cos.authoring import candidates
 from cos.claims import slots
 from cos.continuity import questions
-from cos.loop import handover
+from cos.loop import exposure, handover
 from cos.loop.journal import Blocked, Done
 from cos.loop.run import Loop
 from cos.model import count, some
@@ -44,7 +44,8 @@ def report(loop: Loop) -> dict[str, Any]:
         "to_merge": [] if branch.is_merged() else [branch.name],
         "merge": handover.merge_command(branch, has_unmarked_tasks) or None,
         "set_aside": loop.tally.set_aside,
-        "no_longer_ignored": loop.tally.no_longer_ignored,
+        "excluded": loop.tally.excluded,
+        "no_longer_ignored": loop.tally.exposed,
         "slots": open_slots,
         "questions": [one.fields() for one in questions.lately_asked(loop.home)],
         "candidates": candidates.names(loop.home),
@@ -62,7 +63,7 @@ def _tasks(loop: Loop) -> tuple[list[Row], list[Row], list[Row]]:
     done, blocked, unfinished = [], [], []
     for item in loop.tasks.items:
         row: Row = {"id": item.id, "title": item.title}
-        verdict = verdicts.get(item.key)
+        verdict = item.among(verdicts)
         if verdict and isinstance(verdict.outcome, Done):
             done.append(row | {"commit": verdict.commit} | verdict.outcome.model_dump())
             continue
@@ -83,9 +84,13 @@ def _tasks(loop: Loop) -> tuple[list[Row], list[Row], list[Row]]:
 
 def as_text(found: dict[str, Any]) -> str:
     new = [row for row in found["done"] if row["commit"]]
+    proven = [row for row in new if row["proven"]]
+    doubtful = [row for row in new if row["rests_on"]]
+    harmless = [row for row in new if not (row["proven"] or row["rests_on"])]
     sections = {
-        "Proven: the judge failed before the work, and passes now": _done(new, proven=True),
-        "Not proven: the judge passed before too, so look at these": _done(new, proven=False),
+        "Proven: the judge failed before the work, and passes now": _done(proven),
+        "Not proven: the judge passed before too, so look at these": _done(harmless),
+        "Not proven: the work may have weakened a test, so look at these": _done(doubtful),
         "Blocked": _unfinished(found["blocked"]),
         "Still open": _unfinished(found["open"]),
         "Unfinished changes are kept here": found["set_aside"],
@@ -99,11 +104,10 @@ def as_text(found: dict[str, Any]) -> str:
         if rows:
             lines.append(title)
             lines += [f"  {row}" for row in rows]
+    if found["excluded"]:
+        lines.append(exposure.about_excluded(found["excluded"]))
     if found["no_longer_ignored"]:
-        lines.append(
-            f"A task has changed .gitignore, so git no longer ignores "
-            f"{some(found['no_longer_ignored'])}. Do not commit them by mistake."
-        )
+        lines.append(f"{exposure.about_exposed(found['no_longer_ignored'])}. Move it away first.")
     if found["merge"]:
         lines.append(f"The work is on the branch {found['branch']}. Bring it into your files with:")
         lines.append(f"  {found['merge']}")
@@ -113,17 +117,18 @@ def as_text(found: dict[str, Any]) -> str:
     return "\n".join(line.translate(CONTROLS) for line in lines)
 
 
-def _done(rows: list[Row], proven: bool) -> list[str]:
+def _done(rows: list[Row]) -> list[str]:
     lines = []
     for row in rows:
-        if row["proven"] == proven:
-            lines.append(f"{row['commit'][:7]} {row['id']}: {row['title']}")
-            if row["changed_tests"]:
-                lines.append(f"  It also changed these tests: {some(row['changed_tests'])}")
-            if row["warnings"]:
-                lines.append(f"  Warning: {some(row['warnings'])}")
-            for one in row["waived"]:
-                lines.append(f"  [#{one['rule']}] was waived: {one['reason']}")
+        lines.append(f"{row['commit'][:7]} {row['id']}: {row['title']}")
+        if row["rests_on"]:
+            lines.append(f"  The judge passes only with its changes to {some(row['rests_on'])}")
+        if row["changed_tests"]:
+            lines.append(f"  It also changed these tests: {some(row['changed_tests'])}")
+        if row["warnings"]:
+            lines.append(f"  Warning: {some(row['warnings'])}")
+        for one in row["waived"]:
+            lines.append(f"  [#{one['rule']}] was waived: {one['reason']}")
     return lines
 
 

@@ -13,9 +13,9 @@ from filelock import BaseFileLock
 from cos import hosts
 from cos.delivery import roots
 from cos.files import write_text
-from cos.loop import agent, environment, folders, handover, judge_files, upgrade
+from cos.loop import agent, environment, exposure, folders, handover, judge_files, upgrade
 from cos.loop.branch import Branch
-from cos.loop.checking import Checks
+from cos.loop.checking import Checks, refuse_bad_checks
 from cos.loop.journal import Blocked, Done, Verdict, loops_folder, try_lock
 from cos.loop.judging import Failed, Judge
 from cos.loop.plan import HostAgent, Plan, Stop
@@ -49,7 +49,8 @@ class Tally:
     idle_rounds: int = 0  # In a row.
     tokens: int = 0
     set_aside: list[str] = field(default_factory=list)  # Of the tasks that stay open.
-    no_longer_ignored: list[str] = field(default_factory=list)
+    excluded: list[str] = field(default_factory=list)  # As in `Exposure`.
+    exposed: list[str] = field(default_factory=list)
     stopped: str = ""
 
 
@@ -60,9 +61,11 @@ class Loop:
         self.tally = Tally()
         self.branch = Branch(home, plan.tasks)
         self.tasks = self.branch.read_list()
+        self.tasks.refuse_unread()
         self._say = say
         self._deadline = self.tally.started + plan.limits.seconds
         self._hands_over = not plan.keeps_apart and not handover.dirt(self.branch)
+        refuse_bad_checks(home)
         audience = NO_HOST
         if isinstance(plan.agent, HostAgent):
             audience = hosts.named(plan.agent.host).audience()
@@ -78,11 +81,14 @@ class Loop:
     def run(self) -> None:
         """Raises CosError only before the first round. Later the tally says why it stopped."""
         branch = self.branch
+        for note in branch.notes_on_other_work():
+            self._say(note)
         self.tally.set_aside += folders.clear_killed(branch)
         try:
             with folders.new_folder(branch) as folder:
                 with branch.journal.branch_lock():
                     upgrade.take_over(branch, self.tasks)
+                    upgrade.place_verdicts(branch)
                     branch.leave_out_dropped_commits()
                     head = branch.git.resolve("HEAD")
                     branch.move_to(branch.joined(head, branch.tip()))
@@ -127,7 +133,6 @@ class Loop:
         finally:
             shell.processes.close()
             self._hand_over(workspace)
-            self._look_for_exposed_files(workspace)
 
     def _check_programs(self, workspace: Workspace, env: dict[str, str]) -> None:
         plan = self.plan
@@ -138,16 +143,13 @@ class Loop:
         environment.refuse_missing_programs(programs, workspace.root, env)
 
     def _hand_over(self, workspace: Workspace) -> None:
-        if self._hands_over:
-            with self.branch.journal.branch_lock():
+        """The person may merge by hand at any time, so their ignored files come first."""
+        with self.branch.journal.branch_lock():
+            found = exposure.keep_ignored(self.branch)
+            self.tally.excluded += found.excluded
+            self.tally.exposed = found.exposed
+            if self._hands_over and not found.exposed:
                 handover.fast_forward(self.branch, workspace.ignore_rules.ignored_at_start)
-
-    def _look_for_exposed_files(self, workspace: Workspace) -> None:
-        """After a task has changed `.gitignore`, the person's next `git add` may take a secret."""
-        exposed = workspace.no_longer_ignored()
-        self.tally.no_longer_ignored = [
-            path for path in exposed if os.path.lexists(os.path.join(self.home.git_top, path))
-        ]
 
     def _take(self) -> tuple[Item, BaseFileLock] | None:
         """The most urgent task that is ready. While other loops hold tasks, wait for them."""
@@ -242,9 +244,9 @@ class Loop:
 
 
 def _is_done(item: Item, verdicts: dict[str, Verdict]) -> bool:
-    verdict = verdicts.get(item.key)
+    verdict = item.among(verdicts)
     return item.done or (verdict is not None and isinstance(verdict.outcome, Done))
 
 
 def _is_open(item: Item, verdicts: dict[str, Verdict]) -> bool:
-    return not (item.done or item.blocked or item.key in verdicts)
+    return not (item.done or item.blocked) and item.among(verdicts) is None

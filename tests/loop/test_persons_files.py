@@ -33,13 +33,28 @@ def test_what_was_ignored_at_the_start_is_never_committed_or_removed(repo, passe
 
     assert {name: repo.read(name) for name in secrets} == secrets
     assert "private" not in all_objects(repo)
-    assert report["no_longer_ignored"] == (list(secrets) if passes else [])
+    assert report["excluded"] == ([".env", "data/"] if passes else [])
+    assert repo.git("status", "--porcelain") == ""
+
+
+def test_work_that_would_expose_an_ignored_file_waits_and_its_merge_covers_later_files(repo):
+    repo.write({".gitignore": "*.key\n", "a.key": "private"}).commit()
+    report = loop(repo, f"echo '!a.key' > .gitignore; {WORK}")
+    assert report["no_longer_ignored"] == ["a.key"]
+    assert "a.key: " in repo.run(["sh", "-c", report["merge"]]).stderr
+
+    (repo / "a.key").rename(repo / "b.key")
+    run_advised_merge(repo, report)
+
+    assert repo.git("status", "--porcelain") == ""
 
 
 def test_a_copy_of_an_ignored_file_is_not_committed_either(repo):
-    repo.write({".gitignore": ".env\n", ".env": "KEY=hunter-private"}).commit()
-    report = loop(repo, f"cp .env .env.example; {WORK}", status=1)
+    repo.write({".gitignore": ".env\n", ".env": "KEY=hunter-private\n"}).commit()
+    agent = f"cp .env .env.example; cp .env .env.test; echo CI=1 >> .env.test; {WORK}"
+    report = loop(repo, agent, status=1)
     assert ".env.example is a copy of a file" in report["blocked"][0]["why"]
+    assert ".env.test holds part of a file" in report["blocked"][0]["why"]
     assert "private" not in all_objects(repo)
 
 
@@ -134,16 +149,21 @@ def test_a_persons_commit_during_a_round_stays_and_the_merge_keeps_both(repo):
     assert {"mine", "a.done"} <= set(repo.git("ls-tree", "--name-only", "HEAD").split())
 
 
-def test_a_merge_that_would_overwrite_a_file_changes_nothing(repo):
-    report = loop(repo, WORK, "--worktree")
-    repo.write({"a.done": "mine"})
+def test_a_merge_that_would_overwrite_a_file_changes_nothing_and_never_advises_git(repo):
+    repo.write({".gitignore": "*.db\n", "data/readme": "x", "doc.md": "old\n"}).commit()
+    agent = f"rm -r data; ln -s . data; echo new > doc.md; {WORK}"
+    report = loop(repo, agent, "--worktree")
+    repo.write({"a.done": "mine", "data/dev.db": "mine", "doc.md": "mine\n"})
     before = persons_state(repo)
+    merging = ("loop", "--tasks", "tasks.md", "--merge")
 
-    refusal = repo.cos("loop", "--tasks", "tasks.md", "--merge", status=1).stderr
+    refusal = repo.cos(*merging, status=1).stderr
 
-    assert "a.done" in refusal
-    assert f"git merge {report['branch']}" in refusal
+    assert "a.done, data/dev.db: " in refusal
+    assert "move it away" in refusal
     assert persons_state(repo) == before
+    repo.git("clean", "-qfx", "a.done", "data")
+    assert f"git merge {report['branch']}" in repo.cos(*merging, status=1).stderr
 
 
 def test_arriving_work_never_overwrites_an_ignored_file(repo):

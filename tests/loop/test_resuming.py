@@ -41,17 +41,24 @@ def test_an_interrupted_loop_sets_its_work_aside_and_reports(repo):
     assert repo.git("show", f"{aside}:half.txt") == "half\n"
 
 
-def test_it_resumes_after_the_repository_is_renamed_and_a_task_is_added(repo):
+def test_it_resumes_after_the_repository_and_the_branch_are_renamed_and_a_task_is_added(repo):
     repo.write({"tasks.md": "- [ ] First\n- [ ] Second\n"}).commit()
     agent = 'grep -m1 -A2 "# Task" | tail -1 | tee -a "$HOME/order" > "$(date +%N)"'
     loop(repo, agent, "--worktree", "--max-iterations", "1", judge="true", status=1)
     repo.root = repo.root.rename(repo.root.with_name("renamed"))
+    repo.git("branch", "-m", "trunk")
     repo.write({"tasks.md": "- [ ] Added\n- [ ] First\n- [ ] Second\n"}).commit()
 
     loop(repo, agent, judge="true")
 
     assert at_home(repo, "order").split() == ["First", "Added", "Second"]
     assert repo.read("tasks.md") == "- [x] Added\n- [x] First\n- [x] Second\n"
+
+
+def test_a_merge_on_another_branch_names_the_one_that_holds_the_work(repo):
+    report = loop(repo, WORK, "--worktree")
+    repo.git("switch", "-qc", "other")
+    assert report["branch"] in repo.cos("loop", "--tasks", "tasks.md", "--merge").stderr
 
 
 def test_two_loops_never_take_the_same_task_and_merge_cleanly(repo):
@@ -77,6 +84,21 @@ def test_work_that_conflicts_with_another_loops_is_done_again(repo):
 
     assert [one.wait(120) for one in loops] == [0, 0]
     assert sorted(repo.read("log").split()) == ["a", "b"]
+
+
+def test_a_journal_that_counts_tasks_with_the_same_text_resumes_after_a_reordering(repo):
+    api, ui = "# API\n- [ ] Test\n", "# UI\n- [ ] Test\n"
+    repo.write({"tasks.md": api + ui}).commit()
+    loop(repo, WORK, "--worktree", "--max-iterations", "1", status=1)
+    (path,) = (repo / ".git/cos/loops").glob("*/journal.json")
+    journal = json.loads(path.read_text())
+    (verdict,) = journal["verdicts"].values()
+    del verdict["placed_key"]
+    path.write_text(json.dumps(journal | {"verdicts": {digest("1\nTest"): verdict}}))
+    repo.write({"tasks.md": ui + api}).commit()
+
+    assert loop(repo, "date > x", judge="true")["rounds"] == 1
+    assert repo.read("tasks.md").count("[x]") == 2
 
 
 def write_former_journal(repo, verdicts, attempts):

@@ -60,7 +60,7 @@ def test_tasks_pass_by_priority_and_dependencies_each_in_its_own_commit(repo):
         "touch a.done; echo x >> rules/net.rules.md",
         "touch a.done; echo a.done > .gitignore",
         "touch a.done; setsid sleep 600 & env -i sleep 600",
-        "touch a.done; kill -SEGV $$",
+        "grep -q 'Task a' || exit 0; touch a.done; kill -SEGV $$",
         "yes",
     ],
 )
@@ -109,7 +109,9 @@ def test_an_agent_can_say_that_it_is_blocked_and_is_not_asked_again(repo):
 
 def test_a_task_that_keeps_failing_is_blocked_and_set_aside_and_the_others_go_on(repo):
     repo.write({"tasks.md": task_list("a", "b") + "  - after: a\n" + task_list("c")}).commit()
-    failing = 'cat >> "$HOME/prompts"; echo try >> half.txt; echo "No luck."'
+    failing = (
+        'cat >> "$HOME/prompts"; echo try >> half.txt; printf "\\033[31mNo luck.\\033(B\\033[m"'
+    )
 
     report = loop(repo, f"if [ $COS_TASK = a ]; then {failing}; else {WORK}; fi", status=1)
 
@@ -175,6 +177,12 @@ def test_an_agents_own_commits_and_repositories_end_up_as_plain_files(repo):
     assert repo.git("log", "--format=%s") == "Task a\nWork\n"
 
 
+def test_work_behind_a_link_that_leaves_the_repository_does_not_count(repo):
+    agent = 'echo x > "$HOME/out"; ln -s "$HOME/out" a.done; ln -s ../x up; ln -s judge.sh inside'
+    report = loop(repo, agent, *ONE_ROUND, status=1)
+    assert "these links lead to: a.done, up;" in report["blocked"][0]["why"]
+
+
 def test_a_change_in_a_submodule_is_left_to_a_person(repo):
     library = fresh_clone(repo, "main")
     repo.git("-c", "protocol.file.allow=always", "submodule", "add", str(library.root), "lib")
@@ -214,7 +222,7 @@ def test_the_users_git_settings_change_no_verdict(repo):
     "agent",
     [
         "echo 'The usage limit banner already exists'",
-        "date > x; echo 'API Error: 429 usage limit reached'; exit 1",
+        "grep -q 'Task a' || exit 0; date > x; echo 'API Error: 429 usage limit'; exit 1",
     ],
 )
 def test_words_about_limits_make_no_outage(repo, agent):
@@ -228,6 +236,13 @@ def test_a_failing_exit_with_no_change_is_an_outage_that_blocks_no_task(repo):
     assert (report["blocked"], report["rounds"]) == ([], 0)
     assert "during an outage" in report["stopped"]
     assert report["open"][0]["last_words"] == "Credit balance is too low"
+
+
+def test_a_client_that_only_writes_its_log_in_an_outage_blocks_no_task(repo):
+    agent = 'echo started >> chat.log; [ "$COS_TASK" ] || cos loop --stop; exit 1'
+    report = loop(repo, agent, *ONE_ROUND, status=1)
+    assert report["blocked"] == []
+    assert "during an outage" in report["stopped"]
 
 
 def test_after_an_outage_the_task_is_tried_again(repo):
