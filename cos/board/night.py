@@ -10,7 +10,7 @@ from cos import project as projects
 from cos.board import commits
 from cos.continuity.questions import lately_asked
 from cos.masking import masked
-from cos.model import CosError
+from cos.model import CosError, some
 from cos.project import Project
 from cos.store import presence
 from cos.store.ledger import Ledger
@@ -61,7 +61,10 @@ def _task(entries: Entries, key: str, verdict: Verdict) -> Row:
     row["last_words"] = ""
     if outcome.proven:
         return row | {"result": "proven", "why": "The judge failed before, and passes now."}
-    return row | {"result": "not proven", "why": "The judge passed before too, so look at it."}
+    doubt = "passed before too"
+    if outcome.rests_on:
+        doubt = f"passes only with its changes to {some(outcome.rests_on)}"
+    return row | {"result": "not proven", "why": f"The judge {doubt}, so look at it."}
 
 
 def checkouts(project: Project, ledger: Ledger | None) -> list[Project]:

@@ -54,6 +54,10 @@ class Checklist:
         self._tokens = outline(text).document.tokens
         self._hidden = self._lines_of_code_and_comments(text)
         self._item_ends = dict(span(one) for one in self._tokens if one.type == "list_item_open")
+        self._items_around: dict[int, list[int]] = {}  # For each line, where they start.
+        for start, end in self._item_ends.items():
+            for line in range(start + 1, end):
+                self._items_around.setdefault(line, []).append(start)
         self._sections = self._find_sections()
         self._boxes = self._find_boxes()
         self._nest_by_indentation()
@@ -154,7 +158,7 @@ class Checklist:
     def _place(self, line: int) -> str:
         """Its headings, and the list items in which it is nested."""
         _, titles = self._sections[bisect_right(self._sections, line, key=itemgetter(0)) - 1]
-        around = [start for start, end in self._item_ends.items() if start < line < end]
+        around = self._items_around.get(line, [])
         return "\n".join([titles, *(_without_mark(self._lines[start]) for start in around)])
 
     def _item(self, box: _Box) -> Item:
