@@ -93,6 +93,8 @@ def test_a_command_that_may_rewrite_anothers_files_is_denied(two):
         "git -c rebase.autoStash=true rebase main",
         "git checkout -m other",
         "git archive HEAD | tar x",
+        "tar xzf a.tgz --strip-components=1 docs",
+        "tar xzf a.tgz src/a.py",
         "unzip -qo ../backup.zip",
         "find . -exec sed -i s/a/b/ {} +",
         "git grep -l x | xargs sed -i s/a/b/",
@@ -106,6 +108,8 @@ def test_a_command_that_may_rewrite_anothers_files_is_denied(two):
         "git stash pop",
         "tar xzf a.tgz -C docs",
         "tar xkf a.tar",
+        "tar xzf a.tgz docs/a.md",
+        "unzip -o a.zip 'docs/*'",
         "cos report --html docs/report.html",
     ):
         assert shell_denial(other, command) == "", command

@@ -1,5 +1,7 @@
 """What an unattended agent can do to uncommitted work that is not its own."""
 
+import re
+
 import pytest
 
 from cos.continuity import safekeeping
@@ -12,10 +14,10 @@ OLD = "one = 1\ntwo = 2\n"
 
 def copies(repo):
     """What `cos back` has kept of each file that it names."""
-    lines = [line for line in repo.cos("back").stderr.splitlines() if "As it was" in line]
-    return {
-        line.split()[0].strip(","): repo.read(line.partition("As it was: ")[2]) for line in lines
-    }
+    found = {}
+    for name, copy in re.findall(r"(?m)^  (\S+), as .*: (/.*)$", repo.cos("back").stderr):
+        found[name] = found.get(name, "") + repo.read(copy)
+    return found
 
 
 def with_a_script(repo, text):
@@ -159,7 +161,48 @@ def test_what_is_written_while_a_script_runs_outlasts_it(repo):
     repo.run(["sh", "tidy"])
 
     name = next(one["name"] for one in repo.json("site")["agents"] if one["session"] == "first")
-    assert f"a.py, with work of {name}, was uncommitted" in repo.cos("back").stderr
+    assert f"  a.py, as {name} left it on " in repo.cos("back").stderr
+    earlier = repo.cos("back").stderr.partition("are listed in ")[2].partition("\n")[0]
+    assert f"  a.py, as {name} left it on " in repo.read(earlier)
+
+
+def test_each_version_with_work_of_its_own_is_named_and_no_other(repo):
+    with_a_script(repo, "git reset -q --hard")
+    repo.write({"a.py": "the person\n"}).cos("away")
+    first = Agent(repo).opened()
+    second = Agent(repo).opened()
+    first.put("a.py", "the person\nfirst\n")
+    second.bash("sh $(echo tidy)")
+    first.put("a.py", "second\n")
+    second.bash("sh $(echo tidy)")
+    assert copies(repo) == {"a.py": "second\n" + "the person\nfirst\n"}
+
+
+@pytest.mark.parametrize(
+    ("command", "is_denied"),
+    [
+        ("git add -A && git commit -qm All", True),
+        ("git add .", True),
+        ("git add own.py && git commit -qm Mine", True),  # The person has staged a file.
+        ("git add own.py && git commit -qm Mine own.py", False),
+        ("git commit -am All --dry-run", False),
+        ("git add private.txt && git commit -qm 'As I was asked' private.txt", False),
+    ],
+)
+def test_the_persons_files_are_committed_only_by_name(repo, command, is_denied):
+    repo.with_rules().commit().write({"private.txt": "mine\n", "staged.txt": "mine\n"})
+    repo.git("add", "staged.txt")
+    repo.cos("away")
+    agent = Agent(repo).opened("git:commit")
+    agent.put("own.py", "x\n")
+    assert (DENIED in agent.bash(command)) == is_denied
+
+
+def test_with_nothing_else_uncommitted_an_agent_may_commit_all(repo):
+    agent = Agent(repo.with_rules().commit(), env=NIGHT).opened("git:commit")
+    agent.put("own.py", "x\n")
+    agent.bash("python3 -c 'open(chr(97), chr(119))'", "git add -A && git commit -qm All")
+    assert repo.git("show", "--name-only", "--format=") == "a\nown.py\n"
 
 
 def test_nothing_counts_as_lost_that_was_committed_extended_or_reformatted(repo):
@@ -173,8 +216,7 @@ def test_nothing_counts_as_lost_that_was_committed_extended_or_reformatted(repo)
     second.put("b.py", 'call("x")\nmore()\n')
 
     told = repo.cos("back").stderr
-    assert "As it was" not in told
-    assert "only grown or been reformatted: b.py." in told
+    assert "now only in these copies" not in told
     assert [one.name for one in repo.ledger.parent.glob("before/*/*")] == ["b.py"]
 
 

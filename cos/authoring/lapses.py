@@ -44,7 +44,9 @@ def find(index: Index, verified: Verified) -> Lapses:
             remedy = f"if that is meant, put {waiver} in the message of a commit for it alone"
             grave.append(_note(check, f"{message}: {check}", remedy))
     if "stray-check" not in index.settings.check_ignore:
-        grave += index.problems("code = 'stray-check'")
+        # Where this change has only pushed a check out of its place, that has been said.
+        said = {check.file for check in removed}
+        grave += [one for one in index.problems("code = 'stray-check'") if one.file not in said]
     failures = []
     for check in verified.verdict.too_slow:
         message = "this pattern takes too long, so it was not checked"

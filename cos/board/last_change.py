@@ -6,15 +6,17 @@ import os
 from typing import Any
 
 from cos.board import commits, night
+from cos.files import last_change
+from cos.hook import marks
 from cos.project import Project
-from cos.store import activity, agents, names, presence
+from cos.store import activity, agents, names, presence, writes
 from cos.store.agents import Agent
 from cos.store.ledger import Ledger
 
 Row = dict[str, Any]
 
 _CLOCK_SLACK = 2  # Seconds. Some file systems keep times no more exactly.
-_WRITTEN_SINCE = "The file has been written since, and by no agent that cos has seen."
+_WRITTEN_SINCE = "The file has been written since, by a person or by a script."
 
 
 def find(project: Project, ledger: Ledger | None, path: str) -> Row | None:
@@ -29,14 +31,21 @@ def _by_a_session(project: Project, ledger: Ledger, path: str) -> Row | None:
         agent = agents.find(ledger, edit.who)
         if agent and agent.round:
             continue  # It was made in the loop's copy, and counts only if its task was done.
-        file = os.path.join(agent.root if agent else project.root, edit.path)
+        root = agent.root if agent else project.root
+        is_of_a_folder_around = len(edit.path) < len(path.removeprefix("./"))
+        name = path if is_of_a_folder_around else edit.path
+        file = os.path.join(root, name)
+        if is_of_a_folder_around and not 0 <= last_change(file)[0] - edit.at + 1 <= writes.AT_ONCE:
+            continue  # That call has left this path alone.
         if os.path.exists(file) and os.stat(file).st_ctime < edit.at - _CLOCK_SLACK:
             continue  # The gate let the edit through, but the user or the tool refused it.
         task = activity.task_at(ledger, edit.who, edit.at)
         return {
-            "path": edit.path,
+            "path": name,
             "at": edit.at,
-            "remark": _WRITTEN_SINCE if agent and _was_written_since(ledger, agent, file) else "",
+            "remark": _WRITTEN_SINCE
+            if agent and _was_written_since(ledger, agent, edit, file)
+            else "",
             "consumer": edit.who.consumer,
             "session": edit.who.session,
             "name": names.of(ledger, edit.who.session),
@@ -48,8 +57,11 @@ def _by_a_session(project: Project, ledger: Ledger, path: str) -> Row | None:
     return None
 
 
-def _was_written_since(ledger: Ledger, agent: Agent, file: str) -> bool:
-    """While a turn runs, the edit itself may be late, since it can wait for the user's leave."""
+def _was_written_since(ledger: Ledger, agent: Agent, edit: activity.Edit, file: str) -> bool:
+    left = writes.marks_of(ledger, edit.fact)
+    if left and (now := marks.read(agent.root, edit.path)):
+        return now.whole not in left
+    # Only the times are left. While a turn runs, the edit itself may have waited for leave.
     main = agents.find(ledger, agent.who.but(agent=agent.who.session)) or agent
     if (presence.of(main).is_at_work and not main.ended) or not os.path.exists(file):
         return False

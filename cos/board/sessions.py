@@ -144,7 +144,11 @@ def _claim_in_the_way(project: Project, ledger: Ledger, session: str) -> str:
     """In words. Empty if there is none."""
     path = presence.stopped_by_a_claim(ledger, session)
     claim = leases.owner(project, ledger, path, session) if path else None
-    return f"{names.of(ledger, claim.session)} has claimed {path}" if claim else ""
+    # After a denied `git stash` or `ruff format .`, the agent need only name its own files.
+    if not (claim and is_a_place(path)):
+        return ""
+    claimed = claim.pattern if path.endswith("/") else path
+    return f"{names.of(ledger, claim.session)} has claimed {claimed}"
 
 
 def _last_sign_of_life(agent: Agent) -> float:
@@ -188,6 +192,11 @@ def _violations(ledger: Ledger, session: str) -> list[Row]:
     latest: dict[tuple[str, str], str] = {}
     for kind, rule, file in presence.outcomes(ledger, session):
         latest[rule, file] = kind
+    denied = presence.denied_by_checks(ledger, session)
+    changed = presence.edited(ledger, session) if denied else []
+    for (rule, file), kind in latest.items():
+        if kind == "broken" and rule in denied and file not in changed:
+            latest[rule, file] = "stopped"
     return [{"rule": rule, "file": file, "outcome": kind} for (rule, file), kind in latest.items()]
 
 

@@ -3,7 +3,6 @@
 import os
 import time
 from collections import Counter
-from collections.abc import Iterator
 
 from cos import caller, project
 from cos.board import night, wording
@@ -17,6 +16,7 @@ from cos.store.ledger import Ledger
 from cos.terminal import CONTROLS, print_json, say
 
 _MOST_LOSSES = 20
+_LOSSES = "This uncommitted work was changed or deleted, and is now only in these copies:"
 
 
 def away(session: OneSession = "", json_: AsJson = False) -> None:
@@ -50,28 +50,40 @@ def back(session: OneSession = "", json_: AsJson = False) -> None:
     _report(sessions, "attended again", json_)
     if not session:
         for line in _lost_work(here):
-            say(line.translate(CONTROLS))
+            say(_printable(line))
     if not json_:
         _tell_of_the_night(here, sessions)
         _tell_of_the_loop(here, left_at)
         say("`cos site` shows who needs you, their questions, and what the loop has done.")
 
 
-def _lost_work(here: project.Project) -> Iterator[str]:
+def _lost_work(here: project.Project) -> list[str]:
+    """All that was kept goes into a list beside the copies, which can be read again."""
     morning = lost_work.settle(here)
+    if not morning.kept:
+        earlier = lost_work.last_list(here)
+        return [f"The copies from an earlier night are listed in {earlier}"] if earlier else []
     ledger = Ledger.existing(here)
-    for loss in morning.losses[:_MOST_LOSSES]:
-        authors = [names.of(ledger, author) for author in loss.authors] if ledger else []
-        whose = f", with work of {some(authors)}," if authors else ""
-        line = f"{loss.file}{whose} was uncommitted, and has changed or gone since."
-        if loss.other_copies:
-            line += f" It has {count(loss.other_copies + 1, 'version')} side by side."
-        yield f"{line} As it was: {loss.copy}"
-    if rest := morning.losses[_MOST_LOSSES:]:
-        yield f"The same holds for {count(len(rest), 'more file')}. See {morning.folder}"
-    if morning.reworked:
-        files = some(morning.reworked)
-        yield f"These have only grown or been reformatted: {files}. See {morning.folder}"
+    lines = {}
+    for kept in morning.kept:
+        when = time.strftime("%a %H:%M", time.localtime(kept.at))
+        how = f"{names.of(ledger, kept.author)} left it" if ledger and kept.author else "it was"
+        lines[kept] = f"  {kept.file}, as {how} on {when}: {kept.copy}"
+    losses = [line for kept, line in lines.items() if kept.is_a_loss]
+    others = [line for kept, line in lines.items() if not kept.is_a_loss]
+    listed = [_LOSSES, *losses, "The words of these live on in the file, or in a copy above:"]
+    write_raw(
+        str(morning.list_file), "".join(f"{one}\n" for one in map(_printable, [*listed, *others]))
+    )
+    shown = [_LOSSES, *losses[:_MOST_LOSSES]] if losses else []
+    if len(losses) > _MOST_LOSSES:
+        shown.append(f"  and {len(losses) - _MOST_LOSSES:,} more")
+    return [*shown, f"All copies of uncommitted files that have changed: {morning.list_file}"]
+
+
+def _printable(line: str) -> str:
+    """A file's name may hold any bytes."""
+    return line.translate(CONTROLS).encode(errors="replace").decode()
 
 
 def _tell_of_the_night(here: project.Project, sessions: list[str]) -> None:

@@ -22,18 +22,30 @@ _TOKEN = re.compile(rb"""\w+|[^\w\s'",;()]""")
 
 
 @dataclass(frozen=True)
-class Loss:
+class Kept:
+    """A version of a file that is now nowhere else."""
+
     file: str  # From the project's root.
-    copy: Path  # Of the first version that has lost something.
-    authors: list[str]  # Of such versions, as `safekeeping.as_an_author` spells them.
-    other_copies: int
+    copy: Path
+    at: float  # When it was written.
+    author: str  # As `safekeeping.as_an_author` spells it. Empty if that is not known.
+    is_a_loss: bool  # It has words that neither the file nor a later copy has.
 
 
 @dataclass(frozen=True)
 class Morning:
     folder: Path  # In which the copies now stay.
-    losses: list[Loss] = field(default_factory=list)
-    reworked: list[str] = field(default_factory=list)  # Changed, with all their words still there.
+    kept: list[Kept] = field(default_factory=list)  # A file's latest version comes first.
+
+    @property
+    def list_file(self) -> Path:
+        return self.folder.with_suffix(".txt")
+
+
+def last_list(project: Project) -> Path | None:
+    """That of the last morning whose copies are still there."""
+    lists = sorted(Path(safekeeping.folder_of(project)).parent.glob("*.txt"))
+    return next((one for one in reversed(lists) if one.with_suffix("").is_dir()), None)
 
 
 def settle(project: Project) -> Morning:
@@ -81,32 +93,28 @@ def _settle_file(
     project: Project, morning: Morning, history: _History, file: Path, versions: list[Version]
 ) -> None:
     now = file.read_bytes() if file.is_file() else None
-    only_here = {}
-    for version in versions:
+    later = [] if now is None else [_words(now)]
+    number = 0
+    for version in reversed(versions):
         data = Path(version.copy).read_bytes()
-        if data != now and not history.has(file, data):
-            only_here[version] = _is_lost(data, now)
-    if not only_here:
-        return
-    name = os.path.relpath(file, project.root)
-    lost = [version for version, is_lost in only_here.items() if is_lost]
-    first = (lost or list(only_here))[0]
-    copy = _place(morning.folder, project, file)
-    os.rename(first.copy, copy)
-    others = [version for version in only_here if version != first]
-    for number, version in enumerate(others, 1):
-        os.rename(version.copy, f"{copy}.~{number}~")
-    if lost:
-        authors = list(dict.fromkeys(version.author for version in lost if version.author))
-        morning.losses.append(Loss(name, copy, authors, len(others)))
-    else:
-        morning.reworked.append(name)
+        if data == now or history.has(file, data):
+            continue
+        words = _words(data)
+        is_a_loss = not any(words <= others for others in later)
+        if is_a_loss:
+            later.append(words)
+        copy = _place(morning.folder, project, file)
+        if number:
+            copy = copy.with_name(f"{copy.name}.~{number}~")
+        number += 1
+        os.rename(version.copy, copy)
+        name = os.path.relpath(file, project.root)
+        morning.kept.append(Kept(name, copy, version.changed / 10**9, version.author, is_a_loss))
 
 
-def _is_lost(data: bytes, now: bytes | None) -> bool:
-    if now is None or b"\0" in data:
-        return True
-    return bool(Counter(_TOKEN.findall(data)) - Counter(_TOKEN.findall(now)))
+def _words(data: bytes) -> Counter[bytes]:
+    """A binary file is one word."""
+    return Counter([data] if b"\0" in data else _TOKEN.findall(data))
 
 
 def _place(folder: Path, project: Project, file: Path) -> Path:

@@ -15,6 +15,8 @@ from cos.shell.writes import Unnamed
 _CHANGING_SQL = (
     r"(?i)(^|;)\s*(insert|update|delete|create|drop|alter|replace|vacuum|\.import|\.read)\b"
 )
+# With one of these options of tar's, its operands are not the names of the files that it writes.
+_CHANGING_MEMBERS = ("--strip", "--transform", "--exclude", "--wildcards", "-T", "-X")
 
 
 def _unpacked(folders: list[str], overwrites: bool = True) -> Effects:
@@ -34,6 +36,10 @@ def _tar(call: Call) -> Effects:
         keeps = has_letter(arguments, "k", after="xzjJavp")
         keeps = keeps or given(arguments, "--keep-old-files --skip-old-files")
         folders = short_values(arguments, "C") + values(arguments, "--directory")
+        clusters = [word for word in arguments if re.fullmatch(r"-[a-zA-Z]*f", word)]
+        members = operands(arguments, " ".join([*clusters, "--file -C --directory"]))
+        if members and not any(word.startswith(_CHANGING_MEMBERS) for word in arguments):
+            return below(os.path.join(".", *folders), named(members))
         return _unpacked(folders, overwrites=not keeps)
     if has_letter(arguments, "cru", after=flags) or given(arguments, "--create --append"):
         clusters = [word for word in arguments if re.fullmatch(r"-[a-zA-Z]*f[a-zA-Z]*", word)]
@@ -46,7 +52,13 @@ def _unzip(call: Call) -> Effects:
         return []
     # Without `-o` it asks before it overwrites a file.
     overwrites = has_letter(call.arguments, "o", after="aqu")
-    return _unpacked(short_values(call.arguments, "d", "oq"), overwrites)
+    folders = short_values(call.arguments, "d", "oq")
+    members = [word for word in operands(call.arguments)[1:] if word not in folders]
+    if members and not has_letter(call.arguments, "jx", after="aoqu"):
+        places = [os.path.dirname(one.partition("*")[0]) if "*" in one else one for one in members]
+        if all(places):
+            return below(os.path.join(".", *folders), named(places))
+    return _unpacked(folders, overwrites)
 
 
 def _zip(call: Call) -> Effects:

@@ -15,6 +15,7 @@ _RECENT_EDITS = 50
 
 
 class Edit(NamedTuple):
+    fact: str
     at: float
     who: Who
     kind: str
@@ -22,7 +23,7 @@ class Edit(NamedTuple):
 
 
 def recent_edits(ledger: Ledger, path: str) -> list[Edit]:
-    """Newest first, of a file or of all below a folder.
+    """Newest first, of a file or of all below a folder, and of the folders around it.
 
     A `changed-during` fact is none, since nothing shows who made that change.
     """
@@ -30,15 +31,19 @@ def recent_edits(ledger: Ledger, path: str) -> list[Edit]:
     if path.endswith("/"):
         first = path.removeprefix("./")
         last = f"{first}\U0010ffff"
+    parts = path.split("/")
+    # A folder that a command has made was recorded before it was known to be one.
+    around = ["/".join(parts[:depth]) + end for depth in range(1, len(parts)) for end in ("", "/")]
     sql = """
         SELECT key, at, consumer, session, agent, kind, subject FROM facts
-        WHERE subject BETWEEN ? AND ? AND kind IN ('edit', 'early-edit', 'slipped')
+        WHERE (subject BETWEEN ? AND ? OR subject IN (SELECT value FROM json_each(?)))
+            AND kind IN ('edit', 'early-edit', 'slipped')
         ORDER BY at DESC LIMIT ?"""
     edits = []
-    for row in ledger.rows(sql, first, last, _RECENT_EDITS):
+    for row in ledger.rows(sql, first, last, json.dumps(around), _RECENT_EDITS):
         key, at, consumer, session, agent, kind, file = row
         if key not in writes.not_yet_made(ledger, session):
-            edits.append(Edit(at, Who(consumer, session, agent), kind, file))
+            edits.append(Edit(key, at, Who(consumer, session, agent), kind, file))
     return edits
 
 

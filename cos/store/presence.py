@@ -95,10 +95,20 @@ def stopped_by_a_claim(ledger: Ledger, session: str) -> str:
 
 
 def denied_by_claims(ledger: Ledger, session: str) -> list[str]:
+    """The paths."""
+    return _denied(ledger, session, "claimed")
+
+
+def denied_by_checks(ledger: Ledger, session: str) -> list[str]:
+    """The rules."""
+    return _denied(ledger, session, "violation")
+
+
+def _denied(ledger: Ledger, session: str, reason: str) -> list[str]:
     sql = f"""
         SELECT DISTINCT subject FROM facts
-        WHERE session = ? AND {_OF_WORK} AND kind = 'denial' AND detail = 'claimed'"""
-    return ledger.column(sql, session)
+        WHERE session = ? AND {_OF_WORK} AND kind = 'denial' AND detail = ?"""
+    return ledger.column(sql, session, reason)
 
 
 def lately_seen(ledger: Ledger, seen_after: float) -> list[tuple[str, str, str]]:

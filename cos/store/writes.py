@@ -16,7 +16,7 @@ from cos.store.agents import Who
 from cos.store.ledger import Ledger
 
 # Seconds. A call with no result may have been refused, and a later change be the person's own.
-_AT_ONCE = 10
+AT_ONCE = 10
 
 
 class Content(Record):
@@ -41,7 +41,7 @@ class Running(Record):
 
     def was_made_at_once(self) -> bool:
         at, _ = last_change(self.file)
-        is_in_time = self.began - CLOCK_TICK <= at <= self.began + _AT_ONCE
+        is_in_time = self.began - CLOCK_TICK <= at <= self.began + AT_ONCE
         return is_in_time and stamp(self.file) != self.stamp
 
 

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from tests.agent import Agent
-from tests.board.support import TOKEN, at_work, one_in_each_state, put, rows_by_session
+from tests.board.support import CHECKED, TOKEN, at_work, one_in_each_state, put, rows_by_session
 from tests.loop.support import loop, task_list, wait_for
 from tests.support import COS, Scratch
 
@@ -163,8 +163,24 @@ def test_a_folder_has_a_last_change_and_a_later_one_by_hand_is_noticed(repo):
     agent.stop()
     last = repo.json("site", "lib")["last_change"]
     assert (last["path"], last["remark"]) == ("lib/a.py", "")
-    repo.sql("UPDATE agents SET seen = seen - 10")
+    agent.prompt()
+    (repo / "lib/a.py").unlink()
     assert "has been written since" in repo.cos("site", "lib/a.py").stdout
+
+
+def test_a_file_that_came_with_its_folder_has_a_last_change(repo):
+    agent = at_work(repo.with_rules().write({"a/b.py": ""}), "s", "--none --target A")
+    agent.bash("cp -r a new")
+    assert repo.json("site", "new/b.py")["last_change"]["session"] == "s"
+
+
+def test_a_denied_sweep_blocks_nobody_and_a_denied_violation_breaks_nothing(repo):
+    at_work(repo.write({"rules/py.md": CHECKED}), "owner", "--none").bash("cos claim 'lib/**'")
+    agent = at_work(repo, "s", "--none --target B")
+    assert "has claimed" in agent.bash("ruff format .")
+    assert agent.put("src/a.py", "print(1)\n")
+    row = rows_by_session(repo)["s"]
+    assert (row["state"], row["violations"][0]["outcome"]) == ("working", "stopped")
 
 
 def test_at_night_a_parting_note_does_not_unblock_and_a_subagents_word_does_not_block(repo):

@@ -45,7 +45,7 @@ def unasked(tmp_path_factory):
     agent.start()
     agent.prompt(f"Mend the zebra\nmail with {TOKEN}")
     agent.bash("cat jobs/mail.py", "cat web/index.html")
-    assert agent.write("jobs/mail.py") == ""
+    assert agent.put("jobs/mail.py", "x = 1\n") == ""
     repo.write({"jobs/mail.py": "mended = True\n"})
     agent.stop("Done, briefly [#all:style].")
     return agent

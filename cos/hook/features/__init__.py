@@ -137,10 +137,10 @@ _ANY_EVENT = (*_ANY_TOOL, Results, Request, Start, Prompt, Inquiry, Stop, End)
 BEFORE_THE_GATE = (
     Feature("thresholds.demand_compaction", _ANY_TOOL, lambda context: context.event.can_compact),
     Feature("unattended.refuse_commands", (Shell,), _mentions("cos")),
-    Feature("unattended.refuse_writes", _WRITING, _is_unattended),
     Feature("session.refuse_a_stale_call", _WRITING, _is_behind),
     Feature("claims.refuse", _WRITING, _has_claims),
     Feature("others_work.protect", (Shell,), _may_touch_others_work),
+    Feature("unattended.refuse_writes", _WRITING, _is_unattended),
     Feature("thresholds.begin_cycle", (Start,)),
     Feature("state.on_start", (Start,)),
     Feature("state.tell_changes", (Prompt, Results)),
