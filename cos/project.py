@@ -310,13 +310,19 @@ def git_bytes(
     return done.stdout
 
 
-def uncommitted(project: Project) -> list[str]:
+def git_status(folder: str, *arguments: str) -> dict[str, str]:
+    """The two letters that `git status` gives each file, by its path from the checkout's top."""
+    words = ("--no-literal-pathspecs", "status", "--porcelain", "-z", "--no-renames")
+    entries = git(folder, *words, *arguments, check=False).split("\0")
+    return {entry[3:]: entry[:2] for entry in entries if entry}
+
+
+def uncommitted(project: Project, *options: str) -> list[str]:
     """The whole paths of the files that are changed, staged, new or gone."""
     if not project.git_top:
         return []
-    words = ("status", "--porcelain", "-z", "-uall", "--no-renames", ".")
-    entries = git(project.root, *words, check=False).split("\0")
-    return [os.path.join(project.git_top, entry[3:]) for entry in entries if entry]
+    names = git_status(project.root, "-uall", *options, ".")
+    return [os.path.join(project.git_top, name) for name in names]
 
 
 def ignored_by_git(project: Project, paths: list[str] | set[str]) -> set[str]:

@@ -183,6 +183,11 @@ def test_each_version_with_work_of_its_own_is_named_and_no_other(repo):
     [
         ("git add -A && git commit -qm All", True),
         ("git add .", True),
+        ("git stage '*.txt'", True),
+        ("git add $(cat list)", True),
+        ("git commit -nam All", True),
+        ("git -C rules add .", False),
+        ("git init -q ../other && git -C ../other add -A", False),
         ("git add own.py && git commit -qm Mine", True),  # The person has staged a file.
         ("git add own.py && git commit -qm Mine own.py", False),
         ("git commit -am All --dry-run", False),
@@ -196,6 +201,35 @@ def test_the_persons_files_are_committed_only_by_name(repo, command, is_denied):
     agent = Agent(repo).opened("git:commit")
     agent.put("own.py", "x\n")
     assert (DENIED in agent.bash(command)) == is_denied
+
+
+def test_a_file_that_git_does_not_track_stops_no_commit_that_leaves_it_out(repo):
+    repo.with_rules().write({"a.py": OLD}).commit().write({"caf\udce9.txt": "mine\n"})
+    agent = Agent(repo, env=NIGHT).opened("git:commit")
+    agent.put("a.py", "x\n")
+    assert DENIED in agent.bash("git add -A")
+    assert DENIED not in agent.bash("git add -u && git commit -qam Mine")
+
+
+def test_work_that_came_while_a_write_waited_for_its_result_is_not_that_agents_draft(repo):
+    first = Agent(repo.with_rules().commit(), env=NIGHT).opened()
+    second = Agent(repo).opened()
+    first.try_to_write("a.py")
+    repo.write({"a.py": "first\n"})
+    second.put("a.py", "first\nsecond\n")
+    first.bash("true")
+    first.put("a.py", "again\n")
+    assert copies(repo) == {"a.py": "first\nsecond\n"}
+
+
+def test_odd_names_and_a_broken_ref_lose_no_copy(repo):
+    texts = {"a.py": "one", "a.py.~1~": "two", "n" * 254: "three"}
+    repo.with_rules().commit().write(texts).cos("away")
+    repo.write({name: f"new_{text}" for name, text in texts.items()}).cos("away")
+    for name in texts:
+        (repo / name).unlink()
+    repo.write({".git/refs/heads/main 2": "broken"})
+    assert copies(repo) == {name: f"new_{text}{text}" for name, text in texts.items()}
 
 
 def test_with_nothing_else_uncommitted_an_agent_may_commit_all(repo):

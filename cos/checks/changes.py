@@ -102,8 +102,8 @@ def bytes_at(path: str) -> bytes | None:
             return file.read()
     except (FileNotFoundError, NotADirectoryError):
         return None
-    except PermissionError:
-        return b"\0"
+    except OSError:
+        return b"\0"  # It may not be read, or its name is too long, or links lead in a circle.
 
 
 def of_a_link(target: bytes) -> bytes:

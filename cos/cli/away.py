@@ -16,6 +16,9 @@ from cos.store.ledger import Ledger
 from cos.terminal import CONTROLS, print_json, say
 
 _MOST_LOSSES = 20
+_OTHERS = (
+    "Their authors have replaced these, or their words live on in the file or in a copy above:"
+)
 _LOSSES = "This uncommitted work was changed or deleted, and is now only in these copies:"
 
 
@@ -71,7 +74,7 @@ def _lost_work(here: project.Project) -> list[str]:
         lines[kept] = f"  {kept.file}, as {how} on {when}: {kept.copy}"
     losses = [line for kept, line in lines.items() if kept.is_a_loss]
     others = [line for kept, line in lines.items() if not kept.is_a_loss]
-    listed = [_LOSSES, *losses, "The words of these live on in the file, or in a copy above:"]
+    listed = [_LOSSES, *losses, _OTHERS]
     write_raw(
         str(morning.list_file), "".join(f"{one}\n" for one in map(_printable, [*listed, *others]))
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import itertools
 import os
 import re
 import shutil
@@ -19,6 +20,7 @@ from cos.project import Project, git
 
 # A formatter changes spacing, quotes, commas, semicolons and brackets, and loses nothing by it.
 _TOKEN = re.compile(rb"""\w+|[^\w\s'",;()]""")
+_LONGEST_STEM = 240  # Bytes. Most file systems allow a name 255.
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Kept:
     copy: Path
     at: float  # When it was written.
     author: str  # As `safekeeping.as_an_author` spells it. Empty if that is not known.
-    is_a_loss: bool  # It has words that neither the file nor a later copy has.
+    is_a_loss: bool  # It is no draft, and has words that neither the file nor a later copy has.
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,9 @@ class _History:
     def _list_blobs(self, top: str) -> set[str]:
         # Not the stash: work that an agent has put there is gone, for all that its owner knows.
         commits = ("--exclude=refs/stash", "--all", f"--since=@{self._since} +0000")
-        listed = git(top, "log", *commits, "--root", "--raw", "--no-abbrev", "--format=")
+        listed = git(
+            top, "log", *commits, "--root", "--raw", "--no-abbrev", "--format=", check=False
+        )
         listed += git(top, "ls-tree", "-r", "HEAD", check=False)
         return set(listed.split())
 
@@ -92,39 +96,51 @@ class _History:
 def _settle_file(
     project: Project, morning: Morning, history: _History, file: Path, versions: list[Version]
 ) -> None:
-    now = file.read_bytes() if file.is_file() else None
-    later = [] if now is None else [_words(now)]
-    number = 0
+    now = _present(file)
+    later: list[Counter[bytes]] = []
     for version in reversed(versions):
         data = Path(version.copy).read_bytes()
         if data == now or history.has(file, data):
             continue
+        if now is not None and not later:
+            later.append(_words(now))
         words = _words(data)
-        is_a_loss = not any(words <= others for others in later)
+        is_a_loss = not version.is_a_draft and not any(words <= others for others in later)
         if is_a_loss:
             later.append(words)
         copy = _place(morning.folder, project, file)
-        if number:
-            copy = copy.with_name(f"{copy.name}.~{number}~")
-        number += 1
         os.rename(version.copy, copy)
         name = os.path.relpath(file, project.root)
         morning.kept.append(Kept(name, copy, version.changed / 10**9, version.author, is_a_loss))
 
 
+def _present(file: Path) -> bytes | None:
+    """None if it is gone or cannot be read. A file that has outgrown all copies is cut."""
+    if not (os.path.isfile(file) and os.access(file, os.R_OK)):
+        return None
+    with file.open("rb") as opened:
+        return opened.read(safekeeping.LARGEST + 1)
+
+
 def _words(data: bytes) -> Counter[bytes]:
     """A binary file is one word."""
-    return Counter([data] if b"\0" in data else _TOKEN.findall(data))
+    if b"\0" in data:
+        return Counter([data])
+    return Counter(found[0] for found in _TOKEN.finditer(data))
 
 
 def _place(folder: Path, project: Project, file: Path) -> Path:
-    """A file of another worktree lies there by its whole path."""
+    """One that is free. A file of another worktree lies there by its whole path."""
     base = project.root if file.is_relative_to(project.root) else file.anchor
-    copy = folder / file.relative_to(base)
+    name = file.relative_to(base)
     folder.mkdir(mode=0o700, exist_ok=True)
     # In the night, a folder may have taken the place of a file.
-    for parent in copy.relative_to(folder).parents:
-        if (folder / parent).is_file():
-            return folder / str(copy.relative_to(folder)).replace("/", "%")
+    if any((folder / parent).is_file() for parent in name.parents):
+        name = Path(file.name)
+    copy = folder / name
     copy.parent.mkdir(parents=True, exist_ok=True)
+    stem = os.fsdecode(os.fsencode(file.name)[:_LONGEST_STEM])
+    numbers = itertools.count(1)
+    while os.path.lexists(copy):
+        copy = copy.with_name(f"{stem}.~{next(numbers)}~")
     return copy

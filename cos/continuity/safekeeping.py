@@ -13,10 +13,15 @@ import time
 from cos.project import Project, uncommitted
 from cos.record import Record
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 LARGEST = 20_000_000  # Bytes. A larger file is hardly somebody's own writing.
 # For each file. A program may rewrite its output with every run.
 _MOST_VERSIONS = 30
 _MOST_BYTES = 100_000_000
+_DRAFT = "~"  # At the end of a version's name.
 
 
 class Version(Record):
@@ -24,6 +29,7 @@ class Version(Record):
     changed: int  # In nanoseconds.
     size: int
     author: str  # Empty unless a call of that session showed this write.
+    is_a_draft: bool  # Its author has written over it.
 
 
 def folder_of(project: Project) -> str:
@@ -36,14 +42,15 @@ def versions(folder: str) -> list[Version]:
     for entry in os.scandir(folder) if os.path.isdir(folder) else ():
         if entry.is_file() and not entry.name.startswith("."):
             changed, size, author = entry.name.split("_", 2)
-            found.append(Version(entry.path, int(changed), int(size), author))
+            name, is_a_draft, _ = author.partition(_DRAFT)
+            found.append(Version(entry.path, int(changed), int(size), name, bool(is_a_draft)))
     return sorted(found, key=lambda version: version.changed)
 
 
 def at_risk(project: Project) -> list[str]:
     """The uncommitted files, also those of submodules and other repositories within."""
     files = []
-    for path in uncommitted(project):
+    for path in uncommitted(project, "--ignore-submodules=none"):
         if os.path.exists(os.path.join(path, ".git")) and not os.path.islink(path):
             files += at_risk(Project(path, path, ""))
         else:
@@ -65,15 +72,15 @@ def keep(project: Project, files: list[str], seconds: float = float("inf")) -> l
 
 
 def keep_written(project: Project, file: str, session: str, is_new: bool) -> None:
-    """What a session writes over its own last version takes the place of that one."""
+    """If a session writes over its own last version, that one becomes a draft."""
     author = as_an_author(session)
     former = versions(_versions_folder(project, file))
     status = _status(file)
     if status and status.st_size <= LARGEST:
         _add(project, file, status, author)
     earlier = [one for one in former if not (status and _is_current(one, status))]
-    if earlier and earlier[-1].author == author and not is_new:
-        _remove(earlier[-1])
+    if author and earlier and earlier[-1].author == author and not is_new:
+        _unless_gone(os.rename, earlier[-1].copy, earlier[-1].copy.rstrip(_DRAFT) + _DRAFT)
 
 
 def as_an_author(session: str) -> str:
@@ -110,7 +117,7 @@ def _add(project: Project, file: str, status: os.stat_result, author: str) -> No
             _thin_out(former)
         elif author and not former[-1].author:
             os.rename(former[-1].copy, copy)
-    except (FileNotFoundError, PermissionError):
+    except (FileNotFoundError, IsADirectoryError, PermissionError):
         pass  # The file has just gone or is not ours to read, or another hook was quicker.
 
 
@@ -128,17 +135,17 @@ def _copy(file: str, copy: str, mode: int) -> None:
 
 
 def _thin_out(former: list[Version]) -> None:
-    """The first version stays, and so do those that an agent is known to have written."""
-    unclaimed = [version for version in former[1:] if not version.author]
+    """The first version stays, and so does the last that an agent is known to have written."""
+    unclaimed = [version for version in former[1:] if version.is_a_draft or not version.author]
     size = 0
     for number, version in enumerate(reversed(unclaimed), 1):
         size += version.size
         if number > _MOST_VERSIONS or size > _MOST_BYTES:
-            _remove(version)
+            _unless_gone(os.unlink, version.copy)
 
 
-def _remove(version: Version) -> None:
+def _unless_gone(action: Callable[..., None], *paths: str) -> None:
     try:
-        os.unlink(version.copy)
+        action(*paths)
     except FileNotFoundError:
         pass

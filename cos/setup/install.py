@@ -51,9 +51,10 @@ def _in_other_worktrees(installer: Installer, scope: Scope) -> list[Installer]:
     found = []
     for root in checkouts(installer.project) if scope is Scope.project else ():
         other = installer.host.installer(find(root))
-        if other.path(scope) == installer.path(scope):
-            continue
-        if not _is_tracked(other.project, _checked_path(other, scope)):
+        path = other.path(scope)
+        # On another branch the folder may be no project, or the host's folder may be a link.
+        is_there = other.project.root == root and within(os.path.realpath(path), root)
+        if is_there and path != installer.path(scope) and not _is_tracked(other.project, path):
             found.append(other)
     return found
 

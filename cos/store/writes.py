@@ -72,6 +72,13 @@ def not_yet_made(ledger: Ledger, session: str) -> list[str]:
     return [fact for fact, one in running(ledger, session).items() if not one.was_made_at_once()]
 
 
+def has_a_rival(ledger: Ledger, who: Who, write: Running) -> bool:
+    """Whether another session has edited the file since this write began."""
+    sql = """SELECT 1 FROM facts
+        WHERE subject = ? AND kind IN ('edit', 'early-edit') AND at >= ? AND session != ? LIMIT 1"""
+    return bool(ledger.rows(sql, write.path, write.began, who.session))
+
+
 def end(ledger: Ledger, who: Who, fact: str, has_changed: bool) -> None:
     ledger.rows("DELETE FROM writes WHERE session = ? AND fact = ?", who.session, fact)
     if not has_changed:

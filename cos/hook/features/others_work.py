@@ -9,13 +9,11 @@ from __future__ import annotations
 import os
 
 from cos.files import last_change
+from cos.hook import commits
 from cos.hook.context import Context
-from cos.hook.features.checks.runs import first_words
 from cos.hook.features.recording import objection
 from cos.model import some
-from cos.project import Project, git, uncommitted, within
-from cos.record import Record
-from cos.shell.options import given, has_letter, operands
+from cos.project import Project
 from cos.shell.writes import Named, Sweep
 from cos.store import names, presence, writes
 
@@ -24,27 +22,25 @@ if TYPE_CHECKING:
     from cos.hook.features import Effects
 
 _BY_NAME = "Commit only the files that you have changed, by name: `git commit -m MESSAGE FILE…`."
-_OPTIONS_OF_A_COMMIT = "--message -F --file -C -c --author --date --fixup --squash --trailer"
-
-
-class _Taken(Record):
-    """What a command adds or commits."""
-
-    places: list[str]  # Files and folders.
-    by_name: set[str]  # The files among them that it names.
+_INSTEAD = "Name other files, or change only your own lines there with the edit tool."
 
 
 def protect(context: Context) -> Effects:
-    taken = _taken(context)
-    instead = "Name other files, or change only your own lines there with the edit tool."
-    deeds = (("discard", _overwritten(context), instead), ("commit", taken.places, _BY_NAME))
+    assert context.script
+    taken = commits.taken_by(context.script, context.project)
+    committed = taken.named | taken.along
+    if committed:
+        own = presence.edited(context.ledger, context.who.session)
+        committed -= set(map(context.project.path, own))
+    deeds = (("discard", _overwritten(context), _INSTEAD), ("commit", committed, _BY_NAME))
     for deed, places, advice in deeds:
         for session, files in _at_stake(context, places).items():
             whose = f"agent {names.of(context.ledger, session)} has changed in {some(files)}"
             why = f"this may {deed} what {whose}, and nobody is there to allow that. {advice}"
             yield from objection(context, "unattended", files[0], why)
             return
-    if files := _left_by_the_person(context, taken):
+    # A file of the person's that it names may be what the agent was asked for.
+    if files := _left_by_the_person(context, committed - taken.named):
         why = (
             f"this may commit what the user has left uncommitted in {some(files)}, "
             f"and nobody is there to allow that. {_BY_NAME}"
@@ -52,7 +48,7 @@ def protect(context: Context) -> Effects:
         yield from objection(context, "unattended", files[0], why)
 
 
-def _overwritten(context: Context) -> list[str]:
+def _overwritten(context: Context) -> set[str]:
     """A formatter that is given a folder keeps what it finds there, but git does not."""
     assert context.script
     runs_git = any(command.words[0] == "git" for command in context.script.commands)
@@ -63,74 +59,29 @@ def _overwritten(context: Context) -> list[str]:
                 places.append(path)
             case Sweep(path, endings=()) if runs_git or not write.is_mechanical:
                 places.append(path)
-    return places
+    return set(map(os.path.realpath, places))
 
 
-def _taken(context: Context) -> _Taken:
-    """Without the agent's own files, where it names them or they are staged."""
-    assert context.script
+def _left_by_the_person(context: Context, files: set[str]) -> list[str]:
+    """Those that have not changed since the agent was left alone."""
     project = context.project
-    named = []
-    unnamed = []
-    for command in context.script.commands:
-        match first_words(command):
-            case ["git", "commit", *words] if "--dry-run" not in words:
-                paths = operands(words, _OPTIONS_OF_A_COMMIT + _with_a_message(words))
-                takes_all = has_letter(words, "a", "qsv") or "--all" in words
-                if not (paths or takes_all):
-                    unnamed += _staged(project)
-            case ["git", "add", *words] if not given(words, "-n --dry-run"):
-                paths = operands(words)
-                takes_all = not paths and given(words, "-A --all -u --update")
-            case _:
-                continue
-        named += [os.path.normpath(os.path.join(command.cwd, path)) for path in paths]
-        if takes_all:
-            unnamed.append(project.root)
-    if not (named or unnamed):
-        return _Taken([], set())
-    own = _own_files(context)
-    return _Taken([place for place in named + unnamed if place not in own], set(named))
-
-
-def _with_a_message(words: list[str]) -> str:
-    """Such as `-qm`, after which the next word is no file."""
-    clusters = [word for word in words if word[:1] == "-" and word[1:].isalpha()]
-    return "".join(f" {word}" for word in clusters if word.endswith("m"))
-
-
-def _staged(project: Project) -> list[str]:
-    if not project.git_top:
-        return []
-    listed = git(
-        project.root, "diff", "--cached", "--name-only", "--no-renames", "--relative", "-z"
-    )
-    return [project.path(name) for name in listed.split("\0") if name]
-
-
-def _own_files(context: Context) -> set[str]:
-    return set(map(context.project.path, presence.edited(context.ledger, context.who.session)))
-
-
-def _left_by_the_person(context: Context, taken: _Taken) -> list[str]:
-    """Those that the command takes along. One that it names may be what the agent was asked for."""
-    project = context.project
-    names_each = all(place in taken.by_name and os.path.isfile(place) for place in taken.places)
-    if names_each or not context.leaves_copies:
+    if not (files and context.leaves_copies):
         return []
     alone_since = (context.parent() or context.agent).started
     if context.agent.away and os.path.exists(project.away_mark):
         alone_since = max(alone_since, os.path.getmtime(project.away_mark))
-    excused = taken.by_name | _own_files(context)
-    found = []
-    for file in uncommitted(project):
-        is_taken = file not in excused and any(within(file, place) for place in taken.places)
-        if is_taken and last_change(file)[0] <= alone_since:
-            found.append(os.path.relpath(file, project.root))
-    return found
+    older = [file for file in sorted(files) if last_change(file)[0] <= alone_since]
+    found = [os.path.relpath(file, project.root) for file in older]
+    return [name.encode(errors="replace").decode() for name in found]
 
 
-def _at_stake(context: Context, places: list[str]) -> dict[str, list[str]]:
+def _lies_in(file: str, places: set[str]) -> bool:
+    while file not in places and file != os.path.dirname(file):
+        file = os.path.dirname(file)
+    return file in places
+
+
+def _at_stake(context: Context, places: set[str]) -> dict[str, list[str]]:
     """The other sessions, each with the files in these places that it has left uncommitted."""
     project = context.project
     if not (places and project.git_top):
@@ -141,7 +92,7 @@ def _at_stake(context: Context, places: list[str]) -> dict[str, list[str]]:
         if session == context.who.session or root != project.root:
             continue
         for fact, path in presence.edits(context.ledger, session, since).items():
-            if any(within(project.path(path), place) for place in places):
+            if _lies_in(project.path(path), places):
                 edits.append((session, fact, path))
     if not edits:
         return {}

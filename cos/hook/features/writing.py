@@ -70,7 +70,9 @@ def _end_one(context: Context, fact: str, write: Running) -> Effects:
     if has_changed and context.leaves_copies:
         from cos.continuity import safekeeping
 
-        written = (context.project, write.file, context.who.session, not write.stamp)
+        is_alone = not writes.has_a_rival(context.ledger, context.who, write)
+        author = context.who.session if is_alone and write.was_made_at_once() else ""
+        written = (context.project, write.file, author, not write.stamp)
         yield Afterwards(safekeeping.keep_written, written)
 
 

@@ -35,7 +35,9 @@ def _of_the_environment() -> int:
 
 def _of_the_settings(files: list[str], model: str) -> int:
     """The first file that has it counts. `/autocompact` stores it for one model."""
-    for path in filter(os.path.isfile, files):
+    for path in files:
+        if not (os.path.isfile(path) and os.access(path, os.R_OK)):
+            continue
         with open(path, "rb") as file:
             settings = log.row_of(file.read())
         of_the_model = log.dig(settings, "modelSettings", model)
