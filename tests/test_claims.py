@@ -244,6 +244,7 @@ def test_away_and_back(repo):
         "sh -c 'eval cos b\"\"ack'",
     ):
         assert "for a person" in agent.bash(command)
+    repo.commit()
     assert "unattended run" in agent.bash("rm -rf rules")
     agent.follow(agent.start("compact"))
     assert "Ten seconds" not in agent.seen

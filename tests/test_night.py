@@ -183,6 +183,10 @@ def test_each_version_with_work_of_its_own_is_named_and_no_other(repo):
     [
         ("git add -A && git commit -qm All", True),
         ("git add .", True),
+        ("git clean -fd", True),
+        ("git restore --source=HEAD --worktree --staged .", True),
+        ("rm private.txt", False),
+        ("git mv rules docs", False),
         ("git stage '*.txt'", True),
         ("git add $(cat list)", True),
         ("git commit -nam All", True),
@@ -194,7 +198,7 @@ def test_each_version_with_work_of_its_own_is_named_and_no_other(repo):
         ("git add private.txt && git commit -qm 'As I was asked' private.txt", False),
     ],
 )
-def test_the_persons_files_are_committed_only_by_name(repo, command, is_denied):
+def test_the_persons_files_are_committed_or_discarded_only_by_name(repo, command, is_denied):
     repo.with_rules().commit().write({"private.txt": "mine\n", "staged.txt": "mine\n"})
     repo.git("add", "staged.txt")
     repo.cos("away")
@@ -220,6 +224,19 @@ def test_work_that_came_while_a_write_waited_for_its_result_is_not_that_agents_d
     first.bash("true")
     first.put("a.py", "again\n")
     assert copies(repo) == {"a.py": "first\nsecond\n"}
+
+
+def test_git_clean_is_no_danger_to_a_tracked_file(repo):
+    repo.with_rules().write({"src/a.py": OLD}).commit()
+    Agent(repo).opened().put("src/a.py", "theirs\n")
+    assert DENIED not in Agent(repo, env=NIGHT).opened().bash("git clean -fd src")
+
+
+def test_a_version_that_is_only_staged_is_copied_too(repo):
+    with_a_script(repo, "git reset -q --hard").write({"a.py": "staged\n"}).git("add", "a.py")
+    repo.write({"a.py": "changed again\n"}).cos("away")
+    Agent(repo).opened().bash("sh $(echo tidy)")
+    assert copies(repo) == {"a.py": "changed again\n" + "staged\n"}
 
 
 def test_odd_names_and_a_broken_ref_lose_no_copy(repo):

@@ -8,7 +8,7 @@ from cos.checks.coverage import Coverage
 from cos.checks.scopes import is_rule_text
 from cos.checks.verifying import Verified
 from cos.corpus.demands import Check
-from cos.model import Problem
+from cos.model import Problem, some
 from cos.project import CONFIG, submodules
 from cos.record import Record
 from cos.store import checks
@@ -40,13 +40,19 @@ def find(index: Index, verified: Verified) -> Lapses:
             message = f"this change gives {subject} other paths, which cover the same files"
             harmless.append(_note(check, message, str(check)))
         else:
-            waiver = f"`cos-allow: {check.rule} REASON`"
-            remedy = f"if that is meant, put {waiver} in the message of a commit for it alone"
+            remedy = f"if that is meant, {_how_to_waive(check)}"
+            if check in left_behind:
+                remedy = (
+                    f"give `Paths:` the new names; or, to drop the check, {_how_to_waive(check)}"
+                )
             grave.append(_note(check, f"{message}: {check}", remedy))
-    if "stray-check" not in index.settings.check_ignore:
-        # Where this change has only pushed a check out of its place, that has been said.
-        said = {check.file for check in removed}
-        grave += [one for one in index.problems("code = 'stray-check'") if one.file not in said]
+    for check, files in coverage.partly_left(verified.paths).items():
+        if check not in left_behind:
+            message = f"this change moves {some(files)} out of the reach of [#{check.rule}]"
+            harmless.append(_note(check, message, "if it is to hold there, widen its `Paths:`"))
+    # Where this change has only pushed a check out of its place, that has been said.
+    said = {check.file for check in removed}
+    grave += [one for one in _idle_checks(index) if one.file not in said]
     failures = []
     for check in verified.verdict.too_slow:
         message = "this pattern takes too long, so it was not checked"
@@ -58,6 +64,10 @@ def find(index: Index, verified: Verified) -> Lapses:
     for fault in index.problems_with_checks():
         failures.append(fault.but(message=f"not checked: {fault.message}"))
     return Lapses(removed, failures, grave, harmless)
+
+
+def _how_to_waive(check: Check) -> str:
+    return f"put `cos-allow: {check.rule} REASON` in the message of a commit for it alone"
 
 
 def _note(check: Check, message: str, remedy: str) -> Problem:
@@ -82,3 +92,9 @@ def _removed(index: Index, present: list[Check], verified: Verified) -> list[Che
     with tempfile.TemporaryDirectory() as folder:
         former = past.index_at(index, verified.base, folder)
         return losses.lost(checks.every(former), present)
+
+
+def _idle_checks(index: Index) -> list[Problem]:
+    """Lines that were meant as checks, and are misplaced or mistyped."""
+    found = index.problems("code = 'stray-check' OR message LIKE '% is no check'")
+    return [one for one in found if one.code not in index.settings.check_ignore]

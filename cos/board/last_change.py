@@ -16,7 +16,7 @@ from cos.store.ledger import Ledger
 Row = dict[str, Any]
 
 _CLOCK_SLACK = 2  # Seconds. Some file systems keep times no more exactly.
-_WRITTEN_SINCE = "The file has been written since, by a person or by a script."
+_WRITTEN_SINCE = "The file has been written or deleted since, by a person or by a script."
 
 
 def find(project: Project, ledger: Ledger | None, path: str) -> Row | None:

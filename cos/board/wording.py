@@ -127,6 +127,7 @@ def last_change(last: Row) -> list[str]:
         lines.append(last["remark"])
     if last["intent"]:
         lines.append(f"Intent: {last['intent']}")
-    lines.append(f"Target: {last['target'] or 'none'}")
+    if last["target"] or not last["intent"]:
+        lines.append(f"Target: {last['target'] or 'none'}")
     lines.append(f"Rules: {some(last['rules'], 40) or 'none'}")
     return lines

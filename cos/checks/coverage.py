@@ -40,6 +40,20 @@ class Coverage:
                 found.append(check)
         return found
 
+    def partly_left(self, changed: list[str]) -> dict[Check, list[str]]:
+        """Each with the new names of the files that have moved out of its reach."""
+        found: dict[Check, list[str]] = {}
+        if all(os.path.lexists(self._index.project.path(path)) for path in changed):
+            return found
+        for check in self._present:
+            moved = [new for former, new in self._renames.items() if self._covers(check, former)]
+            if not (moved and check.covers_files):
+                continue
+            alike = [one for one in self._present if is_as_strong(one, check)]
+            if unreached := [path for path in moved if not self._any_covers(alike, path)]:
+                found[check] = unreached
+        return found
+
     def _was_left(self, check: Check, glob: Glob, gone: list[str]) -> bool:
         former = [path for path in gone if self._matches(glob, path)]
         moved = [self._renames[path] for path in former if path in self._renames]

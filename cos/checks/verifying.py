@@ -57,7 +57,9 @@ def verify(index: Index, subject: Subject, message: str = "", session: str = "")
         theirs = with_renames(_diff(project, subject, merged).changes(scopes.covering))
         changes = diffs.new_to_both(changes, theirs)
     verdict = Engine(scopes).judge(changes, Terms(given, also_changed=diff.blobs.keys))
-    return Verified(verdict, base, list(diff.blobs), {waiver.rule for waiver in given})
+    # An agent's waiver for some files is none for a change to the rule itself.
+    named = {waiver.rule for waiver in given if not isinstance(waiver.extent, SomeFiles)}
+    return Verified(verdict, base, list(diff.blobs), named)
 
 
 def _declared(project: Project, session: str) -> list[Waiver]:

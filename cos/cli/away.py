@@ -30,6 +30,7 @@ def away(session: OneSession = "", json_: AsJson = False) -> None:
         here.prepare(here.state)
         write_raw(here.away_mark, "")
         for checkout in night.checkouts(here, Ledger.existing(here)):
+            safekeeping.keep_staged(checkout)
             if too_large := safekeeping.keep(checkout, safekeeping.at_risk(checkout)):
                 say(f"Too large to keep a copy of: {some(too_large)}".translate(CONTROLS))
     # An agent may run this too, and must not get its own changes to the rules accepted so.

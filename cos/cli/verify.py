@@ -39,7 +39,7 @@ def verify(
         str, Option(metavar="FILE", help="The commit's message, for the waivers in it.")
     ] = "",
     strict: Annotated[
-        bool, Option("--strict", help="Also fail if a check is removed or misplaced.")
+        bool, Option("--strict", help="Also fail if a check is removed or idle.")
     ] = False,
     github: Annotated[bool, Option("--github", help="Print GitHub Actions annotations.")] = False,
     json_: AsJson = False,
@@ -79,7 +79,7 @@ def verify(
     if unread and not json_:
         say("Some rules could not be read, so their checks did not run.")
     if grave and not json_:
-        say("A check is removed or misplaced. With --strict that is an error.")
+        say("A check is removed, misplaced or mistyped. With --strict that is an error.")
     return int(bool(verdict.errors or unread or found.failures or (strict and grave)))
 
 

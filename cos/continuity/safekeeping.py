@@ -10,7 +10,8 @@ import os
 import stat
 import time
 
-from cos.project import Project, uncommitted
+from cos.files import last_change
+from cos.project import Project, git_bytes, git_status, uncommitted
 from cos.record import Record
 
 TYPE_CHECKING = False
@@ -71,6 +72,20 @@ def keep(project: Project, files: list[str], seconds: float = float("inf")) -> l
     return too_large
 
 
+def keep_staged(project: Project) -> None:
+    """What is staged and has been changed again lies in no file. It counts as just older."""
+    for name, state in git_status(project.root, "-uno", ".").items() if project.git_top else ():
+        if state not in ("AM", "AD", "MM", "MD"):
+            continue
+        file = os.path.join(project.git_top, name)
+        data = git_bytes(project.git_top, "cat-file", "blob", f":0:{name}", check=False)
+        if 0 < len(data) <= LARGEST:
+            before = int((last_change(file)[0] - 1) * 10**9)
+            os.makedirs(folder_of(project), mode=0o700, exist_ok=True)
+            copy = os.path.join(_versions_folder(project, file), f"{before}_{len(data)}_")
+            _write(copy, data, 0o644)
+
+
 def keep_written(project: Project, file: str, session: str, is_new: bool) -> None:
     """If a session writes over its own last version, that one becomes a draft."""
     author = as_an_author(session)
@@ -113,7 +128,8 @@ def _add(project: Project, file: str, status: os.stat_result, author: str) -> No
     try:
         if not (former and _is_current(former[-1], status)):
             os.makedirs(folder_of(project), mode=0o700, exist_ok=True)
-            _copy(file, copy, status.st_mode)
+            with open(file, "rb") as source:
+                _write(copy, source.read(), status.st_mode)
             _thin_out(former)
         elif author and not former[-1].author:
             os.rename(former[-1].copy, copy)
@@ -121,10 +137,8 @@ def _add(project: Project, file: str, status: os.stat_result, author: str) -> No
         pass  # The file has just gone or is not ours to read, or another hook was quicker.
 
 
-def _copy(file: str, copy: str, mode: int) -> None:
+def _write(copy: str, data: bytes, mode: int) -> None:
     """It appears whole. Importing `shutil` would take longer than this does."""
-    with open(file, "rb") as source:
-        data = source.read()
     folder = os.path.dirname(copy)
     os.makedirs(folder, exist_ok=True)
     temporary = os.path.join(folder, f".{os.getpid()}")

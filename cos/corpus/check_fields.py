@@ -162,7 +162,9 @@ def _required(found: re.Match[str], folders: Sequence[str]) -> Iterator[Demand |
         return
     patterns = [pattern for item in items for pattern in globs.split(item)]
     try:
-        compiled = globs.compile_all(globs.below(at, one) for at in folders for one in patterns)
+        compiled = globs.compile_all(
+            globs.below(*_climbed(at, one)) for at in folders for one in patterns
+        )
     except ValueError as error:
         yield BadCheck(f"`{', '.join(patterns)}`: {error}")
         return
@@ -171,5 +173,17 @@ def _required(found: re.Match[str], folders: Sequence[str]) -> Iterator[Demand |
         return
     regex = "|".join(f"(?:{glob.regex})" for glob in compiled)
     # A violation is read far from the file in which its glob stands.
-    shown = [f"{folders[0]}{one.removeprefix('/')}" if folders[0] else one for one in patterns]
+    shown = []
+    for pattern in patterns:
+        folder, rest = _climbed(folders[0], pattern)
+        shown.append(f"{folder}{rest.removeprefix('/')}" if folders[0] else pattern)
     yield RequireChange(", ".join(shown), regex, bool(if_new))
+
+
+def _climbed(folder: str, pattern: str) -> tuple[str, str]:
+    """A folder's rule may ask for a file further up, as with `../CHANGES.md`."""
+    rest = pattern
+    while folder and rest.startswith("../"):
+        folder = folder[: folder.rfind("/", 0, -1) + 1]
+        rest = rest.removeprefix("../")
+    return folder, pattern if rest == pattern else f"/{rest}"

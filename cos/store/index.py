@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
     Item = TypeVar("Item")
 
-FORMAT = 10  # Raise it whenever the schema changes, or what a file compiles to.
+FORMAT = 11  # Raise it whenever the schema changes, or what a file compiles to.
 EACH = "(SELECT value FROM json_each(?))"  # The items of one parameter, which is a JSON list.
 # The errors after which a file may hold rules, or text, that the index lacks.
 INCOMPLETE = "code IN ('unreadable-file', 'merge-conflict', 'unclosed-block', 'nested-too-deep')"

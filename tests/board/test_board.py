@@ -165,7 +165,7 @@ def test_a_folder_has_a_last_change_and_a_later_one_by_hand_is_noticed(repo):
     assert (last["path"], last["remark"]) == ("lib/a.py", "")
     agent.prompt()
     (repo / "lib/a.py").unlink()
-    assert "has been written since" in repo.cos("site", "lib/a.py").stdout
+    assert "or deleted since" in repo.cos("site", "lib/a.py").stdout
 
 
 def test_a_file_that_came_with_its_folder_has_a_last_change(repo):

@@ -219,9 +219,10 @@ def test_nothing_passes_a_check_that_could_not_run(repo, field):
     assert "1 check could not run" in repo.cos("verify", status=1).stderr
 
 
-def test_a_check_that_stands_where_it_does_nothing_is_named(repo):
-    repo.write({"AGENTS.md": "# A\n\nUse the log.\nForbid: `print(`\n"}).commit()
-    assert "AGENTS.md:4: this check does nothing" in repo.cos("verify").stderr
+@pytest.mark.parametrize("text", ["Use the log.\nForbid: `print(`", "\nForbids: `print(`"])
+def test_a_check_that_does_nothing_is_named(repo, text):
+    repo.write({"AGENTS.md": f"# A\n{text}\n"}).commit()
+    assert "AGENTS.md:3: this" in repo.cos("verify").stderr
     repo.cos("verify", "--strict", status=1)
 
 
@@ -272,7 +273,7 @@ def test_strict_fails_a_change_that_takes_a_check_away(app):
     app.edit(
         "AGENTS.md", "Paths: `client/gen/**`", "A new first sentence.\n\nPaths: `client/gen/**`"
     )
-    assert "removed or misplaced" in app.cos("verify").stderr
+    assert "removed, misplaced" in app.cos("verify").stderr
     assert "::error" in app.cos("verify", "--strict", "--github", status=1).stdout
     app.git("commit", "-qam", "cos-allow: api:generated It is written by hand now")
     assert "with a waiver" in app.cos("verify", "--strict", "--since", "HEAD~").stderr
@@ -293,6 +294,24 @@ def test_strict_follows_a_folder_to_its_new_name(app):
     assert "cover the same files" in app.cos("verify", "--strict").stderr
     app.commit().edit("AGENTS.md", "`lib/**/*.py`", "`lib/**/*.py`, `!lib/old.py`")
     app.cos("verify", "--strict", status=1)
+
+
+def test_a_file_that_moves_out_of_a_checks_reach_is_named(repo):
+    files = {"src/a.py": "a = 1\n", "src/b.py": "b = 2\n"}
+    repo.write({"AGENTS.md": "# A\nPaths: `src/**`\nForbid: `print(`\n", **files}).commit()
+    repo.git("mv", "src/a.py", "a.py")
+    assert "moves a.py out of the reach" in repo.cos("verify", "--strict").stderr
+
+
+def test_a_folders_rule_can_require_a_file_further_up(repo):
+    rule = "# Changes\nRequire: change `{}`\n"
+    repo.write({"src/app/AGENTS.md": rule.format("/CHANGES.md"), "CHANGES.md": ""})
+    assert repo.codes() == ["unmatched-glob"]
+    repo.write({"src/app/AGENTS.md": rule.format("../../CHANGES.md")}).commit()
+    assert repo.codes() == []
+    repo.write({"src/app/a.py": "", "src/CHANGES.md": "Another one.\n"})
+    assert "`CHANGES.md` has to change too" in repo.cos("verify", status=1).stdout
+    repo.write({"CHANGES.md": "News.\n"}).cos("verify")
 
 
 def test_strict_lets_a_link_to_an_agent_file_go(app):

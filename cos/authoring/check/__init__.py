@@ -18,6 +18,7 @@ _EACH_TIME = (
 # These too, and they share one listing of the project's files.
 _OF_THE_FILES = (
     surroundings.unmatched_globs,
+    surroundings.unmet_requirements,
     surroundings.missing_files,
     agent_files.stale_paths,
     agent_files.stale_globs,

@@ -60,6 +60,24 @@ def unmatched_globs(index: Index, inventory: Inventory) -> Iterator[Problem]:
     yield from glob_warnings(without_a_match(rows, inventory))
 
 
+def unmet_requirements(index: Index, inventory: Inventory) -> Iterator[Problem]:
+    """An agent would be sent back to change a file that is not there."""
+    if not index.checks_digest:
+        return
+    from cos.corpus.demands import RequireChange
+    from cos.corpus.globs import Glob
+    from cos.store import checks
+
+    for check in checks.every(index):
+        demand = check.demand
+        if not isinstance(demand, RequireChange):
+            continue
+        if not inventory.any_matches(Glob(demand.written, "", "", demand.regex, "**")):
+            message = f"no file matches `{demand.written}`, which has to change"
+            remedy = "mend the glob; in a folder's own file it starts there, and ../ leads up"
+            yield Problem("unmatched-glob", "warning", check.file, check.line, message, remedy)
+
+
 def without_a_match(rows: list[GlobRow], inventory: Inventory) -> list[GlobRow]:
     if not rows:
         return []

@@ -13,7 +13,8 @@ from cos.hook import commits
 from cos.hook.context import Context
 from cos.hook.features.recording import objection
 from cos.model import some
-from cos.project import Project
+from cos.project import Project, git_status
+from cos.shell import readers
 from cos.shell.writes import Named, Sweep
 from cos.store import names, presence, writes
 
@@ -22,17 +23,16 @@ if TYPE_CHECKING:
     from cos.hook.features import Effects
 
 _BY_NAME = "Commit only the files that you have changed, by name: `git commit -m MESSAGE FILE…`."
+_DISCARDING = {"checkout", "clean", "reset", "restore", "rm", "stash", "switch"}
 _INSTEAD = "Name other files, or change only your own lines there with the edit tool."
 
 
 def protect(context: Context) -> Effects:
     assert context.script
     taken = commits.taken_by(context.script, context.project)
-    committed = taken.named | taken.along
-    if committed:
-        own = presence.edited(context.ledger, context.who.session)
-        committed -= set(map(context.project.path, own))
-    deeds = (("discard", _overwritten(context), _INSTEAD), ("commit", committed, _BY_NAME))
+    committed = _but_own(context, taken.named | taken.along)
+    named, swept = _overwritten(context)
+    deeds = (("discard", named | swept, _INSTEAD), ("commit", committed, _BY_NAME))
     for deed, places, advice in deeds:
         for session, files in _at_stake(context, places).items():
             whose = f"agent {names.of(context.ledger, session)} has changed in {some(files)}"
@@ -40,15 +40,61 @@ def protect(context: Context) -> Effects:
             yield from objection(context, "unattended", files[0], why)
             return
     # A file of the person's that it names may be what the agent was asked for.
-    if files := _left_by_the_person(context, committed - taken.named):
-        why = (
-            f"this may commit what the user has left uncommitted in {some(files)}, "
-            f"and nobody is there to allow that. {_BY_NAME}"
-        )
-        yield from objection(context, "unattended", files[0], why)
+    discarded = _but_own(context, swept - named) if _is_meant_to_discard(context) else set()
+    along = (
+        ("discard", discarded, "Name only the files that are yours."),
+        ("commit", committed - taken.named, _BY_NAME),
+    )
+    for deed, places, advice in along:
+        if files := _left_by_the_person(context, places):
+            whose = f"the user has left uncommitted in {some(files)}"
+            why = f"this may {deed} what {whose}, and nobody is there to allow that. {advice}"
+            yield from objection(context, "unattended", files[0], why)
+            return
 
 
-def _overwritten(context: Context) -> set[str]:
+def _but_own(context: Context, files: set[str]) -> set[str]:
+    own = presence.edited(context.ledger, context.who.session) if files else []
+    return files - set(map(context.project.path, own))
+
+
+def _overwritten(context: Context) -> tuple[set[str], set[str]]:
+    """The files that a command names, and the uncommitted ones in the folders that it names."""
+    places = _places(context)
+    folders = set(filter(os.path.isdir, places))
+    project = context.project
+    if not (folders and project.git_top):
+        return places - folders, set()
+    states = git_status(project.root, "-uall", ".")
+    if _only_cleans(context):
+        states = {name: state for name, state in states.items() if state == "??"}
+    files = [os.path.join(project.git_top, name) for name in states]
+    return places - folders, {file for file in files if _lies_in(file, folders)}
+
+
+def _is_meant_to_discard(context: Context) -> bool:
+    """A move or a replacement across a folder carries the person's lines along."""
+    assert context.script
+    for command in context.script.commands:
+        program, *arguments = command.readings()[0]
+        if program == "rm" or (program == "git" and _DISCARDING.intersection(arguments[:1])):
+            return True
+    return False
+
+
+def _only_cleans(context: Context) -> bool:
+    """`git clean` leaves alone what git tracks."""
+    assert context.script
+    for command in context.script.commands:
+        program, *arguments = command.readings()[0]
+        if program == "git" and arguments[:1] in (["clean"], ["status"]):
+            continue
+        if program not in readers.PROGRAMS:
+            return False
+    return True
+
+
+def _places(context: Context) -> set[str]:
     """A formatter that is given a folder keeps what it finds there, but git does not."""
     assert context.script
     runs_git = any(command.words[0] == "git" for command in context.script.commands)
@@ -82,7 +128,7 @@ def _lies_in(file: str, places: set[str]) -> bool:
 
 
 def _at_stake(context: Context, places: set[str]) -> dict[str, list[str]]:
-    """The other sessions, each with the files in these places that it has left uncommitted."""
+    """The other sessions, each with the files among these that it has left uncommitted."""
     project = context.project
     if not (places and project.git_top):
         return {}
@@ -92,7 +138,7 @@ def _at_stake(context: Context, places: set[str]) -> dict[str, list[str]]:
         if session == context.who.session or root != project.root:
             continue
         for fact, path in presence.edits(context.ledger, session, since).items():
-            if _lies_in(project.path(path), places):
+            if project.path(path) in places:
                 edits.append((session, fact, path))
     if not edits:
         return {}
