@@ -97,17 +97,17 @@ def _settle_file(
     project: Project, morning: Morning, history: _History, file: Path, versions: list[Version]
 ) -> None:
     now = _present(file)
-    later: list[Counter[bytes]] = []
+    later: list[bytes] = []
+    words = cache(_words)
     for version in reversed(versions):
         data = Path(version.copy).read_bytes()
         if data == now or history.has(file, data):
             continue
         if now is not None and not later:
-            later.append(_words(now))
-        words = _words(data)
-        is_a_loss = not version.is_a_draft and not any(words <= others for others in later)
+            later.append(now)
+        is_a_loss = not version.is_a_draft and not any(words(data) <= words(one) for one in later)
         if is_a_loss:
-            later.append(words)
+            later.append(data)
         copy = _place(morning.folder, project, file)
         os.rename(version.copy, copy)
         name = os.path.relpath(file, project.root)

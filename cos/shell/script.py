@@ -44,6 +44,13 @@ class Script:
                 paths.append(os.path.join(change.path, ANY_FILE))
         return paths
 
+    def changes_of(self, position: int) -> list[Write]:
+        """Those that the command at this position is the first to make."""
+        start = self.commands[position].changes_before
+        if position + 1 == len(self.commands):
+            return self.changes[start:]
+        return self.changes[start : self.commands[position + 1].changes_before]
+
 
 def _read(runner: Runner, text: str, setting: Setting) -> None:
     if len(text) > _LONGEST_TEXT or setting.shells > _MOST_NESTED_SHELLS:

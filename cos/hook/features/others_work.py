@@ -9,13 +9,11 @@ from __future__ import annotations
 import os
 
 from cos.files import last_change
-from cos.hook import commits
+from cos.hook import commits, discards
 from cos.hook.context import Context
 from cos.hook.features.recording import objection
 from cos.model import some
-from cos.project import Project, git_status
-from cos.shell import readers
-from cos.shell.writes import Named, Sweep
+from cos.project import Project
 from cos.store import names, presence, writes
 
 TYPE_CHECKING = False
@@ -23,7 +21,6 @@ if TYPE_CHECKING:
     from cos.hook.features import Effects
 
 _BY_NAME = "Commit only the files that you have changed, by name: `git commit -m MESSAGE FILE…`."
-_DISCARDING = {"checkout", "clean", "reset", "restore", "rm", "stash", "switch"}
 _INSTEAD = "Name other files, or change only your own lines there with the edit tool."
 
 
@@ -31,8 +28,11 @@ def protect(context: Context) -> Effects:
     assert context.script
     taken = commits.taken_by(context.script, context.project)
     committed = _but_own(context, taken.named | taken.along)
-    named, swept = _overwritten(context)
-    deeds = (("discard", named | swept, _INSTEAD), ("commit", committed, _BY_NAME))
+    overwritten = discards.overwritten_by(context.script, context.writes, context.project)
+    deeds = (
+        ("discard", overwritten.named | overwritten.swept, _INSTEAD),
+        ("commit", committed, _BY_NAME),
+    )
     for deed, places, advice in deeds:
         for session, files in _at_stake(context, places).items():
             whose = f"agent {names.of(context.ledger, session)} has changed in {some(files)}"
@@ -40,7 +40,7 @@ def protect(context: Context) -> Effects:
             yield from objection(context, "unattended", files[0], why)
             return
     # A file of the person's that it names may be what the agent was asked for.
-    discarded = _but_own(context, swept - named) if _is_meant_to_discard(context) else set()
+    discarded = _but_own(context, overwritten.thrown_away)
     along = (
         ("discard", discarded, "Name only the files that are yours."),
         ("commit", committed - taken.named, _BY_NAME),
@@ -58,56 +58,6 @@ def _but_own(context: Context, files: set[str]) -> set[str]:
     return files - set(map(context.project.path, own))
 
 
-def _overwritten(context: Context) -> tuple[set[str], set[str]]:
-    """The files that a command names, and the uncommitted ones in the folders that it names."""
-    places = _places(context)
-    folders = set(filter(os.path.isdir, places))
-    project = context.project
-    if not (folders and project.git_top):
-        return places - folders, set()
-    states = git_status(project.root, "-uall", ".")
-    if _only_cleans(context):
-        states = {name: state for name, state in states.items() if state == "??"}
-    files = [os.path.join(project.git_top, name) for name in states]
-    return places - folders, {file for file in files if _lies_in(file, folders)}
-
-
-def _is_meant_to_discard(context: Context) -> bool:
-    """A move or a replacement across a folder carries the person's lines along."""
-    assert context.script
-    for command in context.script.commands:
-        program, *arguments = command.readings()[0]
-        if program == "rm" or (program == "git" and _DISCARDING.intersection(arguments[:1])):
-            return True
-    return False
-
-
-def _only_cleans(context: Context) -> bool:
-    """`git clean` leaves alone what git tracks."""
-    assert context.script
-    for command in context.script.commands:
-        program, *arguments = command.readings()[0]
-        if program == "git" and arguments[:1] in (["clean"], ["status"]):
-            continue
-        if program not in readers.PROGRAMS:
-            return False
-    return True
-
-
-def _places(context: Context) -> set[str]:
-    """A formatter that is given a folder keeps what it finds there, but git does not."""
-    assert context.script
-    runs_git = any(command.words[0] == "git" for command in context.script.commands)
-    places = []
-    for write in context.writes:
-        match write:
-            case Named(path):
-                places.append(path)
-            case Sweep(path, endings=()) if runs_git or not write.is_mechanical:
-                places.append(path)
-    return set(map(os.path.realpath, places))
-
-
 def _left_by_the_person(context: Context, files: set[str]) -> list[str]:
     """Those that have not changed since the agent was left alone."""
     project = context.project
@@ -119,12 +69,6 @@ def _left_by_the_person(context: Context, files: set[str]) -> list[str]:
     older = [file for file in sorted(files) if last_change(file)[0] <= alone_since]
     found = [os.path.relpath(file, project.root) for file in older]
     return [name.encode(errors="replace").decode() for name in found]
-
-
-def _lies_in(file: str, places: set[str]) -> bool:
-    while file not in places and file != os.path.dirname(file):
-        file = os.path.dirname(file)
-    return file in places
 
 
 def _at_stake(context: Context, places: set[str]) -> dict[str, list[str]]:

@@ -169,9 +169,8 @@ def _is_edited_between(context: Context, first: int, last: int) -> bool:
     """Whether a command between these two writes in the project. A copy of the output does not."""
     assert context.script
     commands = context.script.commands
-    starts = [command.changes_before for command in commands] + [len(context.script.changes)]
     for position in range(first + 1, last):
-        writes = context.script.changes[starts[position] : starts[position + 1]]
+        writes = context.script.changes_of(position)
         is_inside = any(context.project.relative(write.path) for write in writes)
         if is_inside and commands[position].words[0] != "tee":
             return True

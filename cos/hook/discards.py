@@ -1,0 +1,113 @@
+"""Which files a shell command shows that it may overwrite or delete."""
+
+from __future__ import annotations
+
+import os
+
+from cos.project import Project, git_status
+from cos.record import Record
+from cos.shell import readers
+from cos.shell.script import Command, Script
+from cos.shell.writes import Named, Sweep, Write
+
+_REMOVING = {"rm", "shred", "unlink"}
+_DISCARDING_IN_GIT = {"checkout", "clean", "reset", "restore", "rm", "stash", "switch"}
+
+
+class Overwritten(Record):
+    named: set[str]
+    swept: set[str]  # Uncommitted files that it reaches through a folder or a pattern.
+    # Those of them that it is meant to discard. A move or a replacement carries the lines along.
+    thrown_away: set[str]
+
+
+def overwritten_by(script: Script, writes: list[Write], project: Project) -> Overwritten:
+    places = _places(script, writes)
+    folders = set(filter(os.path.isdir, places))
+    named = places - folders
+    patterns = _discarded_by_pattern(script)
+    if not (project.git_top and (folders or patterns)):
+        return Overwritten(named, set(), set())
+    files = _uncommitted(script, project)
+    in_folders = {file for file in files if _lies_in(file, folders)}
+    matched = _matching(files, patterns)
+    thrown_away = set(matched)
+    if any(map(_is_meant_to_discard, script.commands)):
+        thrown_away |= in_folders - named
+    return Overwritten(named, in_folders | matched, thrown_away)
+
+
+def _places(script: Script, writes: list[Write]) -> set[str]:
+    """A formatter that is given a folder keeps what it finds there, but git does not."""
+    runs_git = any(command.words[0] == "git" for command in script.commands)
+    places = []
+    for write in writes:
+        match write:
+            case Named(path):
+                places.append(path)
+            case Sweep(path, endings=()) if runs_git or not write.is_mechanical:
+                places.append(path)
+    return set(map(os.path.realpath, places))
+
+
+def _discarded_by_pattern(script: Script) -> list[Named | Sweep]:
+    """As by `git restore '*.py'` or `rm docs/*`, which spell out no file's name."""
+    found: list[Named | Sweep] = []
+    for position, command in enumerate(script.commands):
+        if not _is_meant_to_discard(command):
+            continue
+        has_a_glob = any("*" in word or "?" in word for word in command.words)
+        spelled_out = set(map(os.path.basename, command.words))
+        for write in script.changes_of(position):
+            match write:
+                case Sweep():
+                    found.append(write)
+                case Named(path) if has_a_glob and os.path.basename(path) not in spelled_out:
+                    found.append(write)
+    return found
+
+
+def _matching(files: list[str], patterns: list[Named | Sweep]) -> set[str]:
+    named = {os.path.realpath(one.path) for one in patterns if isinstance(one, Named)}
+    found = named.intersection(files)
+    for sweep in patterns:
+        if isinstance(sweep, Sweep):
+            folder = {os.path.realpath(sweep.path)}
+            of_its_types = [file for file in files if file.endswith(sweep.endings or "")]
+            found.update(file for file in of_its_types if _lies_in(file, folder))
+    return found
+
+
+def _uncommitted(script: Script, project: Project) -> list[str]:
+    states = git_status(project.root, "-uall", ".")
+    if _only_cleans(script):
+        states = {name: state for name, state in states.items() if state == "??"}
+    return [os.path.join(project.git_top, name) for name in states]
+
+
+def _is_meant_to_discard(command: Command) -> bool:
+    program, *arguments = command.readings()[0]
+    if program == "git":
+        return not _DISCARDING_IN_GIT.isdisjoint(arguments[:1])
+    if program == "find":
+        return "-delete" in arguments
+    if program == "rsync":
+        return any(argument.startswith("--delete") for argument in arguments)
+    return program in _REMOVING
+
+
+def _only_cleans(script: Script) -> bool:
+    """`git clean` leaves alone what git tracks."""
+    for command in script.commands:
+        program, *arguments = command.readings()[0]
+        if program == "git" and arguments[:1] in (["clean"], ["status"]):
+            continue
+        if program not in readers.PROGRAMS:
+            return False
+    return True
+
+
+def _lies_in(file: str, places: set[str]) -> bool:
+    while file not in places and file != os.path.dirname(file):
+        file = os.path.dirname(file)
+    return file in places
