@@ -1,6 +1,7 @@
 """What an unattended agent can do to uncommitted work that is not its own."""
 
 import re
+from pathlib import Path
 
 import pytest
 
@@ -18,6 +19,12 @@ def copies(repo):
     for name, copy in re.findall(r"(?m)^  (\S+), as .*: (/.*)$", repo.cos("back").stderr):
         found[name] = found.get(name, "") + repo.read(copy)
     return found
+
+
+def kept_names(repo):
+    """Of all the copies that the last `cos back` has kept."""
+    listed = repo.cos("back").stderr.partition("are listed in ")[2].partition("\n")[0]
+    return [one.name for one in Path(listed).with_suffix("").iterdir()]
 
 
 def with_a_script(repo, text):
@@ -133,7 +140,7 @@ def test_the_persons_uncommitted_work_outlasts_the_night(repo):
     repo.cos("away")
 
     assert copies(repo) == {"README.md": "mine\n", "notes.txt": "ideas\n"}
-    assert not list(repo.ledger.parent.rglob("safe.txt"))
+    assert "safe.txt" not in kept_names(repo)
 
 
 @pytest.mark.parametrize("deed", ["git reset -q --hard; git clean -qfd", "git stash -qu"])
@@ -280,7 +287,7 @@ def test_nothing_counts_as_lost_that_was_committed_extended_or_reformatted(repo)
 
     told = repo.cos("back").stderr
     assert "now only in these copies" not in told
-    assert [one.name for one in repo.ledger.parent.glob("before/*/*")] == ["b.py"]
+    assert kept_names(repo) == ["b.py"]
 
 
 def test_uncommitted_work_in_a_repository_within_is_copied_too(repo):
@@ -296,8 +303,101 @@ def test_a_programs_output_does_not_pile_up(repo):
     for number in range(60):
         repo.write({"out.txt": "x" * number})
         safekeeping.keep(here, [here.path("out.txt")])
-    sizes = [
-        one.size for one in safekeeping.versions(safekeeping.folder_of(here) + here.path("out.txt"))
-    ]
+    sizes = [one.size for one in safekeeping.versions_of(here, here.path("out.txt"))]
     assert (sizes[0], sizes[-1]) == (0, 59)
     assert len(sizes) < 35
+
+
+def test_a_clean_up_by_name_reaches_no_copy_of_this_night_or_an_earlier_one(repo):
+    with_a_script(repo, "find . -name '*.bak' -o -name '*~' -o -name 'draft*' | xargs rm -rf")
+    repo.write({"draft.bak": "mine\n"})
+    Agent(repo, env=NIGHT).opened().bash("sh $(echo tidy)")
+    copy = re.search(r"draft.bak, as .*: (/.*)", repo.cos("back").stderr)[1]
+    repo.run(["sh", "tidy"])
+    assert repo.read(copy) == "mine\n"
+
+
+@pytest.mark.parametrize("command", ["git add -A && git commit -qm All", "git checkout -- src"])
+@pytest.mark.parametrize("how", ["away", "mode"])
+def test_the_persons_lines_stay_guarded_when_an_agent_edits_their_file(repo, command, how):
+    repo.with_rules().write({"src/a.py": OLD}).commit().write({"src/a.py": f"{OLD}mine = 3\n"})
+    agent = Agent(repo, env=NIGHT if how == "mode" else {}).opened("git:commit")
+    if how == "away":
+        repo.cos("away")
+    agent.put("src/a.py", f"{OLD}mine = 3\nadded = 4\n")
+    assert DENIED in agent.bash(command)
+
+    agent.bash("git commit -qm 'As I was asked' src/a.py")
+    agent.put("src/a.py", f"{OLD}mine = 3\nadded = 5\n")
+    assert DENIED not in agent.bash(command)
+
+
+def test_an_agents_own_work_of_the_evening_is_not_the_persons(repo):
+    agent = Agent(repo.with_rules().commit()).opened("git:commit")
+    agent.put("a.py", "evening = 1\n")
+    agent.put("b.py", "evening = 1\n")
+    repo.cos("away")
+    agent.put("a.py", "evening = 1\nnight = 2\n")
+    agent.bash("git add -A && git commit -qm Mine")
+    assert repo.git("show", "--name-only", "--format=") == "a.py\nb.py\n"
+
+
+@pytest.mark.parametrize(
+    ("command", "is_denied"),
+    [
+        ("git stash clear", True),
+        ("git stash drop", True),
+        ("git stash pop -q", True),
+        ("git stash branch mine", True),
+        ("git stash push -- b.py; git stash pop", True),  # There is nothing to stash.
+        ("git stash && git stash drop 'stash@{1}'", True),
+        ("git stash && git stash pop && git stash pop", True),
+        ("git stash -q && true && git stash pop", False),
+        ("git stash push -- a.py; git stash pop 'stash@{0}'", False),
+        ("git stash list", False),
+    ],
+)
+def test_the_persons_stash_stays(repo, command, is_denied):
+    repo.with_rules().write({"a.py": OLD, "b.py": OLD}).commit().write({"b.py": "mine\n"})
+    repo.git("stash")
+    agent = Agent(repo, env=NIGHT).opened()
+    agent.put("a.py", "own\n")
+    assert (DENIED in agent.bash(command)) == is_denied
+    assert repo.git("show", "stash:b.py") == "mine\n"
+    assert repo.read("a.py") == "own\n"
+
+
+@pytest.mark.parametrize(
+    ("command", "is_undone"),
+    [
+        ("git stash", True),
+        ("git checkout .", True),
+        ("git restore .", True),
+        ("git reset -q --hard", True),
+        ("git stash -u", False),
+        ("git checkout . && git clean -fd", False),
+        ("git checkout HEAD~ -- .", False),
+        ("git stash && git reset --hard HEAD~", False),
+    ],
+)
+def test_an_agent_may_undo_its_work_beside_an_untracked_file_of_the_persons(
+    repo, command, is_undone
+):
+    repo.with_rules().commit().write({"a.py": OLD}).commit().write({"notes.txt": "mine\n"})
+    agent = Agent(repo, env=NIGHT).opened()
+    agent.put("a.py", "own\n")
+    agent.bash(command)
+    assert repo.read("a.py") == (OLD if is_undone else "own\n")
+    assert repo.read("notes.txt") == "mine\n"
+
+
+@pytest.mark.parametrize("command", ["git reset --hard HEAD~", "git clean -fdx", "git stash --all"])
+def test_a_discard_that_could_reach_the_rules_or_settings_is_denied(repo, command):
+    agent = Agent(repo.with_rules().commit(), env=NIGHT).opened()
+    assert "cannot change the rules" in agent.bash(command)
+
+
+def test_an_agent_cannot_stash_its_way_out_of_a_changed_rule(repo):
+    agent = Agent(repo.with_rules().commit(), env=NIGHT).opened()
+    repo.write({"rules/new.md": "# New [#new]\n"})
+    assert "cannot change the rules" in agent.bash("git stash -u")

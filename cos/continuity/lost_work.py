@@ -8,6 +8,7 @@ import os
 import re
 import shutil
 import time
+import zlib
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cache
@@ -44,25 +45,28 @@ class Morning:
         return self.folder.with_suffix(".txt")
 
 
+def _mornings(project: Project) -> Path:
+    """Outside the checkout, so that no later night's clean-up finds the copies by name."""
+    checksum = zlib.crc32(os.fsencode(project.state))
+    return Path(projects.user_state(), "copies", f"{checksum:08x}")
+
+
 def last_list(project: Project) -> Path | None:
     """That of the last morning whose copies are still there."""
-    lists = sorted(Path(safekeeping.folder_of(project)).parent.glob("*.txt"))
+    lists = sorted(_mornings(project).glob("*.txt"))
     return next((one for one in reversed(lists) if one.with_suffix("").is_dir()), None)
 
 
 def settle(project: Project) -> Morning:
     """A copy is deleted if the file is still like it, or if a commit has it. The others stay."""
     night = Path(safekeeping.folder_of(project))
-    morning = Morning(night.with_name(f"{time.strftime('%Y-%m-%d-%H%M%S')}-{os.getpid()}"))
+    morning = Morning(_mornings(project) / f"{time.strftime('%Y-%m-%d-%H%M%S')}-{os.getpid()}")
     if not night.is_dir():
         return morning
-    by_file = {}
-    for folder, _, _ in os.walk(night):
-        if versions := safekeeping.versions(folder):
-            by_file[Path(folder.removeprefix(str(night)))] = versions
+    by_file = safekeeping.all_versions(project)
     history = _History(min((one[0].changed for one in by_file.values()), default=0))
     for file, versions in sorted(by_file.items()):
-        _settle_file(project, morning, history, file, versions)
+        _settle_file(project, morning, history, Path(file), versions)
     shutil.rmtree(night, ignore_errors=True)  # A session that works on may be adding to it.
     return morning
 
@@ -109,7 +113,7 @@ def _settle_file(
         if is_a_loss:
             later.append(data)
         copy = _place(morning.folder, project, file)
-        os.rename(version.copy, copy)
+        shutil.move(version.copy, copy)
         name = os.path.relpath(file, project.root)
         morning.kept.append(Kept(name, copy, version.changed / 10**9, version.author, is_a_loss))
 
@@ -133,7 +137,7 @@ def _place(folder: Path, project: Project, file: Path) -> Path:
     """One that is free. A file of another worktree lies there by its whole path."""
     base = project.root if file.is_relative_to(project.root) else file.anchor
     name = file.relative_to(base)
-    folder.mkdir(mode=0o700, exist_ok=True)
+    folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     # In the night, a folder may have taken the place of a file.
     if any((folder / parent).is_file() for parent in name.parents):
         name = Path(file.name)

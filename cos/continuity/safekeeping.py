@@ -2,6 +2,8 @@
 
 Each file has a folder of its versions. A version is named by the file's time and size, and by the
 session that wrote it, if that is known. Many hooks add to these folders at once, with no lock.
+
+Nothing here bears a file's own name, since `find . -name '*.bak' -delete` also looks into `.git`.
 """
 
 from __future__ import annotations
@@ -22,7 +24,8 @@ LARGEST = 20_000_000  # Bytes. A larger file is hardly somebody's own writing.
 # For each file. A program may rewrite its output with every run.
 _MOST_VERSIONS = 30
 _MOST_BYTES = 100_000_000
-_DRAFT = "~"  # At the end of a version's name.
+_DRAFT = "+"  # At the end of a version's name.
+_PATH = ".path"  # In each folder of versions. It says which file they belong to.
 
 
 class Version(Record):
@@ -37,7 +40,21 @@ def folder_of(project: Project) -> str:
     return os.path.join(project.state, "before", "night")
 
 
-def versions(folder: str) -> list[Version]:
+def versions_of(project: Project, file: str) -> list[Version]:
+    return _versions(_versions_folder(project, file))
+
+
+def all_versions(project: Project) -> dict[str, list[Version]]:
+    """By each file's whole path."""
+    found = {}
+    for folder in os.scandir(folder_of(project)):
+        if versions := _versions(folder.path):
+            with open(os.path.join(folder.path, _PATH), "rb") as path:
+                found[os.fsdecode(path.read())] = versions
+    return found
+
+
+def _versions(folder: str) -> list[Version]:
     """The oldest first."""
     found = []
     for entry in os.scandir(folder) if os.path.isdir(folder) else ():
@@ -81,15 +98,14 @@ def keep_staged(project: Project) -> None:
         data = git_bytes(project.git_top, "cat-file", "blob", f":0:{name}", check=False)
         if 0 < len(data) <= LARGEST:
             before = int((last_change(file)[0] - 1) * 10**9)
-            os.makedirs(folder_of(project), mode=0o700, exist_ok=True)
-            copy = os.path.join(_versions_folder(project, file), f"{before}_{len(data)}_")
+            copy = os.path.join(_prepare(project, file), f"{before}_{len(data)}_")
             _write(copy, data, 0o644)
 
 
 def keep_written(project: Project, file: str, session: str, is_new: bool) -> None:
     """If a session writes over its own last version, that one becomes a draft."""
     author = as_an_author(session)
-    former = versions(_versions_folder(project, file))
+    former = versions_of(project, file)
     status = _status(file)
     if status and status.st_size <= LARGEST:
         _add(project, file, status, author)
@@ -105,7 +121,19 @@ def as_an_author(session: str) -> str:
 
 def _versions_folder(project: Project, file: str) -> str:
     """By the whole path, since the worktrees of a repository share the copies."""
-    return folder_of(project) + file
+    from hashlib import blake2b
+
+    return os.path.join(folder_of(project), blake2b(os.fsencode(file), digest_size=16).hexdigest())
+
+
+def _prepare(project: Project, file: str) -> str:
+    """Returns the folder for the file's versions."""
+    folder = _versions_folder(project, file)
+    if not os.path.exists(os.path.join(folder, _PATH)):
+        os.makedirs(folder_of(project), mode=0o700, exist_ok=True)
+        os.makedirs(folder, exist_ok=True)
+        _write(os.path.join(folder, _PATH), os.fsencode(file), 0o600)
+    return folder
 
 
 def _status(file: str) -> os.stat_result | None:
@@ -124,10 +152,10 @@ def _is_current(version: Version, status: os.stat_result) -> bool:
 def _add(project: Project, file: str, status: os.stat_result, author: str) -> None:
     folder = _versions_folder(project, file)
     copy = os.path.join(folder, f"{status.st_ctime_ns}_{status.st_size}_{author}")
-    former = versions(folder)
+    former = _versions(folder)
     try:
         if not (former and _is_current(former[-1], status)):
-            os.makedirs(folder_of(project), mode=0o700, exist_ok=True)
+            _prepare(project, file)
             with open(file, "rb") as source:
                 _write(copy, source.read(), status.st_mode)
             _thin_out(former)
@@ -139,9 +167,7 @@ def _add(project: Project, file: str, status: os.stat_result, author: str) -> No
 
 def _write(copy: str, data: bytes, mode: int) -> None:
     """It appears whole. Importing `shutil` would take longer than this does."""
-    folder = os.path.dirname(copy)
-    os.makedirs(folder, exist_ok=True)
-    temporary = os.path.join(folder, f".{os.getpid()}")
+    temporary = os.path.join(os.path.dirname(copy), f".{os.getpid()}")
     with open(temporary, "wb") as target:
         target.write(data)
     os.chmod(temporary, stat.S_IMODE(mode))

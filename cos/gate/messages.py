@@ -203,6 +203,8 @@ def late(task: Task) -> str:
     # A path whose last part the command does not spell out is named by its folder.
     named = [path if path.isprintable() else f"{path.rpartition('/')[0]}/" for path in task.paths]
     named += [f"`{words}`" for words in task.commands]
+    if "**" in named:  # As for `find . -delete`.
+        return "this may change any file, and some are governed by rules that you lack."
     return f"{some(named)} is governed by rules that you lack."
 
 

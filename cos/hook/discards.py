@@ -6,7 +6,7 @@ import os
 
 from cos.project import Project, git_status
 from cos.record import Record
-from cos.shell import readers
+from cos.shell.options import given, has_letter, operands
 from cos.shell.script import Command, Script
 from cos.shell.writes import Named, Sweep, Write
 
@@ -28,13 +28,32 @@ def overwritten_by(script: Script, writes: list[Write], project: Project) -> Ove
     patterns = _discarded_by_pattern(script)
     if not (project.git_top and (folders or patterns)):
         return Overwritten(named, set(), set())
-    files = _uncommitted(script, project)
+    files = _uncommitted(_writing_commands(script), project)
     in_folders = {file for file in files if _lies_in(file, folders)}
     matched = _matching(files, patterns)
     thrown_away = set(matched)
     if any(map(_is_meant_to_discard, script.commands)):
         thrown_away |= in_folders - named
     return Overwritten(named, in_folders | matched, thrown_away)
+
+
+def reached_by(script: Script, position: int, project: Project) -> set[str]:
+    """The uncommitted files that one command of the script may change."""
+    writes = [one for one in script.changes_of(position) if isinstance(one, Named | Sweep)]
+    return _matching(_uncommitted([script.commands[position]], project), writes)
+
+
+def undoing_sweeps(script: Script, project: Project) -> dict[Write, set[str]]:
+    """A sweep as by `git stash` changes only uncommitted files. Each comes with those files."""
+    discarding = filter(_is_meant_to_discard, script.commands)
+    if not (project.git_top and all(_only_undoes(one) for one in discarding if _git_verb(one))):
+        return {}
+    found: dict[Write, set[str]] = {}
+    for position, command in enumerate(script.commands):
+        sweeps = [one for one in script.changes_of(position) if isinstance(one, Sweep)]
+        if sweeps and _only_undoes(command):
+            found |= dict.fromkeys(sweeps, reached_by(script, position, project))
+    return found
 
 
 def _places(script: Script, writes: list[Write]) -> set[str]:
@@ -78,33 +97,64 @@ def _matching(files: list[str], patterns: list[Named | Sweep]) -> set[str]:
     return found
 
 
-def _uncommitted(script: Script, project: Project) -> list[str]:
+def _uncommitted(commands: list[Command], project: Project) -> list[str]:
+    """Those that one of these commands could harm."""
     states = git_status(project.root, "-uall", ".")
-    if _only_cleans(script):
+    if commands and all(map(_spares_untracked_files, commands)):
+        states = {name: state for name, state in states.items() if state != "??"}
+    if commands and all(_git_verb(command) == "clean" for command in commands):
         states = {name: state for name, state in states.items() if state == "??"}
     return [os.path.join(project.git_top, name) for name in states]
 
 
+def _writing_commands(script: Script) -> list[Command]:
+    """A discard counts also if a command before it has shown the same write."""
+    found = []
+    for position, command in enumerate(script.commands):
+        if script.changes_of(position) or _is_meant_to_discard(command):
+            found.append(command)
+    return found
+
+
+def _git_verb(command: Command) -> str:
+    """Empty for any other program."""
+    program, *arguments = command.readings()[0]
+    return arguments[0] if program == "git" and arguments else ""
+
+
+def _only_undoes(command: Command) -> bool:
+    """It brings in nothing from another commit, and leaves alone what git ignores."""
+    verb = _git_verb(command)
+    arguments = command.readings()[0][2:]
+    if verb == "stash":
+        return not (has_letter(arguments, "a") or given(arguments, "--all"))
+    if verb == "clean":
+        return not has_letter(arguments, "xX")
+    if verb == "restore":
+        return not (has_letter(arguments, "s") or given(arguments, "--source"))
+    if verb not in ("checkout", "reset"):
+        return False
+    before_paths = arguments[: arguments.index("--")] if "--" in arguments else arguments
+    first = next(iter(operands(before_paths)), "HEAD")
+    return first == "HEAD" or os.path.lexists(os.path.join(command.cwd, first))
+
+
+def _spares_untracked_files(command: Command) -> bool:
+    verb = _git_verb(command)
+    if verb == "clean" or not _only_undoes(command):
+        return False
+    arguments = command.readings()[0][2:]
+    takes_them = has_letter(arguments, "u") or given(arguments, "--include-untracked")
+    return not (verb == "stash" and takes_them)
+
+
 def _is_meant_to_discard(command: Command) -> bool:
     program, *arguments = command.readings()[0]
-    if program == "git":
-        return not _DISCARDING_IN_GIT.isdisjoint(arguments[:1])
     if program == "find":
         return "-delete" in arguments
     if program == "rsync":
         return any(argument.startswith("--delete") for argument in arguments)
-    return program in _REMOVING
-
-
-def _only_cleans(script: Script) -> bool:
-    """`git clean` leaves alone what git tracks."""
-    for command in script.commands:
-        program, *arguments = command.readings()[0]
-        if program == "git" and arguments[:1] in (["clean"], ["status"]):
-            continue
-        if program not in readers.PROGRAMS:
-            return False
-    return True
+    return program in _REMOVING or _git_verb(command) in _DISCARDING_IN_GIT
 
 
 def _lies_in(file: str, places: set[str]) -> bool:

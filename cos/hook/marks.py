@@ -10,6 +10,7 @@ import os
 
 from cos.checks import changes
 from cos.checks.changes import Change, Version
+from cos.project import Project
 from cos.store.writes import Content
 
 MOST_FILES = 50  # Of one call or one turn. Reading more would hold up the agent.
@@ -24,6 +25,12 @@ def read(root: str, path: str) -> Content | None:
     if os.path.isdir(file) or (os.path.isfile(file) and os.path.getsize(file) > _LARGEST):
         return None
     return _content(changes.on_disk(root, path))
+
+
+def lines_of_a_copy(path: str, copy: str) -> set[int]:
+    """The file's own path says how it is read, since a notebook's lines are its cells'."""
+    with open(copy, "rb") as opened:
+        return set(_content(changes.of_bytes(path, opened.read())).lines)
 
 
 def _content(version: Version | None) -> Content:
@@ -48,6 +55,16 @@ def of_a_change(change: Change) -> set[int]:
     before = _content(change.before)
     after = _content(change.after)
     return {after.whole} | _added(before, after) | _removed(before, after)
+
+
+def of_uncommitted(project: Project, paths: set[str]) -> dict[str, set[int]]:
+    """For each of these files that differs from HEAD."""
+    from cos.checks import diffs
+
+    diff = diffs.working_tree(project, diffs.head_or_nothing(project))
+    wanted = {path: blobs for path, blobs in diff.blobs.items() if path in paths}
+    found = diff.but(blobs=wanted).changes(paths.__contains__)
+    return {change.path: of_a_change(change) for change in found}
 
 
 def _added(before: Content, after: Content) -> set[int]:

@@ -6,21 +6,17 @@ discard or commit such work is denied. An edit goes through.
 
 from __future__ import annotations
 
-import os
-
-from cos.files import last_change
-from cos.hook import commits, discards
+from cos.hook import commits, discards, marks, persons_work, stashes
 from cos.hook.context import Context
 from cos.hook.features.recording import objection
 from cos.model import some
-from cos.project import Project
 from cos.store import names, presence, writes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cos.hook.features import Effects
 
-_BY_NAME = "Commit only the files that you have changed, by name: `git commit -m MESSAGE FILE…`."
+_BY_NAME = "Commit your own files by name: `git add FILE… && git commit -m MESSAGE FILE…`."
 _INSTEAD = "Name other files, or change only your own lines there with the edit tool."
 
 
@@ -39,36 +35,35 @@ def protect(context: Context) -> Effects:
             why = f"this may {deed} what {whose}, and nobody is there to allow that. {advice}"
             yield from objection(context, "unattended", files[0], why)
             return
-    # A file of the person's that it names may be what the agent was asked for.
-    discarded = _but_own(context, overwritten.thrown_away)
-    along = (
+    if context.leaves_copies:
+        yield from _protect_the_persons(context, overwritten.thrown_away, taken.along)
+
+
+def _protect_the_persons(context: Context, discarded: set[str], committed: set[str]) -> Effects:
+    """Only from what a command takes along. A file that it names may be the agent's task."""
+    assert context.script
+    alone_since = persons_work.alone_since(context)
+    deeds = (
         ("discard", discarded, "Name only the files that are yours."),
-        ("commit", committed - taken.named, _BY_NAME),
+        ("commit", committed, f"{_BY_NAME} Leave the user's out, unless your task asks for them."),
     )
-    for deed, places, advice in along:
-        if files := _left_by_the_person(context, places):
+    for deed, places, advice in deeds:
+        if files := persons_work.among(context, places):
             whose = f"the user has left uncommitted in {some(files)}"
             why = f"this may {deed} what {whose}, and nobody is there to allow that. {advice}"
             yield from objection(context, "unattended", files[0], why)
             return
+    if stashes.removes_an_old_entry(context.script, context.project, alone_since):
+        why = (
+            "this may remove what the user has left in git's stash, and nobody is there to allow "
+            "that. Pop or drop only an entry that you have made; `git stash list` shows them."
+        )
+        yield from objection(context, "unattended", "git stash", why)
 
 
 def _but_own(context: Context, files: set[str]) -> set[str]:
     own = presence.edited(context.ledger, context.who.session) if files else []
     return files - set(map(context.project.path, own))
-
-
-def _left_by_the_person(context: Context, files: set[str]) -> list[str]:
-    """Those that have not changed since the agent was left alone."""
-    project = context.project
-    if not (files and context.leaves_copies):
-        return []
-    alone_since = (context.parent() or context.agent).started
-    if context.agent.away and os.path.exists(project.away_mark):
-        alone_since = max(alone_since, os.path.getmtime(project.away_mark))
-    older = [file for file in sorted(files) if last_change(file)[0] <= alone_since]
-    found = [os.path.relpath(file, project.root) for file in older]
-    return [name.encode(errors="replace").decode() for name in found]
 
 
 def _at_stake(context: Context, places: set[str]) -> dict[str, list[str]]:
@@ -86,7 +81,7 @@ def _at_stake(context: Context, places: set[str]) -> dict[str, list[str]]:
                 edits.append((session, fact, path))
     if not edits:
         return {}
-    present = _uncommitted_marks(project, {path for _, _, path in edits})
+    present = marks.of_uncommitted(project, {path for _, _, path in edits})
     found: dict[str, list[str]] = {}
     for session, fact, path in edits:
         if path not in present or path in found.get(session, ()):
@@ -95,14 +90,3 @@ def _at_stake(context: Context, places: set[str]) -> dict[str, list[str]]:
         if left is None or left & present[path]:
             found.setdefault(session, []).append(path)
     return found
-
-
-def _uncommitted_marks(project: Project, paths: set[str]) -> dict[str, set[int]]:
-    """For each of these files that differs from HEAD."""
-    from cos.checks import diffs
-    from cos.hook import marks
-
-    diff = diffs.working_tree(project, diffs.head_or_nothing(project))
-    wanted = {path: blobs for path, blobs in diff.blobs.items() if path in paths}
-    changes = diff.but(blobs=wanted).changes(paths.__contains__)
-    return {change.path: marks.of_a_change(change) for change in changes}

@@ -9,7 +9,7 @@ from cos.continuity import state
 from cos.hook.context import Context
 from cos.hook.features.recording import objection
 from cos.project import CONFIG, CURRENT, true_spelling, user_config, within
-from cos.shell.writes import RuleFiles, Sweep, Unnamed, Write
+from cos.shell.writes import Named, RuleFiles, Sweep, Unnamed, Write
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,10 +39,20 @@ def refuse_writes(context: Context) -> Effects:
         return
     fixed = _fixed_paths(context)
     for write in context.writes:
-        if _touches(context, write, fixed):
+        if _touches(context, write, fixed) and not _undoes_other_files(context, write, fixed):
             name = context.project.relative(write.path) or write.path
             yield from objection(context, "unattended", name, _why(context, write, name))
             return
+
+
+def _undoes_other_files(context: Context, write: Write, fixed: list[str]) -> bool:
+    """`git stash` is no danger to rules and settings that are as HEAD has them."""
+    if not (context.script and isinstance(write, Sweep)):
+        return False
+    from cos.hook import discards
+
+    files = discards.undoing_sweeps(context.script, context.project).get(write)
+    return files is not None and not any(_touches(context, Named(file), fixed) for file in files)
 
 
 def _advice(context: Context) -> str:
