@@ -342,29 +342,50 @@ def test_an_agents_own_work_of_the_evening_is_not_the_persons(repo):
     assert repo.git("show", "--name-only", "--format=") == "a.py\nb.py\n"
 
 
+@pytest.mark.parametrize("command", ["git checkout .", "git commit -qam All"])
+def test_the_persons_lines_stay_guarded_when_a_formatter_rewrites_them(repo, command):
+    with_a_script(repo, "sed -i.orig 's/=3/= 3/' a.py").write({"a.py": f"{OLD}mine =3\n"})
+    agent = Agent(repo, env=NIGHT).opened("git:commit")
+    agent.bash("sh $(echo tidy)")
+    assert DENIED in agent.bash(command)
+    assert repo.read("a.py") == f"{OLD}mine = 3\n"
+
+
 @pytest.mark.parametrize(
-    ("command", "is_denied"),
+    ("commands", "is_denied"),
     [
-        ("git stash clear", True),
-        ("git stash drop", True),
-        ("git stash pop -q", True),
-        ("git stash branch mine", True),
-        ("git stash push -- b.py; git stash pop", True),  # There is nothing to stash.
-        ("git stash && git stash drop 'stash@{1}'", True),
-        ("git stash && git stash pop && git stash pop", True),
-        ("git stash -q && true && git stash pop", False),
-        ("git stash push -- a.py; git stash pop 'stash@{0}'", False),
-        ("git stash list", False),
+        (["git stash clear"], True),
+        (["git stash drop"], True),
+        (["git stash branch mine"], True),
+        (["git stash push -- a.py missing.py; git stash pop"], True),
+        (["git stash push -- b.py", "git stash pop -q"], True),  # There is nothing to stash.
+        (["git stash", "git stash drop 'stash@{1}'", "git stash pop"], True),
+        (["git stash", "git stash pop && git stash pop", "git stash pop"], True),
+        (["git stash -q", "true", "git stash pop"], False),
+        (["git stash push -- a.py", "git stash pop 'stash@{0}'"], False),
+        (["git stash list"], False),
     ],
 )
-def test_the_persons_stash_stays(repo, command, is_denied):
-    repo.with_rules().write({"a.py": OLD, "b.py": OLD}).commit().write({"b.py": "mine\n"})
-    repo.git("stash")
+def test_the_persons_stash_stays(repo, commands, is_denied):
+    repo.with_rules().write({"a.py": OLD, "b.py": OLD}).commit()
     agent = Agent(repo, env=NIGHT).opened()
+    repo.write({"b.py": "mine\n"}).git("stash")
     agent.put("a.py", "own\n")
-    assert (DENIED in agent.bash(command)) == is_denied
+    told = [agent.bash(command) for command in commands]
+    assert (DENIED in "".join(told)) == is_denied
     assert repo.git("show", "stash:b.py") == "mine\n"
     assert repo.read("a.py") == "own\n"
+
+
+def test_an_agents_stash_of_the_evening_is_its_own_and_no_other_agents(repo):
+    first = Agent(repo.with_rules().write({"a.py": OLD}).commit()).opened()
+    second = Agent(repo).opened()
+    first.put("a.py", "own\n")
+    first.bash("git stash")
+    repo.cos("away")
+    assert DENIED in second.bash("git stash clear")
+    first.bash("git stash pop", "git stash && git stash pop")
+    assert (repo.read("a.py"), repo.git("stash", "list")) == ("own\n", "")
 
 
 @pytest.mark.parametrize(

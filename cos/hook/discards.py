@@ -37,7 +37,7 @@ def overwritten_by(script: Script, writes: list[Write], project: Project) -> Ove
     return Overwritten(named, in_folders | matched, thrown_away)
 
 
-def reached_by(script: Script, position: int, project: Project) -> set[str]:
+def _reached_by(script: Script, position: int, project: Project) -> set[str]:
     """The uncommitted files that one command of the script may change."""
     writes = [one for one in script.changes_of(position) if isinstance(one, Named | Sweep)]
     return _matching(_uncommitted([script.commands[position]], project), writes)
@@ -52,7 +52,7 @@ def undoing_sweeps(script: Script, project: Project) -> dict[Write, set[str]]:
     for position, command in enumerate(script.commands):
         sweeps = [one for one in script.changes_of(position) if isinstance(one, Sweep)]
         if sweeps and _only_undoes(command):
-            found |= dict.fromkeys(sweeps, reached_by(script, position, project))
+            found |= dict.fromkeys(sweeps, _reached_by(script, position, project))
     return found
 
 

@@ -27,12 +27,6 @@ def read(root: str, path: str) -> Content | None:
     return _content(changes.on_disk(root, path))
 
 
-def lines_of_a_copy(path: str, copy: str) -> set[int]:
-    """The file's own path says how it is read, since a notebook's lines are its cells'."""
-    with open(copy, "rb") as opened:
-        return set(_content(changes.of_bytes(path, opened.read())).lines)
-
-
 def _content(version: Version | None) -> Content:
     if version is None:
         return _NO_FILE
@@ -57,14 +51,20 @@ def of_a_change(change: Change) -> set[int]:
     return {after.whole} | _added(before, after) | _removed(before, after)
 
 
-def of_uncommitted(project: Project, paths: set[str]) -> dict[str, set[int]]:
-    """For each of these files that differs from HEAD."""
+def of_a_copy(change: Change, copy: str) -> set[int]:
+    """The lines that an earlier copy of the file has, and the start of its change lacks."""
+    with open(copy, "rb") as opened:
+        copied = _content(changes.of_bytes(change.path, opened.read()))
+    return _added(_content(change.before), copied)
+
+
+def uncommitted_changes(project: Project, paths: set[str]) -> list[Change]:
+    """Of each of these files that differs from HEAD."""
     from cos.checks import diffs
 
     diff = diffs.working_tree(project, diffs.head_or_nothing(project))
     wanted = {path: blobs for path, blobs in diff.blobs.items() if path in paths}
-    found = diff.but(blobs=wanted).changes(paths.__contains__)
-    return {change.path: of_a_change(change) for change in found}
+    return diff.but(blobs=wanted).changes(paths.__contains__)
 
 
 def _added(before: Content, after: Content) -> set[int]:

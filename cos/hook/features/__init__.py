@@ -52,6 +52,10 @@ def _may_touch_others_work(context: Context) -> bool:
     return context.agent.works_alone and (bool(context.paths) or _mentions("git")(context))
 
 
+def _may_touch_the_stash(context: Context) -> bool:
+    return context.leaves_copies and _mentions("stash")(context)
+
+
 def _writes_unwatched(context: Context) -> bool:
     return context.leaves_copies and not context.reply.denial
 
@@ -140,6 +144,7 @@ BEFORE_THE_GATE = (
     Feature("session.refuse_a_stale_call", _WRITING, _is_behind),
     Feature("claims.refuse", _WRITING, _has_claims),
     Feature("others_work.protect", (Shell,), _may_touch_others_work),
+    Feature("stashes.protect", (Shell,), _may_touch_the_stash),
     Feature("unattended.refuse_writes", _WRITING, _is_unattended),
     Feature("thresholds.begin_cycle", (Start,)),
     Feature("state.on_start", (Start,)),
@@ -161,6 +166,8 @@ AFTER_THE_GATE = (
     Feature("recording.call", _ANY_TOOL),
     Feature("writing.end", (Results, Stop, End), _is_writing),
     Feature("copies.before_a_call", (Edit, *_OPAQUE), _writes_unwatched),
+    Feature("stashes.before_a_call", (Shell,), _mentions("stash")),
+    Feature("stashes.after_calls", (Results,), _has_noted("Stashed", "call")),
     Feature("cost.denial", _ANY_TOOL, lambda context: context.reply.denial),
     Feature("cost.anchor_returns", (Results,), _may_have_anchored),
     Feature("cost.step_ends", (Results, Prompt, Stop), _has_noted("Cost", "was_denied")),

@@ -6,7 +6,7 @@ discard or commit such work is denied. An edit goes through.
 
 from __future__ import annotations
 
-from cos.hook import commits, discards, marks, persons_work, stashes
+from cos.hook import commits, discards, marks, persons_work
 from cos.hook.context import Context
 from cos.hook.features.recording import objection
 from cos.model import some
@@ -41,8 +41,6 @@ def protect(context: Context) -> Effects:
 
 def _protect_the_persons(context: Context, discarded: set[str], committed: set[str]) -> Effects:
     """Only from what a command takes along. A file that it names may be the agent's task."""
-    assert context.script
-    alone_since = persons_work.alone_since(context)
     deeds = (
         ("discard", discarded, "Name only the files that are yours."),
         ("commit", committed, f"{_BY_NAME} Leave the user's out, unless your task asks for them."),
@@ -53,12 +51,6 @@ def _protect_the_persons(context: Context, discarded: set[str], committed: set[s
             why = f"this may {deed} what {whose}, and nobody is there to allow that. {advice}"
             yield from objection(context, "unattended", files[0], why)
             return
-    if stashes.removes_an_old_entry(context.script, context.project, alone_since):
-        why = (
-            "this may remove what the user has left in git's stash, and nobody is there to allow "
-            "that. Pop or drop only an entry that you have made; `git stash list` shows them."
-        )
-        yield from objection(context, "unattended", "git stash", why)
 
 
 def _but_own(context: Context, files: set[str]) -> set[str]:
@@ -81,7 +73,8 @@ def _at_stake(context: Context, places: set[str]) -> dict[str, list[str]]:
                 edits.append((session, fact, path))
     if not edits:
         return {}
-    present = marks.of_uncommitted(project, {path for _, _, path in edits})
+    changes = marks.uncommitted_changes(project, {path for _, _, path in edits})
+    present = {change.path: marks.of_a_change(change) for change in changes}
     found: dict[str, list[str]] = {}
     for session, fact, path in edits:
         if path not in present or path in found.get(session, ()):

@@ -1,0 +1,102 @@
+"""git's stash is shared by all. While nobody watches, an agent removes only its own entries."""
+
+from __future__ import annotations
+
+from cos.events import Results
+from cos.hook.context import Context
+from cos.hook.effects import Remember
+from cos.hook.features.recording import objection
+from cos.project import git
+from cos.record import Record
+from cos.shell.options import operands
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cos.hook.features import Effects
+
+_REMOVING = ("branch", "clear", "drop", "pop")
+_NOT_OWN = (
+    "this may remove an entry of git's stash that is not yours, and nobody is there to allow that."
+)
+
+
+class Stashed(Record):
+    """Entries stand as the ids of their commits."""
+
+    own: tuple[str, ...] = ()
+    call: str = ""  # One that is running, and may add an entry.
+    before_the_call: tuple[str, ...] = ()
+
+
+def before_a_call(context: Context) -> Effects:
+    """Also in an attended session, which may be left alone before it pops."""
+    if context.reply.denial or not any(verb == "push" for verb, _ in _stash_commands(context)):
+        return
+    entries = _entries(context)
+    own = tuple(entry for entry in context.recall(Stashed).own if entry in entries)
+    yield Remember(Stashed(own, context.event.call, entries))
+
+
+def after_calls(context: Context) -> Effects:
+    results = context.event.what
+    assert isinstance(results, Results)
+    memory = context.recall(Stashed)
+    if any(result.call == memory.call for result in results.results):
+        new = [entry for entry in _entries(context) if entry not in memory.before_the_call]
+        yield Remember(Stashed((*memory.own, *new)))
+
+
+def protect(context: Context) -> Effects:
+    commands = _stash_commands(context)
+    if not any(verb in _REMOVING for verb, _ in commands):
+        return
+    own = context.recall(Stashed).own
+    are_own = [entry in own for entry in _entries(context)]
+    if all(are_own):
+        return
+    if any(verb == "push" for verb, _ in commands):
+        # A push that fails, or finds nothing to stash, leaves the pop to take an older entry.
+        advice = "Stash in one call, and pop in a later one."
+    elif _removes_anothers(commands, are_own):
+        advice = "`git stash list` shows the entries. Pop or drop only one that you have made."
+    else:
+        return
+    yield from objection(context, "unattended", "git stash", f"{_NOT_OWN} {advice}")
+
+
+def _removes_anothers(commands: list[tuple[str, list[str]]], are_own: list[bool]) -> bool:
+    left = list(are_own)
+    for verb, words in commands:
+        if verb == "clear":
+            return True
+        if verb in _REMOVING:
+            number = _entry_number(words[1:] if verb == "branch" else words)
+            if number is None or (number < len(left) and not left.pop(number)):
+                return True
+    return False
+
+
+def _entries(context: Context) -> tuple[str, ...]:
+    """The latest comes first."""
+    return tuple(git(context.project.root, "stash", "list", "--format=%H", check=False).split())
+
+
+def _stash_commands(context: Context) -> list[tuple[str, list[str]]]:
+    """The verb and operands of each `git stash`."""
+    assert context.script
+    found = []
+    for command in context.script.commands if context.project.git_top else ():
+        match command.readings()[0]:
+            case ["git", "stash", verb, *rest] if verb != "save" and not verb.startswith("-"):
+                found.append((verb, operands(rest)))
+            case ["git", "stash", *_]:
+                found.append(("push", []))
+    return found
+
+
+def _entry_number(words: list[str]) -> int | None:
+    """None if the command does not show which entry it means."""
+    if not words:
+        return 0
+    digits = words[0].removeprefix("stash@{").removesuffix("}")
+    return int(digits) if digits.isdecimal() else None
