@@ -95,3 +95,24 @@ def test_only_what_was_really_written_is_the_agents_work(rig):
     rig.run()
     edits = rig.project.sql("SELECT subject FROM facts WHERE kind = 'edit' ORDER BY at")
     assert edits == [("written.out",), ("printed.out",)]
+
+
+def test_an_unattended_agent_may_pop_its_own_stash_and_not_the_persons(rig):
+    def model(_):
+        yield from rig.anchor("--none --target Mine")
+        yield rig.shell("echo own > own.out")
+        yield rig.shell("git stash push -- own.out")
+        assert rig.project.read("own.out") == "old\n"
+        yield rig.shell("git stash pop")
+        text = yield rig.shell("git stash drop")
+        assert "that is not yours" in text
+
+    rig.project.write({"own.out": "old\n", "mine.out": "old\n"}).commit()
+    rig.project.write({"mine.out": "mine\n"}).git("stash")
+    if rig.host == "codex":
+        rig.sandbox_mode = "danger-full-access"  # Its sandbox keeps `.git` read-only.
+    rig.env["COS_MODE"] = "unattended"
+    rig.install().play(model)
+    rig.run()
+    assert rig.project.read("own.out") == "own\n"
+    assert rig.project.git("show", "stash:mine.out") == "mine\n"
