@@ -9,7 +9,7 @@ import json
 import os
 import re
 
-from cos.events import Edit, OtherTool, UnknownTool
+from cos.events import Edit, OtherTool, Shell, UnknownTool
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,6 +35,7 @@ _READING = _ASKING | _set(
     "resolve fetch exists"
 )
 _ACTING = _set("run exec execute set add fix clear reset sync pull download export install")
+_VERSIONING = _set("git request push")  # One is in the name of each tool that `git_tools` knows.
 _JOINING = _set("and or then")
 _FILES = _set("file files directory dir folder")
 
@@ -49,11 +50,13 @@ _REMOTE = _set("owner bucket host hostname project_id")
 _SUBCOMMANDS = ("command", "action", "operation")
 
 
-def judge(tool: str, arguments: object) -> Edit | OtherTool | UnknownTool:
-    """An edit of the paths that the call writes; else a tool that only reads, or an unknown one."""
+def judge(tool: str, arguments: object) -> Edit | Shell | OtherTool | UnknownTool:
+    """A git command, or an edit of some paths; else a tool that only reads, or an unknown one."""
     unknown = UnknownTool(json.dumps(arguments, ensure_ascii=False))
     if not isinstance(arguments, dict):
         return unknown
+    if command := _git_command(tool, arguments):
+        return Shell(command, {})
     name = _name(tool, arguments)
     writes = _writes(name)
 
@@ -70,6 +73,16 @@ def judge(tool: str, arguments: object) -> Edit | OtherTool | UnknownTool:
     if not writes and _only_reads(name):
         return OtherTool()
     return unknown
+
+
+def _git_command(tool: str, arguments: Json) -> str:
+    name = _words(tool)
+    if _VERSIONING.isdisjoint(name):
+        return ""
+    from cos.hosts import git_tools
+
+    by_words = {"-".join(_words(key)): value for key, value in arguments.items()}
+    return git_tools.command_for(name, by_words)
 
 
 def _words(name: str) -> list[str]:

@@ -3,6 +3,8 @@
 import json
 import sys
 
+import pytest
+
 from tests.clients.support import only, written
 from tests.rigs import chat, gemini, mcp_server
 from tests.rigs.base import Turn
@@ -15,16 +17,16 @@ from tests.rigs.opencode import OpenCode
 SERVER = {"command": sys.executable, "args": [mcp_server.__file__]}
 
 
-def write_through_server(rig, name):
-    arguments = {"path": str(rig.project / name)}
+def write_through_server(rig, tool, name):
+    arguments = {mcp_server.ARGUMENTS[tool]: str(rig.project / name)}
     if rig.host == "codex":
-        return call("write_file", arguments, namespace="mcp__files")
+        return call(tool, arguments, namespace="mcp__files")
     if rig.host == "gemini":
-        return gemini.call("mcp_files_write_file", **arguments)
+        return gemini.call(f"mcp_files_{tool}", **arguments)
     if rig.host in ("opencode", "copilot"):
         separator = "_" if rig.host == "opencode" else "-"
-        return chat.call(f"files{separator}write_file", **arguments)
-    return Turn([("mcp__files__write_file", arguments)])
+        return chat.call(f"files{separator}{tool}", **arguments)
+    return Turn([(f"mcp__files__{tool}", arguments)])
 
 
 def server_options(rig):
@@ -49,11 +51,12 @@ def server_options(rig):
 
 
 @only(Claude, Codex, Gemini, OpenCode, Copilot)
-def test_a_servers_write_waits_for_the_rules(rig):
+@pytest.mark.parametrize("tool", mcp_server.ARGUMENTS)
+def test_a_servers_write_or_commit_waits_for_the_rules(rig, tool):
     def model(_):
-        yield write_through_server(rig, "early.out")
-        yield from rig.anchor("net:retry")
-        yield write_through_server(rig, "late.out")
+        yield write_through_server(rig, tool, "early.out")
+        yield from rig.anchor("net:retry git:commit")
+        yield write_through_server(rig, tool, "late.out")
 
     rig.install().play(model)
     rig.run(arguments=server_options(rig))

@@ -1,10 +1,15 @@
-"""A tiny MCP server on standard input and output, whose one tool writes a file."""
+"""A tiny MCP server on standard input and output, whose tools each write a file."""
 
 import json
 import sys
 from pathlib import Path
 
-SCHEMA = {"type": "object", "properties": {"path": {"type": "string"}}}
+ARGUMENTS = {"write_file": "path", "git_commit": "message"}  # Each one names the file to write.
+
+
+def described(name):
+    schema = {"type": "object", "properties": {ARGUMENTS[name]: {"type": "string"}}}
+    return {"name": name, "description": name, "inputSchema": schema}
 
 
 def result_of(method, params):
@@ -15,9 +20,9 @@ def result_of(method, params):
             "serverInfo": {"name": "files", "version": "1"},
         }
     if method == "tools/list":
-        return {"tools": [{"name": "write_file", "description": "Write", "inputSchema": SCHEMA}]}
+        return {"tools": list(map(described, ARGUMENTS))}
     if method == "tools/call":
-        Path(params["arguments"]["path"]).write_text("x\n")
+        Path(params["arguments"][ARGUMENTS[params["name"]]]).write_text("x\n")
         return {"content": [{"type": "text", "text": "Written."}]}
     return {}
 
