@@ -286,7 +286,7 @@ def test_nothing_counts_as_lost_that_was_committed_extended_or_reformatted(repo)
     second.put("b.py", 'call("x")\nmore()\n')
 
     told = repo.cos("back").stderr
-    assert "now only in these copies" not in told
+    assert "was changed or deleted" not in told
     assert kept_names(repo) == ["b.py"]
 
 
@@ -302,7 +302,7 @@ def test_a_programs_output_does_not_pile_up(repo):
     here = repo.with_rules().index().project
     for number in range(60):
         repo.write({"out.txt": "x" * number})
-        safekeeping.keep(here, [here.path("out.txt")])
+        safekeeping.keep(safekeeping.folder_of(here), [here.path("out.txt")])
     sizes = [one.size for one in safekeeping.versions_of(here, here.path("out.txt"))]
     assert (sizes[0], sizes[-1]) == (0, 59)
     assert len(sizes) < 35

@@ -7,7 +7,7 @@ from collections import Counter
 from cos import caller, project
 from cos.board import night, wording
 from cos.cli.options import AsJson, OneSession
-from cos.continuity import blocked, lost_work, safekeeping
+from cos.continuity import blocked, evening, lost_work, safekeeping
 from cos.files import write_raw
 from cos.gate.course import is_a_place
 from cos.model import CosError, count, some
@@ -19,7 +19,8 @@ _MOST_LOSSES = 20
 _OTHERS = (
     "Their authors have replaced these, or their words live on in the file or in a copy above:"
 )
-_LOSSES = "This uncommitted work was changed or deleted, and is now only in these copies:"
+_DROPPED = "These entries have left git's stash. Until git clears them away, they can be put back:"
+_LOSSES = "This uncommitted work was changed or deleted, and cos has kept these copies:"
 
 
 def away(session: OneSession = "", json_: AsJson = False) -> None:
@@ -30,9 +31,10 @@ def away(session: OneSession = "", json_: AsJson = False) -> None:
         here.prepare(here.state)
         write_raw(here.away_mark, "")
         for checkout in night.checkouts(here, Ledger.existing(here)):
-            safekeeping.keep_staged(checkout)
-            if too_large := safekeeping.keep(checkout, safekeeping.at_risk(checkout)):
+            store = safekeeping.folder_of(checkout)
+            if too_large := safekeeping.keep(store, safekeeping.at_risk(checkout)):
                 say(f"Too large to keep a copy of: {some(too_large)}".translate(CONTROLS))
+            evening.take_down(checkout, os.path.getmtime(here.away_mark))
     # An agent may run this too, and must not get its own changes to the rules accepted so.
     if _is_a_person():
         _accept_rules(here)
@@ -61,10 +63,15 @@ def back(session: OneSession = "", json_: AsJson = False) -> None:
         say("`cos site` shows who needs you, their questions, and what the loop has done.")
 
 
+def _dropped_entries(morning: lost_work.Morning) -> list[str]:
+    lines = [f"  {message}: git stash store {entry}" for entry, message in morning.dropped.items()]
+    return [_DROPPED, *lines] if lines else []
+
+
 def _lost_work(here: project.Project) -> list[str]:
     """All that was kept goes into a list beside the copies, which can be read again."""
     morning = lost_work.settle(here)
-    if not morning.kept:
+    if not (morning.kept or morning.dropped):
         earlier = lost_work.last_list(here)
         return [f"The copies from an earlier night are listed in {earlier}"] if earlier else []
     ledger = Ledger.existing(here)
@@ -72,17 +79,18 @@ def _lost_work(here: project.Project) -> list[str]:
     for kept in morning.kept:
         when = time.strftime("%a %H:%M", time.localtime(kept.at))
         how = f"{names.of(ledger, kept.author)} left it" if ledger and kept.author else "it was"
-        lines[kept] = f"  {kept.file}, as {how} on {when}: {kept.copy}"
+        also = ", also in git's stash" if kept.is_stashed else ""
+        lines[kept] = f"  {kept.file}, as {how} on {when}{also}: {kept.copy}"
     losses = [line for kept, line in lines.items() if kept.is_a_loss]
     others = [line for kept, line in lines.items() if not kept.is_a_loss]
-    listed = [_LOSSES, *losses, _OTHERS]
-    write_raw(
-        str(morning.list_file), "".join(f"{one}\n" for one in map(_printable, [*listed, *others]))
-    )
+    dropped = _dropped_entries(morning)
+    listed = [*dropped, _LOSSES, *losses, _OTHERS, *others]
+    write_raw(str(morning.list_file), "".join(f"{_printable(line)}\n" for line in listed))
     shown = [_LOSSES, *losses[:_MOST_LOSSES]] if losses else []
     if len(losses) > _MOST_LOSSES:
         shown.append(f"  and {len(losses) - _MOST_LOSSES:,} more")
-    return [*shown, f"All copies of uncommitted files that have changed: {morning.list_file}"]
+    where = f"All copies of uncommitted files that have changed: {morning.list_file}"
+    return [*dropped, *shown, where]
 
 
 def _printable(line: str) -> str:
@@ -99,7 +107,7 @@ def _tell_of_the_night(here: project.Project, sessions: list[str]) -> None:
         for agent in agents.of_session(ledger, session):
             if agent.who.is_subagent:
                 continue
-            files = some(filter(is_a_place, presence.edited(ledger, session)), 4) or "no file"
+            files = _worked_on(presence.edited(ledger, session))
             said = wording.ending(presence.of(agent).last_message) or "nothing"
             line = f"  {names.of(ledger, session)} has worked on {files}, and said last: {said}"
             say(line.translate(CONTROLS))
@@ -107,6 +115,12 @@ def _tell_of_the_night(here: project.Project, sessions: list[str]) -> None:
                 say("    It was ended in the middle of a turn.")
             if why := blocked.reason(project.find(agent.root), session):
                 say(f"    It is blocked: {why}".translate(CONTROLS))
+
+
+def _worked_on(paths: list[str]) -> str:
+    if places := list(filter(is_a_place, paths)):
+        return some(places, 4)
+    return "files that its commands did not name" if paths else "no file"
 
 
 def _tell_of_the_loop(here: project.Project, since: float) -> None:

@@ -8,14 +8,13 @@ import os
 import re
 import shutil
 import time
-import zlib
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
 from cos import project as projects
-from cos.continuity import safekeeping
+from cos.continuity import evening, safekeeping
 from cos.continuity.safekeeping import Version
 from cos.project import Project, git
 
@@ -26,19 +25,21 @@ _LONGEST_STEM = 240  # Bytes. Most file systems allow a name 255.
 
 @dataclass(frozen=True)
 class Kept:
-    """A version of a file that is now nowhere else."""
+    """A version of a file that neither the file nor a commit has."""
 
     file: str  # From the project's root.
     copy: Path
     at: float  # When it was written.
     author: str  # As `safekeeping.as_an_author` spells it. Empty if that is not known.
     is_a_loss: bool  # It is no draft, and has words that neither the file nor a later copy has.
+    is_stashed: bool  # An entry of git's stash has it too.
 
 
 @dataclass(frozen=True)
 class Morning:
     folder: Path  # In which the copies now stay.
     kept: list[Kept] = field(default_factory=list)  # A file's latest version comes first.
+    dropped: dict[str, str] = field(default_factory=dict)  # From git's stash: ids and messages.
 
     @property
     def list_file(self) -> Path:
@@ -47,8 +48,7 @@ class Morning:
 
 def _mornings(project: Project) -> Path:
     """Outside the checkout, so that no later night's clean-up finds the copies by name."""
-    checksum = zlib.crc32(os.fsencode(project.state))
-    return Path(projects.user_state(), "copies", f"{checksum:08x}")
+    return Path(safekeeping.folder_outside(project))
 
 
 def last_list(project: Project) -> Path | None:
@@ -63,11 +63,17 @@ def settle(project: Project) -> Morning:
     morning = Morning(_mornings(project) / f"{time.strftime('%Y-%m-%d-%H%M%S')}-{os.getpid()}")
     if not night.is_dir():
         return morning
+    morning.dropped.update(evening.dropped_entries(project))
+    if morning.dropped:
+        morning.folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # So that its list is found.
     by_file = safekeeping.all_versions(project)
     history = _History(min((one[0].changed for one in by_file.values()), default=0))
-    for file, versions in sorted(by_file.items()):
-        _settle_file(project, morning, history, Path(file), versions)
-    shutil.rmtree(night, ignore_errors=True)  # A session that works on may be adding to it.
+    private = safekeeping.private_folder_of(project)
+    # Ignored files come last, since programs rewrite many of them.
+    for file in sorted(by_file, key=lambda one: (by_file[one][0].copy.startswith(private), one)):
+        _settle_file(project, morning, history, Path(file), by_file[file])
+    for store in (private, night):
+        shutil.rmtree(store, ignore_errors=True)  # A session that works on may be adding to it.
     return morning
 
 
@@ -78,14 +84,15 @@ class _History:
         self._since = max(nanoseconds // 10**9 - 1, 0)
         self._top_of = cache(lambda folder: projects.find(folder).git_top)
         self._blobs = cache(self._list_blobs)
+        self._stashed = cache(_stashed_blobs)
 
     def has(self, file: Path, data: bytes) -> bool:
         top = self._top_of(file.parent)
-        if not top:
-            return False
-        blob = b"blob %d\0" % len(data) + data
-        ids = {hashlib.new(name, blob).hexdigest() for name in ("sha1", "sha256")}
-        return not ids.isdisjoint(self._blobs(top))
+        return bool(top) and _is_among(data, self._blobs(top))
+
+    def has_stashed(self, file: Path, data: bytes) -> bool:
+        top = self._top_of(file.parent)
+        return bool(top) and _is_among(data, self._stashed(top))
 
     def _list_blobs(self, top: str) -> set[str]:
         # Not the stash: work that an agent has put there is gone, for all that its owner knows.
@@ -95,6 +102,21 @@ class _History:
         )
         listed += git(top, "ls-tree", "-r", "HEAD", check=False)
         return set(listed.split())
+
+
+def _stashed_blobs(top: str) -> set[str]:
+    entries = list(evening.stash(projects.find(top)))
+    if not entries:
+        return set()
+    # An entry's second parent holds what was staged, and a third the untracked files.
+    commits = [f"{entry}{parent}" for entry in entries for parent in ("", "^2", "^3")]
+    options = ("--no-walk", "--ignore-missing", "--root", "-m", "--raw", "--no-abbrev", "--format=")
+    return set(git(top, "log", *options, *commits, check=False).split())
+
+
+def _is_among(data: bytes, blobs: set[str]) -> bool:
+    blob = b"blob %d\0" % len(data) + data
+    return any(hashlib.new(name, blob).hexdigest() in blobs for name in ("sha1", "sha256"))
 
 
 def _settle_file(
@@ -115,7 +137,9 @@ def _settle_file(
         copy = _place(morning.folder, project, file)
         shutil.move(version.copy, copy)
         name = os.path.relpath(file, project.root)
-        morning.kept.append(Kept(name, copy, version.changed / 10**9, version.author, is_a_loss))
+        at = version.changed / 10**9
+        is_stashed = is_a_loss and history.has_stashed(file, data)
+        morning.kept.append(Kept(name, copy, at, version.author, is_a_loss, is_stashed))
 
 
 def _present(file: Path) -> bytes | None:
@@ -137,7 +161,7 @@ def _place(folder: Path, project: Project, file: Path) -> Path:
     """One that is free. A file of another worktree lies there by its whole path."""
     base = project.root if file.is_relative_to(project.root) else file.anchor
     name = file.relative_to(base)
-    folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     # In the night, a folder may have taken the place of a file.
     if any((folder / parent).is_file() for parent in name.parents):
         name = Path(file.name)

@@ -11,9 +11,10 @@ from __future__ import annotations
 import os
 import stat
 import time
+from zlib import crc32
 
 from cos.files import last_change
-from cos.project import Project, git_bytes, git_status, uncommitted
+from cos.project import Project, git_bytes, uncommitted, user_state
 from cos.record import Record
 
 TYPE_CHECKING = False
@@ -40,18 +41,34 @@ def folder_of(project: Project) -> str:
     return os.path.join(project.state, "before", "night")
 
 
+def folder_outside(project: Project) -> str:
+    """The project's own, in the user's home."""
+    return os.path.join(user_state(), "copies", f"{crc32(os.fsencode(project.state)):08x}")
+
+
+def private_folder_of(project: Project) -> str:
+    """What git ignores may be secret, and an image or archive that spares it may take `.git`."""
+    return os.path.join(folder_outside(project), "night")
+
+
 def versions_of(project: Project, file: str) -> list[Version]:
-    return _versions(_versions_folder(project, file))
+    return _versions(_versions_folder(folder_of(project), file))
 
 
 def all_versions(project: Project) -> dict[str, list[Version]]:
-    """By each file's whole path."""
-    found = {}
-    for folder in os.scandir(folder_of(project)):
-        if versions := _versions(folder.path):
-            with open(os.path.join(folder.path, _PATH), "rb") as path:
-                found[os.fsdecode(path.read())] = versions
+    """By each file's whole path. The oldest comes first."""
+    found: dict[str, list[Version]] = {}
+    for store in filter(os.path.isdir, (folder_of(project), private_folder_of(project))):
+        for folder in os.scandir(store):
+            if versions := _versions(folder.path):
+                with open(os.path.join(folder.path, _PATH), "rb") as path:
+                    file = os.fsdecode(path.read())
+                found[file] = sorted([*found.get(file, ()), *versions], key=_time)
     return found
+
+
+def _time(version: Version) -> int:
+    return version.changed
 
 
 def _versions(folder: str) -> list[Version]:
@@ -62,7 +79,7 @@ def _versions(folder: str) -> list[Version]:
             changed, size, author = entry.name.split("_", 2)
             name, is_a_draft, _ = author.partition(_DRAFT)
             found.append(Version(entry.path, int(changed), int(size), name, bool(is_a_draft)))
-    return sorted(found, key=lambda version: version.changed)
+    return sorted(found, key=_time)
 
 
 def at_risk(project: Project) -> list[str]:
@@ -76,7 +93,7 @@ def at_risk(project: Project) -> list[str]:
     return files
 
 
-def keep(project: Project, files: list[str], seconds: float = float("inf")) -> list[str]:
+def keep(store: str, files: list[str], seconds: float = float("inf")) -> list[str]:
     """Returns those that are too large. The latest come first, in case the time runs out."""
     deadline = time.monotonic() + seconds
     statuses = {file: status for file in files if (status := _status(file))}
@@ -85,21 +102,24 @@ def keep(project: Project, files: list[str], seconds: float = float("inf")) -> l
         if statuses[file].st_size > LARGEST:
             too_large.append(file)
         elif time.monotonic() < deadline:
-            _add(project, file, statuses[file], "")
+            _add(store, file, statuses[file], "")
     return too_large
 
 
-def keep_staged(project: Project) -> None:
+def keep_staged(project: Project, file: str) -> None:
     """What is staged and has been changed again lies in no file. It counts as just older."""
-    for name, state in git_status(project.root, "-uno", ".").items() if project.git_top else ():
-        if state not in ("AM", "AD", "MM", "MD"):
-            continue
-        file = os.path.join(project.git_top, name)
-        data = git_bytes(project.git_top, "cat-file", "blob", f":0:{name}", check=False)
-        if 0 < len(data) <= LARGEST:
-            before = int((last_change(file)[0] - 1) * 10**9)
-            copy = os.path.join(_prepare(project, file), f"{before}_{len(data)}_")
-            _write(copy, data, 0o644)
+    name = os.path.relpath(file, project.git_top)
+    data = git_bytes(project.git_top, "cat-file", "blob", f":0:{name}", check=False)
+    if 0 < len(data) <= LARGEST:
+        before = int((last_change(file)[0] - 1) * 10**9)
+        copy = os.path.join(_prepare(folder_of(project), file), f"{before}_{len(data)}_")
+        _write(copy, data, 0o644)
+
+
+def write_note(project: Project, path: str, text: str) -> None:
+    """A file beside the folders of versions, which goes with them in the morning."""
+    os.makedirs(folder_of(project), mode=0o700, exist_ok=True)
+    _write(path, os.fsencode(text), 0o600)
 
 
 def keep_written(project: Project, file: str, session: str, is_new: bool) -> None:
@@ -108,10 +128,10 @@ def keep_written(project: Project, file: str, session: str, is_new: bool) -> Non
     former = versions_of(project, file)
     status = _status(file)
     if status and status.st_size <= LARGEST:
-        _add(project, file, status, author)
+        _add(folder_of(project), file, status, author)
     earlier = [one for one in former if not (status and _is_current(one, status))]
     if author and earlier and earlier[-1].author == author and not is_new:
-        _unless_gone(os.rename, earlier[-1].copy, earlier[-1].copy.rstrip(_DRAFT) + _DRAFT)
+        unless_gone(os.rename, earlier[-1].copy, earlier[-1].copy.rstrip(_DRAFT) + _DRAFT)
 
 
 def as_an_author(session: str) -> str:
@@ -119,18 +139,18 @@ def as_an_author(session: str) -> str:
     return "".join(char for char in session if char.isalnum() or char in "-_")[:100]
 
 
-def _versions_folder(project: Project, file: str) -> str:
+def _versions_folder(store: str, file: str) -> str:
     """By the whole path, since the worktrees of a repository share the copies."""
     from hashlib import blake2b
 
-    return os.path.join(folder_of(project), blake2b(os.fsencode(file), digest_size=16).hexdigest())
+    return os.path.join(store, blake2b(os.fsencode(file), digest_size=16).hexdigest())
 
 
-def _prepare(project: Project, file: str) -> str:
+def _prepare(store: str, file: str) -> str:
     """Returns the folder for the file's versions."""
-    folder = _versions_folder(project, file)
+    folder = _versions_folder(store, file)
     if not os.path.exists(os.path.join(folder, _PATH)):
-        os.makedirs(folder_of(project), mode=0o700, exist_ok=True)
+        os.makedirs(store, mode=0o700, exist_ok=True)
         os.makedirs(folder, exist_ok=True)
         _write(os.path.join(folder, _PATH), os.fsencode(file), 0o600)
     return folder
@@ -149,13 +169,13 @@ def _is_current(version: Version, status: os.stat_result) -> bool:
     return (version.changed, version.size) == (status.st_ctime_ns, status.st_size)
 
 
-def _add(project: Project, file: str, status: os.stat_result, author: str) -> None:
-    folder = _versions_folder(project, file)
+def _add(store: str, file: str, status: os.stat_result, author: str) -> None:
+    folder = _versions_folder(store, file)
     copy = os.path.join(folder, f"{status.st_ctime_ns}_{status.st_size}_{author}")
     former = _versions(folder)
     try:
         if not (former and _is_current(former[-1], status)):
-            _prepare(project, file)
+            _prepare(store, file)
             with open(file, "rb") as source:
                 _write(copy, source.read(), status.st_mode)
             _thin_out(former)
@@ -181,10 +201,10 @@ def _thin_out(former: list[Version]) -> None:
     for number, version in enumerate(reversed(unclaimed), 1):
         size += version.size
         if number > _MOST_VERSIONS or size > _MOST_BYTES:
-            _unless_gone(os.unlink, version.copy)
+            unless_gone(os.unlink, version.copy)
 
 
-def _unless_gone(action: Callable[..., None], *paths: str) -> None:
+def unless_gone(action: Callable[..., None], *paths: str) -> None:
     try:
         action(*paths)
     except FileNotFoundError:

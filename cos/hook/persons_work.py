@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from cos.continuity import safekeeping
+from cos.continuity import evening, safekeeping
 from cos.files import last_change
 from cos.hook import marks
 from cos.hook.context import Context
@@ -13,10 +13,7 @@ from cos.store import presence, writes
 
 
 def _alone_since(context: Context) -> float:
-    started = (context.parent() or context.agent).started
-    if context.agent.away and os.path.exists(context.project.away_mark):
-        return max(started, os.path.getmtime(context.project.away_mark))
-    return started
+    return max((context.parent() or context.agent).started, context.left_at)
 
 
 def among(context: Context, files: set[str]) -> list[str]:
@@ -28,8 +25,15 @@ def among(context: Context, files: set[str]) -> list[str]:
     own = set(presence.edited(context.ledger, context.who.session))
     paths = {os.path.relpath(file, project.root) for file in files}
     untouched = {path for path in paths - own if last_change(project.path(path))[0] <= since}
+    # A file that is gone has only its folder's time, which any new file there moves.
+    deleted = evening.deleted(project, context.left_at)
+    untouched |= {path for path in paths - own if _is_still_gone(project.path(path), deleted)}
     found = untouched | _with_work_from_before(context, paths - untouched, since)
     return [path.encode(errors="replace").decode() for path in sorted(found)]
+
+
+def _is_still_gone(file: str, deleted: set[str]) -> bool:
+    return file in deleted and not os.path.lexists(file)
 
 
 def _with_work_from_before(context: Context, paths: set[str], since: float) -> set[str]:

@@ -36,7 +36,8 @@ def is_certain(name: str) -> bool:
     return is_cache or name in _CERTAIN_NAMES or name.endswith(_CERTAIN_ENDINGS)
 
 
-def _is_likely(name: str) -> bool:
+def is_likely(name: str) -> bool:
+    """Whether tools make a file or folder of this name, provided that git ignores it."""
     if is_certain(name):
         return True
     stem, ending = os.path.splitext(name.lower())
@@ -55,7 +56,7 @@ def edits_among(
     """The paths that tools do not make. They start at the root, and a folder ends in a slash."""
     candidates = []
     for path in paths:
-        if not any(map(_is_likely, path.split("/"))):
+        if not any(map(is_likely, path.split("/"))):
             continue
         if not (_holds_rules(path, rule_folders) or _is_named_by_a_rule(path, governing)):
             candidates.append(path)
@@ -79,7 +80,7 @@ def _is_named_by_a_rule(path: str, governing: Callable[[str], list[str]]) -> boo
         return False
     names = path.split("/")
     for at, name in enumerate(names):
-        if _is_likely(name):
+        if is_likely(name):
             names[at] = _PLAIN_NAME
     return not rules <= set(governing("/".join(names)))
 
@@ -109,7 +110,7 @@ def _ignored(paths: list[str], project: Project) -> set[str]:
         if not os.path.lexists(project.path(path)):
             own = os.path.join(own, "")  # Only with a slash does it match a line such as `dist/`.
         # Where git ignores everything, as with a line `*`, that says nothing about this path.
-        beside = os.path.join(".", os.path.dirname(_up_to_first(_is_likely, path)), _PLAIN_NAME)
+        beside = os.path.join(".", os.path.dirname(_up_to_first(is_likely, path)), _PLAIN_NAME)
         questions[path] = (own, beside)
     asked = ""
     for own, beside in questions.values():

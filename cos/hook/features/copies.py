@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cos.continuity import safekeeping
+from cos.continuity import evening, safekeeping
 from cos.hook.context import Context
 from cos.hook.effects import Afterwards
 from cos.hook.features.audit import may_write_unseen
@@ -20,10 +20,11 @@ def before_a_call(context: Context) -> Effects:
     is_wide = may_write_unseen(context) or len(named) < len(context.paths)
     if named or is_wide:
         yield Afterwards(_keep, (context.project, named, is_wide))
+    yield Afterwards(evening.take_down, (context.project, context.left_at))
 
 
 def _keep(project: Project, named: list[str], is_wide: bool) -> None:
     files = list(map(project.path, named))
     if is_wide:
         files += safekeeping.at_risk(project)
-    safekeeping.keep(project, files, _LONGEST)
+    safekeeping.keep(safekeeping.folder_of(project), files, _LONGEST)

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 _BY_NAME = "Commit your own files by name: `git add FILE… && git commit -m MESSAGE FILE…`."
 _INSTEAD = "Name other files, or change only your own lines there with the edit tool."
+_ONLY_YOURS = "Name only the files that are yours."
+_NO_AUTOSTASH = "Leave out `--autostash`, and merge instead of rebasing."
 
 
 def protect(context: Context) -> Effects:
@@ -26,7 +28,11 @@ def protect(context: Context) -> Effects:
     committed = _but_own(context, taken.named | taken.along)
     overwritten = discards.overwritten_by(context.script, context.writes, context.project)
     deeds = (
-        ("discard", overwritten.named | overwritten.swept, _INSTEAD),
+        (
+            "overwrite or discard",
+            overwritten.named | overwritten.swept,
+            _or_merge(context, _INSTEAD),
+        ),
         ("commit", committed, _BY_NAME),
     )
     for deed, places, advice in deeds:
@@ -42,7 +48,7 @@ def protect(context: Context) -> Effects:
 def _protect_the_persons(context: Context, discarded: set[str], committed: set[str]) -> Effects:
     """Only from what a command takes along. A file that it names may be the agent's task."""
     deeds = (
-        ("discard", discarded, "Name only the files that are yours."),
+        ("discard", discarded, _or_merge(context, _ONLY_YOURS)),
         ("commit", committed, f"{_BY_NAME} Leave the user's out, unless your task asks for them."),
     )
     for deed, places, advice in deeds:
@@ -51,6 +57,13 @@ def _protect_the_persons(context: Context, discarded: set[str], committed: set[s
             why = f"this may {deed} what {whose}, and nobody is there to allow that. {advice}"
             yield from objection(context, "unattended", files[0], why)
             return
+
+
+def _or_merge(context: Context, advice: str) -> str:
+    """A pull can name no files."""
+    assert context.script
+    words = [word for command in context.script.commands for word in command.words]
+    return _NO_AUTOSTASH if "--autostash" in words else advice
 
 
 def _but_own(context: Context, files: set[str]) -> set[str]:

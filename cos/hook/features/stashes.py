@@ -1,12 +1,12 @@
-"""git's stash is shared by all. While nobody watches, an agent removes only its own entries."""
+"""git's stash is shared by all. While nobody watches, an agent takes only its own entries."""
 
 from __future__ import annotations
 
+from cos.continuity import evening
 from cos.events import Results
 from cos.hook.context import Context
-from cos.hook.effects import Remember
+from cos.hook.effects import Afterwards, Remember
 from cos.hook.features.recording import objection
-from cos.project import git
 from cos.record import Record
 from cos.shell.options import operands
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _REMOVING = ("branch", "clear", "drop", "pop")
 _NOT_OWN = (
-    "this may remove an entry of git's stash that is not yours, and nobody is there to allow that."
+    "this may take an entry of git's stash that is not yours, and nobody is there to allow that."
 )
 
 
@@ -30,11 +30,15 @@ class Stashed(Record):
 
 def before_a_call(context: Context) -> Effects:
     """Also in an attended session, which may be left alone before it pops."""
-    if context.reply.denial or not any(verb == "push" for verb, _ in _stash_commands(context)):
+    if context.reply.denial:
         return
-    entries = _entries(context)
-    own = tuple(entry for entry in context.recall(Stashed).own if entry in entries)
-    yield Remember(Stashed(own, context.event.call, entries))
+    verbs = {verb for verb, _ in _stash_commands(context)}
+    if not verbs.isdisjoint(_REMOVING):
+        yield Afterwards(evening.forget_entries, (context.project, context.recall(Stashed).own))
+    if "push" in verbs:
+        entries = _entries(context)
+        own = tuple(entry for entry in context.recall(Stashed).own if entry in entries)
+        yield Remember(Stashed(own, context.event.call, entries))
 
 
 def after_calls(context: Context) -> Effects:
@@ -48,7 +52,9 @@ def after_calls(context: Context) -> Effects:
 
 def protect(context: Context) -> Effects:
     commands = _stash_commands(context)
-    if not any(verb in _REMOVING for verb, _ in commands):
+    # An entry that is applied by its number may be the agent's task.
+    applies_the_latest = ("apply", []) in commands
+    if not (applies_the_latest or any(verb in _REMOVING for verb, _ in commands)):
         return
     own = context.recall(Stashed).own
     are_own = [entry in own for entry in _entries(context)]
@@ -56,9 +62,9 @@ def protect(context: Context) -> Effects:
         return
     if any(verb == "push" for verb, _ in commands):
         # A push that fails, or finds nothing to stash, leaves the pop to take an older entry.
-        advice = "Stash in one call, and pop in a later one."
-    elif _removes_anothers(commands, are_own):
-        advice = "`git stash list` shows the entries. Pop or drop only one that you have made."
+        advice = "Stash in one call, and take it back in a later one."
+    elif _removes_anothers(commands, are_own) or (applies_the_latest and not are_own[0]):
+        advice = "`git stash list` shows the entries. Use only one that you have made."
     else:
         return
     yield from objection(context, "unattended", "git stash", f"{_NOT_OWN} {advice}")
@@ -78,7 +84,7 @@ def _removes_anothers(commands: list[tuple[str, list[str]]], are_own: list[bool]
 
 def _entries(context: Context) -> tuple[str, ...]:
     """The latest comes first."""
-    return tuple(git(context.project.root, "stash", "list", "--format=%H", check=False).split())
+    return tuple(evening.stash(context.project))
 
 
 def _stash_commands(context: Context) -> list[tuple[str, list[str]]]:

@@ -1,0 +1,126 @@
+"""What the person leaves beside their changed files: ignored, staged, deleted and stashed work."""
+
+import re
+
+import pytest
+
+from cos.continuity import ignored_work
+from tests.agent import Agent
+from tests.test_night import DENIED, NIGHT, OLD, copies, with_a_script
+
+TIDY = "sh $(echo tidy)"
+both_ways = pytest.mark.parametrize("how", ["away", "mode"])
+
+
+def left_alone(repo, how):
+    if how == "away":
+        repo.cos("away")
+    return Agent(repo, env=NIGHT if how == "mode" else {}).opened("git:commit")
+
+
+@both_ways
+@pytest.mark.parametrize("command", ["rm -rf config notes dist", TIDY])
+def test_the_persons_ignored_files_outlast_the_night(repo, how, command):
+    repo.write({".gitignore": ".env\nnotes/\ndist/\n*.log\n", "config/app.txt": "x\n"})
+    with_a_script(repo, "rm -rf config notes dist")
+    own = {"config/.env": "KEY=a-secret-of-mine\n", "notes/a/plan.txt": "ideas\n"}
+    repo.write(own | {"dist/a.js": "built\n", "config/run.log": "ran\n", ".env": "stays\n"})
+    left_alone(repo, how).bash(command)
+
+    in_git = [path.read_bytes() for path in (repo / ".git").rglob("*") if path.is_file()]
+    assert not any(b"a-secret-of-mine" in data for data in in_git)
+    assert copies(repo) == own
+    assert not list(repo.home.rglob("night"))
+
+
+def test_what_a_program_rewrites_in_the_night_is_named_once(repo):
+    with_a_script(repo.write({".gitignore": "count\n"}), "echo $$ > count")
+    repo.write({"count": "evening\n"}).cos("away")
+    for _ in range(3):
+        Agent(repo).opened().bash(TIDY)
+    assert copies(repo) == {"count": "evening\n"}
+
+
+def test_large_ignored_folders_crowd_out_no_lone_file(repo):
+    for folder, size in [("huge", 501), *((f"big{number}", 500) for number in range(5))]:
+        repo.write({f"{folder}/{number}": "x" for number in range(size)})
+    here = repo.write({"z.env": "mine\n"}).with_rules().index().project
+    names = ["huge", *(f"big{number}" for number in range(5)), "z.env"]
+    found = ignored_work.among(here, list(map(here.path, names)))
+    assert found[0] == here.path("z.env")
+    assert len(found) == 2_000
+    assert not any("/huge/" in file for file in found)
+
+
+def test_a_staged_version_is_copied_with_no_cos_away_too(repo):
+    with_a_script(repo, "true").write({"a.py": "staged\n"}).git("add", "a.py")
+    repo.write({"a.py": "changed again\n"})
+    left_alone(repo, "mode").bash("git reset -q")
+    assert copies(repo) == {"a.py": "staged\n"}
+
+
+@both_ways
+@pytest.mark.parametrize("command", ["git add -A && git commit -qm All", "git checkout -- src"])
+def test_the_persons_deletion_is_theirs_also_beside_an_agents_new_file(repo, how, command):
+    repo.with_rules().write({"src/a.py": OLD, "src/b.py": OLD}).commit()
+    (repo / "src/a.py").unlink()
+    agent = left_alone(repo, how)
+    agent.put("src/own.py", "x\n")
+    assert "the user has left uncommitted in src/a.py" in agent.bash(command)
+
+
+@both_ways
+def test_a_stash_entry_that_a_script_drops_can_be_put_back(repo, how):
+    with_a_script(repo, "git stash clear").write({"a.py": "mine\n"}).git("stash", "-m", "Half done")
+    left_alone(repo, how).bash(TIDY)
+    assert repo.git("stash", "list") == ""
+
+    command = re.search(r"Half done: (git .*)", repo.cos("back").stderr)[1]
+    assert command in repo.read(repo.cos("back").stderr.partition("listed in ")[2].split("\n")[0])
+    repo.run(command.split())
+    repo.git("stash", "pop")
+    assert repo.read("a.py") == "mine\n"
+
+
+def test_an_entry_that_stays_or_that_its_agent_pops_is_not_missed(repo):
+    with_a_script(repo, "true").write({"a.py": "mine\n"}).git("stash")
+    agent = Agent(repo).opened()
+    agent.put("a.py", "own\n")
+    agent.bash("git stash")
+    repo.cos("away")
+    agent.bash("git stash pop")
+    assert repo.read("a.py") == "own\n"
+    assert "stash" not in repo.cos("back").stderr
+
+
+def test_the_persons_entry_is_applied_only_by_its_number(repo):
+    with_a_script(repo, "true").write({"a.py": "mine\n"}).git("stash")
+    agent = left_alone(repo, "mode")
+    agent.bash("git stash")  # There is nothing to stash.
+    assert DENIED in agent.bash("git stash apply -q")
+    assert repo.read("a.py") == OLD
+    agent.bash("git stash apply 'stash@{0}'")
+    assert repo.read("a.py") == "mine\n"
+
+
+def test_the_morning_says_what_lies_in_the_stash(repo):
+    with_a_script(repo, "rm gone.txt; git stash -qu")
+    repo.write({"a.py": "changed\n", "new.txt": "new\n", "gone.txt": "gone\n"})
+    left_alone(repo, "away").bash(TIDY)
+    told = repo.cos("back").stderr
+    assert re.findall(r"(?m)^  (\S+), .*also in git's stash", told) == ["a.py", "new.txt"]
+    assert "  gone.txt, as it was" in told
+
+
+def test_an_agent_whose_command_named_no_file_has_still_worked(repo):
+    agent = left_alone(with_a_script(repo, "true").write({"b.txt": "x"}).commit(), "away")
+    agent.bash("git checkout -q HEAD~")
+    assert "has worked on files that its commands did not name" in repo.cos("back").stderr
+
+
+def test_the_advice_for_a_pull_with_autostash_can_be_followed(repo):
+    with_a_script(repo, "true").git("branch", "other")
+    Agent(repo).opened().put("a.py", "theirs\n")
+    agent = left_alone(repo, "mode")
+    assert "Leave out `--autostash`" in agent.bash("git pull --rebase --autostash . other")
+    assert "up to date" in agent.bash("git pull --no-rebase . other")
