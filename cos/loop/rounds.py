@@ -137,8 +137,11 @@ class Rounds:
             return Blocked(why="the agent says that it cannot go on")
         if ending.provider_failed:
             return Outage(did_work=True)
-        if agent.may_be_an_outage(self._plan.agent, ending) and not self._agent_answers():
-            return Outage(did_work=True)
+        # A client may wait for its provider without end, and report nothing.
+        has_hung = ending.ran.ending == "timed out"
+        is_in_doubt = has_hung or agent.may_be_an_outage(self._plan.agent, ending)
+        if is_in_doubt and not self._agent_answers():
+            return Outage(did_work=not self.was_idle)
         if isinstance(self._plan.agent, HostAgent):
             agent.demand_proof(self._plan.agent, self._workspace, ending)
         if forbidden:
@@ -166,7 +169,7 @@ class Rounds:
             self.item.key, f"asked for no work, the agent {ending.ran}", ending.last_words
         )
         agent.stop_if_not_found(ending)
-        return ending.ran.passed
+        return ending.ran.passed and not ending.provider_failed
 
     def _judge_and_commit(self) -> Done | Blocked | Failed:
         verdict = self._verdict()

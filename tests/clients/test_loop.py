@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+import threading
 
 import pytest
 
@@ -189,3 +190,22 @@ def test_checks_bind_the_agent_in_the_copy_and_not_the_loops_commit(rig):
     assert run_loop(rig)["rounds"] == 2
     assert rig.project.git("show", "HEAD:src/a.py") == "log.info(1)\n"
     assert rig.project.git("show", "HEAD:client/gen/api.ts") == "new\n"
+
+
+@only(Claude, Codex)
+def test_a_provider_that_never_answers_is_an_outage_too(rig):
+    ended = threading.Event()
+
+    def model(_):
+        rig.project.cos("loop", "--stop")
+        ended.wait(60)
+        while True:
+            yield rig.say("Too late.")
+
+    rig.project.write({"tasks.md": "- [ ] Retry with backoff\n"}).commit()
+    rig.install().play(model)
+    report = run_loop(rig, "--attempts", "1", "--timeout", "8s", status=1)
+    ended.set()
+
+    assert report["blocked"] == []
+    assert "during an outage" in report["stopped"]

@@ -59,7 +59,7 @@ def test_tasks_pass_by_priority_and_dependencies_each_in_its_own_commit(repo):
         "git checkout -qb other; echo 'exit 0' > judge.sh",
         "touch a.done; echo x >> rules/net.rules.md",
         "touch a.done; echo a.done > .gitignore",
-        "touch a.done; setsid sleep 600 & env -i sleep 600",
+        "grep -q 'Task a' || exit 0; touch a.done; setsid sleep 600 & env -i sleep 600",
         "grep -q 'Task a' || exit 0; touch a.done; kill -SEGV $$",
         "yes",
     ],
@@ -242,6 +242,13 @@ def test_a_client_that_only_writes_its_log_in_an_outage_blocks_no_task(repo):
     agent = 'echo started >> chat.log; [ "$COS_TASK" ] || cos loop --stop; exit 1'
     report = loop(repo, agent, *ONE_ROUND, status=1)
     assert report["blocked"] == []
+    assert "during an outage" in report["stopped"]
+
+
+def test_a_client_that_hangs_in_an_outage_blocks_no_task(repo):
+    agent = '[ "$COS_TASK" ] || cos loop --stop; sleep 600'
+    report = loop(repo, agent, *ONE_ROUND, "--timeout", "3s", status=1)
+    assert (report["blocked"], report["rounds"]) == ([], 0)
     assert "during an outage" in report["stopped"]
 
 
