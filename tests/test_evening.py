@@ -33,12 +33,13 @@ def test_the_persons_ignored_files_outlast_the_night(repo, how, command):
     assert not list(repo.home.rglob("night"))
 
 
-def test_what_a_program_rewrites_in_the_night_is_named_once(repo):
+def test_what_a_program_rewrites_in_the_night_is_named_twice_at_most(repo):
     with_a_script(repo.write({".gitignore": "count\n"}), "echo $$ > count")
     repo.write({"count": "evening\n"}).cos("away")
-    for _ in range(3):
+    for _ in range(4):
+        last = repo.read("count")
         Agent(repo).opened().bash(TIDY)
-    assert copies(repo) == {"count": "evening\n"}
+    assert copies(repo) == {"count": f"{last}evening\n"}
 
 
 def test_large_ignored_folders_crowd_out_no_lone_file(repo):
@@ -50,6 +51,49 @@ def test_large_ignored_folders_crowd_out_no_lone_file(repo):
     assert found[0] == here.path("z.env")
     assert len(found) == 2_000
     assert not any("/huge/" in file for file in found)
+
+
+@pytest.mark.parametrize("folder", ["dist", "made"])
+def test_files_that_git_names_one_by_one_crowd_out_none_either(repo, folder):
+    repo.write({".gitignore": f".env\n{folder}/*\n!.keep\n", f"{folder}/.keep": ""})
+    with_a_script(repo, f"rm -r .env {folder}/*")
+    repo.write({f"{folder}/{number}.js": "x" for number in range(600 if folder == "made" else 9)})
+    repo.write({".env": "KEY=mine\n"})
+    left_alone(repo, "mode").bash(TIDY)
+    assert copies(repo) == {".env": "KEY=mine\n"}
+
+
+def test_an_ignored_file_that_calls_name_has_no_copy_in_the_checkout_either(repo):
+    repo.with_rules().write({".gitignore": ".env*\n", ".env": "KEY=a-secret-of-mine\n"}).commit()
+    left_alone(repo, "mode").bash("echo A=1 >> .env", "cp .env .env.old", "rm .env .env.old")
+    in_git = [path.read_bytes() for path in (repo / ".git").rglob("*") if path.is_file()]
+    assert not any(b"a-secret-of-mine" in data for data in in_git)
+    assert copies(repo)[".env"] == "KEY=a-secret-of-mine\nA=1\n"
+
+
+def test_what_the_person_leaves_after_a_session_began_is_secured_too(repo):
+    with_a_script(repo.write({".gitignore": ".env\n"}), "rm -f .env; git stash clear")
+    agent = left_alone(repo, "mode")
+    agent.bash(TIDY)
+    repo.write({".env": "KEY=mine\n", "a.py": "mine\n"}).git("stash", "-m", "Half done")
+    agent.prompt()
+    agent.bash(TIDY)
+    told = repo.cos("back").stderr
+    assert "  .env, as it was" in told
+    assert "Half done: git stash store" in told
+
+
+def test_an_ignored_file_of_a_repository_within_is_copied_too(repo):
+    with_a_script(repo, "rm lib/.env").git("init", "-q", "lib")
+    repo.write({"lib/.gitignore": ".env\n", "lib/.env": "KEY=mine\n"})
+    left_alone(repo, "mode").bash(TIDY)
+    assert copies(repo) == {"lib/.env": "KEY=mine\n"}
+
+
+def test_nothing_around_a_project_that_git_ignores_is_copied(repo):
+    repo.write({".gitignore": "work/\n", "work/p/cos.toml": "", "work/other/key": "theirs\n"})
+    repo.commit().cos("away", cwd="work/p")
+    assert not list(repo.home.rglob(".path"))
 
 
 def test_a_staged_version_is_copied_with_no_cos_away_too(repo):
@@ -112,10 +156,10 @@ def test_the_morning_says_what_lies_in_the_stash(repo):
     assert "  gone.txt, as it was" in told
 
 
-def test_an_agent_whose_command_named_no_file_has_still_worked(repo):
+def test_the_morning_does_not_say_that_a_command_without_names_changed_nothing(repo):
     agent = left_alone(with_a_script(repo, "true").write({"b.txt": "x"}).commit(), "away")
     agent.bash("git checkout -q HEAD~")
-    assert "has worked on files that its commands did not name" in repo.cos("back").stderr
+    assert "has worked on no file by name" in repo.cos("back").stderr
 
 
 def test_the_advice_for_a_pull_with_autostash_can_be_followed(repo):

@@ -34,7 +34,7 @@ def away(session: OneSession = "", json_: AsJson = False) -> None:
             store = safekeeping.folder_of(checkout)
             if too_large := safekeeping.keep(store, safekeeping.at_risk(checkout)):
                 say(f"Too large to keep a copy of: {some(too_large)}".translate(CONTROLS))
-            evening.take_down(checkout, os.path.getmtime(here.away_mark))
+            evening.secure(checkout, time.time())
     # An agent may run this too, and must not get its own changes to the rules accepted so.
     if _is_a_person():
         _accept_rules(here)
@@ -120,7 +120,7 @@ def _tell_of_the_night(here: project.Project, sessions: list[str]) -> None:
 def _worked_on(paths: list[str]) -> str:
     if places := list(filter(is_a_place, paths)):
         return some(places, 4)
-    return "files that its commands did not name" if paths else "no file"
+    return "no file by name" if paths else "no file"
 
 
 def _tell_of_the_loop(here: project.Project, since: float) -> None:

@@ -1,4 +1,4 @@
-"""What the person has left beside their changed files, taken down once before agents work alone.
+"""What the person has left beside their changed files, secured once before an agent works alone.
 
 That is the files that git ignores, what is only staged, the files that they have deleted, and
 git's stash. Looking at these before each call would hold up the agents.
@@ -7,62 +7,77 @@ git's stash. Looking at these before each call would hold up the agents.
 from __future__ import annotations
 
 import os
+import time
 from zlib import crc32
 
 from cos.continuity import safekeeping
-from cos.files import last_change
-from cos.project import Project, git, git_status
+from cos.project import Project, git, git_status, submodules
 
 _ONLY_STAGED = ("AM", "AD", "MM", "MD")  # The file has changed again since.
 
 
-def take_down(project: Project, at: float) -> None:
-    """`at` is when the person left. What has changed since is not theirs."""
-    if not project.git_top or os.path.exists(_record(project, at)):
+def secure(project: Project, evening: float, seconds: float = float("inf")) -> None:
+    """`evening` is a time, by which each agent knows its own record."""
+    if not project.git_top or os.path.exists(_record(project, evening)):
         return
-    states = {}
-    for name, state in git_status(project.root, "-uall", "--ignored=matching", ".").items():
-        states[os.path.join(project.git_top, name.rstrip("/"))] = state
+    deadline = time.monotonic() + seconds
+    states = _states(project)
+    gone = [file for file, state in states.items() if "D" in state]
     try:
-        _note_the_stash(project, at)
+        _note_the_stash(project)
         for file, state in states.items():
-            if state in _ONLY_STAGED:
+            if state in _ONLY_STAGED and time.monotonic() < deadline:
                 safekeeping.keep_staged(project, file)
-        _keep_ignored(project, [file for file, state in states.items() if state == "!!"], at)
+        _keep_ignored(project, states)
     finally:
         # Also after a fault, which is then reported once and not with each call.
-        gone = [file for file, state in states.items() if "D" in state]
-        safekeeping.write_note(project, _record(project, at), "\0".join(gone))
+        safekeeping.write_note(project, _record(project, evening), "\0".join(gone))
 
 
-def deleted(project: Project, at: float) -> set[str]:
-    """The whole paths of the files whose deletion the person has left uncommitted."""
-    if not os.path.exists(_record(project, at)):
+def deleted(project: Project, evening: float) -> set[str]:
+    """The whole paths of the files whose deletion was uncommitted then."""
+    if not os.path.exists(_record(project, evening)):
         return set()
-    with open(_record(project, at), "rb") as record:
+    with open(_record(project, evening), "rb") as record:
         return set(os.fsdecode(record.read()).split("\0"))
 
 
-def _record(project: Project, at: float) -> str:
-    """One for each worktree and evening."""
-    name = f"evening-{crc32(os.fsencode(project.root)):08x}-{at}"
+def _record(project: Project, evening: float) -> str:
+    name = f"evening-{crc32(os.fsencode(project.root)):08x}-{evening}"
     return os.path.join(safekeeping.folder_of(project), name)
 
 
-def _keep_ignored(project: Project, ignored: list[str], at: float) -> None:
+def _states(project: Project) -> dict[str, str]:
+    """By whole paths. A folder that git ignores stands for all that is in it."""
+    listed = git_status(project.root, "-uall", "--ignored=matching", ".")
+    return {os.path.join(project.git_top, name.rstrip("/")): listed[name] for name in listed}
+
+
+def _keep_ignored(project: Project, states: dict[str, str]) -> None:
     from cos.continuity import ignored_work
 
-    files = [file for file in ignored_work.among(project, ignored) if last_change(file)[0] <= at]
+    files = ignored_work.among(project, _ignored(project, states))
     safekeeping.keep(safekeeping.private_folder_of(project), files)
 
 
-def stash(project: Project) -> dict[str, tuple[int, str]]:
-    """The time and the message of each entry, by the id of its commit. The latest comes first."""
+def _ignored(project: Project, states: dict[str, str]) -> list[str]:
+    """Also in submodules, and in other repositories within."""
+    found = [path for path, state in states.items() if state == "!!"]
+    untracked = [path for path, state in states.items() if state == "??"]
+    for path in [*map(project.path, submodules(project)), *untracked]:
+        if safekeeping.is_a_checkout(path):
+            inner = Project(path, path, "")
+            found += _ignored(inner, _states(inner))
+    return found
+
+
+def stash_entries(project: Project) -> dict[str, str]:
+    """The message of each, by the id of its commit. The latest comes first."""
     found = {}
-    listed = git(project.root, "stash", "list", "-z", "--format=%H %ct %gs", check=False)
+    listed = git(project.root, "stash", "list", "-z", "--format=%H %gs", check=False)
     for line in filter(None, listed.split("\0")):
-        entry, made, message = line.split(" ", 2)
-        found[entry] = (int(made), message)
+        entry, _, message = line.partition(" ")
+        found[entry] = message
     return found
 
 
@@ -70,11 +85,10 @@ def _note_of(project: Project, entry: str) -> str:
     return os.path.join(safekeeping.folder_of(project), f"stash-{entry}")
 
 
-def _note_the_stash(project: Project, at: float) -> None:
+def _note_the_stash(project: Project) -> None:
     """git keeps an entry's commit for a while after it is dropped, but no longer tells its id."""
-    for entry, (made, message) in stash(project).items():
-        if made <= at:
-            safekeeping.write_note(project, _note_of(project, entry), message)
+    for entry, message in stash_entries(project).items():
+        safekeeping.write_note(project, _note_of(project, entry), message)
 
 
 def forget_entries(project: Project, entries: tuple[str, ...]) -> None:
@@ -87,7 +101,7 @@ def dropped_entries(project: Project) -> dict[str, str]:
     """The message of each entry that was noted and has left the stash."""
     folder, start = os.path.split(_note_of(project, ""))
     notes = [name for name in os.listdir(folder) if name.startswith(start)]
-    present = stash(project) if notes else {}
+    present = stash_entries(project) if notes else {}
     found = {}
     for entry in sorted(name.removeprefix(start) for name in notes):
         if entry not in present:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from itertools import islice
 
 from cos.continuity import safekeeping, state
@@ -13,21 +14,17 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-_MOST_IN_A_FOLDER = 500  # A larger one holds data or dependencies.
+_FEW = 5
+_MOST_IN_A_GROUP = 500  # A larger one holds data or dependencies.
 _MOST_FILES = 2_000
 _MOST_BYTES = 100_000_000
 _COMPILED = (".so", ".dylib", ".dll", ".a", ".jar", ".map", ".pid", ".swp")
 
 
 def among(project: Project, ignored: list[str]) -> list[str]:
-    """Takes whole paths of files and folders. Small ones go first, so a lone `.env` finds room."""
-    groups = []
-    for path in ignored:
-        if within(path, project.cache) or within(path, project.path(state.TASKS)):
-            continue
-        files = list(islice(_files(path), _MOST_IN_A_FOLDER + 1))
-        if len(files) <= _MOST_IN_A_FOLDER:
-            groups.append(files)
+    """Takes whole paths of files and folders. Small groups go first, so `.env` finds room."""
+    paths = [path for path in ignored if _is_the_persons(project, path)]
+    groups = _groups(_but_output(project.root, paths))
     groups.sort(key=lambda files: (len(files), sum(size for _, size in files)))
     found: list[str] = []
     room = _MOST_BYTES
@@ -37,6 +34,35 @@ def among(project: Project, ignored: list[str]) -> list[str]:
                 found.append(file)
                 room -= size
     return found
+
+
+def _is_the_persons(project: Project, path: str) -> bool:
+    """git may also name a folder around the project."""
+    if any(within(path, own) for own in (project.cache, project.path(state.TASKS))):
+        return False
+    return path != project.root and within(path, project.root)
+
+
+def _but_output(root: str, paths: list[str]) -> list[str]:
+    """For a line `dist/*`, git names each thing in that folder. A lone `site/.env` is no output."""
+    neighbours = Counter(map(os.path.dirname, paths))
+    output = set()
+    for folder, number in neighbours.items():
+        if number > _FEW and folder != root and tool_made.is_likely(os.path.basename(folder)):
+            output.add(folder)
+    return [path for path in paths if os.path.dirname(path) not in output]
+
+
+def _groups(paths: list[str]) -> list[list[tuple[str, int]]]:
+    """One for each folder, and one for the loose files of each kind that lie together."""
+    groups: dict[str, list[tuple[str, int]]] = {}
+    for path in paths:
+        folder, name = os.path.split(path)
+        ending = name.rpartition(".")[2] if "." in name else ""  # `.env` is a kind of its own.
+        kind = f"{folder}/*.{ending}"
+        group = groups.setdefault(path if os.path.isdir(path) else kind, [])
+        group += islice(_files(path), _MOST_IN_A_GROUP + 1)
+    return [group for group in groups.values() if len(group) <= _MOST_IN_A_GROUP]
 
 
 def _files(path: str) -> Iterator[tuple[str, int]]:

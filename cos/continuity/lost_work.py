@@ -71,10 +71,19 @@ def settle(project: Project) -> Morning:
     private = safekeeping.private_folder_of(project)
     # Ignored files come last, since programs rewrite many of them.
     for file in sorted(by_file, key=lambda one: (by_file[one][0].copy.startswith(private), one)):
-        _settle_file(project, morning, history, Path(file), by_file[file])
+        versions = [_as_judged(one, by_file[file], private) for one in by_file[file]]
+        _settle_file(project, morning, history, Path(file), versions)
     for store in (private, night):
         shutil.rmtree(store, ignore_errors=True)  # A session that works on may be adding to it.
     return morning
+
+
+def _as_judged(version: Version, versions: list[Version], private: str) -> Version:
+    """A program may rewrite an ignored file all night. Only its first and last version count."""
+    is_in_between = version not in (versions[0], versions[-1])
+    if is_in_between and version.copy.startswith(private) and not version.author:
+        return version.but(is_a_draft=True)
+    return version
 
 
 class _History:
@@ -105,7 +114,7 @@ class _History:
 
 
 def _stashed_blobs(top: str) -> set[str]:
-    entries = list(evening.stash(projects.find(top)))
+    entries = list(evening.stash_entries(projects.find(top)))
     if not entries:
         return set()
     # An entry's second parent holds what was staged, and a third the untracked files.

@@ -14,7 +14,7 @@ import time
 from zlib import crc32
 
 from cos.files import last_change
-from cos.project import Project, git_bytes, uncommitted, user_state
+from cos.project import Project, git_bytes, ignored_by_git, uncommitted, user_state
 from cos.record import Record
 
 TYPE_CHECKING = False
@@ -49,6 +49,25 @@ def folder_outside(project: Project) -> str:
 def private_folder_of(project: Project) -> str:
     """What git ignores may be secret, and an image or archive that spares it may take `.git`."""
     return os.path.join(folder_outside(project), "night")
+
+
+def by_store(project: Project, files: list[str]) -> dict[str, list[str]]:
+    """The files for each of the two folders. git is asked only of one that has no copy yet."""
+    usual = folder_of(project)
+    private = private_folder_of(project)
+    found: dict[str, list[str]] = {usual: [], private: []}
+    new = {}
+    for file in files:
+        if os.path.isdir(_versions_folder(private, file)):
+            found[private].append(file)
+        elif os.path.isdir(_versions_folder(usual, file)):
+            found[usual].append(file)
+        elif _status(file):
+            new[os.path.relpath(file, project.root)] = file
+    ignored = ignored_by_git(project, list(new)) if new else set()
+    for name, file in new.items():
+        found[private if name in ignored else usual].append(file)
+    return found
 
 
 def versions_of(project: Project, file: str) -> list[Version]:
@@ -86,11 +105,15 @@ def at_risk(project: Project) -> list[str]:
     """The uncommitted files, also those of submodules and other repositories within."""
     files = []
     for path in uncommitted(project, "--ignore-submodules=none"):
-        if os.path.exists(os.path.join(path, ".git")) and not os.path.islink(path):
+        if is_a_checkout(path):
             files += at_risk(Project(path, path, ""))
         else:
             files.append(path)
     return files
+
+
+def is_a_checkout(path: str) -> bool:
+    return os.path.exists(os.path.join(path, ".git")) and not os.path.islink(path)
 
 
 def keep(store: str, files: list[str], seconds: float = float("inf")) -> list[str]:
@@ -108,10 +131,12 @@ def keep(store: str, files: list[str], seconds: float = float("inf")) -> list[st
 
 def keep_staged(project: Project, file: str) -> None:
     """What is staged and has been changed again lies in no file. It counts as just older."""
+    before = int((last_change(file)[0] - 1) * 10**9)
+    if any(version.changed == before for version in versions_of(project, file)):
+        return
     name = os.path.relpath(file, project.git_top)
     data = git_bytes(project.git_top, "cat-file", "blob", f":0:{name}", check=False)
     if 0 < len(data) <= LARGEST:
-        before = int((last_change(file)[0] - 1) * 10**9)
         copy = os.path.join(_prepare(folder_of(project), file), f"{before}_{len(data)}_")
         _write(copy, data, 0o644)
 
@@ -125,10 +150,12 @@ def write_note(project: Project, path: str, text: str) -> None:
 def keep_written(project: Project, file: str, session: str, is_new: bool) -> None:
     """If a session writes over its own last version, that one becomes a draft."""
     author = as_an_author(session)
-    former = versions_of(project, file)
+    is_private = by_store(project, [file])[private_folder_of(project)]
+    store = private_folder_of(project) if is_private else folder_of(project)
+    former = _versions(_versions_folder(store, file))
     status = _status(file)
     if status and status.st_size <= LARGEST:
-        _add(folder_of(project), file, status, author)
+        _add(store, file, status, author)
     earlier = [one for one in former if not (status and _is_current(one, status))]
     if author and earlier and earlier[-1].author == author and not is_new:
         unless_gone(os.rename, earlier[-1].copy, earlier[-1].copy.rstrip(_DRAFT) + _DRAFT)
@@ -173,9 +200,11 @@ def _add(store: str, file: str, status: os.stat_result, author: str) -> None:
     folder = _versions_folder(store, file)
     copy = os.path.join(folder, f"{status.st_ctime_ns}_{status.st_size}_{author}")
     former = _versions(folder)
+    is_kept = bool(former) and _is_current(former[-1], status)
+    if not is_kept:
+        _prepare(store, file)
     try:
-        if not (former and _is_current(former[-1], status)):
-            _prepare(store, file)
+        if not is_kept:
             with open(file, "rb") as source:
                 _write(copy, source.read(), status.st_mode)
             _thin_out(former)

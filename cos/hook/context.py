@@ -65,13 +65,6 @@ class Context(Record):
         """Of uncommitted work. A round of the loop works in a copy already."""
         return self.agent.works_alone and not self.agent.round
 
-    @property
-    def left_at(self) -> float:
-        """When the person left this agent alone: by `cos away`, or else by starting it."""
-        if self.agent.away and os.path.exists(self.project.away_mark):
-            return os.path.getmtime(self.project.away_mark)
-        return (self.parent() or self.agent).started
-
     def cos(self) -> str:
         """How the agent's shell calls cos for this project."""
         from cos import caller

@@ -8,12 +8,16 @@ from cos.continuity import evening, safekeeping
 from cos.files import last_change
 from cos.hook import marks
 from cos.hook.context import Context
+from cos.hook.features.copies import Evening
 from cos.project import git
 from cos.store import presence, writes
 
 
 def _alone_since(context: Context) -> float:
-    return max((context.parent() or context.agent).started, context.left_at)
+    started = (context.parent() or context.agent).started
+    if context.agent.away and os.path.exists(context.project.away_mark):
+        return max(started, os.path.getmtime(context.project.away_mark))
+    return started
 
 
 def among(context: Context, files: set[str]) -> list[str]:
@@ -26,7 +30,7 @@ def among(context: Context, files: set[str]) -> list[str]:
     paths = {os.path.relpath(file, project.root) for file in files}
     untouched = {path for path in paths - own if last_change(project.path(path))[0] <= since}
     # A file that is gone has only its folder's time, which any new file there moves.
-    deleted = evening.deleted(project, context.left_at)
+    deleted = evening.deleted(project, context.recall(Evening).at)
     untouched |= {path for path in paths - own if _is_still_gone(project.path(path), deleted)}
     found = untouched | _with_work_from_before(context, paths - untouched, since)
     return [path.encode(errors="replace").decode() for path in sorted(found)]

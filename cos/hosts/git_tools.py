@@ -18,38 +18,44 @@ _ON_A_FORGE = {
     "merge pull request": "gh pr merge",
     "create merge request": "glab mr create",
     "merge merge request": "glab mr merge",
-    "push files": "git push",
 }
 _VERBS = (
     *("add", "checkout", "cherry-pick", "clean", "commit", "merge", "pull", "push", "rebase"),
     *("reset", "restore", "stash", "switch", "tag"),
 )
-_WITH_JOBS = ("stash", "tag")  # As in `git_stash_pop`.
+# What may follow a verb in a tool's name, as in `git_stash_pop`.
+_JOBS_IN_NAMES = {
+    "reset": ("hard", "mixed", "soft"),
+    "stash": ("apply", "clear", "drop", "list", "pop", "push", "save"),
+    "tag": ("create", "delete"),
+}
 
 # Arguments, by the words of their names.
-_FOLDERS = ("repo-path", "repository-path", "directory", "cwd", "path")
-_JOBS = ("mode", "action")
+_FOLDERS = ("repo-path", "repository-path", "directory", "cwd")
+_JOBS = ("mode", "action", "operation", "subcommand")
 _TEXTS = {"message": "-m", "title": "--title", "body": "--body"}
-_OPERANDS = ("remote", "branch", "branch-name", "target", "ref", "stash-ref", "tag-name", "name")
-_FILES = ("files", "paths", "files-to-stage")
+_OPERANDS = ("remote", "branch", "branch-name", "target", "ref", "tag-name", "name")
+_ENTRIES = ("stash-ref", "stash-id", "stash-index", "stash", "index", "ref")
+_FILES = ("files", "file", "file-paths", "file-path", "paths", "files-to-stage")
 # Any other switch is named as git's own option is.
 _SWITCHES = {"create-branch": "-b", "directories": "-d", "ignored": "-x"}
 
 
 def command_for(name: list[str], arguments: Json) -> str:
     """Takes the words of a tool's name, and its arguments by theirs. Empty for any other tool."""
-    if start := _ON_A_FORGE.get(" ".join(name[-3:])) or _ON_A_FORGE.get(" ".join(name[-2:])):
+    if start := _ON_A_FORGE.get(" ".join(name[-3:])):
         return shlex.join([*start.split(), *_options(arguments)])
+    if name[-2:] == ["push", "files"] and "branch" in arguments:
+        return "git push"
     verb, job = _verb_and_job(name, arguments)
     if not verb:
         return ""
-    commands = [["cd", folder] for folder in _texts(arguments, _FOLDERS)[:1]]
-    files = _texts(arguments, _FILES)
+    folder, files = _folder_and_files(arguments)
+    commands = [["cd", folder]] if folder else []
     if verb == "commit" and files:
         commands.append(["git", "add", "--", *files])
         files = []
-    words = ["git", verb, *_job_words(verb, job), *_options(arguments)]
-    words += _texts(arguments, _OPERANDS)
+    words = ["git", verb, *_arguments(verb, job, arguments)]
     if files:
         words += ["--", *files]
     elif verb == "add" and "--update" not in words:
@@ -60,22 +66,44 @@ def command_for(name: list[str], arguments: Json) -> str:
 def _verb_and_job(name: list[str], arguments: Json) -> tuple[str, str]:
     """The verb is empty unless the name ends in one: `git_commit_history` commits nothing."""
     _, git, rest = f"-{'-'.join(name)}".rpartition("-git-")
-    job = "".join(_texts(arguments, _JOBS)[:1])
     if not git:
         return "", ""
+    given = "".join(_texts(arguments, _JOBS)[:1]).lstrip("-").lower()
     if rest in _VERBS:
-        return rest, job
-    if job in _VERBS and job in rest.split("-or-"):
-        return job, ""  # As `git_add_or_commit` is told.
+        return rest, given
+    if given in _VERBS and given in rest.split("-or-"):
+        return given, ""  # As `git_add_or_commit` is told.
     verb, _, job = rest.partition("-")
-    return (verb, job) if verb in _WITH_JOBS else ("", "")
+    if job in _JOBS_IN_NAMES.get(verb, ()):
+        return verb, job
+    return "", ""
 
 
-def _job_words(verb: str, job: str) -> list[str]:
+def _folder_and_files(arguments: Json) -> tuple[str, list[str]]:
+    """A bare `path` is the repository, unless another argument names that."""
+    folder, *_ = [*_texts(arguments, _FOLDERS), ""]
+    files = _texts(arguments, _FILES)
+    paths = _texts(arguments, ("path",))
+    if folder or not paths:
+        return folder, [*files, *paths]
+    return paths[0], files
+
+
+def _arguments(verb: str, job: str, arguments: Json) -> list[str]:
     """A stash's job is a word, as in `git stash pop`. Others are options, as `--hard` is."""
-    if job in ("", "create", "start"):
+    if verb == "stash":
+        job = "push" if job in ("", "create", "save") else job
+        return [job, *_options(arguments), *_stash_entry(job, arguments)]
+    start = [] if job in ("", "create", "start") else [f"--{job}"]
+    return [*start, *_options(arguments), *_texts(arguments, _OPERANDS)]
+
+
+def _stash_entry(job: str, arguments: Json) -> list[str]:
+    """It may be given as a number."""
+    if job == "push":
         return []
-    return [job] if verb == "stash" else [f"--{job}"]
+    values = [arguments.get(key) for key in _ENTRIES]
+    return [str(value) for value in values if type(value) in (int, str) and value != ""][:1]
 
 
 def _options(arguments: Json) -> list[str]:

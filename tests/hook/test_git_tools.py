@@ -23,6 +23,14 @@ COMMANDS = [
     ("git_clean", {"force": True, "ignored": True}, "git clean --force -x"),
     ("git_checkout", {"target": "b", "createBranch": True}, "git checkout -b b"),
     ("git_stash", {"mode": "drop", "stashRef": "stash@{1}"}, "git stash drop 'stash@{1}'"),
+    ("git_stash_drop", {"index": 1}, "git stash drop 1"),
+    ("git_stash_pop", {"index": True}, "git stash pop --index"),
+    ("git_stash", {"name": "wip"}, "git stash push"),
+    ("git_stash", {"operation": "list"}, "git stash list"),
+    ("git_reset", {"mode": "--hard"}, "git reset --hard"),
+    ("git_reset_hard", {}, "git reset --hard"),
+    ("git_restore", {"repo_path": "r", "path": "."}, "cd r && git restore -- ."),
+    ("push_files", {"owner": "o", "branch": "b", "files": [{"path": "a"}]}, "git push"),
     ("git_stash_list", {}, "git stash list"),
     ("git_tag_create", {"name": "v1"}, "git tag v1"),
     ("git_cherry_pick", {"mode": "abort"}, "git cherry-pick --abort"),
@@ -38,7 +46,7 @@ def test_a_tool_stands_for_its_command(tool, arguments, command):
 
 @pytest.mark.parametrize(
     "tool",
-    ["git_status", "git_commit_history", "mcp__db__commit", "get_pull_request", "push_message"],
+    ["git_commit_history", "git_tag_info", "mcp__db__commit", "get_pull_request", "push_files"],
 )
 def test_a_tool_that_only_sounds_like_one_is_none(tool):
     assert not isinstance(tools.judge(tool, {"message": "Hi"}), Shell)

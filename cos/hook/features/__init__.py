@@ -166,6 +166,7 @@ AFTER_THE_GATE = (
     Feature("recording.call", _ANY_TOOL),
     Feature("writing.end", (Results, Stop, End), _is_writing),
     Feature("copies.before_a_call", (Edit, *_OPAQUE), _writes_unwatched),
+    Feature("copies.person_returns", (Start, Prompt), _has_noted("Evening", "at")),
     Feature("stashes.before_a_call", (Shell,), _mentions("stash")),
     Feature("stashes.after_calls", (Results,), _has_noted("Stashed", "call")),
     Feature("cost.denial", _ANY_TOOL, lambda context: context.reply.denial),

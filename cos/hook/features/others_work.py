@@ -31,7 +31,7 @@ def protect(context: Context) -> Effects:
         (
             "overwrite or discard",
             overwritten.named | overwritten.swept,
-            _or_merge(context, _INSTEAD),
+            _advice(context, _INSTEAD),
         ),
         ("commit", committed, _BY_NAME),
     )
@@ -48,7 +48,7 @@ def protect(context: Context) -> Effects:
 def _protect_the_persons(context: Context, discarded: set[str], committed: set[str]) -> Effects:
     """Only from what a command takes along. A file that it names may be the agent's task."""
     deeds = (
-        ("discard", discarded, _or_merge(context, _ONLY_YOURS)),
+        ("discard", discarded, _advice(context, _ONLY_YOURS)),
         ("commit", committed, f"{_BY_NAME} Leave the user's out, unless your task asks for them."),
     )
     for deed, places, advice in deeds:
@@ -59,11 +59,11 @@ def _protect_the_persons(context: Context, discarded: set[str], committed: set[s
             return
 
 
-def _or_merge(context: Context, advice: str) -> str:
-    """A pull can name no files."""
+def _advice(context: Context, usual: str) -> str:
+    """The usual one is to name files, which a pull cannot do."""
     assert context.script
     words = [word for command in context.script.commands for word in command.words]
-    return _NO_AUTOSTASH if "--autostash" in words else advice
+    return _NO_AUTOSTASH if "--autostash" in words else usual
 
 
 def _but_own(context: Context, files: set[str]) -> set[str]:

@@ -84,7 +84,7 @@ def _removes_anothers(commands: list[tuple[str, list[str]]], are_own: list[bool]
 
 def _entries(context: Context) -> tuple[str, ...]:
     """The latest comes first."""
-    return tuple(evening.stash(context.project))
+    return tuple(evening.stash_entries(context.project))
 
 
 def _stash_commands(context: Context) -> list[tuple[str, list[str]]]:
