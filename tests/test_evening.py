@@ -80,7 +80,7 @@ def test_what_the_person_leaves_after_a_session_began_is_secured_too(repo):
     agent.bash(TIDY)
     told = repo.cos("back").stderr
     assert "  .env, as it was" in told
-    assert "Half done: git stash store" in told
+    assert "git stash store -m 'On main: Half done'" in told
 
 
 def test_an_ignored_file_of_a_repository_within_is_copied_too(repo):
@@ -110,7 +110,7 @@ def test_the_persons_deletion_is_theirs_also_beside_an_agents_new_file(repo, how
     (repo / "src/a.py").unlink()
     agent = left_alone(repo, how)
     agent.put("src/own.py", "x\n")
-    assert "the user has left uncommitted in src/a.py" in agent.bash(command)
+    assert "has left uncommitted in src/a.py" in agent.bash(command)
 
 
 @both_ways
@@ -119,9 +119,10 @@ def test_a_stash_entry_that_a_script_drops_can_be_put_back(repo, how):
     left_alone(repo, how).bash(TIDY)
     assert repo.git("stash", "list") == ""
 
-    command = re.search(r"Half done: (git .*)", repo.cos("back").stderr)[1]
+    command = re.search(r"(git stash store .*)", repo.cos("back").stderr)[1]
     assert command in repo.read(repo.cos("back").stderr.partition("listed in ")[2].split("\n")[0])
-    repo.run(command.split())
+    repo.run(["sh", "-c", command])
+    assert "Half done" in repo.git("stash", "list")
     repo.git("stash", "pop")
     assert repo.read("a.py") == "mine\n"
 
@@ -168,3 +169,30 @@ def test_the_advice_for_a_pull_with_autostash_can_be_followed(repo):
     agent = left_alone(repo, "mode")
     assert "Leave out `--autostash`" in agent.bash("git pull --rebase --autostash . other")
     assert "up to date" in agent.bash("git pull --no-rebase . other")
+
+
+def test_a_folders_ignored_files_are_copied_afresh_before_it_goes(repo):
+    agent = left_alone(with_a_script(repo.write({".gitignore": "notes/\n"}), "true"), "away")
+    agent.bash(TIDY)
+    repo.write({"notes/late.md": "mine\n"})
+    agent.bash("rm -rf notes")
+    assert copies(repo) == {"notes/late.md": "mine\n"}
+
+
+def test_a_staged_version_is_named_as_such_once_it_is_no_longer_staged(repo):
+    with_a_script(repo, "true").write({"a.py": "staged\n"}).git("add", "a.py")
+    repo.write({"a.py": "changed again\n"}).cos("away")
+    assert "copies" not in repo.cos("back").stderr
+    left_alone(repo, "away").bash("git reset -q")
+    assert "  a.py, as it was staged on " in repo.cos("back").stderr
+
+
+def test_the_morning_names_a_change_of_branch_and_the_sessions_unattended_by_their_mode(repo):
+    agent = left_alone(with_a_script(repo, "true"), "mode")
+    agent.bash("git switch -qc night")
+    agent.stop("All is done.")
+    told = repo.cos("back").stderr
+    assert "You left this checkout on main, and it is now on night." in told
+    assert "said last: All is done." in told
+    assert "night" not in repo.cos("back").stderr
+    assert "All is done." not in repo.cos("back").stderr

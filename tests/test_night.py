@@ -422,3 +422,41 @@ def test_an_agent_cannot_stash_its_way_out_of_a_changed_rule(repo):
     agent = Agent(repo.with_rules().commit(), env=NIGHT).opened()
     repo.write({"rules/new.md": "# New [#new]\n"})
     assert "cannot change the rules" in agent.bash("git stash -u")
+
+
+@pytest.mark.parametrize(
+    ("command", "is_denied"),
+    [
+        ("git checkout -- docs/c*.md", False),
+        ("cd docs && git restore -- 'c*'", False),
+        ("git checkout -q docs/c*.md", False),
+        ("git checkout HEAD 'docs/w*'", True),
+        ("git clean -fd -e '*.log' docs", True),
+        ("git checkout -- docs/w*.md", True),
+        ("git checkout -- docs/c*.md; git restore -- 'docs/*'", True),
+        ("git checkout -- docs/c*.md; rm docs/*.md", True),
+        ("git clean -fdX docs", False),
+        ("git clean -fdx docs", True),
+    ],
+)
+def test_a_discard_is_judged_by_the_files_that_it_reaches(repo, command, is_denied):
+    repo.with_rules().write({"docs/changes.md": OLD, "docs/why.md": OLD}).commit()
+    repo.write({"docs/why.md": "mine\n", "docs/plan.txt": "mine\n"})
+    agent = Agent(repo, env=NIGHT).opened()
+    agent.put("docs/changes.md", "own\n")
+    assert (DENIED in agent.bash(command)) == is_denied
+
+
+@pytest.mark.parametrize("command", ["git worktree remove --force ../side", "rm -rf ../side"])
+def test_a_worktree_goes_only_if_all_its_uncommitted_work_is_the_agents(repo, command):
+    repo.with_rules().write({"a.py": OLD, ".gitignore": ".env\n"}).commit()
+    repo.git("worktree", "add", "-q", "../side")
+    repo.write({"../side/a.py": "mine\n", "../side/.env": "KEY=mine\n"})
+    agent = Agent(repo, env=NIGHT).opened()
+    agent.put("../side/own.py", "own\n")
+    assert f"side: a.py, and {DENIED}" in agent.bash(command)
+
+    repo.git("-C", "../side", "commit", "-qam", "Mine")
+    agent.bash(command)
+    assert not (repo / "../side").exists()
+    assert copies(repo) == {"../side/own.py": "own\n", "../side/.env": "KEY=mine\n"}

@@ -1,17 +1,19 @@
 """Commands by which a person leaves the running agents to themselves, and returns."""
 
 import os
+import shlex
 import time
 from collections import Counter
 
-from cos import caller, project
+from cos import caller, hosts, project
 from cos.board import night, wording
 from cos.cli.options import AsJson, OneSession
 from cos.continuity import blocked, evening, lost_work, safekeeping
 from cos.files import write_raw
 from cos.gate.course import is_a_place
+from cos.hosts.installing.places import Scope
 from cos.model import CosError, count, some
-from cos.store import agents, kept_rules, names, presence
+from cos.store import agents, audiences, kept_rules, names, presence
 from cos.store.ledger import Ledger
 from cos.terminal import CONTROLS, print_json, say
 
@@ -41,6 +43,7 @@ def away(session: OneSession = "", json_: AsJson = False) -> None:
     _report(sessions, "unattended", json_)
     if not (session or json_):
         say("So is each headless session that starts before `cos back`.")
+    _tell_of_missing_hooks(here)
 
 
 def back(session: OneSession = "", json_: AsJson = False) -> None:
@@ -54,7 +57,11 @@ def back(session: OneSession = "", json_: AsJson = False) -> None:
         os.unlink(here.away_mark)
     _accept_rules(here)
     _report(sessions, "attended again", json_)
+    _tell_of_missing_hooks(here)
     if not session:
+        sessions = sorted({*sessions, *_unattended_by_their_mode(here)})
+        if branches := evening.change_of_branch(here):
+            say(_printable("You left this checkout on {}, and it is now on {}.".format(*branches)))
         for line in _lost_work(here):
             say(_printable(line))
     if not json_:
@@ -63,9 +70,26 @@ def back(session: OneSession = "", json_: AsJson = False) -> None:
         say("`cos site` shows who needs you, their questions, and what the loop has done.")
 
 
+def _tell_of_missing_hooks(here: project.Project) -> None:
+    for name in audiences.installed_for_the_project(here):
+        if not hosts.named(name).installer(here).is_installed(Scope.project):
+            say(
+                f"The hooks for {name} are gone, perhaps by a `git clean`. cos neither sees nor "
+                f"guards its sessions until you run `cos install {name}` again."
+            )
+
+
+def _unattended_by_their_mode(here: project.Project) -> list[str]:
+    ledger = Ledger.existing(here)
+    since = evening.first(here)
+    return agents.unattended_since(ledger, since) if ledger and since else []
+
+
 def _dropped_entries(morning: lost_work.Morning) -> list[str]:
-    lines = [f"  {message}: git stash store {entry}" for entry, message in morning.dropped.items()]
-    return [_DROPPED, *lines] if lines else []
+    lines = []
+    for entry, message in morning.dropped.items():
+        lines.append(f"  git stash store -m {shlex.quote(message)} {entry}")
+    return _under(_DROPPED, lines)
 
 
 def _lost_work(here: project.Project) -> list[str]:
@@ -78,19 +102,29 @@ def _lost_work(here: project.Project) -> list[str]:
     lines = {}
     for kept in morning.kept:
         when = time.strftime("%a %H:%M", time.localtime(kept.at))
-        how = f"{names.of(ledger, kept.author)} left it" if ledger and kept.author else "it was"
+        how = _how_it_was(ledger, kept.author)
         also = ", also in git's stash" if kept.is_stashed else ""
         lines[kept] = f"  {kept.file}, as {how} on {when}{also}: {kept.copy}"
     losses = [line for kept, line in lines.items() if kept.is_a_loss]
     others = [line for kept, line in lines.items() if not kept.is_a_loss]
     dropped = _dropped_entries(morning)
-    listed = [*dropped, _LOSSES, *losses, _OTHERS, *others]
+    listed = [*dropped, *_under(_LOSSES, losses), *_under(_OTHERS, others)]
     write_raw(str(morning.list_file), "".join(f"{_printable(line)}\n" for line in listed))
-    shown = [_LOSSES, *losses[:_MOST_LOSSES]] if losses else []
+    shown = _under(_LOSSES, losses[:_MOST_LOSSES])
     if len(losses) > _MOST_LOSSES:
         shown.append(f"  and {len(losses) - _MOST_LOSSES:,} more")
     where = f"All copies of uncommitted files that have changed: {morning.list_file}"
     return [*dropped, *shown, where]
+
+
+def _how_it_was(ledger: Ledger | None, author: str) -> str:
+    if author == safekeeping.STAGED:
+        return "it was staged"
+    return f"{names.of(ledger, author)} left it" if ledger and author else "it was"
+
+
+def _under(heading: str, lines: list[str]) -> list[str]:
+    return [heading, *lines] if lines else []
 
 
 def _printable(line: str) -> str:

@@ -1,7 +1,7 @@
 """What the person has left beside their changed files, secured once before an agent works alone.
 
-That is the files that git ignores, what is only staged, the files that they have deleted, and
-git's stash. Looking at these before each call would hold up the agents.
+That is the files that git ignores, what is only staged, the files that they have deleted, their
+branch and git's stash. Looking at these before each call would hold up the agents.
 """
 
 from __future__ import annotations
@@ -24,6 +24,7 @@ def secure(project: Project, evening: float, seconds: float = float("inf")) -> N
     states = _states(project)
     gone = [file for file, state in states.items() if "D" in state]
     try:
+        _note_the_branch(project)
         _note_the_stash(project)
         for file, state in states.items():
             if state in _ONLY_STAGED and time.monotonic() < deadline:
@@ -38,19 +39,60 @@ def deleted(project: Project, evening: float) -> set[str]:
     """The whole paths of the files whose deletion was uncommitted then."""
     if not os.path.exists(_record(project, evening)):
         return set()
-    with open(_record(project, evening), "rb") as record:
-        return set(os.fsdecode(record.read()).split("\0"))
+    return set(_read(_record(project, evening)).split("\0"))
 
 
 def _record(project: Project, evening: float) -> str:
-    name = f"evening-{crc32(os.fsencode(project.root)):08x}-{evening}"
-    return os.path.join(safekeeping.folder_of(project), name)
+    return _note_of_the_worktree(project, f"evening-{evening}")
+
+
+def _note_of_the_worktree(project: Project, name: str) -> str:
+    checksum = crc32(os.fsencode(project.root))
+    return os.path.join(safekeeping.folder_of(project), f"{name}-{checksum:08x}")
+
+
+def first(project: Project) -> float | None:
+    """The earliest one in any worktree, since the last morning."""
+    folder = safekeeping.folder_of(project)
+    names = os.listdir(folder) if os.path.isdir(folder) else []
+    times = [float(name.split("-")[1]) for name in names if name.startswith("evening-")]
+    return min(times, default=None)
+
+
+def _branch(project: Project) -> str:
+    return git(project.root, "branch", "--show-current", check=False).strip() or "no branch"
+
+
+def _note_the_branch(project: Project) -> None:
+    note = _note_of_the_worktree(project, "branch")
+    if not os.path.exists(note):
+        safekeeping.write_note(project, note, _branch(project))
+
+
+def change_of_branch(project: Project) -> tuple[str, str] | None:
+    """The one that the person left, and the present one."""
+    note = _note_of_the_worktree(project, "branch")
+    if not os.path.exists(note):
+        return None
+    branches = (_read(note), _branch(project))
+    return branches if branches[0] != branches[1] else None
+
+
+def _read(note: str) -> str:
+    with open(note, "rb") as opened:
+        return os.fsdecode(opened.read())
 
 
 def _states(project: Project) -> dict[str, str]:
     """By whole paths. A folder that git ignores stands for all that is in it."""
     listed = git_status(project.root, "-uall", "--ignored=matching", ".")
     return {os.path.join(project.git_top, name.rstrip("/")): listed[name] for name in listed}
+
+
+def keep_ignored(project: Project) -> None:
+    """Again, since a call is about to change a whole folder."""
+    if project.git_top:
+        _keep_ignored(project, _states(project))
 
 
 def _keep_ignored(project: Project, states: dict[str, str]) -> None:
@@ -105,6 +147,5 @@ def dropped_entries(project: Project) -> dict[str, str]:
     found = {}
     for entry in sorted(name.removeprefix(start) for name in notes):
         if entry not in present:
-            with open(_note_of(project, entry), "rb") as note:
-                found[entry] = os.fsdecode(note.read())
+            found[entry] = _read(_note_of(project, entry))
     return found

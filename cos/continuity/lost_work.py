@@ -30,7 +30,7 @@ class Kept:
     file: str  # From the project's root.
     copy: Path
     at: float  # When it was written.
-    author: str  # As `safekeeping.as_an_author` spells it. Empty if that is not known.
+    author: str  # As `safekeeping.as_an_author` spells it, or `STAGED`. Empty if unknown.
     is_a_loss: bool  # It is no draft, and has words that neither the file nor a later copy has.
     is_stashed: bool  # An entry of git's stash has it too.
 
@@ -94,10 +94,15 @@ class _History:
         self._top_of = cache(lambda folder: projects.find(folder).git_top)
         self._blobs = cache(self._list_blobs)
         self._stashed = cache(_stashed_blobs)
+        self._staged = cache(lambda top: set(git(top, "ls-files", "--stage", check=False).split()))
 
     def has(self, file: Path, data: bytes) -> bool:
         top = self._top_of(file.parent)
         return bool(top) and _is_among(data, self._blobs(top))
+
+    def has_staged(self, file: Path, data: bytes) -> bool:
+        top = self._top_of(file.parent)
+        return bool(top) and _is_among(data, self._staged(top))
 
     def has_stashed(self, file: Path, data: bytes) -> bool:
         top = self._top_of(file.parent)
@@ -137,6 +142,8 @@ def _settle_file(
     for version in reversed(versions):
         data = Path(version.copy).read_bytes()
         if data == now or history.has(file, data):
+            continue
+        if version.author == safekeeping.STAGED and history.has_staged(file, data):
             continue
         if now is not None and not later:
             later.append(now)

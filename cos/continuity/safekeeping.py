@@ -25,6 +25,7 @@ LARGEST = 20_000_000  # Bytes. A larger file is hardly somebody's own writing.
 # For each file. A program may rewrite its output with every run.
 _MOST_VERSIONS = 30
 _MOST_BYTES = 100_000_000
+STAGED = "=staged"  # In place of an author. No session is spelled so.
 _DRAFT = "+"  # At the end of a version's name.
 _PATH = ".path"  # In each folder of versions. It says which file they belong to.
 
@@ -72,6 +73,18 @@ def by_store(project: Project, files: list[str]) -> dict[str, list[str]]:
 
 def versions_of(project: Project, file: str) -> list[Version]:
     return _versions(_versions_folder(folder_of(project), file))
+
+
+def private_copy_of(project: Project, file: str) -> str:
+    """The latest of an ignored file. Empty if there is none."""
+    versions = _versions(_versions_folder(private_folder_of(project), file))
+    return versions[-1].copy if versions else ""
+
+
+def put_back(copy: str, file: str) -> None:
+    os.makedirs(os.path.dirname(file), exist_ok=True)
+    with open(copy, "rb") as source:
+        _write(file, source.read(), os.stat(copy).st_mode)
 
 
 def all_versions(project: Project) -> dict[str, list[Version]]:
@@ -137,7 +150,7 @@ def keep_staged(project: Project, file: str) -> None:
     name = os.path.relpath(file, project.git_top)
     data = git_bytes(project.git_top, "cat-file", "blob", f":0:{name}", check=False)
     if 0 < len(data) <= LARGEST:
-        copy = os.path.join(_prepare(folder_of(project), file), f"{before}_{len(data)}_")
+        copy = os.path.join(_prepare(folder_of(project), file), f"{before}_{len(data)}_{STAGED}")
         _write(copy, data, 0o644)
 
 

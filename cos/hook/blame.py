@@ -64,13 +64,16 @@ def words(context: Context) -> list[str]:
         elif command.words[0] in readers.PROGRAMS:
             # Through a pipe it may hand a name on to a program that writes.
             only_read += command.words if command.alone else ()
-        elif script := _script_of(command):
+        elif script := script_of(command):
             only_read.append(script)
-            with open(script, "rb") as file:
-                lines = file.read(_LARGEST_SCRIPT).decode(errors="replace").split("\n")
-            text += "\n".join(["", *filter(_may_write, lines)])
+            text += "\n".join(["", *filter(_may_write, lines_of(script))])
     read = {os.path.basename(word.partition("::")[0]) for word in only_read}
     return [word for word in _words(text) if word not in read]
+
+
+def lines_of(script: str) -> list[str]:
+    with open(script, "rb") as file:
+        return file.read(_LARGEST_SCRIPT).decode(errors="replace").split("\n")
 
 
 def _may_write(line: str) -> bool:
@@ -93,7 +96,7 @@ def _is_checking(command: Command) -> bool:
     return False
 
 
-def _script_of(command: Command) -> str:
+def script_of(command: Command) -> str:
     """The file that a command runs, as in `python make.py` or `./make.sh`."""
     words = [word for word in command.words[1:4] if not word.startswith("-")]
     if "/" in command.program and not os.path.isabs(command.program):

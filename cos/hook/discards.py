@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 
-from cos.project import Project, git_status
+from cos.project import Project, git_status, within
 from cos.record import Record
+from cos.shell.effects import is_spelled_out
 from cos.shell.options import given, has_letter, operands
 from cos.shell.script import Command, Script
 from cos.shell.writes import Named, Sweep, Write
@@ -99,12 +100,47 @@ def _matching(files: list[str], patterns: list[Named | Sweep]) -> set[str]:
 
 def _uncommitted(commands: list[Command], project: Project) -> list[str]:
     """Those that one of these commands could harm."""
-    states = git_status(project.root, "-uall", ".")
+    if commands and all(map(_cleans_only_ignored_files, commands)):
+        return []
+    states = git_status(project.root, "-uall", "--", *_pathspecs(commands, project))
     if commands and all(map(_spares_untracked_files, commands)):
         states = {name: state for name, state in states.items() if state != "??"}
     if commands and all(_git_verb(command) == "clean" for command in commands):
         states = {name: state for name, state in states.items() if state == "??"}
     return [os.path.join(project.git_top, name) for name in states]
+
+
+def _cleans_only_ignored_files(command: Command) -> bool:
+    return _git_verb(command) == "clean" and has_letter(command.readings()[0], "X")
+
+
+def _pathspecs(commands: list[Command], project: Project) -> list[str]:
+    """Those that all the commands give git, since git knows best what they match."""
+    found = []
+    for command in commands:
+        words = command.words
+        is_plain = words[:2] == ["git", _git_verb(command)] and _is_meant_to_discard(command)
+        paths = _paths_given(command)
+        if not (is_plain and paths and all(map(_is_a_plain_pathspec, paths))):
+            return ["."]
+        found += [os.path.join(os.path.realpath(command.cwd), path) for path in paths]
+    is_inside = all(within(os.path.normpath(path), project.root) for path in found)
+    return found if found and is_inside else ["."]
+
+
+def _paths_given(command: Command) -> list[str]:
+    """Empty unless a `--` or a glob shows that the command is limited to some paths."""
+    words = command.words
+    if "--" in words:
+        return words[words.index("--") + 1 :]
+    has_a_glob = any("*" in word for word in operands(words))
+    if has_a_glob and _git_verb(command) in ("checkout", "restore", "rm"):
+        return operands(words[2:])
+    return []
+
+
+def _is_a_plain_pathspec(word: str) -> bool:
+    return is_spelled_out(word) and not word.startswith(":")
 
 
 def _writing_commands(script: Script) -> list[Command]:
@@ -146,6 +182,13 @@ def _spares_untracked_files(command: Command) -> bool:
     arguments = command.readings()[0][2:]
     takes_them = has_letter(arguments, "u") or given(arguments, "--include-untracked")
     return not (verb == "stash" and takes_them)
+
+
+def removes_folders(command: Command) -> bool:
+    program, *arguments = command.readings()[0]
+    if _git_verb(command) == "worktree" and "remove" in arguments:
+        return has_letter(arguments, "f") or "--force" in arguments
+    return program in _REMOVING
 
 
 def _is_meant_to_discard(command: Command) -> bool:

@@ -236,17 +236,18 @@ class Host(ABC):
     def audience(self) -> Audience:
         """Which of them it reads."""
 
-    def is_hooked_in(self, root: str) -> bool:
-        """Whether a project's own settings call cos."""
+    def hook_files(self, root: str) -> list[str]:
+        """Those of a project's own settings that call cos."""
         folder = os.path.join(root, self.project_folder)
         if not os.path.isdir(folder) or folder == self.user_folder():
-            return False
+            return []
+        found = []
         for name in self.hook_settings:
             if os.path.isfile(path := os.path.join(folder, name)):
                 with open(path, "rb") as file:
                     if f" hook {self.name}".encode() in file.read():
-                        return True
-        return False
+                        found.append(path)
+        return found
 
     def first_texts(self, event: Event, root: str, start: str, files: list[AgentFile]) -> list[str]:
         """What a new context will have. `files` are those from the root to the folder `start`."""

@@ -165,6 +165,12 @@ def set_away(ledger: Ledger, away: bool, prefix: str) -> list[str]:
     return sorted(sessions)
 
 
+def unattended_since(ledger: Ledger, since: float) -> list[str]:
+    """The sessions that were so by `COS_MODE`, without the rounds of a loop."""
+    sql = "SELECT DISTINCT session FROM agents WHERE seen >= ? AND unattended AND round = ''"
+    return ledger.column(sql, since)
+
+
 def any_has_claims(ledger: Ledger) -> bool:
     """Most projects have none, and then a hook need not load the code for claims."""
     return bool(ledger.rows("SELECT 1 FROM claims LIMIT 1"))

@@ -22,7 +22,7 @@ def of_hooks(host: Host, project: Project) -> Audience:
     is_invited = (
         os.path.lexists(project.path(CONFIG))
         or os.path.isdir(invitations(project))
-        or host.is_hooked_in(project.root)
+        or bool(host.hook_files(project.root))
     )
     return host.audience().but(is_invited=is_invited)
 
@@ -30,3 +30,9 @@ def of_hooks(host: Host, project: Project) -> Audience:
 def invitations(project: Project) -> str:
     """The folder with an empty file for each `cos install` that was run in this project."""
     return os.path.join(project.state, "installed")
+
+
+def installed_for_the_project(project: Project) -> list[str]:
+    """The hosts for which `cos install` was run here with its usual scope, and no uninstall."""
+    folder = invitations(project)
+    return [name for name in hosts.NAMES if os.path.exists(os.path.join(folder, f"{name}-project"))]

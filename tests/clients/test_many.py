@@ -3,6 +3,7 @@
 import shlex
 import threading
 
+from cos import hosts
 from tests.agent import Agent
 
 
@@ -116,3 +117,25 @@ def test_an_unattended_agent_may_pop_its_own_stash_and_not_the_persons(rig):
     rig.run()
     assert rig.project.read("own.out") == "own\n"
     assert rig.project.git("show", "stash:mine.out") == "mine\n"
+
+
+def test_a_scripts_clean_up_in_the_night_does_not_turn_cos_off(rig):
+    def model(_):
+        yield from rig.anchor("--none --target Mine")
+        text = yield rig.shell("sh fresh")
+        assert "That would remove the hooks" in text
+        if rig.host != "claude-code":  # It may drop its hooks before they can be put back.
+            yield rig.shell("sh hidden")
+        text = yield rig.shell("git add -A")
+        assert "left uncommitted in mine.out" in text
+
+    clean = "git clean -fdXq\n"
+    rig.project.write({"fresh": clean, "hidden": f"if true; then\n  {clean}fi\n"})
+    rig.project.commit().write({"mine.out": "mine\n"})
+    if rig.host == "codex":
+        rig.sandbox_mode = "danger-full-access"  # Its sandbox keeps `.codex` read-only.
+    rig.env["COS_MODE"] = "unattended"
+    rig.install().project.cos("install", rig.host, env=rig.env)
+    rig.play(model)
+    rig.run()
+    assert hosts.named(rig.host).hook_files(str(rig.project.root))

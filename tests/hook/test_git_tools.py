@@ -79,5 +79,5 @@ def test_at_night_the_persons_work_is_guarded(repo, tool, arguments):
     repo.with_rules().write({"a.py": "old\n"}).commit().write({"a.py": "mine\n"})
     agent = Agent(repo, env={"COS_MODE": "unattended"}).opened("git:commit")
     agent.put("own.py", "x\n")
-    assert "the user has left uncommitted in a.py" in use(agent, tool, **arguments)
+    assert "has left uncommitted in a.py" in use(agent, tool, **arguments)
     assert use(agent, "add", files=["own.py"]) == ""

@@ -60,6 +60,14 @@ def _writes_unwatched(context: Context) -> bool:
     return context.leaves_copies and not context.reply.denial
 
 
+def _runs_a_program_unwatched(context: Context) -> bool:
+    return context.leaves_copies and bool(context.script and context.script.opaque)
+
+
+def _shows_a_write_unwatched(context: Context) -> bool:
+    return context.leaves_copies and bool(context.writes)
+
+
 def _is_writing(context: Context) -> bool:
     return writes.any_running(context.ledger, context.who)
 
@@ -144,7 +152,9 @@ BEFORE_THE_GATE = (
     Feature("session.refuse_a_stale_call", _WRITING, _is_behind),
     Feature("claims.refuse", _WRITING, _has_claims),
     Feature("others_work.protect", (Shell,), _may_touch_others_work),
+    Feature("others_work.protect_worktrees", (Shell,), _shows_a_write_unwatched),
     Feature("stashes.protect", (Shell,), _may_touch_the_stash),
+    Feature("hook_files.refuse_a_clean_up", (Shell,), _runs_a_program_unwatched),
     Feature("unattended.refuse_writes", _WRITING, _is_unattended),
     Feature("thresholds.begin_cycle", (Start,)),
     Feature("state.on_start", (Start,)),
@@ -166,6 +176,8 @@ AFTER_THE_GATE = (
     Feature("recording.call", _ANY_TOOL),
     Feature("writing.end", (Results, Stop, End), _is_writing),
     Feature("copies.before_a_call", (Edit, *_OPAQUE), _writes_unwatched),
+    Feature("hook_files.before_a_call", _OPAQUE, _writes_unwatched),
+    Feature("hook_files.after_calls", (Results, Stop, End), _has_noted("HookFiles", "by_host")),
     Feature("copies.person_returns", (Start, Prompt), _has_noted("Evening", "at")),
     Feature("stashes.before_a_call", (Shell,), _mentions("stash")),
     Feature("stashes.after_calls", (Results,), _has_noted("Stashed", "call")),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from cos.continuity import evening, safekeeping
+from cos.hook import worktrees
 from cos.hook.context import Context
 from cos.hook.effects import Afterwards, Remember
 from cos.hook.features.audit import may_write_unseen
@@ -31,6 +32,11 @@ def before_a_call(context: Context) -> Effects:
     is_wide = may_write_unseen(context) or len(named) < len(context.paths)
     if named or is_wide:
         yield Afterwards(_keep, (context.project, named, is_wide))
+    for worktree in worktrees.among(context.writes, context.project):
+        yield Afterwards(_keep, (worktree, [], True))
+        yield Afterwards(evening.keep_ignored, (worktree,))
+    if context.recall(Evening).at and any(path.endswith("/") for path in context.paths):
+        yield Afterwards(evening.keep_ignored, (context.project,))
     at = context.recall(Evening).at or context.now
     yield Remember(Evening(at))
     yield Afterwards(evening.secure, (context.project, at, _LONGEST_FOR_THE_EVENING))

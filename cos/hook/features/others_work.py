@@ -6,17 +6,22 @@ discard or commit such work is denied. An edit goes through.
 
 from __future__ import annotations
 
-from cos.hook import commits, discards, marks, persons_work
+import os
+
+from cos.hook import commits, discards, marks, persons_work, worktrees
 from cos.hook.context import Context
 from cos.hook.features.recording import objection
 from cos.model import some
+from cos.project import uncommitted
 from cos.store import names, presence, writes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cos.hook.features import Effects
 
-_BY_NAME = "Commit your own files by name: `git add FILE… && git commit -m MESSAGE FILE…`."
+_BY_NAME = (
+    "Commit your own files by name, in the shell: `git add FILE… && git commit -m MESSAGE FILE…`."
+)
 _INSTEAD = "Name other files, or change only your own lines there with the edit tool."
 _ONLY_YOURS = "Name only the files that are yours."
 _NO_AUTOSTASH = "Leave out `--autostash`, and merge instead of rebasing."
@@ -45,15 +50,34 @@ def protect(context: Context) -> Effects:
         yield from _protect_the_persons(context, overwritten.thrown_away, taken.along)
 
 
+def protect_worktrees(context: Context) -> Effects:
+    """git itself refuses to remove one that has changes, and advises `--force`."""
+    assert context.script
+    if not any(map(discards.removes_folders, context.script.commands)):
+        return
+    for worktree in worktrees.among(context.writes, context.project):
+        own = presence.edited(context.ledger, context.who.session)
+        names = {os.path.relpath(file, worktree.root) for file in uncommitted(worktree)}
+        if files := sorted(name.encode(errors="replace").decode() for name in names - set(own)):
+            why = (
+                f"this may discard what is uncommitted in the worktree {worktree.root}: "
+                f"{some(files)}, and nobody is there to allow that. "
+                "If that work is yours, commit or delete it by name first."
+            )
+            yield from objection(context, "unattended", files[0], why)
+            return
+
+
 def _protect_the_persons(context: Context, discarded: set[str], committed: set[str]) -> Effects:
     """Only from what a command takes along. A file that it names may be the agent's task."""
     deeds = (
         ("discard", discarded, _advice(context, _ONLY_YOURS)),
-        ("commit", committed, f"{_BY_NAME} Leave the user's out, unless your task asks for them."),
+        ("commit", committed, f"{_BY_NAME} Leave the others out, unless your task asks for them."),
     )
     for deed, places, advice in deeds:
         if files := persons_work.among(context, places):
-            whose = f"the user has left uncommitted in {some(files)}"
+            # An earlier agent's formatter or script leaves no trace that tells it from the user.
+            whose = f"the user or an earlier session has left uncommitted in {some(files)}"
             why = f"this may {deed} what {whose}, and nobody is there to allow that. {advice}"
             yield from objection(context, "unattended", files[0], why)
             return

@@ -52,6 +52,6 @@ def _has_its_own_hooks(borrower: Host, here: project.Project) -> bool:
 
 def _uses_cos(lender: Host, here: project.Project) -> bool:
     """Hooks of the `user` scope run in every project."""
-    return lender.is_hooked_in(here.root) or any(
+    return bool(lender.hook_files(here.root)) or any(
         map(os.path.exists, (here.path(project.CONFIG), here.state))
     )

@@ -115,8 +115,9 @@ class OpenCode(Host):
     def audience(self) -> Audience:
         return Audience(self.name, ("agents-md", "claude-md"), follows_imports=False)
 
-    def is_hooked_in(self, root: str) -> bool:
-        return os.path.exists(os.path.join(root, self.project_folder, PLUGIN))
+    def hook_files(self, root: str) -> list[str]:
+        path = os.path.join(root, self.project_folder, PLUGIN)
+        return [path] if os.path.exists(path) else []
 
     def files_with_a_read(
         self, root: str, start: str, read: Read, files: list[AgentFile]

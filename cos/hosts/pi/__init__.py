@@ -99,8 +99,9 @@ class Pi(Host):
         kinds = ("agents-override", "agents-md", "claude-md")
         return Audience(self.name, kinds, follows_imports=False)
 
-    def is_hooked_in(self, root: str) -> bool:
-        return os.path.exists(os.path.join(root, self.project_folder, EXTENSION))
+    def hook_files(self, root: str) -> list[str]:
+        path = os.path.join(root, self.project_folder, EXTENSION)
+        return [path] if os.path.exists(path) else []
 
     def first_texts(self, event: Event, root: str, start: str, files: list[AgentFile]) -> list[str]:
         if event.system_prompt:
