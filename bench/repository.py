@@ -2,6 +2,7 @@
 
 import argparse
 import itertools
+import json
 import shlex
 import subprocess
 import tempfile
@@ -79,7 +80,7 @@ def hook_jobs(place):
     yield hook(place, "prompt", "UserPromptSubmit", prompt="Fix the typo.")
     yield hook(place, "read", "PreToolUse", **read)
     yield hook(place, "tool results", "PostToolBatch", tool_calls=[read | {"tool_response": "x"}])
-    edit = hook(place, "edit", "PreToolUse", **write)
+    edit = let_through(place, hook(place, "edit", "PreToolUse", **write), write)
     yield edit
     yield result_of(place, edit, write)
 
@@ -102,6 +103,17 @@ def hook_jobs(place):
             file.write("One more line.\n")
 
     yield Job("hook: edit, agent file changed", edit.command, edit.stdin, before=change, runs=5)
+
+
+def let_through(place, edit, call):
+    """The first try may be denied, and bring rules. Later ones must not time that denial."""
+    if denial := place.run(edit).output:
+        reason = json.loads(denial)["hookSpecificOutput"].get("permissionDecisionReason", "")
+        calls = [call | {"tool_response": reason}]
+        place.run(hook(place, "rules", "PostToolBatch", tool_calls=calls))
+    if '"deny"' in (denial := place.run(edit).output):
+        raise SystemExit(f"the gate did not open:\n{denial}")
+    return edit
 
 
 def result_of(place, edit, call):
@@ -131,13 +143,16 @@ def night_jobs(place):
 
     path = str(place.folder / DEEP_FILE)
     write = {"tool_name": "Write", "tool_input": {"file_path": path, "content": CODE}}
-    edit = hook(place, "unattended, edit", "PreToolUse", **write)
+    edit = let_through(place, hook(place, "unattended, edit", "PreToolUse", **write), write)
     yield edit
     yield result_of(place, edit, write)
     for label, command in (COMMANDS | {"a denied discard": "rm draft7.py"}).items():
         call = {"tool_name": "Bash", "tool_input": {"command": command}}
         expected = "nobody is there" if "denied" in label else ""
         yield hook(place, f"unattended, {label}", "PreToolUse", expected, runs=7, **call)
+    prompt = hook(place, "prompt", "UserPromptSubmit", prompt="Go on.")
+    first = hook(place, "unattended, the first call after a prompt", "PreToolUse", runs=7, **write)
+    yield replace(first, before=partial(place.run, prompt))
     yield Job("back, after a night", ["cos", "back"], runs=1, expect="attended")
 
 
