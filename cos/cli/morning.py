@@ -19,6 +19,7 @@ _OTHERS = (
     "Their authors have replaced these, or their words live on in the file or in a copy above:"
 )
 _DROPPED = "These entries have left git's stash. Until git clears them away, they can be put back:"
+_ABANDONED = "These commits are on no branch now. Until git clears them away, they can be put back:"
 _LOSSES = "This uncommitted work was changed or deleted, and cos has kept these copies:"
 
 
@@ -44,10 +45,22 @@ def _dropped_entries(morning: lost_work.Morning) -> list[str]:
     return _under(_DROPPED, lines)
 
 
+def _abandoned_commits(morning: lost_work.Morning) -> list[str]:
+    lines = []
+    for one in morning.abandoned:
+        if not one.subjects:
+            lines.append(f"  {one.branch} was at {one.tip}, which git has cleared away already.")
+            continue
+        commits = count(len(one.subjects), "commit")
+        lines.append(f"  {commits} of {one.branch}, up to: {one.subjects[0]}")
+        lines.append(f"    git branch {shlex.quote(one.free_name)} {one.tip}")
+    return _under(_ABANDONED, lines)
+
+
 def _lost_work(here: project.Project) -> list[str]:
     """All that was kept goes into a list beside the copies, which can be read again."""
     morning = lost_work.settle(here)
-    if not (morning.kept or morning.dropped):
+    if not (morning.kept or morning.dropped or morning.abandoned):
         earlier = lost_work.last_list(here)
         return [f"The copies from an earlier night are listed in {earlier}"] if earlier else []
     ledger = Ledger.existing(here)
@@ -59,14 +72,15 @@ def _lost_work(here: project.Project) -> list[str]:
         lines[kept] = f"  {kept.file}, as {how} on {when}{also}: {kept.copy}"
     losses = [line for kept, line in lines.items() if kept.is_a_loss]
     others = [line for kept, line in lines.items() if not kept.is_a_loss]
-    dropped = _dropped_entries(morning)
-    listed = [*dropped, *_under(_LOSSES, losses), *_under(_OTHERS, others)]
+    in_git = [*_abandoned_commits(morning), *_dropped_entries(morning)]
+    listed = [*in_git, *_under(_LOSSES, losses), *_under(_OTHERS, others)]
     write_raw(str(morning.list_file), "".join(f"{_printable(line)}\n" for line in listed))
     shown = _under(_LOSSES, losses[:_MOST_LOSSES])
     if len(losses) > _MOST_LOSSES:
         shown.append(f"  and {len(losses) - _MOST_LOSSES:,} more")
-    where = f"All copies of uncommitted files that have changed: {morning.list_file}"
-    return [*dropped, *shown, where]
+    if morning.kept:
+        shown.append(f"All copies of uncommitted files that have changed: {morning.list_file}")
+    return [*in_git, *shown]
 
 
 def _how_it_was(ledger: Ledger | None, author: str) -> str:

@@ -1,7 +1,7 @@
 """What the person has left beside their changed files, secured once before an agent works alone.
 
 That is the files that git ignores, what is only staged, the files that they have deleted, their
-branch and git's stash. Looking at these before each call would hold up the agents.
+branches and git's stash. Looking at these before each call would hold up the agents.
 """
 
 from __future__ import annotations
@@ -20,11 +20,14 @@ def secure(project: Project, evening: float, seconds: float = float("inf")) -> N
     """`evening` is a time, by which each agent knows its own record."""
     if not project.git_top or os.path.exists(_record(project, evening)):
         return
+    from cos.continuity import branches
+
     deadline = time.monotonic() + seconds
     states = _states(project)
     gone = [file for file, state in states.items() if "D" in state]
     try:
         _note_the_branch(project)
+        branches.note(project, evening)
         _note_the_stash(project)
         for file, state in states.items():
             if state in _ONLY_STAGED and time.monotonic() < deadline:
@@ -39,7 +42,7 @@ def deleted(project: Project, evening: float) -> set[str]:
     """The whole paths of the files whose deletion was uncommitted then."""
     if not os.path.exists(_record(project, evening)):
         return set()
-    return set(_read(_record(project, evening)).split("\0"))
+    return set(safekeeping.read_note(_record(project, evening)).split("\0"))
 
 
 def _record(project: Project, evening: float) -> str:
@@ -74,13 +77,9 @@ def change_of_branch(project: Project) -> tuple[str, str] | None:
     note = _note_of_the_worktree(project, "branch")
     if not os.path.exists(note):
         return None
-    branches = (_read(note), _branch(project))
-    return branches if branches[0] != branches[1] else None
-
-
-def _read(note: str) -> str:
-    with open(note, "rb") as opened:
-        return os.fsdecode(opened.read())
+    former = safekeeping.read_note(note)
+    present = _branch(project)
+    return (former, present) if former != present else None
 
 
 def _states(project: Project) -> dict[str, str]:
@@ -147,5 +146,5 @@ def dropped_entries(project: Project) -> dict[str, str]:
     found = {}
     for entry in sorted(name.removeprefix(start) for name in notes):
         if entry not in present:
-            found[entry] = _read(_note_of(project, entry))
+            found[entry] = safekeeping.read_note(_note_of(project, entry))
     return found

@@ -14,7 +14,7 @@ from functools import cache
 from pathlib import Path
 
 from cos import project as projects
-from cos.continuity import evening, safekeeping
+from cos.continuity import branches, evening, safekeeping
 from cos.continuity.safekeeping import Version
 from cos.project import Project, git
 
@@ -40,6 +40,7 @@ class Morning:
     folder: Path  # In which the copies now stay.
     kept: list[Kept] = field(default_factory=list)  # A file's latest version comes first.
     dropped: dict[str, str] = field(default_factory=dict)  # From git's stash: ids and messages.
+    abandoned: list[branches.Abandoned] = field(default_factory=list)
 
     @property
     def list_file(self) -> Path:
@@ -64,7 +65,8 @@ def settle(project: Project) -> Morning:
     if not night.is_dir():
         return morning
     morning.dropped.update(evening.dropped_entries(project))
-    if morning.dropped:
+    morning.abandoned.extend(branches.abandoned(project))
+    if morning.dropped or morning.abandoned:
         morning.folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # So that its list is found.
     by_file = safekeeping.all_versions(project)
     history = _History(min((one[0].changed for one in by_file.values()), default=0))

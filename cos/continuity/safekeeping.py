@@ -93,8 +93,7 @@ def all_versions(project: Project) -> dict[str, list[Version]]:
     for store in filter(os.path.isdir, (folder_of(project), private_folder_of(project))):
         for folder in os.scandir(store):
             if versions := _versions(folder.path):
-                with open(os.path.join(folder.path, _PATH), "rb") as path:
-                    file = os.fsdecode(path.read())
+                file = read_note(os.path.join(folder.path, _PATH))
                 found[file] = sorted([*found.get(file, ()), *versions], key=_time)
     return found
 
@@ -158,6 +157,11 @@ def write_note(project: Project, path: str, text: str) -> None:
     """A file beside the folders of versions, which goes with them in the morning."""
     os.makedirs(folder_of(project), mode=0o700, exist_ok=True)
     _write(path, os.fsencode(text), 0o600)
+
+
+def read_note(path: str) -> str:
+    with open(path, "rb") as opened:
+        return os.fsdecode(opened.read())
 
 
 def keep_written(project: Project, file: str, session: str, is_new: bool) -> None:
