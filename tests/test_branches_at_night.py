@@ -40,6 +40,13 @@ def put_back(repo):
         "git branch | grep -v main | xargs -I{} git branch -D {}",
         "for name in $(git branch --format='%(refname:short)'); do git branch -D $name; done",
         "git switch -c wip; git branch -D wip",
+        "git branch -f wip main",
+        "git branch -M merged wip",
+        "git branch --copy --force main wip",
+        "git checkout -B wip",
+        "git switch -qC wip main",
+        "git worktree add -B wip ../other",
+        "git update-ref -d refs/heads/wip",
     ],
 )
 def test_the_persons_unmerged_branch_is_not_deleted(repo, command):
@@ -49,7 +56,25 @@ def test_the_persons_unmerged_branch_is_not_deleted(repo, command):
     told = agent.bash(command)
     assert DENIED in told
     assert "nowhere else: wip," in told
-    assert "wip" in repo.git("branch")
+    assert "Go on with" in repo.git("log", "-1", "wip")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git switch wip",
+        "git branch -f merged wip",
+        "git branch -M wip renamed",
+        "git checkout -B merged wip",
+        'git checkout -B "night-$(date +%s)"',
+        "git branch --contains wip --format='%(refname)'",
+    ],
+)
+def test_a_command_that_leaves_the_commits_on_a_branch_goes_through(repo, command):
+    with_a_side_branch(repo).git("branch", "merged")
+    told = left_alone(repo, "mode").bash(command)
+    assert DENIED not in told
+    assert "Exit code" not in told
 
 
 def test_two_branches_at_one_commit_do_not_vouch_for_each_other(repo):
@@ -75,6 +100,7 @@ def test_a_branch_that_is_merged_or_pushed_may_go(repo):
         "git switch -c try",
         "git checkout -qb try",
         "git switch --create=try",
+        "git checkout -B try",
         "git branch try && git switch try",
     ],
 )
@@ -101,7 +127,9 @@ def test_a_branch_that_a_script_deletes_can_be_put_back(repo, how, name):
     left_alone(repo, how).bash(TIDY)
     assert name not in repo.git("branch")
 
-    assert f"2 commits of {name}, up to: Go on with $(touch pwned)" in put_back(repo)
+    told = put_back(repo)
+    assert f"2 commits of {name}, up to: Go on with $(touch pwned)" in told
+    assert told.index("said last") < told.index("on no branch")  # No session under that heading.
     assert repo.git("rev-parse", name) == tip
     assert not (repo / "pwned").exists()
 

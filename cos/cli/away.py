@@ -48,13 +48,15 @@ def back(session: OneSession = "", json_: AsJson = False) -> None:
         os.unlink(here.away_mark)
     _accept_rules(here)
     _report(sessions, "attended again", json_)
-    _tell_of_missing_hooks(here)
     if not session:
         sessions = sorted({*sessions, *morning.unattended_by_their_mode(here)})
-        morning.tell_of_the_checkout(here)
     if not json_:
         morning.tell_of_the_sessions(here, sessions)
         morning.tell_of_the_loop(here, left_at)
+    _tell_of_missing_hooks(here)
+    if not session:
+        morning.tell_of_the_checkout(here)
+    if not json_:
         say("`cos site` shows who needs you, their questions, and what the loop has done.")
 
 

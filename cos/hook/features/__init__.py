@@ -56,13 +56,13 @@ def _may_touch_the_stash(context: Context) -> bool:
     return context.leaves_copies and _mentions("stash")(context)
 
 
-def _may_delete_a_branch(context: Context) -> bool:
-    return context.leaves_copies and _mentions("branch")(context)
-
-
-def _may_make_a_branch(context: Context) -> bool:
-    words = ("branch", "checkout", "switch", "worktree")
+def _may_set_a_branch(context: Context) -> bool:
+    words = ("branch", "checkout", "switch", "worktree", "update-ref")
     return any(_mentions(word)(context) for word in words)
+
+
+def _may_set_a_branch_unwatched(context: Context) -> bool:
+    return context.leaves_copies and _may_set_a_branch(context)
 
 
 def _writes_unwatched(context: Context) -> bool:
@@ -163,7 +163,7 @@ BEFORE_THE_GATE = (
     Feature("others_work.protect", (Shell,), _may_touch_others_work),
     Feature("others_work.protect_worktrees", (Shell,), _shows_a_write_unwatched),
     Feature("stashes.protect", (Shell,), _may_touch_the_stash),
-    Feature("branches.protect", (Shell,), _may_delete_a_branch),
+    Feature("branches.protect", (Shell,), _may_set_a_branch_unwatched),
     Feature("hook_files.refuse_a_clean_up", (Shell,), _runs_a_program_unwatched),
     Feature("unattended.refuse_writes", _WRITING, _is_unattended),
     Feature("thresholds.begin_cycle", (Start,)),
@@ -191,7 +191,7 @@ AFTER_THE_GATE = (
     Feature("copies.person_returns", (Start, Prompt), _has_noted("Evening", "at")),
     Feature("stashes.before_a_call", (Shell,), _mentions("stash")),
     Feature("stashes.after_calls", (Results,), _has_noted("Stashed", "call")),
-    Feature("branches.before_a_call", (Shell,), _may_make_a_branch),
+    Feature("branches.before_a_call", (Shell,), _may_set_a_branch),
     Feature("cost.denial", _ANY_TOOL, lambda context: context.reply.denial),
     Feature("cost.anchor_returns", (Results,), _may_have_anchored),
     Feature("cost.step_ends", (Results, Prompt, Stop), _has_noted("Cost", "was_denied")),

@@ -1,4 +1,4 @@
-"""While nobody watches, an agent deletes unmerged commits only with a branch that it has made."""
+"""While nobody watches, an agent deletes or replaces an unmerged branch only if it has made it."""
 
 from __future__ import annotations
 
@@ -17,7 +17,10 @@ if TYPE_CHECKING:
     from cos.hook.features import Effects
 
 _MARKERS = ("{}", "%", "@", "_")
-_ADVICE = "`git branch -d` deletes only a branch that is merged. Leave the others to the user."
+_ADVICE = (
+    "Leave that branch to the user. `git branch -d` deletes only merged ones, and a branch of your "
+    "own can have another name."
+)
 
 
 class Branched(Record):
@@ -28,7 +31,9 @@ def before_a_call(context: Context) -> Effects:
     """Also in an attended session, which may be left alone before it deletes the branch."""
     if context.reply.denial:
         return
-    names = [name for words in _git_commands(context) for name in _made_by(words)]
+    names = []
+    for words in _git_commands(context):
+        names += _made_by(words) + _replaced(words)
     if not names:
         return
     new = set(names) - set(branches.tips(context.project))
@@ -36,17 +41,20 @@ def before_a_call(context: Context) -> Effects:
 
 
 def protect(context: Context) -> Effects:
-    commands = _git_commands(context)
-    deleted = [name for words in commands for name in _deleted_by_force(words)]
-    if not deleted:
+    at_risk = []
+    for words in _git_commands(context):
+        at_risk += _deleted_by_force(words)
+        # A computed name is most likely a new one here, unlike in a deletion.
+        at_risk += filter(is_spelled_out, _replaced(words))
+    if not at_risk:
         return
     others = set(branches.tips(context.project)) - set(context.recall(Branched).own)
-    if all(map(is_spelled_out, deleted)):
-        others &= set(deleted)
+    if all(map(is_spelled_out, at_risk)):
+        others &= set(at_risk)
     if unmerged := _with_commits_of_their_own(context.project, others):
         why = (
-            f"this may delete a branch that you have not made, with commits that are nowhere "
-            f"else: {some(unmerged)}, and nobody is there to allow that. {_ADVICE}"
+            f"this may delete or replace a branch that you have not made, with commits that are "
+            f"nowhere else: {some(unmerged)}, and nobody is there to allow that. {_ADVICE}"
         )
         yield from objection(context, "unattended", "git branch", why)
 
@@ -65,12 +73,27 @@ def _git_commands(context: Context) -> list[list[str]]:
 def _made_by(words: list[str]) -> list[str]:
     match words:
         case ["checkout" | "worktree", *rest]:
-            return short_values(rest, "b", after="q") + short_values(rest, "B", after="q")
+            return short_values(rest, "b", after="q")
         case ["switch", *rest]:
-            short = short_values(rest, "c", after="q") + short_values(rest, "C", after="q")
-            return short + values(rest, "--create", "--force-create")
+            return short_values(rest, "c", after="q") + values(rest, "--create")
         case ["branch", name, *_] if not name.startswith("-"):
             return [name]
+    return []
+
+
+def _replaced(words: list[str]) -> list[str]:
+    """The branches that a command sets, whether or not they exist."""
+    match words:
+        case ["checkout" | "worktree", *rest]:
+            return short_values(rest, "B", after="qf")
+        case ["switch", *rest]:
+            return short_values(rest, "C", after="qf") + values(rest, "--force-create")
+        case ["update-ref", *rest]:
+            references = operands(rest, valued="-m")[:1]
+            return [one.removeprefix(branches.HEADS) for one in references]
+        case ["branch", *rest] if has_letter(rest, "fMC") or given(rest, "--force"):
+            is_renamed = has_letter(rest, "mMcC") or given(rest, "--move --copy")
+            return operands(rest)[-1:] if is_renamed else operands(rest)[:1]
     return []
 
 
