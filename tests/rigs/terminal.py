@@ -41,7 +41,11 @@ class Terminal:
             self.child.send("\x1b[1;1R")
 
     def close(self):
-        self.child.close(force=True)
+        try:
+            self.child.close(force=True)
+        except pexpect.ExceptionPexpect:
+            # It is killed, but on a busy machine it takes longer to go than pexpect waits.
+            self.child.wait()
 
     def kill(self):
         """Leave the client, and what it has started, no time to tidy up."""
