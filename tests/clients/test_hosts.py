@@ -6,6 +6,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from cos.gate import messages
 from tests.clients.support import add_big_rules, holds_big_rules, only, written
 from tests.rigs import chat, gemini
 from tests.rigs.base import Turn
@@ -289,19 +290,29 @@ def test_pages_fit_copilots_results_where_it_has_no_hooks_of_its_own(rig):
 
 
 @only(Copilot)
-def test_the_first_prompts_hook_may_overtake_that_of_the_start(rig):
+@pytest.mark.parametrize("has_a_choice", [False, True], ids=["nothing-to-choose", "choice"])
+@pytest.mark.parametrize("late", ["sessionStart", "userPromptSubmitted"])
+def test_the_hooks_of_the_start_and_the_first_prompt_may_come_in_any_order(rig, late, has_a_choice):
     def model(text):
         assert text.count("Holds for all.") == 1
+        assert text.count("Say why.") == 1
+        assert text.count(messages.NOTHING_TO_CHOOSE) == (not has_a_choice)
+        assert text.count("CONTEXT_GATE required") == has_a_choice
+        if has_a_choice:
+            yield rig.shell("cos anchor --none --intent Commit --target 'The tree is clean'")
         yield rig.shell("git commit -q --allow-empty -m Done")
 
     always = "---\nalways: true\n---\n# A [#t:always]\nHolds for all.\n"
     commits = "# C [#t:commit]\nCommands: `git commit`\n\nSay why.\n"
     shutil.rmtree(rig.project / "rules", ignore_errors=True)
-    rig.project.write({"rules/always.md": always, "rules/commit.md": commits}).commit()
+    rig.project.write({"rules/always.md": always, "rules/commit.md": commits})
+    if has_a_choice:
+        rig.project.write({"rules/rare.md": "# Releases [#t:release]\nTag first.\n"})
+    rig.project.commit()
     rig.install().play(model)
     hooks = json.loads(rig.project.read(".github/hooks/cos.json"))
-    (start,) = hooks["hooks"]["sessionStart"]
-    start["bash"] = f"sleep 2; {start['bash']}"
+    (hook,) = hooks["hooks"][late]
+    hook["bash"] = f"sleep 2; {hook['bash']}"
     rig.project.write({".github/hooks/cos.json": json.dumps(hooks)})
     rig.run("Commit what is in the tree.")
     assert rig.session()["denials"] == 0

@@ -108,6 +108,8 @@ class Copilot(Host):
         name = payload["hook_event_name"]
         if name in ("sessionStart", "userPromptSubmitted"):
             _wait_for_our_turn(os.path.dirname(self._log_of(session)))
+        if what == Start("startup") and Sent(session).exists:
+            return None  # The first prompt's hook was quicker, and has done the start's work.
         return Event(
             name=name,
             session=session,
@@ -125,7 +127,11 @@ class Copilot(Host):
     def preceding(self, event: Event) -> list[Event]:
         if not event.heard or isinstance(event.what, Start):
             return []
-        loss = Sent(event.session).notice_a_loss(event)
+        sent = Sent(event.session)
+        if isinstance(event.what, Prompt) and not (sent.exists or rows.has_a_prompt(event)):
+            # The start's hook is yet to come, or it had nothing to say, and says the same again.
+            return [event.but(what=Start("startup"))]
+        loss = sent.notice_a_loss(event)
         return [event.but(what=Start(loss))] if loss else []
 
     def concerns_the_gate(self, event: Event) -> bool:
@@ -322,8 +328,6 @@ def _as_it_is_held(what: What, session: str) -> What:
     """A resumed session has lost some texts, which only the notes can give back."""
     if what == Start("resume") and not Sent(session).exists:
         return Start("rewind")
-    if what == Start("startup") and Sent(session).exists:
-        return Start("resume")  # The first prompt's hook was quicker, and what it gave stays.
     return what
 
 

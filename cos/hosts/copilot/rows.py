@@ -50,6 +50,11 @@ def last(event: Event, *kinds: str, start: int = 0, end: int | None = None) -> J
     return {}
 
 
+def has_a_prompt(event: Event) -> bool:
+    """A prompt is logged only once its own hook has ended."""
+    return any(is_of(line, "user.message") for _, line in log.forward(event.transcript))
+
+
 def time_of(row: Json) -> float:
     from datetime import datetime
 
