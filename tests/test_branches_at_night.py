@@ -8,6 +8,8 @@ from tests.agent import Agent
 from tests.test_evening import TIDY, both_ways, left_alone
 from tests.test_night import DENIED, with_a_script
 
+CLEAR = "git reflog expire --expire=now --all; git gc -q --prune=now"
+
 
 def commit_last_week(repo, subject, day=1):
     repo.write({f"day{day}.txt": subject}).git("add", f"day{day}.txt")
@@ -24,7 +26,7 @@ def with_a_side_branch(repo, script="true", name="wip"):
 
 def put_back(repo):
     told = repo.cos("back").stderr
-    for command in re.findall(r"(?m)^ +(git branch .*)", told):
+    for command in re.findall(r"(?m)^ +(git .*)", told):
         repo.run(["sh", "-c", command])
     return told
 
@@ -160,7 +162,55 @@ def test_a_rewritten_commit_is_not_missed(repo, command):
     assert "on no branch" not in repo.cos("back").stderr
 
 
-def test_the_morning_says_so_if_git_has_cleared_a_branch_away(repo):
-    script = "git branch -D wip; git reflog expire --expire=now --all; git gc -q --prune=now"
-    left_alone(with_a_side_branch(repo, script), "away").bash(TIDY)
-    assert re.search("wip was at .*, which git has cleared away", repo.cos("back").stderr)
+@both_ways
+def test_what_git_has_cleared_away_can_be_put_back(repo, how):
+    with_a_side_branch(repo, f"git branch -D wip; {CLEAR}")
+    for text in ("first idea", "second idea"):
+        repo.write({"new.txt": text}).git("stash", "-u", "-m", text)
+    tip = repo.git("rev-parse", "wip")
+    left_alone(repo, how).bash(TIDY)
+    assert repo.run(["git", "cat-file", "-e", tip.strip()]).returncode
+
+    put_back(repo)
+    assert repo.git("rev-parse", "wip") == tip
+    stashed = {repo.git("show", f"stash@{{{number}}}^3:new.txt") for number in (0, 1)}
+    assert stashed == {"first idea", "second idea"}
+    repo.git("fsck", "--connectivity-only")
+
+
+def test_a_lone_entry_whose_list_has_expired_can_be_put_back(repo):
+    with_a_script(repo, CLEAR).write({"new.txt": "idea"}).git("stash", "-u", "-m", "An idea")
+    left_alone(repo, "away").bash(TIDY)
+    put_back(repo)
+    assert "An idea" in repo.git("stash", "list")
+
+
+def test_the_unpushed_branch_that_the_person_is_on_has_a_copy(repo):
+    with_a_side_branch(repo, f"git switch -q main; git branch -D wip; {CLEAR}")
+    repo.git("update-ref", "refs/remotes/origin/main", "main")
+    repo.git("switch", "-q", "wip")
+    left_alone(repo, "away").bash(TIDY)
+    put_back(repo)
+    assert repo.git("show", "wip:day1.txt") == "Begin the idea"
+
+
+def test_the_morning_says_what_cannot_be_put_back(repo):
+    """With no remote, the present branch has no copy, and the entry builds on it."""
+    with_a_side_branch(repo, f"git switch -q main; git branch -D wip; git stash clear; {CLEAR}")
+    repo.git("switch", "-q", "wip")
+    repo.write({"day1.txt": "more"}).git("stash")
+    left_alone(repo, "away").bash(TIDY)
+    told = repo.cos("back").stderr
+    assert re.search("wip was at .*, which git has cleared away", told)
+    assert re.search("WIP on wip.*, which git has cleared away", told)
+    assert "git stash store" not in told
+
+
+@pytest.mark.parametrize("options", [[], ["-a", "-m", "Before the rewrite"]])
+def test_commits_that_only_a_tag_held_can_be_put_back(repo, options):
+    with_a_side_branch(repo).git("tag", *options, "backup/old", "wip")
+    repo.git("tag", "of-a-file", "wip:day1.txt")
+    repo.git("branch", "-D", "wip")
+    left_alone(repo, "away").bash("git tag -d backup/old", "git gc -q --prune=now")
+    assert "2 commits of backup/old" in put_back(repo)
+    assert repo.git("show", "backup/old:day1.txt") == "Begin the idea"

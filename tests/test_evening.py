@@ -1,6 +1,7 @@
 """What the person leaves beside their changed files: ignored, staged, deleted and stashed work."""
 
 import re
+from pathlib import Path
 
 import pytest
 
@@ -196,3 +197,24 @@ def test_the_morning_names_a_change_of_branch_and_the_sessions_unattended_by_the
     assert "said last: All is done." in told
     assert "night" not in repo.cos("back").stderr
     assert "All is done." not in repo.cos("back").stderr
+
+
+def test_a_cache_that_ignores_itself_has_no_copy(repo):
+    with_a_script(repo, "rm -rf .pytest_cache")
+    repo.write({".pytest_cache/.gitignore": "*\n", ".pytest_cache/README.md": "A cache.\n"})
+    left_alone(repo, "away").bash(TIDY)
+    assert copies(repo) == {}
+
+
+def test_the_morning_names_the_persons_work_that_a_commit_took_along(repo):
+    with_a_script(repo, "true").write({"a.py": "mine\n", "notes.txt": "mine too\n"})
+    agent = left_alone(repo, "away")
+    agent.put("a.py", "mine\nthe agent's\n")
+    agent.put("own.py", "own\n")
+    agent.bash("git add own.py && git commit -qm Done a.py own.py")
+    told = repo.cos("back").stderr
+    assert "when you left has been committed: a.py\n" in told
+
+    # Whoever copies the whole folder back must not undo the agent's line.
+    folder = Path(re.search(r"have changed: (.*)\.txt", told)[1])
+    assert [copy.name for copy in folder.iterdir()] == ["a.py.~1~"]

@@ -42,8 +42,39 @@ def test_hooks_that_a_script_has_removed_are_put_back(repo):
     before = repo.read(SETTINGS)
     agent.bash("sh tools/fresh.sh")
     assert repo.read(SETTINGS) == before
-    assert f"{SETTINGS} went while" in agent.notices[-1]
-    assert "settings" not in repo.cos("back").stderr
+    told = repo.cos("back").stderr
+    assert "A program removed the hooks for claude-code" in told
+    assert "settings" not in told
+
+
+def test_the_hooks_are_back_before_the_rules_are_read_again(repo):
+    agent = with_hooks(repo, HIDDEN)
+    call = {"tool_name": "Bash", "tool_input": {"command": "sh tools/fresh.sh"}}
+    agent.hook("PreToolUse", **call)
+    repo.run(["sh", "tools/fresh.sh"])
+    agent.hook("PostToolBatch", tool_calls=[call | {"tool_response": ""}])
+    assert (repo / SETTINGS).stat().st_mtime_ns <= (repo / ".cos/.gitignore").stat().st_mtime_ns
+
+
+@pytest.mark.parametrize(
+    ("line", "is_denied"),
+    [
+        ('s.run(["git", "status"]); s.run(["git", "clean", "-qfdx"])', True),
+        ("s.run('git clean -fdX', shell=True)", True),
+        ("s.run(['git', 'clean', '-fdx', 'lib'], check=True)", False),
+        ("s.run(['git', 'clean', '-fdx'], cwd='lib')", False),
+        ("s.run(['git', 'clean', '-fd'])", False),
+        ("if False: s.run(['git', 'clean', '-fdx'])", False),
+        ("print('git clean -fdx')", False),
+        ("print('Run git clean -fdx first')", False),
+    ],
+)
+def test_a_script_in_another_language_is_read_too(repo, line, is_denied):
+    repo.write({"tools/fresh.py": f"import subprocess as s\n{line}\n"})
+    agent = with_hooks(repo, "true\n")
+    assert DENIED not in agent.bash("python3 -m py_compile tools/fresh.py")
+    assert (DENIED in agent.bash("python3 tools/fresh.py")) == is_denied
+    assert (repo / SETTINGS).exists()
 
 
 def test_hooks_that_a_person_uninstalls_meanwhile_stay_away(repo):

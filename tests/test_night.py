@@ -287,7 +287,7 @@ def test_nothing_counts_as_lost_that_was_committed_extended_or_reformatted(repo)
 
     told = repo.cos("back").stderr
     assert "was changed or deleted" not in told
-    assert kept_names(repo) == ["b.py"]
+    assert kept_names(repo) == ["b.py.~1~"]
 
 
 def test_uncommitted_work_in_a_repository_within_is_copied_too(repo):
@@ -364,6 +364,10 @@ def test_the_persons_lines_stay_guarded_when_a_formatter_rewrites_them(repo, com
         (["git stash -q", "true", "git stash pop"], False),
         (["git stash push -- a.py", "git stash pop 'stash@{0}'"], False),
         (["git stash list"], False),
+        (["git reflog expire --expire=now --all && git gc -q --prune=now"], True),
+        (["git reflog expire --expire-unreachable=now --all"], True),
+        (["git reflog delete 'stash@{0}'"], True),
+        (["git reflog expire --all", "git gc -q --prune=now", "git reflog"], False),
     ],
 )
 def test_the_persons_stash_stays(repo, commands, is_denied):

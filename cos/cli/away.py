@@ -43,7 +43,8 @@ def back(session: OneSession = "", json_: AsJson = False) -> None:
     here = project.find()
     sessions = _set_away(here, False, session)
     left_at = time.time()
-    if not session and os.path.exists(here.away_mark):
+    was_away = os.path.exists(here.away_mark)
+    if was_away and not session:
         left_at = os.path.getmtime(here.away_mark)
         os.unlink(here.away_mark)
     _accept_rules(here)
@@ -55,7 +56,7 @@ def back(session: OneSession = "", json_: AsJson = False) -> None:
         morning.tell_of_the_loop(here, left_at)
     _tell_of_missing_hooks(here)
     if not session:
-        morning.tell_of_the_checkout(here)
+        morning.tell_of_the_checkout(here, was_away)
     if not json_:
         say("`cos site` shows who needs you, their questions, and what the loop has done.")
 

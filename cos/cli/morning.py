@@ -30,18 +30,34 @@ def unattended_by_their_mode(here: project.Project) -> list[str]:
     return agents.unattended_since(ledger, since) if ledger and since else []
 
 
-def tell_of_the_checkout(here: project.Project) -> None:
+def tell_of_the_checkout(here: project.Project, was_away: bool) -> None:
     if branches := evening.change_of_branch(here):
         former, present = branches
         say(_printable(f"You left this checkout on {former}, and it is now on {present}."))
-    for line in _lost_work(here):
+    for host, at in evening.lost_hooks(here).items():
+        say(
+            f"A program removed the hooks for {host} on {_clock(at)}, and cos put them back. "
+            "A client that had dropped them by then has worked on unseen and unguarded. "
+            f"`cos install {host} --scope user` puts them out of reach."
+        )
+    morning = lost_work.settle(here)
+    # A person who has not been away may have made those commits.
+    if was_away and morning.committed:
+        files = some(morning.committed, _MOST_LOSSES)
+        say(_printable(f"What was uncommitted here when you left has been committed: {files}"))
+    for line in _lost_work(here, morning):
         say(_printable(line))
 
 
-def _dropped_entries(morning: lost_work.Morning) -> list[str]:
+def _dropped_entries(here: project.Project, morning: lost_work.Morning) -> list[str]:
     lines = []
+    if morning.dropped and evening.unlisted_entry(here) in morning.dropped:
+        lines.append("  git update-ref -d refs/stash")  # Or storing that entry would do nothing.
     for entry, message in morning.dropped.items():
-        lines.append(f"  git stash store -m {shlex.quote(message)} {entry}")
+        if entry in morning.cleared:
+            lines.append(f"  {message} was {entry}, which git has cleared away already.")
+        else:
+            lines.append(f"  git stash store -m {shlex.quote(message)} {entry}")
     return _under(_DROPPED, lines)
 
 
@@ -57,22 +73,21 @@ def _abandoned_commits(morning: lost_work.Morning) -> list[str]:
     return _under(_ABANDONED, lines)
 
 
-def _lost_work(here: project.Project) -> list[str]:
+def _lost_work(here: project.Project, morning: lost_work.Morning) -> list[str]:
     """All that was kept goes into a list beside the copies, which can be read again."""
-    morning = lost_work.settle(here)
     if not (morning.kept or morning.dropped or morning.abandoned):
         earlier = lost_work.last_list(here)
         return [f"The copies from an earlier night are listed in {earlier}"] if earlier else []
     ledger = Ledger.existing(here)
     lines = {}
     for kept in morning.kept:
-        when = time.strftime("%a %H:%M", time.localtime(kept.at))
+        when = _clock(kept.at)
         how = _how_it_was(ledger, kept.author)
         also = ", also in git's stash" if kept.is_stashed else ""
         lines[kept] = f"  {kept.file}, as {how} on {when}{also}: {kept.copy}"
     losses = [line for kept, line in lines.items() if kept.is_a_loss]
     others = [line for kept, line in lines.items() if not kept.is_a_loss]
-    in_git = [*_abandoned_commits(morning), *_dropped_entries(morning)]
+    in_git = [*_abandoned_commits(morning), *_dropped_entries(here, morning)]
     listed = [*in_git, *_under(_LOSSES, losses), *_under(_OTHERS, others)]
     write_raw(str(morning.list_file), "".join(f"{_printable(line)}\n" for line in listed))
     shown = _under(_LOSSES, losses[:_MOST_LOSSES])
@@ -81,6 +96,10 @@ def _lost_work(here: project.Project) -> list[str]:
     if morning.kept:
         shown.append(f"All copies of uncommitted files that have changed: {morning.list_file}")
     return [*in_git, *shown]
+
+
+def _clock(at: float) -> str:
+    return time.strftime("%a %H:%M", time.localtime(at))
 
 
 def _how_it_was(ledger: Ledger | None, author: str) -> str:

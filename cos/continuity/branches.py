@@ -1,4 +1,4 @@
-"""Where the branches stood in the evening, and which of their commits no branch holds now.
+"""Where the branches and tags stood in the evening, and which of their commits none holds now.
 
 git keeps such a commit for a while, but a deleted branch takes its reflog along, and with that the
 only record of the commit's id.
@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 
-from cos.continuity import safekeeping
+from cos.continuity import safekeeping, spare_commits
 from cos.project import Project, git
 from cos.record import Record
 
@@ -38,26 +38,43 @@ def tips(project: Project) -> dict[str, str]:
     return found
 
 
+def _tags(project: Project) -> dict[str, str]:
+    """The name of a tag for each commit that has one."""
+    # An annotated tag is an object of its own, and `*` stands for the one that it points to.
+    form = "--format=%(refname:lstrip=2) %(objecttype) %(objectname) %(*objecttype) %(*objectname)"
+    found = {}
+    for line in filter(None, git(project.root, "for-each-ref", form, "refs/tags/").split("\n")):
+        name, *_, kind, tip = line.rstrip(" ").split(" ")
+        if kind == "commit":
+            found[tip] = name
+    return found
+
+
 def note(project: Project, evening: float) -> None:
     by_tip = {}
     if head := git(project.root, "rev-parse", "-q", "--verify", "HEAD", check=False).strip():
         by_tip[head] = _NO_BRANCH
     for name, tip in tips(project).items():
         by_tip[tip] = name
-    lines = [f"{tip} {name}" for tip, name in by_tip.items() if not name.startswith(_OF_THE_LOOP)]
+    by_tip = {tip: name for tip, name in by_tip.items() if not name.startswith(_OF_THE_LOOP)}
+    tags = _tags(project)
+    lines = [f"{tip} {name}" for tip, name in (tags | by_tip).items()]
     path = os.path.join(safekeeping.folder_of(project), f"{_NOTE}{evening}")
     safekeeping.write_note(project, path, "\n".join(lines))
+    # One after the other, so that many old tags leave room for the branches.
+    spare_commits.keep(project, list(by_tip))
+    spare_commits.keep(project, list(tags))
 
 
 def abandoned(project: Project) -> list[Abandoned]:
     noted, since = _noted(project)
     if not noted:
         return []
-    loose = _log(project, list(noted), "%H %P")
+    cleared = spare_commits.bring_back(project, list(noted))
+    loose = _log(project, [tip for tip in noted if tip not in cleared], "%H %P")
     parents = {parent for line in loose for parent in line.split()[1:]}
     ends = {line.split()[0] for line in loose} - parents
     rewritten = _authored_in_new_commits(project, since, ends) if ends else set()
-    cleared = _cleared_away(project, list(noted))
     taken = set(tips(project))
     found = []
     for tip, branch in noted.items():
@@ -71,20 +88,19 @@ def abandoned(project: Project) -> list[Abandoned]:
 
 def _noted(project: Project) -> tuple[dict[str, str], float]:
     """The name of each tip of all evenings since the last morning, and the first one's time."""
-    folder = safekeeping.folder_of(project)
-    notes = sorted(name for name in os.listdir(folder) if name.startswith(_NOTE))
+    by_evening = safekeeping.notes(project, _NOTE)
     found = {}
-    times = []
-    for name in notes:
-        times.append(float(name.removeprefix(_NOTE)))
-        for line in filter(None, safekeeping.read_note(os.path.join(folder, name)).split("\n")):
+    for text in by_evening.values():
+        for line in filter(None, text.split("\n")):
             tip, _, branch = line.partition(" ")
             found[tip] = branch
-    return found, min(times, default=0)
+    return found, min(map(float, by_evening), default=0)
 
 
 def _log(project: Project, starts: list[str], form: str) -> list[str]:
     """A line for each commit that these lead to, and that no reference does."""
+    if not starts:
+        return []
     options = ("-z", f"--format={form}", "--ignore-missing", "--no-show-signature", "--stdin")
     asked = "".join(f"{start}\n" for start in starts)
     listed = git(project.root, "log", *options, "--not", *_KEEPERS, stdin=asked)
@@ -104,9 +120,3 @@ def _subjects(project: Project, tip: str, rewritten: set[str]) -> tuple[str, ...
         if authorship not in rewritten:
             found.append(subject)
     return tuple(found)
-
-
-def _cleared_away(project: Project, commits: list[str]) -> set[str]:
-    asked = "".join(f"{commit}\n" for commit in commits)
-    answers = git(project.root, "cat-file", "--batch-check", stdin=asked).split("\n")
-    return {answer.split()[0] for answer in answers if answer.endswith(" missing")}

@@ -14,24 +14,27 @@ from cos.continuity import safekeeping
 from cos.project import Project, git, git_status, submodules
 
 _ONLY_STAGED = ("AM", "AD", "MM", "MD")  # The file has changed again since.
+_STASHED = "stash-"
+_HOOKS = "hooks-"
 
 
 def secure(project: Project, evening: float, seconds: float = float("inf")) -> None:
     """`evening` is a time, by which each agent knows its own record."""
     if not project.git_top or os.path.exists(_record(project, evening)):
         return
-    from cos.continuity import branches
+    from cos.continuity import branches, spare_commits
 
     deadline = time.monotonic() + seconds
     states = _states(project)
     gone = [file for file, state in states.items() if "D" in state]
     try:
         _note_the_branch(project)
-        branches.note(project, evening)
-        _note_the_stash(project)
+        entries = _note_the_stash(project)
         for file, state in states.items():
             if state in _ONLY_STAGED and time.monotonic() < deadline:
                 safekeeping.keep_staged(project, file)
+        spare_commits.keep(project, entries)
+        branches.note(project, evening)
         _keep_ignored(project, states)
     finally:
         # Also after a fault, which is then reported once and not with each call.
@@ -82,6 +85,17 @@ def change_of_branch(project: Project) -> tuple[str, str] | None:
     return (former, present) if former != present else None
 
 
+def note_lost_hooks(project: Project, host: str) -> None:
+    note = os.path.join(safekeeping.folder_of(project), _HOOKS + host)
+    if not os.path.exists(note):
+        safekeeping.write_note(project, note, str(time.time()))
+
+
+def lost_hooks(project: Project) -> dict[str, float]:
+    """The hosts whose hooks had to be put back, each with the first time."""
+    return {host: float(at) for host, at in safekeeping.notes(project, _HOOKS).items()}
+
+
 def _states(project: Project) -> dict[str, str]:
     """By whole paths. A folder that git ignores stands for all that is in it."""
     listed = git_status(project.root, "-uall", "--ignored=matching", ".")
@@ -123,13 +137,15 @@ def stash_entries(project: Project) -> dict[str, str]:
 
 
 def _note_of(project: Project, entry: str) -> str:
-    return os.path.join(safekeeping.folder_of(project), f"stash-{entry}")
+    return os.path.join(safekeeping.folder_of(project), _STASHED + entry)
 
 
-def _note_the_stash(project: Project) -> None:
+def _note_the_stash(project: Project) -> list[str]:
     """git keeps an entry's commit for a while after it is dropped, but no longer tells its id."""
-    for entry, message in stash_entries(project).items():
+    entries = stash_entries(project)
+    for entry, message in entries.items():
         safekeeping.write_note(project, _note_of(project, entry), message)
+    return list(entries)
 
 
 def forget_entries(project: Project, entries: tuple[str, ...]) -> None:
@@ -140,11 +156,13 @@ def forget_entries(project: Project, entries: tuple[str, ...]) -> None:
 
 def dropped_entries(project: Project) -> dict[str, str]:
     """The message of each entry that was noted and has left the stash."""
-    folder, start = os.path.split(_note_of(project, ""))
-    notes = [name for name in os.listdir(folder) if name.startswith(start)]
-    present = stash_entries(project) if notes else {}
-    found = {}
-    for entry in sorted(name.removeprefix(start) for name in notes):
-        if entry not in present:
-            found[entry] = safekeeping.read_note(_note_of(project, entry))
-    return found
+    noted = safekeeping.notes(project, _STASHED)
+    present = stash_entries(project) if noted else {}
+    return {entry: message for entry, message in noted.items() if entry not in present}
+
+
+def unlisted_entry(project: Project) -> str:
+    """`git reflog expire` empties the stash's list, but leaves its reference at the latest one."""
+    if stash_entries(project):
+        return ""
+    return git(project.root, "rev-parse", "-q", "--verify", "refs/stash", check=False).strip()

@@ -40,7 +40,10 @@ def _is_the_persons(project: Project, path: str) -> bool:
     """git may also name a folder around the project."""
     if any(within(path, own) for own in (project.cache, project.path(state.TASKS))):
         return False
-    return path != project.root and within(path, project.root)
+    if path == project.root or not within(path, project.root):
+        return False
+    # git names each file of a cache that has a `.gitignore` of its own.
+    return not any(map(tool_made.is_certain, os.path.relpath(path, project.root).split("/")))
 
 
 def _but_output(root: str, paths: list[str]) -> list[str]:

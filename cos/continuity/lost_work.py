@@ -14,7 +14,7 @@ from functools import cache
 from pathlib import Path
 
 from cos import project as projects
-from cos.continuity import branches, evening, safekeeping
+from cos.continuity import branches, evening, safekeeping, spare_commits
 from cos.continuity.safekeeping import Version
 from cos.project import Project, git
 
@@ -40,7 +40,9 @@ class Morning:
     folder: Path  # In which the copies now stay.
     kept: list[Kept] = field(default_factory=list)  # A file's latest version comes first.
     dropped: dict[str, str] = field(default_factory=dict)  # From git's stash: ids and messages.
+    cleared: set[str] = field(default_factory=set)  # Those of them that cannot be put back.
     abandoned: list[branches.Abandoned] = field(default_factory=list)
+    committed: list[str] = field(default_factory=list)  # Files with work from before the night.
 
     @property
     def list_file(self) -> Path:
@@ -65,6 +67,7 @@ def settle(project: Project) -> Morning:
     if not night.is_dir():
         return morning
     morning.dropped.update(evening.dropped_entries(project))
+    morning.cleared.update(spare_commits.bring_back(project, list(morning.dropped)))
     morning.abandoned.extend(branches.abandoned(project))
     if morning.dropped or morning.abandoned:
         morning.folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # So that its list is found.
@@ -75,9 +78,32 @@ def settle(project: Project) -> Morning:
     for file in sorted(by_file, key=lambda one: (by_file[one][0].copy.startswith(private), one)):
         versions = [_as_judged(one, by_file[file], private) for one in by_file[file]]
         _settle_file(project, morning, history, Path(file), versions)
+    morning.committed.extend(_committed(project, morning, by_file))
     for store in (private, night):
         shutil.rmtree(store, ignore_errors=True)  # A session that works on may be adding to it.
     return morning
+
+
+def _committed(project: Project, morning: Morning, by_file: dict[str, list[Version]]) -> list[str]:
+    """The files whose work from before the first evening has gone into a commit since."""
+    since = evening.first(project)
+    if since is None:
+        return []
+    words = ("log", "-z", "--name-only", "--format=", "--branches", f"--since=@{int(since)} +0000")
+    in_commits = set(git(project.root, *words, check=False).split("\0"))
+    if not any(in_commits):
+        return []
+    # git's times are whole seconds, so the log may hold a commit from just before the evening.
+    uncommitted = set(projects.uncommitted(project))
+    lost = {kept.file for kept in morning.kept if kept.is_a_loss}
+    found = []
+    for file, (first, *_) in by_file.items():
+        is_from_before = first.changed / 10**9 <= since and not first.author
+        is_in_a_commit = os.path.relpath(file, project.git_top) in in_commits
+        name = os.path.relpath(file, project.root)
+        if is_from_before and is_in_a_commit and file not in uncommitted and name not in lost:
+            found.append(name)
+    return sorted(found)
 
 
 def _as_judged(version: Version, versions: list[Version], private: str) -> Version:
@@ -152,7 +178,7 @@ def _settle_file(
         is_a_loss = not version.is_a_draft and not any(words(data) <= words(one) for one in later)
         if is_a_loss:
             later.append(data)
-        copy = _place(morning.folder, project, file)
+        copy = _place(morning.folder, project, file, is_a_loss)
         shutil.move(version.copy, copy)
         name = os.path.relpath(file, project.root)
         at = version.changed / 10**9
@@ -175,8 +201,12 @@ def _words(data: bytes) -> Counter[bytes]:
     return Counter(found[0] for found in _TOKEN.finditer(data))
 
 
-def _place(folder: Path, project: Project, file: Path) -> Path:
-    """One that is free. A file of another worktree lies there by its whole path."""
+def _place(folder: Path, project: Project, file: Path, is_a_loss: bool) -> Path:
+    """One that is free. A file of another worktree lies there by its whole path.
+
+    Only a loss may bear the file's own name. So whoever copies the whole folder back does not
+    write an outdated version over a good file.
+    """
     base = project.root if file.is_relative_to(project.root) else file.anchor
     name = file.relative_to(base)
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -187,6 +217,6 @@ def _place(folder: Path, project: Project, file: Path) -> Path:
     copy.parent.mkdir(parents=True, exist_ok=True)
     stem = os.fsdecode(os.fsencode(file.name)[:_LONGEST_STEM])
     numbers = itertools.count(1)
-    while os.path.lexists(copy):
+    while os.path.lexists(copy) or (copy.name == file.name and not is_a_loss):
         copy = copy.with_name(f"{stem}.~{next(numbers)}~")
     return copy

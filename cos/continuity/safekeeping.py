@@ -164,6 +164,16 @@ def read_note(path: str) -> str:
         return os.fsdecode(opened.read())
 
 
+def notes(project: Project, start: str) -> dict[str, str]:
+    """The text of each whose name starts so, by the rest of its name, and in that order."""
+    folder = folder_of(project)
+    found = {}
+    for name in sorted(os.listdir(folder)) if os.path.isdir(folder) else ():
+        if name.startswith(start):
+            found[name.removeprefix(start)] = read_note(os.path.join(folder, name))
+    return found
+
+
 def keep_written(project: Project, file: str, session: str, is_new: bool) -> None:
     """If a session writes over its own last version, that one becomes a draft."""
     author = as_an_author(session)

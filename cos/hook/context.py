@@ -27,6 +27,10 @@ if TYPE_CHECKING:
     Memory = TypeVar("Memory", bound=Record)
 
 
+def recalled(agent: Agent, kind: type[Memory]) -> Memory:
+    return kind(**tuples(agent.memory.get(kind.__name__, {})))
+
+
 class Context(Record):
     host: Host
     event: Event
@@ -78,7 +82,7 @@ class Context(Record):
 
     def recall(self, kind: type[Memory]) -> Memory:
         """What a feature has remembered of this agent."""
-        return kind(**tuples(self.agent.memory.get(kind.__name__, {})))
+        return recalled(self.agent, kind)
 
     def is_rule_file(self, path: str) -> bool:
         """Or `cos.toml`, or an agent file. The path is absolute, or starts at the root."""

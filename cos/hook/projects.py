@@ -26,6 +26,10 @@ class Share(Record):
 
 def concerned(host: Host, event: Event, writes: list[Write]) -> list[Share]:
     home = project.find(host.home())  # Where the session began.
+    if isinstance(event.what, Results) and _has_lost_its_cache(home):
+        from cos.hook.features import hook_files
+
+        hook_files.put_back_at_once(home, agents.Who(host.name, event.session, event.agent))
     shares = _written_in(host, event, writes, home)
     for share in shares:
         if share.index.project.state != home.state:
@@ -33,6 +37,10 @@ def concerned(host: Host, event: Event, writes: list[Write]) -> list[Share]:
     if isinstance(event.what, Edit | Shell):
         return shares
     return shares + _further(host, event, home, shares)
+
+
+def _has_lost_its_cache(here: Project) -> bool:
+    return not os.path.isdir(here.cache) and os.path.exists(here.ledger)
 
 
 def speaking(host: Host, event: Event) -> Index | None:

@@ -53,7 +53,7 @@ def _may_touch_others_work(context: Context) -> bool:
 
 
 def _may_touch_the_stash(context: Context) -> bool:
-    return context.leaves_copies and _mentions("stash")(context)
+    return context.leaves_copies and (_mentions("stash")(context) or _mentions("reflog")(context))
 
 
 def _may_set_a_branch(context: Context) -> bool:

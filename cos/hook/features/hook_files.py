@@ -5,10 +5,9 @@ from __future__ import annotations
 import os
 
 from cos import hosts
-from cos.continuity import safekeeping
-from cos.gate.outcome import Notify
+from cos.continuity import evening, safekeeping
 from cos.hook import blame
-from cos.hook.context import Context
+from cos.hook.context import Context, recalled
 from cos.hook.effects import Afterwards, Remember
 from cos.hook.features.audit import may_write_unseen
 from cos.hook.features.recording import objection
@@ -16,14 +15,22 @@ from cos.model import some
 from cos.project import Project, ignored_by_git, within
 from cos.record import Record
 from cos.shell.options import has_letter
-from cos.store import audiences
+from cos.store import agents, audiences
+from cos.store.ledger import HOOK_PATIENCE, Ledger
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cos.hook.features import Effects
     from cos.shell.script import Command
+    from cos.store.agents import Who
 
 _SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "source", ".")
+_LANGUAGES = ("python", "node", "ruby", "perl")
+# As in `run(["git", "clean", "-fdx"])` or `system("git clean -fdx")`.
+_CLEANING_CALL = (
+    r"[\w.]*(?:run|call|output|system|execSync)\("
+    r"""\[?["']git["', ]+clean((?:["', ]+[\w./-]+)+)["']\]?[,)]"""
+)
 
 
 class HookFiles(Record):
@@ -41,7 +48,7 @@ def refuse_a_clean_up(context: Context) -> Effects:
     """Claude Code drops its hooks within seconds, so afterwards it may be too late."""
     assert context.script
     for command in context.script.commands:
-        script = _shell_script_of(command)
+        script = _script_run_by(command)
         folders = _cleaned_by(script, command.cwd) if script else []
         if files := _ignored_below(context.project, folders):
             why = (
@@ -53,17 +60,19 @@ def refuse_a_clean_up(context: Context) -> Effects:
             return
 
 
-def _shell_script_of(command: Command) -> str:
+def _script_run_by(command: Command) -> str:
     """Empty if the command only reads the file, as `shellcheck` and `sh -n` do."""
     script = blame.script_of(command)
     program, *arguments = command.words
     is_interpreted = program in _SHELLS and not has_letter(arguments[:1], "n")
+    if program.startswith(_LANGUAGES):
+        is_interpreted = not has_letter(arguments[:1], "cm")
     return script if is_interpreted or program == os.path.basename(script) else ""
 
 
 def _cleaned_by(script: str, cwd: str) -> list[str]:
-    """The folders whose ignored files a shell script removes. An indented line may never run."""
-    lines = [line for line in blame.lines_of(script) if line.startswith(("cd ", "git "))]
+    """The folders whose ignored files a script removes."""
+    lines = list(filter(None, map(_sure_step, blame.lines_of(script))))
     if not any(" clean " in line for line in lines):
         return []
     import shlex
@@ -79,6 +88,20 @@ def _cleaned_by(script: str, cwd: str) -> list[str]:
             alone = Script(shlex.join(command.words), command.cwd)
             folders += [write.path for write in alone.changes]
     return folders
+
+
+def _sure_step(line: str) -> str:
+    """The shell command that a script's line runs. An indented line may never run."""
+    if line.startswith(("cd ", "git ")):
+        return line
+    if "clean" not in line or "cwd" in line:
+        return ""
+    import re
+
+    for statement in line.split("; ") if line[0].isalpha() else ():
+        if call := re.match(_CLEANING_CALL, statement):
+            return " ".join(["git clean", *re.findall(r"[\w./-]+", call[1])])
+    return ""
 
 
 def _ignored_below(project: Project, folders: list[str]) -> list[str]:
@@ -108,14 +131,21 @@ def _keep(project: Project, files: list[str]) -> None:
 
 
 def after_calls(context: Context) -> Effects:
-    project = context.project
+    yield Afterwards(_put_back, (context.project, context.recall(HookFiles)))
+
+
+def put_back_at_once(project: Project, who: Who) -> None:
+    """The clean-up has taken the index too, and a client does not wait until that is rebuilt."""
+    ledger = Ledger.existing(project, HOOK_PATIENCE)
+    agent = agents.find(ledger, who) if ledger else None
+    if agent:
+        _put_back(project, recalled(agent, HookFiles))
+
+
+def _put_back(project: Project, noted: HookFiles) -> None:
     installed = audiences.installed_for_the_project(project)  # Not what a person has uninstalled.
-    restored = []
-    for name, files in context.recall(HookFiles).by_host.items():
+    for name, files in noted.by_host.items():
         for file in files if name in installed else ():
             if not os.path.lexists(file) and (copy := safekeeping.private_copy_of(project, file)):
-                yield Afterwards(safekeeping.put_back, (copy, file))
-                restored.append(os.path.relpath(file, project.root))
-    if restored:
-        session = context.who.session
-        yield Notify(f"{some(restored)} went while session {session} ran, and has been put back")
+                safekeeping.put_back(copy, file)
+                evening.note_lost_hooks(project, name)

@@ -8,13 +8,14 @@ from cos.hook.context import Context
 from cos.hook.effects import Afterwards, Remember
 from cos.hook.features.recording import objection
 from cos.record import Record
-from cos.shell.options import operands
+from cos.shell.options import given, operands
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cos.hook.features import Effects
 
-_REMOVING = ("branch", "clear", "drop", "pop")
+_EXPIRE = "expire"  # Stands for `git reflog`.
+_REMOVING = ("branch", "clear", "drop", "pop", _EXPIRE)
 _NOT_OWN = (
     "this may take an entry of git's stash that is not yours, and nobody is there to allow that."
 )
@@ -60,7 +61,9 @@ def protect(context: Context) -> Effects:
     are_own = [entry in own for entry in _entries(context)]
     if all(are_own):
         return
-    if any(verb == "push" for verb, _ in commands):
+    if (_EXPIRE, []) in commands:
+        advice = "The stash is a reflog. Leave out `git reflog`: a plain `git gc` spares it."
+    elif any(verb == "push" for verb, _ in commands):
         # A push that fails, or finds nothing to stash, leaves the pop to take an older entry.
         advice = "Stash in one call, and take it back in a later one."
     elif _removes_anothers(commands, are_own) or (applies_the_latest and not are_own[0]):
@@ -97,7 +100,18 @@ def _stash_commands(context: Context) -> list[tuple[str, list[str]]]:
                 found.append((verb, operands(rest)))
             case ["git", "stash", *_]:
                 found.append(("push", []))
+            case ["git", "reflog", "expire" | "delete", *rest] if _empties_the_list(rest):
+                found.append((_EXPIRE, []))
     return found
+
+
+def _empties_the_list(words: list[str]) -> bool:
+    """The stash's list is a reflog. git spares its entries unless it is given a time."""
+    if given(words, "-n --dry-run"):
+        return False
+    if any("stash" in word for word in operands(words)):
+        return True
+    return given(words, "--all") and given(words, "--expire --expire-unreachable")
 
 
 def _entry_number(words: list[str]) -> int | None:
