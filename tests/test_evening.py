@@ -218,3 +218,16 @@ def test_the_morning_names_the_persons_work_that_a_commit_took_along(repo):
     # Whoever copies the whole folder back must not undo the agent's line.
     folder = Path(re.search(r"have changed: (.*)\.txt", told)[1])
     assert [copy.name for copy in folder.iterdir()] == ["a.py.~1~"]
+
+
+def test_a_session_that_was_killed_days_ago_is_not_named_each_morning(repo):
+    killed = Agent(with_a_script(repo, "true")).opened()
+    repo.sql("UPDATE agents SET seen = seen - 2 * 86400")
+    Agent(repo).opened()
+    assert "1 session now unattended" in repo.cos("away").stderr
+    assert repo.cos("back").stderr.count("has worked on") == 1
+
+    repo.cos("away")
+    killed.bash("touch woken")  # It was only asleep.
+    assert "now unattended" in killed.seen
+    assert repo.cos("back").stderr.count("has worked on") == 2

@@ -11,7 +11,7 @@ from cos.continuity import evening, safekeeping
 from cos.files import write_raw
 from cos.hosts.installing.places import Scope
 from cos.model import CosError, count, some
-from cos.store import agents, audiences, kept_rules, names
+from cos.store import agents, audiences, kept_rules, names, presence
 from cos.store.ledger import Ledger
 from cos.terminal import CONTROLS, print_json, say
 
@@ -19,7 +19,7 @@ from cos.terminal import CONTROLS, print_json, say
 def away(session: OneSession = "", json_: AsJson = False) -> None:
     """Make the running sessions, and later headless ones, unattended until `cos back`."""
     here = project.find()
-    sessions = _set_away(here, True, session)
+    sessions = _set_away(here, True, session, time.time())
     if not session:
         here.prepare(here.state)
         write_raw(here.away_mark, "")
@@ -41,11 +41,10 @@ def back(session: OneSession = "", json_: AsJson = False) -> None:
     """Return after `cos away`. For a person: it refuses an agent's session."""
     caller.refuse_agents("back")
     here = project.find()
-    sessions = _set_away(here, False, session)
-    left_at = time.time()
     was_away = os.path.exists(here.away_mark)
+    left_at = os.path.getmtime(here.away_mark) if was_away and not session else time.time()
+    sessions = _set_away(here, False, session, left_at)
     if was_away and not session:
-        left_at = os.path.getmtime(here.away_mark)
         os.unlink(here.away_mark)
     _accept_rules(here)
     _report(sessions, "attended again", json_)
@@ -78,11 +77,15 @@ def _is_a_person() -> bool:
     return True
 
 
-def _set_away(here: project.Project, is_away: bool, session: str) -> list[str]:
+def _set_away(here: project.Project, is_away: bool, session: str, left_at: float) -> list[str]:
+    """Returns the sessions to speak of. Those that are long silent are only marked."""
     sessions = []
     ledger = Ledger.existing(here)
     if ledger:
         sessions = agents.set_away(ledger, is_away, names.session_of(here, session))
+    if ledger and not session:
+        alive = agents.sessions_seen_since(ledger, left_at - presence.SILENCE)
+        sessions = sorted(set(sessions).intersection(alive))
     if session and not sessions:
         kind = "running" if is_away else "unattended"
         raise CosError(f"no {kind} session starts with {session}", "`cos status` lists them")

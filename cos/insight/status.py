@@ -9,16 +9,14 @@ from typing import Any
 from cos import project as projects
 from cos.continuity import blocked
 from cos.model import CosError, Task, tokens
-from cos.store import activity, agents, audiences, names
+from cos.store import activity, agents, audiences, names, presence
 from cos.store.agents import Agent
 from cos.store.index import Index
 from cos.store.ledger import Ledger
 
-_SILENCE = 24 * 3600  # A host that is killed reports no end.
-
 
 def live_agents(ledger: Ledger) -> list[Agent]:
-    return agents.live(ledger, time.time() - _SILENCE)
+    return agents.live(ledger, time.time() - presence.SILENCE)
 
 
 def sessions(index: Index) -> list[dict[str, Any]]:

@@ -165,6 +165,10 @@ def set_away(ledger: Ledger, away: bool, prefix: str) -> list[str]:
     return sorted(sessions)
 
 
+def sessions_seen_since(ledger: Ledger, since: float) -> list[str]:
+    return ledger.column("SELECT DISTINCT session FROM agents WHERE seen >= ?", since)
+
+
 def unattended_since(ledger: Ledger, since: float) -> list[str]:
     """The sessions that were so by `COS_MODE`, without the rounds of a loop."""
     sql = "SELECT DISTINCT session FROM agents WHERE seen >= ? AND unattended AND round = ''"

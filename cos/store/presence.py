@@ -10,6 +10,7 @@ from cos.store.agents import Agent
 from cos.store.ledger import Ledger
 
 LIVE = 3_600  # Seconds. For the other agents, a session that is silent for longer has gone.
+SILENCE = 86_400  # Seconds. A host that is killed reports no end.
 LATELY = 4 * 86_400  # Seconds. What the person still has to see must outlast a weekend.
 
 # The index `facts_of_work` has this very condition, and serves only queries that repeat it.
